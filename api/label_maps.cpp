@@ -34,9 +34,9 @@ std::map<std::string, double> train_model(const Training& training, const std::f
 
 std::string compare(const Scan& labels, const Scan& truth, const Session& session) {
   Json record;
-  api::run_in({"cpu", session.threads, session.stop}, [&](Executor& threads, const std::string& /*device*/) {
+  api::run_in(session, [&](Executor& executor, const std::string& /*device*/) {
     record = comparison_record(compare_labels(api::source_of(labels, "the labels", session),
-                                              api::source_of(truth, "the truth", session), threads));
+                                              api::source_of(truth, "the truth", session), executor));
   });
   return to_text(record, -1);
 }

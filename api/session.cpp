@@ -2,7 +2,6 @@
 
 #include "host/device/cpu_executor.h"
 #include "host/error.h"
-#include "kernels/core/cuda_error.h"
 
 namespace gpuseg::api {
 namespace {
@@ -10,8 +9,7 @@ namespace {
 /// Every operation allocates or runs a loop, so these are checks enough.
 class StoppableExecutor final : public Executor {
  public:
-  StoppableExecutor(const Device& device, std::stop_token stop)
-      : inner_(device.make_executor()), stop_(std::move(stop)) {}
+  StoppableExecutor(Executor& inner, std::stop_token stop) : inner_(&inner), stop_(std::move(stop)) {}
 
   [[nodiscard]] const Stream* stream() const override { return inner_->stream(); }
   void* allocate(std::size_t bytes) override { return going().allocate(bytes); }
@@ -39,7 +37,7 @@ class StoppableExecutor final : public Executor {
     return *inner_;
   }
 
-  std::unique_ptr<Executor> inner_;
+  Executor* inner_;
   std::stop_token stop_;
 };
 
@@ -54,20 +52,15 @@ Device device_of(const Session& session) {
   if (!request) throw Error("device: expected auto, cpu, cuda or cuda:N, not '{}'", session.device);
   if (session.threads < 0 || session.threads > kMostThreads)
     throw Error("threads: expected up to {}, not {}", kMostThreads, session.threads);
-  return choose_devices(*request, session.threads > 0 ? session.threads : available_threads()).front();
+  return choose_devices(*request, session.threads > 0 ? session.threads : available_threads(), 1)
+      .devices.front();
 }
 
 void run_in(const Session& session, const std::function<void(Executor&, const std::string&)>& work) {
-  const auto run_on = [&](const Device& device, const char* why) {
-    StoppableExecutor executor(device, session.stop);
-    work(executor, device.describe() + why);
-  };
-  const Device device = device_of(session);
-  try {
-    run_on(device, "");
-  } catch (const GpuOutOfMemory&) {
-    run_on({std::nullopt, device.threads, ""}, ", as the GPU ran out of memory");
-  }
+  Processor(device_of(session)).run([&](Executor& executor, const Device& device) {
+    StoppableExecutor stoppable(executor, session.stop);
+    work(stoppable, device.describe());
+  });
 }
 
 }  // namespace gpuseg::api

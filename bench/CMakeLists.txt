@@ -1,7 +1,13 @@
-add_executable(gpuseg-bench EXCLUDE_FROM_ALL main.cpp kernels.cpp pipelines.cpp)
-target_link_libraries(gpuseg-bench PRIVATE gpuseg_reference gpuseg_internals)
+add_library(gpuseg_bench_cases OBJECT EXCLUDE_FROM_ALL main.cpp kernels.cpp pipelines.cpp)
+target_link_libraries(gpuseg_bench_cases PUBLIC gpuseg_reference gpuseg_engine CLI11::CLI11)
 
-add_executable(gpuseg-gpu-traffic EXCLUDE_FROM_ALL gpu_traffic.cpp)
-target_link_libraries(gpuseg-gpu-traffic PRIVATE gpuseg_emulated)
+add_executable(gpuseg-bench EXCLUDE_FROM_ALL)
+target_link_libraries(gpuseg-bench PRIVATE gpuseg_bench_cases gpuseg_engine ${GPUSEG_RUNTIME})
+add_custom_target(benchmarks DEPENDS gpuseg-bench programs)
 
-add_custom_target(benchmarks DEPENDS gpuseg-bench gpuseg-gpu-traffic)
+# For the rehearsal of the GPU bundle.
+if(GPUSEG_SIMULATOR)
+  add_executable(gpuseg-simulated-bench EXCLUDE_FROM_ALL)
+  target_link_libraries(gpuseg-simulated-bench PRIVATE gpuseg_bench_cases gpuseg_engine gpuseg_simulator)
+  add_dependencies(tests gpuseg-simulated-bench)
+endif()

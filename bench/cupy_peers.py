@@ -115,7 +115,7 @@ def median_seconds(work: Callable[..., Array], inputs: Array, wait: Callable[[],
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="the DIR given to gpuseg-bench")
+    parser.add_argument("folder", type=Path, help="as given to gpuseg-bench --peers")
     parser.add_argument("--numpy", action="store_true")
     options = parser.parse_args()
     peers = Peers(not options.numpy)

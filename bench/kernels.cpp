@@ -64,6 +64,12 @@ void kernel_cases(int side, const Visit& visit) {
   const Int3 size = all_axes(side);
   const auto named = [&](const char* work) { return fmt::format("{}, {}³", work, side); };
   const Bytes ball = test::noisy_ball(size, 10);
+  visit({named("A plain copy of bytes"), voxel_count(size), [&] { return ball.values; },
+         [&](Executor& executor) {
+           return load(
+               executor, ball, [](const Volume<u8>& there) { return there.clone(); }, bytes_of_volume);
+         },
+         0, false});
   visit(level_set(named("GFRLS, one iteration with a front in every tile"), ball,
                   test::random_mask(size, 0.5F, 1), 1));
   visit(level_set(named("GFRLS to convergence"), ball, test::inset_cuboid(size), 500));

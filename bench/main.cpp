@@ -1,7 +1,7 @@
-// gpuseg-bench [SIDE [DIR]]: the reference, the CPU and a GPU side by side, on volumes of SIDE³ voxels
-// (default 256). With DIR it leaves the kernels' inputs, results and GPU times there, for cupy_peers.py.
+// gpuseg-bench: the reference, the CPU and a GPU side by side.
 #include <fmt/format.h>
 
+#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <chrono>
 
@@ -16,6 +16,13 @@ namespace {
 
 using namespace gpuseg;
 
+struct Options {
+  int side = 256;
+  int runs = 9;
+  bool gpu = false;
+  std::filesystem::path peers;
+};
+
 template <class Work>
 double seconds_of(const Work& work) {
   const auto start = std::chrono::steady_clock::now();
@@ -25,11 +32,11 @@ double seconds_of(const Work& work) {
 
 /// The median of several runs, after one whose output `check` has accepted.
 template <class Check>
-double time_on(Executor& executor, const bench::Case& work, const Check& check) {
+double time_on(Executor& executor, const bench::Case& work, int runs, const Check& check) {
   const bench::Loaded loaded = work.load(executor);
   loaded.run();
   check(loaded.output());
-  std::vector<double> times(9);
+  std::vector<double> times(runs);
   for (double& time : times) {
     time = seconds_of([&] {
       loaded.run();
@@ -49,56 +56,101 @@ void save(const bench::Case& work, const bench::Output& result, double gpu_secon
   write_text_file(folder / (work.peer + ".seconds"), fmt::format("{}\n", gpu_seconds));
 }
 
-void run_case(const bench::Case& work, Executor& one, Executor& all, Executor* gpu,
-              const std::string& folder) {
-  bench::Output expected;
-  const double reference = seconds_of([&] { expected = work.reference(); });
-  double tolerance = work.tolerance;
-  const auto check = [&](const bench::Output& found) {
-    const i64 wrong = test::count_differences(found, expected);
-    if (static_cast<double>(wrong) > tolerance * static_cast<double>(expected.size()))
-      throw Error("{}: {} of {} results are wrong", work.name, wrong, expected.size());
+/// The first output is the standard for the later ones, which must equal it; only the reference's need not.
+class OutputCheck {
+ public:
+  explicit OutputCheck(const bench::Case& work) : work_(work) {}
+
+  void run_reference() {
+    expected = work_.reference();
+    tolerance_ = work_.tolerance;
+  }
+  void operator()(const bench::Output& found) {
+    const i64 wrong = expected.empty() ? 0 : test::count_differences(found, expected);
+    if (static_cast<double>(wrong) > std::exchange(tolerance_, 0) * static_cast<double>(expected.size()))
+      throw Error("{}: {} of {} results are wrong", work_.name, wrong, expected.size());
     expected = found;
-    tolerance = 0;
-  };
-  const double single = time_on(one, work, check);
-  const double threaded = time_on(all, work, check);
-  const double on_gpu = gpu != nullptr ? time_on(*gpu, work, check) : NAN;
-  if (!folder.empty() && !work.peer.empty()) save(work, expected, on_gpu, folder);
-  const auto cell = [&](double seconds) {
-    return fmt::format("{:.1f} ms, {:.0f} Mvox/s", 1e3 * seconds,
-                       1e-6 * static_cast<double>(work.voxels) / seconds);
-  };
-  fmt::print("| {} | {:.0f} ms, {:.1f} Mvox/s | {} | {} | {} | {:.2f} | {} |\n", work.name, 1e3 * reference,
-             1e-6 * static_cast<double>(work.voxels) / reference, cell(single), cell(threaded),
-             work.like_for_like ? fmt::format("{:.0f}", reference / threaded) : "-", single / threaded,
-             gpu != nullptr ? cell(on_gpu) : "not measured");
-  std::fflush(stdout);
+  }
+
+  bench::Output expected;
+
+ private:
+  const bench::Case& work_;
+  double tolerance_ = 0;
+};
+
+std::string time_and_rate(double seconds, const bench::Case& work) {
+  return fmt::format("{:.3f} ms, {:.1f} Mvox/s", 1e3 * seconds,
+                     1e-6 * static_cast<double>(work.voxels) / seconds);
 }
 
-void run(int side, const std::string& folder) {
-  const int threads = available_threads();
+void run_cases(const Options& options, Executor& threads, const bench::Visit& print_row) {
+  const auto visit = [&](const bench::Case& work) {
+    print_row(work);
+    std::fflush(stdout);
+  };
+  bench::kernel_cases(options.side, visit);
+  bench::pipeline_cases(options.side, threads, visit);
+}
+
+void time_cpu(const Options& options, const Device& cpu) {
   CpuExecutor one(1);
-  CpuExecutor all(threads);
-  const Device best = choose_devices({}, threads).front();
-  const std::unique_ptr<Executor> gpu = best.gpu ? best.make_executor() : nullptr;
-  fmt::print("{}; {}\n\n", Device{{}, threads, ""}.describe(),
-             gpu ? best.describe() : "no GPU: " + best.why_no_gpu);
+  CpuExecutor all(cpu.threads);
   fmt::print(
-      "| Work | Reference | CPU, 1 thread | CPU, all threads | Over the reference | Over 1 thread | CUDA "
-      "|\n| --- | --- | --- | --- | --- | --- | --- |\n");
-  const auto visit = [&](const bench::Case& work) { run_case(work, one, all, gpu.get(), folder); };
-  bench::kernel_cases(side, visit);
-  bench::pipeline_cases(side, all, visit);
+      "{}\n\n| Work | Reference | 1 thread | All threads | Over the reference | Over 1 thread |\n| --- | --- "
+      "| --- | --- | --- | --- |\n",
+      cpu.describe());
+  run_cases(options, all, [&](const bench::Case& work) {
+    OutputCheck check(work);
+    const double reference = seconds_of([&] { check.run_reference(); });
+    const double single = time_on(one, work, options.runs, std::ref(check));
+    const double threaded = time_on(all, work, options.runs, std::ref(check));
+    fmt::print("| {} | {} | {} | {} | {} | {:.2f} |\n", work.name, time_and_rate(reference, work),
+               time_and_rate(single, work), time_and_rate(threaded, work),
+               work.like_for_like ? fmt::format("{:.0f}", reference / threaded) : "-", single / threaded);
+  });
+}
+
+/// The first case is the plain copy.
+void time_gpu(const Options& options, const Device& cpu) {
+  const Device device = choose_devices({DeviceRequest::Kind::kCuda, {}}, cpu.threads, 1).devices.front();
+  const std::unique_ptr<Executor> gpu = device.make_executor();
+  CpuExecutor all(cpu.threads);
+  fmt::print(
+      "{}; {}\n\n| Work | CPU | GPU | Over the CPU | In copies of its voxels |\n| --- | --- | --- | --- | "
+      "--- |\n",
+      cpu.describe(), device.describe());
+  std::optional<double> copy_seconds_per_voxel;
+  run_cases(options, all, [&](const bench::Case& work) {
+    OutputCheck check(work);
+    const double on_cpu = time_on(all, work, 1, std::ref(check));
+    const double on_gpu = time_on(*gpu, work, options.runs, std::ref(check));
+    const double per_voxel = on_gpu / static_cast<double>(work.voxels);
+    copy_seconds_per_voxel = copy_seconds_per_voxel.value_or(per_voxel);
+    if (!options.peers.empty() && !work.peer.empty()) save(work, check.expected, on_gpu, options.peers);
+    fmt::print("| {} | {} | {} | {:.1f} | {:.1f} |\n", work.name, time_and_rate(on_cpu, work),
+               time_and_rate(on_gpu, work), on_cpu / on_gpu, per_voxel / *copy_seconds_per_voxel);
+  });
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const long side = argc > 1 ? std::strtol(argv[1], nullptr, 10) : 256;
-  if (argc > 3 || side < 96 || side > 1024)
-    throw Error("usage: gpuseg-bench [SIDE [DIR]], with SIDE from 96 to 1024");
-  run(static_cast<int>(side), argc > 2 ? argv[2] : "");
+  Options options;
+  CLI::App app("Times the kernels and both pipelines, with their inputs in the processor's memory.");
+  app.add_option("SIDE", options.side, "Of the volumes, in voxels")
+      ->check(CLI::Range(56, 1024))
+      ->capture_default_str();
+  app.add_option("--runs", options.runs, "Each time is the median of these")
+      ->check(CLI::Range(1, 999))
+      ->capture_default_str();
+  CLI::Option* gpu = app.add_flag("--gpu", options.gpu,
+                                  "Time a GPU beside the CPU, instead of the CPU beside the reference");
+  app.add_option("--peers", options.peers,
+                 "Leave inputs, results and times in this folder, for cupy_peers.py")
+      ->needs(gpu);
+  CLI11_PARSE(app, argc, argv);
+  (options.gpu ? time_gpu : time_cpu)(options, {std::nullopt, available_threads()});
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -112,6 +112,7 @@ void pipeline_cases(int side, Executor& threads, const Visit& visit) {
          [&](Executor& executor) { return load(executor, tooth, label_tooth); }, kNearly, false});
 
   phantom::BrainSpec brain_spec;
+  brain_spec.voxel_mm = all_axes(max(1.0F, 192 / static_cast<float>(side)));
   brain_spec.non_uniformity = 0.05F;
   const Phantom brain = phantom::make_brain(brain_spec, threads);
   const auto label_brain = [](DeviceScan& scan, Output& labels) {

@@ -46,7 +46,8 @@ void BatchReport::finished(const Outcome& outcome) {
 
 void BatchReport::device_stopped(const Device& device, const std::string& cause) {
   line_.clear();
-  fmt::print(stderr, "gpuseg: {} takes no more scans: {}\n", device.describe(), cause);
+  fmt::print(stderr, "gpuseg: {} takes no more scans, and the CPU finishes those that it had: {}\n",
+             device.describe(), cause);
 }
 
 bool BatchReport::conclude() {

@@ -31,8 +31,10 @@ struct CompareCommand {
   DeviceOptions device;
 
   void run() const {
-    CpuExecutor threads(device.threads);
-    const Comparison comparison = compare_labels(ScanSource::file(labels), ScanSource::file(truth), threads);
+    Comparison comparison;
+    device.run([&](Executor& executor) {
+      comparison = compare_labels(ScanSource::file(labels), ScanSource::file(truth), executor);
+    });
     json ? fmt::print("{}", to_text(comparison_record(comparison))) : print_table(comparison);
   }
 };
@@ -48,8 +50,6 @@ void add_compare(CLI::App& app) {
   command.add_option("TRUTH", compare->truth, "The labels to judge them by")->type_name("PATH")->required();
   command.add_flag("--json", compare->json, "Print JSON");
   compare->device.declare(command);
-  command.get_option("--device")
-      ->description("Makes no difference here: the maps are compared as they are read, on the CPU");
   command.callback([compare] { compare->run(); });
 }
 

@@ -38,15 +38,18 @@ struct DevicesCommand {
   }
 
   void run() const {
-    const GpuSurvey survey = find_gpus();
+    const auto [usable, left_out] = choose_devices({}, available_threads());
+    const std::string problem = left_out + usable[0].fallback_reason;
     bool failed = false;
-    Json devices = Json::array({describe({std::nullopt, available_threads(), ""}, failed)});
-    for (const Gpu& gpu : survey.usable) devices.push_back(describe({gpu, available_threads(), ""}, failed));
+    Json devices = Json::array({describe({std::nullopt, available_threads()}, failed)});
+    for (const Device& device : usable) {
+      if (device.gpu) devices.push_back(describe(device, failed));
+    }
     if (json) {
-      fmt::print("{}", to_text({{"devices", devices},
-                                {"gpu_problem", survey.problem.empty() ? Json() : Json(survey.problem)}}));
-    } else if (!survey.problem.empty()) {
-      fmt::print("{}: {}\n", survey.usable.empty() ? "No GPU" : "Left out", survey.problem);
+      fmt::print("{}",
+                 to_text({{"devices", devices}, {"gpu_problem", problem.empty() ? Json() : Json(problem)}}));
+    } else if (!problem.empty()) {
+      fmt::print("{}: {}\n", usable[0].gpu ? "Left out" : "No GPU", problem);
     }
     if (failed) throw CLI::RuntimeError(kFailure);
   }

@@ -39,13 +39,15 @@ struct MeasureCommand {
   bool json = false;
 
   void run() const {
-    const std::unique_ptr<Executor> executor = labels.device.choose(1, true).front().make_executor();
     const LabelFile file = labels.read();
     if (!canals.empty() && file.anatomy != Anatomy::kTooth)
       throw Error("{}: is a brain, which has no canals", labels.path);
     if (!canals.empty()) refuse_to_replace(canals, labels.force);
     const std::unique_ptr<ScanReader> values = scan.empty() ? nullptr : labels.open(scan);
-    const Json record = concerning(labels.path, [&] { return remeasure(file, values.get(), *executor); });
+    Json record;
+    labels.device.run([&](Executor& executor) {
+      record = concerning(labels.path, [&] { return remeasure(file, values.get(), executor); });
+    });
     if (!canals.empty()) write_text_file(canals, canal_table(record["canals"]));
     json ? fmt::print("{}", to_text(record)) : print_table(record);
     if (!file.geometry.spacing_mm())

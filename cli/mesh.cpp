@@ -34,7 +34,10 @@ struct MeshCommand {
       throw CLI::ValidationError("--element-size", "needs an output that ends in .inp");
     if (most_triangles && elements)
       throw CLI::ValidationError("--max-triangles", "needs an output that ends in .stl");
-    const std::unique_ptr<Executor> executor = labels.device.choose(1, true).front().make_executor();
+    labels.device.run([&](Executor& executor) { write(elements, &executor); });
+  }
+
+  void write(bool elements, Executor* executor) const {
     LabelFile file = labels.read();
     concerning(labels.path, [&] {
       if (!file.geometry.spacing_mm())

@@ -36,14 +36,18 @@ void DeviceOptions::declare(CLI::App& command) {
 }
 
 std::vector<Device> DeviceOptions::choose(std::size_t most, bool quiet) const {
-  std::vector<Device> chosen = choose_devices(DeviceRequest::parse(device).value(), threads);
-  chosen.resize(min(chosen.size(), most));
-  for (const Device& one : chosen) {
+  const auto [devices, problem] = choose_devices(DeviceRequest::parse(device).value(), threads, most);
+  for (const Device& one : devices) {
     if (!quiet)
-      fmt::print(stderr, "Running on {}{}\n", one.describe(),
-                 one.why_no_gpu.empty() ? "" : ": " + one.why_no_gpu);
+      fmt::print(stderr, "Running on {}{}\n", one.describe(), problem.empty() ? "" : ": " + problem);
   }
-  return chosen;
+  return devices;
+}
+
+void DeviceOptions::run(const std::function<void(Executor&)>& work, bool quiet) const {
+  Processor(choose(1, quiet).front()).run([&](Executor& executor, const Device& /*used*/) {
+    work(executor);
+  });
 }
 
 void SpacingOption::declare(CLI::App& command) {

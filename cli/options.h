@@ -14,6 +14,7 @@ struct DeviceOptions {
   void declare(CLI::App& command);
   /// Up to `most` devices. Unless `quiet`, it says on standard error which they are.
   [[nodiscard]] std::vector<Device> choose(std::size_t most, bool quiet = false) const;
+  void run(const std::function<void(Executor&)>& work, bool quiet = true) const;
 };
 
 struct SpacingOption {

@@ -24,10 +24,14 @@ struct TrainCommand {
                               masks.empty() ? std::nullopt : std::optional(ScanSource::file(masks[i]))});
     }
     ProgressLine progress;
-    const train::Trained trained = train::learn(
-        lesson, *device.choose(1).front().make_executor(),
-        [&](std::size_t i) { fmt::print(stderr, "Scan {} of {}: {}\n", i + 1, scans.size(), scans[i]); },
-        [&](double done) { progress.show("fitting", done); });
+    train::Trained trained;
+    const auto learn = [&](Executor& executor) {
+      trained = train::learn(
+          lesson, executor,
+          [&](std::size_t i) { fmt::print(stderr, "Scan {} of {}: {}\n", i + 1, scans.size(), scans[i]); },
+          [&](double done) { progress.show("fitting", done); });
+    };
+    device.run(learn, false);
     progress.clear();
     fmt::print("Wrote {}, from {}\nDice on held-out blocks of these scans:", output, trained.model.origin);
     for (std::size_t i = 0; i < trained.held_out_dice.size(); ++i) {

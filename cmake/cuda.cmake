@@ -13,18 +13,24 @@ set(GPUSEG_WITH_CUDA ON)
 if(NOT CMAKE_CUDA_COMPILER)
   set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
 endif()
-# Code for 8.0 runs on 8.6 and 8.9 too. Any other later GPU compiles the PTX for 9.0 when it is first used.
-if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+if(DEFINED CMAKE_CUDA_ARCHITECTURES OR DEFINED ENV{CUDAARCHS})
+  # The caller has chosen.
+elseif(GPUSEG_ALL_GPUS)
+  # Code for 8.0 runs on 8.6 and 8.9 too. Any other later GPU compiles the PTX for 9.0 when it is first used.
   set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
   if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.8)
     list(APPEND CMAKE_CUDA_ARCHITECTURES 100-real 120-real)
   endif()
+else()
+  include(cmake/local_gpus.cmake)
+  gpuseg_local_architectures(${CMAKE_CUDA_COMPILER} CMAKE_CUDA_ARCHITECTURES)
 endif()
 enable_language(CUDA)
 # CMake before 3.25.2 does not know nvcc's flag.
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_CUDA_RUNTIME_LIBRARY None)  # each target names its runtime
 
 function(gpuseg_describe_architectures left_out result)
   set(names ${CMAKE_CUDA_ARCHITECTURES})
@@ -36,9 +42,3 @@ endfunction()
 gpuseg_describe_architectures(-virtual code)
 gpuseg_describe_architectures(-real ptx)
 set(GPUSEG_GPU_SUPPORT "CUDA ${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR}, with code for [${code}] and PTX for [${ptx}]")
-
-# A GPU older than all of these is left out, so that `--device auto` takes the CPU instead of failing on it.
-string(REGEX MATCHALL "[0-9]+" numbers "${CMAKE_CUDA_ARCHITECTURES}")
-list(SORT numbers COMPARE NATURAL)
-list(APPEND numbers 75)  # for `native` and `all`
-list(GET numbers 0 GPUSEG_OLDEST_ARCHITECTURE)

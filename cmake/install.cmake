@@ -3,14 +3,8 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-# A wheel cannot hold links.
-if(NOT SKBUILD)
-  set_target_properties(gpuseg_library PROPERTIES
-    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-endif()
 file(RELATIVE_PATH library_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(gpuseg PROPERTIES INSTALL_RPATH $ORIGIN/${library_from_program})
-set_target_properties(gpuseg-dicom PROPERTIES INSTALL_RPATH $ORIGIN/..)
 
 install(TARGETS gpuseg COMPONENT runtime)
 install(TARGETS gpuseg-dicom DESTINATION ${CMAKE_INSTALL_LIBDIR}/gpuseg-helpers COMPONENT runtime)

@@ -6,7 +6,9 @@ target_compile_definitions(gpuseg_options INTERFACE GPUSEG_VERSION="${PROJECT_VE
 # the labels the same on every processor. Dropping errno and traps changes no value, and lets loops vectorise.
 set(cxx_flags -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-semantic-interposition -Wall -Wextra -Wshadow)
 set(cuda_flags --fmad=false -Xcompiler=-ffp-contract=off -Xptxas=--warn-on-spills)
-set(GPUSEG_SANITIZERS -fsanitize=address,undefined -fno-sanitize-recover=all)
+if(GPUSEG_SIMULATOR)
+  list(APPEND cuda_flags --no-compress)  # the simulator reads the PTX in the objects
+endif()
 if(GPUSEG_SANITIZE)
   list(APPEND cxx_flags -O1 -g1 -fsanitize=${GPUSEG_SANITIZE} -fno-sanitize-recover=all)
   target_link_options(gpuseg_options INTERFACE -fsanitize=${GPUSEG_SANITIZE})

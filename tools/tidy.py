@@ -1,10 +1,11 @@
-"""Runs clang-tidy once on every source file of a build, and on the CUDA sources as the emulator's.
+"""Runs clang-tidy once on every source file of a build, or on those whose paths hold a given word.
 
 Version 22 leaves the system's headers unchecked, which makes it six times as fast as Debian's default.
 """
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -12,12 +13,34 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 
-def main(build: Path) -> int:
-    entries = json.loads((build / "compile_commands.json").read_text())
+def for_clang(entry: dict[str, str]) -> dict[str, str]:
+    """clang knows CUDA, but not nvcc's options."""
+    if not entry["file"].endswith(".cu"):
+        return entry
+    nvcc, *words = shlex.split(entry["command"])
+    toolkit = Path(nvcc).resolve().parent.parent
+    flags = [
+        word.replace("-isystem=", "-isystem") for word in words if word.startswith(("-D", "-I", "-isystem="))
+    ]
+    cuda = [
+        "-x",
+        "cuda",
+        "--cuda-host-only",
+        f"--cuda-path={toolkit}",
+        "-nocudalib",
+        "-Wno-unknown-cuda-version",
+    ]
+    headers = [f"-isystem{toolkit}/include/cccl", f"-isystem{toolkit}/include"]
+    return entry | {
+        "command": shlex.join(["clang++", "-std=c++20", *cuda, *headers, *flags, "-c", entry["file"]])
+    }
+
+
+def main(build: Path, only: list[str]) -> int:
     commands = {
-        entry["file"]: entry
-        for entry in entries
-        if "nvcc" not in entry["command"].split()[0] and "site-packages" not in entry["file"]
+        entry["file"]: for_clang(entry)
+        for entry in json.loads((build / "compile_commands.json").read_text())
+        if "site-packages" not in entry["file"] and (not only or any(part in entry["file"] for part in only))
     }
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "compile_commands.json").write_text(json.dumps(list(commands.values())))
@@ -37,4 +60,4 @@ def main(build: Path) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1])))
+    sys.exit(main(Path(sys.argv[1]), sys.argv[2:]))

@@ -12,7 +12,6 @@
 #include "host/batch/scan_runner.h"
 #include "host/batch/summary.h"
 #include "host/error.h"
-#include "kernels/core/cuda_error.h"
 
 namespace gpuseg {
 namespace {
@@ -77,7 +76,7 @@ class Batch {
         devices_(devices),
         listener_(listener),
         memory_(memory_for(options, devices)),
-        stopped_(devices.size()),
+        faulted_(devices.size()),
         records_failures_(study.entries.size() > 1 || fs::is_directory(options.folder)) {
     for (i64 i = options.shard; i < std::ssize(study.entries); i += options.shards)
       queue_.push_back(&study.entries[i]);
@@ -86,26 +85,11 @@ class Batch {
 
   void run() {
     listener_.started(queue_.size());
-    // A scan whose device stops goes back into the queue, perhaps after the other devices' workers have
-    // ended.
-    while (!queue_.empty()) {
-      std::vector<std::size_t> working;
-      for (std::size_t i = 0; i < devices_.size(); ++i) {
-        if (!stopped_[i]) working.push_back(i);
-      }
-      if (working.empty()) break;
-      std::vector<std::future<void>> workers;
-      for (std::size_t i = 1; i < shares_.size(); ++i)
-        workers.push_back(std::async(std::launch::async, &Batch::work, this, i, working[i % working.size()]));
-      work(0, working[0]);
-      for (std::future<void>& worker : workers) worker.get();
-    }
-    for (const Entry* entry : queue_)
-      finish(*entry, {Outcome::Status::kFailed,
-                      entry->scan,
-                      entry->name,
-                      {},
-                      "was not done, as no GPU is left working; run the command again"});
+    std::vector<std::future<void>> workers;
+    for (std::size_t i = 1; i < shares_.size(); ++i)
+      workers.push_back(std::async(std::launch::async, &Batch::work, this, i, i % devices_.size()));
+    work(0, 0);
+    for (std::future<void>& worker : workers) worker.get();
   }
 
  private:
@@ -118,12 +102,8 @@ class Batch {
       return std::pair(memory_.take(bytes), ceil_div(devices_[device].threads, side_by_side));
     };
     while (const Entry* entry = next_for(device)) {
-      try {
-        const Outcome outcome = runner.run(*entry, admit, [&](double done) { report(worker, done); });
-        finish(*entry, outcome);
-      } catch (const CudaError& error) {
-        stop(device, entry, error.what());
-      }
+      finish(*entry, runner.run(*entry, admit, [&](double done) { report(worker, done); }));
+      if (!runner.processor().fault().empty()) note_fault(device, runner.processor().fault());
       report(worker, 0);
     }
   }
@@ -131,17 +111,19 @@ class Batch {
   const Entry* next_for(std::size_t device) {
     const std::lock_guard lock(mutex_);
     if (options_.stop.stop_requested()) queue_.clear();
-    if (queue_.empty() || stopped_[device]) return nullptr;
+    // The workers of a faulted GPU leave the queue to the other GPUs. Those of the last go on, on the CPU.
+    if (queue_.empty() || (faulted_[device] && device != last_faulted_)) return nullptr;
     const Entry* entry = queue_.front();
     queue_.pop_front();
     return entry;
   }
 
-  void stop(std::size_t device, const Entry* entry, const std::string& cause) {
+  void note_fault(std::size_t device, const std::string& cause) {
     const std::lock_guard lock(mutex_);
-    queue_.push_back(entry);  // last, in case it is the scan that does it
-    if (!stopped_[device]) listener_.device_stopped(devices_[device], cause);
-    stopped_[device] = true;
+    if (faulted_[device]) return;
+    faulted_[device] = true;
+    if (std::ranges::count(faulted_, false) == 0) last_faulted_ = device;
+    listener_.device_stopped(devices_[device], cause);
   }
 
   void report(std::size_t worker, double done) {
@@ -166,8 +148,9 @@ class Batch {
 
   std::mutex mutex_;  // for the listener and what follows
   std::deque<const Entry*> queue_;
-  std::vector<bool> stopped_;
-  std::vector<double> shares_;  // of each worker's scan
+  std::vector<bool> faulted_;
+  std::optional<std::size_t> last_faulted_;  // once all have
+  std::vector<double> shares_;               // of each worker's scan
   i64 finished_ = 0;
   bool records_failures_;  // a lone scan that is refused leaves no folder behind
 };

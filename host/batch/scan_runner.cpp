@@ -2,14 +2,13 @@
 
 #include "host/error.h"
 #include "host/measure/records.h"
-#include "kernels/core/cuda_error.h"
 
 namespace gpuseg {
 
 namespace fs = std::filesystem;
 
 ScanRunner::ScanRunner(const Job& job, const BatchOptions& options, Device device)
-    : job_(job), options_(options), device_(std::move(device)), settings_(job.settings()) {
+    : job_(job), options_(options), processor_(std::move(device)), settings_(job.settings()) {
   settings_["spacing_mm"] = or_null(options.spacing_mm);
   if (options.formats.nrrd) settings_["formats"].push_back("nrrd");
   if (options.formats.tiff) settings_["formats"].push_back("tiff");
@@ -30,8 +29,6 @@ Outcome ScanRunner::run(const Entry& entry, const Admission& admit,
       return {Outcome::Status::kDoneBefore, entry.scan, entry.name, entry.earlier, {}};
     outcome.sidecar = label(entry, admit, progress);
     outcome.status = Outcome::Status::kLabelled;
-  } catch (const CudaError&) {
-    throw;
   } catch (const std::bad_alloc&) {
     outcome.cause = "there is not enough memory for it";
   } catch (const std::exception& error) {
@@ -62,20 +59,13 @@ Json ScanRunner::label(const Entry& entry, const Admission& admit,
   const auto [token, threads] = admit(bytes);
   // An executor keeps its memory for the next scan, which a large scan's must not do beyond its admission.
   constexpr std::size_t kMostKept = 512 << 20;
-  std::unique_ptr<Executor> executor = threads == device_.threads ? std::move(executor_) : nullptr;
-  executor_.reset();
-  device_.threads = threads;
-  try {
-    if (!executor) executor = device_.make_executor();
-    Json sidecar = label_on(*executor, device_.describe(), entry, *scan, stated, progress);
-    if (bytes <= kMostKept) executor_ = std::move(executor);
-    return sidecar;
-  } catch (const GpuOutOfMemory&) {
-    executor.reset();
-    const Device cpu{std::nullopt, threads, ""};  // which gives the same labels
-    return label_on(*cpu.make_executor(), cpu.describe() + ", as the GPU ran out of memory", entry, *scan,
-                    stated, progress);
-  }
+  if (threads != processor_.device().threads) processor_.reset(threads);
+  Json sidecar;
+  processor_.run([&](Executor& executor, const Device& device) {
+    sidecar = label_on(executor, device.describe(), entry, *scan, stated, progress);
+  });
+  if (bytes > kMostKept) processor_.reset(processor_.device().threads);
+  return sidecar;
 }
 
 Json ScanRunner::label_on(Executor& executor, const std::string& device, const Entry& entry, ScanReader& scan,

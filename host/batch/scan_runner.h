@@ -14,8 +14,9 @@ class ScanRunner {
  public:
   ScanRunner(const Job& job, const BatchOptions& options, Device device);
 
-  /// Whatever is wrong with the scan becomes its outcome. A CudaError, which spoils the device, is thrown on.
+  /// Whatever is wrong with the scan becomes its outcome.
   Outcome run(const Entry& entry, const Admission& admit, const std::function<void(double)>& progress);
+  [[nodiscard]] const Processor& processor() const { return processor_; }
 
  private:
   [[nodiscard]] bool is_done(const Entry& entry) const;
@@ -25,9 +26,8 @@ class ScanRunner {
 
   const Job& job_;
   const BatchOptions& options_;
-  Device device_;
+  Processor processor_;
   Json settings_;
-  std::unique_ptr<Executor> executor_;
 };
 
 }  // namespace gpuseg

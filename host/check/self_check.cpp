@@ -56,9 +56,13 @@ double dice(const std::vector<u8>& labels, const std::vector<u8>& truth, int lab
 }
 
 std::vector<CheckResult> check_against(Executor& baseline, Executor& tested) {
-  return {check("tooth", phantom::make_tooth({}, baseline), baseline, tested,
+  phantom::ToothSpec tooth;
+  tooth.voxel_mm = all_axes(0.2F);
+  phantom::BrainSpec brain;
+  brain.voxel_mm = all_axes(2.0F);
+  return {check("tooth", phantom::make_tooth(tooth, baseline), baseline, tested,
                 [](Executor& executor, ScanReader& scan) { return label_tooth(executor, scan).labels; }),
-          check("brain", phantom::make_brain({}, baseline), baseline, tested,
+          check("brain", phantom::make_brain(brain, baseline), baseline, tested,
                 [](Executor& executor, ScanReader& scan) { return label_brain(executor, scan); })};
 }
 

@@ -5,6 +5,7 @@
 
 #include "host/device/cpu_executor.h"
 #include "host/error.h"
+#include "kernels/core/cuda_error.h"
 #include "kernels/core/vectorised.h"
 
 namespace gpuseg {
@@ -27,33 +28,65 @@ std::optional<DeviceRequest> DeviceRequest::parse(std::string_view text) {
 
 std::string Device::describe() const {
   if (gpu) return fmt::format("cuda:{} ({})", gpu->index, gpu->name);
-  return fmt::format("cpu ({} thread{}, {})", threads, threads == 1 ? "" : "s",
-                     name_of(active_instruction_set()));
+  return fmt::format("cpu ({} thread{}, {}){}", threads, threads == 1 ? "" : "s",
+                     name_of(active_instruction_set()),
+                     fallback_reason.empty() ? "" : ", as " + fallback_reason);
 }
 
 std::unique_ptr<Executor> Device::make_executor() const {
   return gpu ? make_cuda_executor(gpu->index, threads) : std::make_unique<CpuExecutor>(threads);
 }
 
-std::vector<Device> choose_devices(const DeviceRequest& request, int threads) {
-  if (request.kind == DeviceRequest::Kind::kCpu) return {{std::nullopt, threads, ""}};
-  const GpuSurvey survey = find_gpus();
-  if (survey.usable.empty()) {
-    if (request.kind == DeviceRequest::Kind::kAuto) return {{std::nullopt, threads, survey.problem}};
-    throw Error("no usable GPU: {}; use --device cpu", survey.problem);
-  }
+DeviceChoice choose_devices(const DeviceRequest& request, int threads, std::size_t max_gpus) {
+  if (request.kind == DeviceRequest::Kind::kCpu) return {{{std::nullopt, threads}}, ""};
+  auto [gpus, problem] = find_gpus();
   for (const int index : request.gpus) {
-    if (std::none_of(survey.usable.begin(), survey.usable.end(),
-                     [&](const Gpu& gpu) { return gpu.index == index; })) {
+    if (!gpus.empty() && std::ranges::count(gpus, index, &Gpu::index) == 0)
       throw Error("there is no usable GPU number {}; `gpuseg devices` lists them", index);
-    }
   }
   std::vector<Device> devices;
-  for (const Gpu& gpu : survey.usable) {
-    if (request.gpus.empty() || std::count(request.gpus.begin(), request.gpus.end(), gpu.index) > 0)
-      devices.push_back({gpu, threads, ""});
+  bool has_faulted = false;
+  for (const Gpu& gpu : gpus) {
+    if (devices.size() == max_gpus ||
+        (!request.gpus.empty() && std::ranges::count(request.gpus, gpu.index) == 0))
+      continue;
+    try {
+      probe_gpu(gpu.index);
+      devices.push_back({gpu, threads});
+    } catch (const CudaError& error) {
+      has_faulted = has_faulted || dynamic_cast<const GpuFault*>(&error) != nullptr;
+      problem +=
+          fmt::format("{}cuda:{} cannot be used: {}", problem.empty() ? "" : "; ", gpu.index, error.what());
+    }
   }
-  return devices;
+  if (!devices.empty()) return {devices, problem};
+  if (request.kind == DeviceRequest::Kind::kCuda && !has_faulted)
+    throw Error("no usable GPU: {}; use --device cpu", problem);
+  if (gpus.empty()) return {{{std::nullopt, threads}}, problem};
+  return {{{std::nullopt, threads, problem}}, ""};
+}
+
+void Processor::run(const std::function<void(Executor&, const Device&)>& work) {
+  Device cpu{std::nullopt, device_.threads};
+  try {
+    std::unique_ptr<Executor> executor = executor_ ? std::move(executor_) : device_.make_executor();
+    work(*executor, device_);
+    executor_ = std::move(executor);
+    return;
+  } catch (const GpuOutOfMemory&) {
+    cpu.fallback_reason = "the GPU ran out of memory";
+  } catch (const GpuFault& error) {
+    cpu.fallback_reason = fault_ = error.what();
+    device_ = cpu;
+  } catch (const CudaError& error) {
+    cpu.fallback_reason = error.what();
+  }
+  work(*cpu.make_executor(), cpu);
+}
+
+void Processor::reset(int threads) {
+  executor_.reset();
+  device_.threads = threads;
 }
 
 }  // namespace gpuseg

@@ -20,13 +20,42 @@ struct DeviceRequest {
 struct Device {
   std::optional<Gpu> gpu;
   int threads = 1;
-  std::string why_no_gpu;  // set where `auto` had to take the CPU
+  /// Set where the CPU stands in for a GPU that is there, such as "the GPU ran out of memory".
+  std::string fallback_reason = {};
 
+  /// Such as "cuda:0 (NVIDIA H100)", with the reason for any fallback.
   [[nodiscard]] std::string describe() const;
   [[nodiscard]] std::unique_ptr<Executor> make_executor() const;
 };
 
-/// At least one device, or an Error that says why a GPU that was asked for cannot be used.
-std::vector<Device> choose_devices(const DeviceRequest& request, int threads);
+struct DeviceChoice {
+  std::vector<Device> devices;  // the CPU alone, or GPUs
+  std::string problem;          // why the CPU was taken, or why a GPU was left out
+};
+
+/// Up to `max_gpus` GPUs that can take work now. With none, `auto` takes the CPU and `cuda` throws an Error
+/// that says why, unless the GPUs were lost to a fault in this process: then the work goes on, on the CPU.
+DeviceChoice choose_devices(const DeviceRequest& request, int threads, std::size_t max_gpus = SIZE_MAX);
+
+/// Runs work on one device. If a GPU fails at it, in any way, the work is done again on the CPU, which gives
+/// the same results.
+class Processor {
+ public:
+  explicit Processor(Device device) : device_(std::move(device)) {}
+
+  /// `work` is told the device that it runs on. The executor and its memory are kept for the next call.
+  void run(const std::function<void(Executor&, const Device&)>& work);
+  /// Drops that executor. Later work has `threads` threads.
+  void reset(int threads);
+
+  [[nodiscard]] const Device& device() const { return device_; }
+  /// The message of the GpuFault that ended this GPU's use, or empty.
+  [[nodiscard]] const std::string& fault() const { return fault_; }
+
+ private:
+  Device device_;
+  std::unique_ptr<Executor> executor_;
+  std::string fault_;
+};
 
 }  // namespace gpuseg

@@ -49,7 +49,7 @@ void DeviceScan::load(int begin, int end) {
     executor_.copy(next.data(), window_.data() + (begin - begin_) * slice, (end_ - begin) * slice);
     z = end_;
   }
-  for (const int piece = static_cast<int>(kPieceBytes / slice) + 1; z < end; z += piece) {
+  for (const int piece = static_cast<int>(max<std::size_t>(kPieceBytes / slice, 1)); z < end; z += piece) {
     const int count = min(piece, end - z);
     executor_.write(next.data() + (z - begin) * slice, count * slice,
                     [&](void* to) { read_slices(executor_, reader_, z, count, static_cast<u8*>(to)); });

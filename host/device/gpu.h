@@ -17,13 +17,18 @@ struct Gpu {
 };
 
 struct GpuSurvey {
-  std::vector<Gpu> usable;
+  std::vector<Gpu> gpus;
   std::string problem;  // why there is none, or why one was left out
 };
 
+/// Makes no context, and throws nothing.
 GpuSurvey find_gpus();
 
-/// An executor with a stream of its own. It makes its GPU the calling thread's current one.
+/// Makes the GPU's context. Throws CudaError if the GPU is busy, full or faulted, or if this build has no
+/// code for it.
+void probe_gpu(int gpu);
+
+/// An executor with a stream of its own. It leaves the calling thread's current device as it is.
 std::unique_ptr<Executor> make_cuda_executor(int gpu, int host_threads);
 
 }  // namespace gpuseg

@@ -8,50 +8,59 @@
 #include "host/error.h"
 #include "host/io/label_map.h"
 #include "host/measure/nearest.h"
+#include "kernels/core/masked_loops.h"
+#include "kernels/overlap/overlap.h"
 
 namespace gpuseg {
 namespace {
 
 using Surface = std::vector<Float3>;
 
-/// Walks through a label map with three slices in hand, and collects the voxels that touch another label.
-class SurfaceWalk {
+/// Walks through a label map a slab at a time, and collects the voxels on each label's surface.
+class SlabWalk {
  public:
-  SurfaceWalk(std::string name, ScanReader& reader, Float3 voxel)
+  SlabWalk(std::string name, ScanReader& reader, Float3 voxel)
       : name_(std::move(name)),
         reader_(reader),
         size_(reader.header().geometry.size),
         voxel_(voxel),
-        here_(slice_area(size_)),
-        above_(read(0)) {}
+        slices_(slice_area(size_)) {
+    append(0);
+  }
 
-  const std::vector<u8>& advance(int z) {
-    below_ = std::exchange(here_, std::exchange(above_, read(z + 1)));
-    for (int y = 0, i = 0; y < size_.y; ++y) {
-      for (int x = 0; x < size_.x; ++x, ++i) {
-        const u8 label = here_[i];
-        if (label == 0) continue;
-        const bool inner = x > 0 && y > 0 && x + 1 < size_.x && y + 1 < size_.y && here_[i - 1] == label &&
-                           here_[i + 1] == label && here_[i - size_.x] == label &&
-                           here_[i + size_.x] == label && below_[i] == label && above_[i] == label;
-        if (!inner) surfaces_[label].push_back(to_float({x, y, z}) * voxel_);
-      }
-    }
-    return here_;
+  /// Takes the next `count` slices, and returns them on the executor. The view lasts until the next call.
+  View<const u8> advance(Executor& executor, int count) {
+    const i64 area = slice_area(size_);
+    slices_.erase(slices_.begin(), slices_.end() - 2 * area);
+    for (int z = first_ + 1; z <= first_ + count; ++z) append(z);
+    slab_ = Volume<u8>::upload(executor, slices_, {size_.x, size_.y, count + 2});
+
+    const Int3 grid{size_.x, size_.y, count};
+    const std::vector<u32> words = select(executor, grid, OnSurface{slab_.view()}).download();
+    const View<const u8> labels{slices_.data() + area, grid};
+    cpu::visit_bits({{words.data(), word_grid(grid)}, grid}, 0, cpu::row_count(grid), [&](Int3 p) {
+      surfaces_[labels[p]].push_back(to_float(p + Int3{0, 0, first_}) * voxel_);
+    });
+    first_ += count;
+    return slab_.view().slices(1, count);
   }
   [[nodiscard]] const Surface& surface(int label) const { return surfaces_[label]; }
 
  private:
-  std::vector<u8> read(int z) {
-    return z < size_.z ? concerning(name_, [&] { return read_label_slice(reader_, z); })
-                       : std::vector<u8>(slice_area(size_));
+  void append(int z) {
+    const std::vector<u8> slice = z < size_.z
+                                      ? concerning(name_, [&] { return read_label_slice(reader_, z); })
+                                      : std::vector<u8>(slice_area(size_));
+    slices_.insert(slices_.end(), slice.begin(), slice.end());
   }
 
   std::string name_;
   ScanReader& reader_;
   Int3 size_;
   Float3 voxel_;
-  std::vector<u8> below_, here_, above_;
+  int first_ = 0;
+  std::vector<u8> slices_;  // the slab, with a slice on either side
+  Volume<u8> slab_;
   std::array<Surface, kLabelValues> surfaces_;
 };
 
@@ -111,23 +120,27 @@ double Comparison::mean_volume_deviation() const {
   return sum / static_cast<double>(labels.size());
 }
 
-Comparison compare_labels(const ScanSource& labels, const ScanSource& truth, Executor& threads) {
+Comparison compare_labels(const ScanSource& labels, const ScanSource& truth, Executor& executor,
+                          i64 slab_voxels) {
   const auto first = concerning(labels.name, labels.make_reader);
   const Geometry& grid = first->header().geometry;
   const auto second = concerning(truth.name, [&] { return open_on_grid(truth, grid); });
   const Geometry& sized = grid.spacing_mm() ? grid : second->header().geometry;
 
   std::vector<LabelAgreement> all(kLabelValues);
-  SurfaceWalk found(labels.name, *first, sized.voxel_shape());
-  SurfaceWalk expected(truth.name, *second, sized.voxel_shape());
-  for (int z = 0; z < grid.size.z; ++z) {
-    const std::vector<u8>& a = found.advance(z);
-    const std::vector<u8>& b = expected.advance(z);
-    for (std::size_t i = 0; i < a.size(); ++i) {
-      if ((a[i] | b[i]) == 0) continue;
-      ++all[a[i]].voxels;
-      ++all[b[i]].true_voxels;
-      all[a[i]].shared_voxels += a[i] == b[i] ? 1 : 0;
+  SlabWalk found(labels.name, *first, sized.voxel_shape());
+  SlabWalk expected(truth.name, *second, sized.voxel_shape());
+  const auto thickness = static_cast<int>(max<i64>(slab_voxels / slice_area(grid.size), 1));
+  for (int z = 0; z < grid.size.z; z += thickness) {
+    const View<const u8> a = found.advance(executor, min(thickness, grid.size.z - z));
+    const View<const u8> b = expected.advance(executor, a.size.z);
+    const std::vector<i64> of_a = histogram(executor, a.size, AgreementBin{a, b});
+    const std::vector<i64> of_b = histogram(executor, a.size, AgreementBin{b, a});
+    for (int label = 1; label < kLabelValues; ++label) {
+      const i64 shared = of_a[label + AgreementBin::kAgreeing];
+      all[label].voxels += of_a[label] + shared;
+      all[label].true_voxels += of_b[label] + shared;
+      all[label].shared_voxels += shared;
     }
   }
 
@@ -136,7 +149,7 @@ Comparison compare_labels(const ScanSource& labels, const ScanSource& truth, Exe
   for (int label = 1; label < kLabelValues; ++label) {
     if (all[label].voxels + all[label].true_voxels == 0) continue;
     all[label].label = label;
-    measure_distances(found.surface(label), expected.surface(label), threads, all[label]);
+    measure_distances(found.surface(label), expected.surface(label), executor, all[label]);
     comparison.labels.push_back(all[label]);
   }
   return comparison;

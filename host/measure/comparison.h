@@ -43,8 +43,10 @@ struct Comparison {
   [[nodiscard]] double mean_volume_deviation() const;
 };
 
-/// The maps are read a slice at a time, and only their surfaces are kept. A truth on another grid is placed
-/// on the labels' grid first. `threads` lends its host threads.
-Comparison compare_labels(const ScanSource& labels, const ScanSource& truth, Executor& threads);
+/// The maps go through the executor a slab at a time, and only their surfaces are kept; the host's threads
+/// find the distances between those. A truth on another grid is placed on the labels' grid first. The size of
+/// the slabs changes no result.
+Comparison compare_labels(const ScanSource& labels, const ScanSource& truth, Executor& executor,
+                          i64 slab_voxels = 1 << 23);
 
 }  // namespace gpuseg

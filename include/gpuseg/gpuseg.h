@@ -37,10 +37,10 @@ struct Array {
 /// A file or a folder of slices, in any format that the program reads, or an array.
 using Scan = std::variant<std::filesystem::path, Array>;
 
-/// Where and how long a call runs. Its GPU becomes the calling thread's current one, and keeps the memory
-/// that the call took for the next.
+/// Where and how long a call runs. The calling thread's current CUDA device and the GPU's default memory pool
+/// stay as they are. The library keeps up to 1 GiB of a GPU's memory for the next call.
 struct Session {
-  std::string device = "auto";  // auto, cpu, cuda or cuda:N; the first GPU that it names is used
+  std::string device = "auto";  // auto, cpu, cuda or cuda:N; the first GPU that can take work is used
   int threads = 0;              // 0 for all the cores that the process may use
   std::stop_token stop = {};    // a request makes the call throw
 };

@@ -1,5 +1,6 @@
 #include "kernels/bias/bias.h"
 #include "kernels/core/loops.cuh"
+#include "kernels/core/reduce.cuh"
 
 namespace gpuseg {
 

@@ -73,7 +73,8 @@ void classify(Executor& executor, const Perceptron& perceptron, const ClassifyJo
   const auto weights = Volume<float>::upload(executor, perceptron.weights);
   executor.fill(job.labels, 0, voxel_count(job.planes.size));
   dispatch(
-      executor, [&](const auto& stream) { cuda::apply_perceptron(stream, job, weights.data()); },
+      executor, job.planes.size,
+      [&](const auto& stream) { cuda::apply_perceptron(stream, job, weights.data()); },
       [&] { apply_on_cpu(executor, job, weights.data()); });
 }
 

@@ -1,7 +1,7 @@
 // Turns the status of a CUDA call into an exception.
 #pragma once
 
-#include <cuda_runtime.h>
+#include <cuda_runtime_api.h>
 
 #include <string>
 
@@ -13,8 +13,23 @@ inline void check(cudaError_t status, const char* doing) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // so that the next call does not report it again
   const std::string message = std::string("CUDA failed while ") + doing + ": " + cudaGetErrorString(status);
-  if (status == cudaErrorMemoryAllocation) throw GpuOutOfMemory(message);
-  throw CudaError(message);
+  switch (status) {
+    case cudaErrorMemoryAllocation:
+      throw GpuOutOfMemory(message);
+    case cudaErrorECCUncorrectable:
+    case cudaErrorIllegalAddress:
+    case cudaErrorLaunchTimeout:
+    case cudaErrorAssert:
+    case cudaErrorHardwareStackError:
+    case cudaErrorIllegalInstruction:
+    case cudaErrorMisalignedAddress:
+    case cudaErrorInvalidAddressSpace:
+    case cudaErrorInvalidPc:
+    case cudaErrorLaunchFailure:
+      throw GpuFault(message);
+    default:
+      throw CudaError(message);
+  }
 }
 
 }  // namespace gpuseg::cuda

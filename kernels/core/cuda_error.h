@@ -16,4 +16,10 @@ class GpuOutOfMemory : public CudaError {
   using CudaError::CudaError;
 };
 
+/// A kernel or the hardware has failed. CUDA then refuses all work on that GPU until the process ends.
+class GpuFault : public CudaError {
+ public:
+  using CudaError::CudaError;
+};
+
 }  // namespace gpuseg

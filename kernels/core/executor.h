@@ -10,9 +10,10 @@ struct CUstream_st;
 
 namespace gpuseg {
 
-/// A CUDA stream, and the size of its GPU for choosing grids.
+/// A CUDA stream, its GPU, and that GPU's size for choosing grids.
 struct Stream {
   CUstream_st* handle = nullptr;
+  int device = 0;
   int multiprocessors = 0;
 };
 

@@ -4,8 +4,8 @@
 #include <cuda_runtime.h>
 
 #include "kernels/core/cuda_check.h"
-#include "kernels/core/executor.h"
-#include "kernels/core/grid.h"
+#include "kernels/core/current_device.h"
+#include "kernels/core/volume.h"
 
 namespace gpuseg::cuda {
 
@@ -15,11 +15,24 @@ inline constexpr u32 kWholeWarp = 0xFFFFFFFF;
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), const Stream& stream, dim3 blocks, dim3 threads,
             const Arguments&... arguments) {
+  const CurrentDevice current(stream.device);
   cudaLaunchConfig_t config{};
   config.gridDim = blocks;
   config.blockDim = threads;
   config.stream = stream.handle;
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
+}
+
+/// Runs a device-wide algorithm of CUB's, given as `call(storage, bytes, stream)`, with temporary storage
+/// from the executor. It does not wait.
+template <class Call>
+void run_cub(Executor& executor, const Call& call) {
+  const Stream& stream = *executor.stream();
+  const CurrentDevice current(stream.device);
+  std::size_t bytes = 0;
+  check(call(nullptr, bytes, stream.handle), "planning a kernel");
+  Volume<u8> storage(executor, static_cast<int>(bytes));
+  check(call(storage.data(), bytes, stream.handle), "launching a kernel");
 }
 
 /// One block for each tile. Blocks are numbered along x alone, since CUDA allows only 65,535 along y and z.

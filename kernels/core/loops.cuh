@@ -1,9 +1,12 @@
-// The CUDA side of loops.h.
+// The CUDA side of loops.h, but for `reduce`, which is in reduce.cuh.
 #pragma once
 
-#include <cub/block/block_reduce.cuh>
+#include <thrust/for_each.h>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/system/cuda/execution_policy.h>
+#include <thrust/system_error.h>
 
-#include "kernels/core/atomics.h"
+#include "kernels/core/grid_index.h"
 #include "kernels/core/launch.cuh"
 #include "kernels/core/masked_loops.h"
 
@@ -36,13 +39,6 @@ inline int loop_blocks(const Stream& stream, Int3 grid, int per_multiprocessor) 
                                    i64{per_multiprocessor} * stream.multiprocessors));
 }
 
-/// No launch bounds: a block of this size fits with any number of registers, and with bounds ptxas spills
-/// some operations to raise their occupancy on compute capability 10 and 12.
-template <class Op>
-__global__ void for_each_kernel(GridWalk walk, Op op) {
-  walk(op);
-}
-
 /// Rows are padded to whole words, so each warp stays together and its ballot is one word of the mask.
 template <class Op>
 __global__ void __launch_bounds__(kLoopThreads) select_kernel(GridWalk walk, Op op, BitView<u32> out) {
@@ -52,29 +48,11 @@ __global__ void __launch_bounds__(kLoopThreads) select_kernel(GridWalk walk, Op 
   });
 }
 
-struct Merge {
-  template <class Result>
-  __device__ Result operator()(Result a, const Result& b) const {
-    a.merge(b);
-    return a;
-  }
-};
-
-template <class Op>
-__global__ void __launch_bounds__(kLoopThreads)
-    reduce_kernel(GridWalk walk, Op op, View<typename Op::Result> partials) {
-  using Reduce = cub::BlockReduce<typename Op::Result, kLoopThreads>;
-  __shared__ typename Reduce::TempStorage storage;
-  typename Op::Result part{};
-  walk([&](Int3 p) { op(p, part); });
-  part = Reduce(storage).Reduce(part, Merge{});
-  if (thread_index() == 0) partials[blockIdx.x] = part;
-}
-
 /// Each block counts in shared memory. A thread adds a run of equal bins at once, so that a constant
-/// background does not queue on one counter.
+/// background does not queue on one counter. cub::DeviceHistogram counts this many bins in global memory,
+/// which touches seven times the sectors.
 template <class Op>
-__global__ void __launch_bounds__(kLoopThreads) histogram_kernel(GridWalk walk, Op op, View<i64> counts) {
+__global__ void __launch_bounds__(kLoopThreads) histogram_kernel(GridWalk walk, Op op, View<u32> counts) {
   __shared__ u32 table[kHistogramBins];
   for (int i = thread_index(); i < kHistogramBins; i += kLoopThreads) table[i] = 0;
   __syncthreads();
@@ -93,14 +71,8 @@ __global__ void __launch_bounds__(kLoopThreads) histogram_kernel(GridWalk walk, 
   atomicAdd(&table[run_bin], run);
   __syncthreads();
   for (int i = thread_index(); i < kHistogramBins; i += kLoopThreads) {
-    if (table[i] != 0) atomic_add(counts[i], i64{table[i]});
+    if (table[i] != 0) atomicAdd(&counts[i], table[i]);
   }
-}
-
-template <class Op>
-void for_each(const Stream& stream, Int3 grid, const Op& op) {
-  const int blocks = loop_blocks(stream, grid, 32);
-  launch(for_each_kernel<Op>, stream, blocks, kLoopThreads, GridWalk(grid, blocks), op);
 }
 
 template <class Op>
@@ -111,15 +83,23 @@ void select(const Stream& stream, const Op& op, BitView<u32> out) {
 }
 
 template <class Op>
-void reduce(const Stream& stream, Int3 grid, const Op& op, View<typename Op::Result> partials) {
-  launch(reduce_kernel<Op>, stream, partials.size.x, kLoopThreads, GridWalk(grid, partials.size.x), op,
-         partials);
+std::vector<i64> histogram(const Stream& stream, Executor& executor, Int3 grid, const Op& op) {
+  auto table = Volume<u32>::zeros(executor, {kHistogramBins, 1, 1});
+  const int blocks = loop_blocks(stream, grid, 4);
+  launch(histogram_kernel<Op>, stream, blocks, kLoopThreads, GridWalk(grid, blocks), op, table.view());
+  const std::vector<u32> counts = table.download();
+  return {counts.begin(), counts.end()};
 }
 
 template <class Op>
-void histogram(const Stream& stream, Int3 grid, const Op& op, View<i64> counts) {
-  const int blocks = loop_blocks(stream, grid, 4);
-  launch(histogram_kernel<Op>, stream, blocks, kLoopThreads, GridWalk(grid, blocks), op, counts);
+void for_each(const Stream& stream, Int3 grid, const Op& op) try {
+  const CurrentDevice current(stream.device);
+  for_index_ranges(grid, op, [&](const auto& op_at, int count) {
+    thrust::for_each_n(thrust::cuda::par_nosync.on(stream.handle), thrust::counting_iterator<int>(0), count,
+                       op_at);
+  });
+} catch (const thrust::system_error& error) {
+  check(static_cast<cudaError_t>(error.code().value()), "launching a kernel");
 }
 
 }  // namespace gpuseg::cuda
@@ -128,6 +108,6 @@ void histogram(const Stream& stream, Int3 grid, const Op& op, View<i64> counts) 
 #define GPUSEG_FOR_EACH(Op) template void cuda::for_each(const Stream&, Int3, const Op&)
 #define GPUSEG_GENERATE(Op) GPUSEG_FOR_EACH(Store<Op>)
 #define GPUSEG_SELECT(Op) template void cuda::select(const Stream&, const Op&, BitView<u32>)
-#define GPUSEG_REDUCE(Op) template void cuda::reduce(const Stream&, Int3, const Op&, View<Op::Result>)
-#define GPUSEG_HISTOGRAM(Op) template void cuda::histogram(const Stream&, Int3, const Op&, View<i64>)
+#define GPUSEG_HISTOGRAM(Op) \
+  template std::vector<i64> cuda::histogram(const Stream&, Executor&, Int3, const Op&)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -1,7 +1,8 @@
 // The loops that run a light operation, given as a functor, over a grid on either processor.
 //
 // The CPU loops are compiled where they are called. The CUDA loops are only declared here: a `.cu` file
-// instantiates them for each functor with the macros of loops.cuh, and the link fails if one is missing.
+// instantiates them for each functor with the macros of loops.cuh and reduce.cuh, and the link fails if one
+// is missing.
 #pragma once
 
 #include <mutex>
@@ -20,23 +21,18 @@ template <class Op>
 void for_each(const Stream& stream, Int3 grid, const Op& op);
 template <class Op>
 void select(const Stream& stream, const Op& op, BitView<u32> out);
-/// Leaves one partial result for each of `partials.size.x` blocks.
+/// These two wait for their result.
 template <class Op>
-void reduce(const Stream& stream, Int3 grid, const Op& op, View<typename Op::Result> partials);
+typename Op::Result reduce(const Stream& stream, Executor& executor, Int3 grid, const Op& op);
 template <class Op>
-void histogram(const Stream& stream, Int3 grid, const Op& op, View<i64> counts);
-
-template <class Op>
-std::vector<i64> counts_of(const Stream& stream, Executor& executor, Int3 grid, const Op& op) {
-  auto table = Volume<i64>::zeros(executor, {kHistogramBins, 1, 1});
-  if (voxel_count(grid) > 0) histogram(stream, grid, op, table.view());
-  return table.download();
-}
+std::vector<i64> histogram(const Stream& stream, Executor& executor, Int3 grid, const Op& op);
 }  // namespace cuda
 
-/// Calls `on_gpu(stream)` or `on_cpu()`. `on_gpu` is generic, so a build without CUDA never instantiates it.
+/// Calls `on_gpu(stream)` or `on_cpu()`, or neither if the grid is empty, so no launch is ever sized for an
+/// empty grid. `on_gpu` is generic, so a build without CUDA never instantiates it.
 template <class OnGpu, class OnCpu>
-void dispatch(Executor& executor, const OnGpu& on_gpu, const OnCpu& on_cpu) {
+void dispatch(Executor& executor, Int3 grid, const OnGpu& on_gpu, const OnCpu& on_cpu) {
+  if (min(grid.x, min(grid.y, grid.z)) <= 0) return;
   if constexpr (GPUSEG_WITH_CUDA) {
     if (executor.stream() != nullptr) return on_gpu(*executor.stream());
   }
@@ -143,9 +139,8 @@ std::vector<i64> histogram(Executor& executor, Int3 grid, const Op& op) {
 /// Calls `op(p)` for each position of the grid, in any order and side by side.
 template <class Op>
 void for_each(Executor& executor, Int3 grid, const Op& op) {
-  if (voxel_count(grid) == 0) return;
   dispatch(
-      executor, [&](const auto& stream) { cuda::for_each(stream, grid, op); },
+      executor, grid, [&](const auto& stream) { cuda::for_each(stream, grid, op); },
       [&] { cpu::for_each(executor, grid, op); });
 }
 
@@ -171,7 +166,7 @@ template <class Op>
 Mask select(Executor& executor, Int3 grid, const Op& op) {
   Mask out(executor, grid);
   dispatch(
-      executor, [&](const auto& stream) { cuda::select(stream, op, out.view()); },
+      executor, grid, [&](const auto& stream) { cuda::select(stream, op, out.view()); },
       [&] { cpu::select(executor, op, out.view()); });
   return out;
 }
@@ -181,14 +176,9 @@ Mask select(Executor& executor, Int3 grid, const Op& op) {
 template <class Op>
 typename Op::Result reduce(Executor& executor, Int3 grid, const Op& op) {
   typename Op::Result total{};
-  if (voxel_count(grid) == 0) return total;
-  const auto on_gpu = [&](const auto& stream) {
-    constexpr int kBlocksPerMultiprocessor = 8;
-    Volume<typename Op::Result> partials(executor, kBlocksPerMultiprocessor * stream.multiprocessors);
-    cuda::reduce(stream, grid, op, partials.view());
-    for (const auto& partial : partials.download()) total.merge(partial);
-  };
-  dispatch(executor, on_gpu, [&] { cpu::reduce(executor, grid, op, total); });
+  dispatch(
+      executor, grid, [&](const auto& stream) { total = cuda::reduce(stream, executor, grid, op); },
+      [&] { cpu::reduce(executor, grid, op, total); });
   return total;
 }
 
@@ -196,9 +186,9 @@ typename Op::Result reduce(Executor& executor, Int3 grid, const Op& op) {
 /// The grid has fewer than 2³² positions.
 template <class Op>
 std::vector<i64> histogram(Executor& executor, Int3 grid, const Op& op) {
-  std::vector<i64> counts;
+  std::vector<i64> counts(kHistogramBins);
   dispatch(
-      executor, [&](const auto& stream) { counts = cuda::counts_of(stream, executor, grid, op); },
+      executor, grid, [&](const auto& stream) { counts = cuda::histogram(stream, executor, grid, op); },
       [&] { counts = cpu::histogram(executor, grid, op); });
   return counts;
 }

@@ -45,7 +45,7 @@ void for_each(const Mask& mask, const Visit& visit) {
 template <class Op>
 void for_each(const Mask& mask, const Op& op) {
   dispatch(
-      mask.executor(),
+      mask.executor(), mask.size(),
       [&](const auto& stream) {
         cuda::for_each(stream, mask.size(), InMask<Op>{mask.view(), op});
       },
@@ -59,7 +59,7 @@ Mask select(const Mask& mask, const Op& op) {
     bits[{p.x / kWordBits, p.y, p.z}] |= u32{op(p)} << p.x % kWordBits;
   };
   dispatch(
-      mask.executor(),
+      mask.executor(), mask.size(),
       [&](const auto& stream) {
         cuda::select(stream, InMask<Op>{mask.view(), op}, out.view());
       },
@@ -69,11 +69,11 @@ Mask select(const Mask& mask, const Op& op) {
 
 template <class Op>
 std::vector<i64> histogram(const Mask& mask, const Op& op) {
-  std::vector<i64> counts;
+  std::vector<i64> counts(kHistogramBins);
   const auto on_gpu = [&](const auto& stream) {
-    counts = cuda::counts_of(stream, mask.executor(), mask.size(), InMask<Op>{mask.view(), op});
+    counts = cuda::histogram(stream, mask.executor(), mask.size(), InMask<Op>{mask.view(), op});
   };
-  dispatch(mask.executor(), on_gpu, [&] {
+  dispatch(mask.executor(), mask.size(), on_gpu, [&] {
     counts = cpu::count_bins(mask.executor(), mask.size(), [&](i64 begin, i64 end, cpu::BinTables tables) {
       cpu::visit_bits(mask.view(), begin, end, [op, tables](Int3 p) { tables.add(op(p), p.x); });
     });

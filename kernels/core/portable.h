@@ -64,6 +64,15 @@ GPUSEG_HD To bits_as(From from) {
   return to;
 }
 
+/// Loads a word whose value the caller discards unless it is `needed`. The CPU loads it either way, so that
+/// the loop vectorises. A GPU does not, since the word may never have been written.
+GPUSEG_HD u32 load_speculatively(const u32* word, [[maybe_unused]] bool needed) {
+#ifdef __CUDA_ARCH__
+  if (!needed) return 0;
+#endif
+  return *word;
+}
+
 GPUSEG_HD int count_bits(u32 word) {
 #ifdef __CUDA_ARCH__
   return __popc(word);

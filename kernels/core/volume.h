@@ -67,8 +67,8 @@ class Volume {
   std::unique_ptr<T, Release> data_;
 };
 
-/// A set of voxels. Its words have a row and a word of slack at either end, so that a stencil can load its
-/// neighbours within a slice first and discard those beyond the grid afterwards.
+/// A set of voxels. Its words have a row and a word of slack at either end, so that the CPU can load a
+/// stencil's neighbours within a slice first and discard those beyond the grid afterwards.
 class Mask {
  public:
   Mask() = default;
@@ -82,7 +82,11 @@ class Mask {
   [[nodiscard]] Int3 size() const { return size_; }
   [[nodiscard]] BitView<u32> view() { return {{storage_.data() + slack(size_), word_grid(size_)}, size_}; }
   [[nodiscard]] MaskView view() const { return {{storage_.data() + slack(size_), word_grid(size_)}, size_}; }
-  [[nodiscard]] Mask clone() const { return {storage_.clone(), size_}; }
+  [[nodiscard]] Mask clone() const {
+    Mask twin(executor(), size_);
+    executor().copy(twin.view().words.data, view().words.data, voxel_count(word_grid(size_)) * sizeof(u32));
+    return twin;
+  }
   [[nodiscard]] std::vector<u32> download() const {
     return storage_.download(slack(size_), voxel_count(word_grid(size_)));
   }

@@ -104,8 +104,10 @@ struct CountShadows {
     for (int way = 0; way < 2 * Sweep::kCount; ++way) {
       const Sweep sweep = Sweep::number(way / 2);
       const u32* pair = &shadows[way][w];
-      increment(counts, static_cast<u32>((pair[0] | u64{pair[1]} << kWordBits) >>
-                                         (kWordBits - sweep.shear(w[sweep.axis]))));
+      const int shear = sweep.shear(w[sweep.axis]);
+      const u64 low = load_speculatively(pair, shear > 0);
+      const u64 high = load_speculatively(pair + 1, w.x * kWordBits + shear < walls.size.x);
+      increment(counts, static_cast<u32>((low | high << kWordBits) >> (kWordBits - shear)));
     }
     for (u32& digit : counts.digits) digit &= ~walls.words[w] & walls.valid_bits(w.x);
     return counts;

@@ -72,7 +72,7 @@ void entropy_on_cpu(Executor& executor, const EntropyJob& job) {
 
 void spatial_entropy(Executor& executor, const EntropyJob& job) {
   dispatch(
-      executor, [&](const auto& stream) { cuda::spatial_entropy(stream, job); },
+      executor, job.image.size, [&](const auto& stream) { cuda::spatial_entropy(stream, job); },
       [&] { entropy_on_cpu(executor, job); });
 }
 

@@ -48,7 +48,7 @@ GfrlsResult gfrls(const Volume<u8>& image, Mask start, const GfrlsParameters& pa
       const Step step{image.view(), result.inside.view(), next.view(), taps,
                       list.view(),  states.view(),        round};
       dispatch(
-          executor, [&](const auto& stream) { step_on_gpu(stream, step); },
+          executor, tiles, [&](const auto& stream) { step_on_gpu(stream, step); },
           [&] { step_on_cpu(executor, step); });
       std::swap(result.inside, next);
     }

@@ -1,6 +1,9 @@
 // One iteration in one kernel: Gaussian, gradient, update, binarisation and the region sums. A tile reads
 // 1.2 bytes a voxel and its halo, and φ never leaves the chip.
+#include <cub/block/block_reduce.cuh>
+
 #include "kernels/core/loops.cuh"
+#include "kernels/core/reduce.cuh"
 #include "kernels/gfrls/gfrls_math.h"
 
 namespace gpuseg {

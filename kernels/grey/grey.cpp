@@ -111,7 +111,7 @@ void bin_values(Executor& executor, const StoredView& scan, Int3 block, View<flo
   with_values(scan, [&]<class T>(Values<T> values) {
     const BlockMean<T> op{values, block, out};
     dispatch(
-        executor, [&](const auto& stream) { cuda::for_each(stream, out.size, op); },
+        executor, out.size, [&](const auto& stream) { cuda::for_each(stream, out.size, op); },
         [&] { bin_on_cpu(executor, op); });
   });
 }

@@ -1,4 +1,5 @@
 #include "kernels/core/loops.cuh"
+#include "kernels/core/reduce.cuh"
 #include "kernels/grey/grey_ops.h"
 
 namespace gpuseg {

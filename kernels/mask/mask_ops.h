@@ -87,7 +87,10 @@ struct DilateWords {
     const Int3 w = slices.word_at(at);
     const u32 has_row_before = all_bits_if(w.y > 0);
     const u32 has_row_after = all_bits_if(w.y + 1 < in.size.y);
-    const auto word = [&](int step, int dz) { return (in.row(0, at.z + dz) + step)[at.x] ^ invert; };
+    const auto word = [&](int step, int dz) {
+      const bool in_slice = static_cast<u32>(at.x + step) < static_cast<u32>(in.size.x * in.size.y);
+      return load_speculatively(in.row(0, at.z + dz) + step + at.x, in_slice) ^ invert;
+    };
     const auto above_below = [&](int step) { return word(step, -1) | word(step, 1); };
     const auto before_after = [&](const auto& get) {
       return (get(-in.size.x) & has_row_before) | (get(in.size.x) & has_row_after);

@@ -1,4 +1,4 @@
-#include "kernels/core/loops.cuh"
+#include "kernels/core/reduce.cuh"
 #include "kernels/partial_volume/partial_volume.h"
 
 namespace gpuseg {

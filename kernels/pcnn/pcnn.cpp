@@ -126,7 +126,7 @@ Volume<u8> pcnn(const Volume<u8>& stimulus, const PcnnParameters& parameters) {
   const auto network = neuron::Network::of(parameters);
   Volume<u8> out(executor, stimulus.size());
   dispatch(
-      executor,
+      executor, stimulus.size(),
       [&](const auto& stream) { neuron::run_on_gpu(stream, executor, network, stimulus.view(), out.view()); },
       [&] { neuron::run_on_cpu(executor, network, stimulus.view(), out.view()); });
   return out;

@@ -80,7 +80,7 @@ Volume<u16> smooth(const Volume<u16>& in, Float3 sigma) {
   const Smoothing job{in.view(), out.view(), GaussianTaps::of(sigma.x), GaussianTaps::of(sigma.y),
                       GaussianTaps::of(sigma.z)};
   dispatch(
-      executor, [&](const auto& stream) { cuda::smooth(stream, job); },
+      executor, in.size(), [&](const auto& stream) { cuda::smooth(stream, job); },
       [&] { smooth_on_cpu(executor, job); });
   return out;
 }

@@ -128,12 +128,14 @@ def train(
     return _core.train(training, Path(model), (device, threads))
 
 
-def compare(labels: Scan, truth: Scan, spacing: Spacing = None, *, threads: int = 0) -> dict[str, Any]:
+def compare(
+    labels: Scan, truth: Scan, spacing: Spacing = None, *, device: str = "auto", threads: int = 0
+) -> dict[str, Any]:
     """Overlap, distance and volume measures, as `gpuseg compare --json` prints them.
 
     `spacing` is the voxel size of plain arrays; without one, distances are in voxels.
     """
-    return dict(json.loads(_core.compare(source(labels, spacing), source(truth, spacing), ("cpu", threads))))
+    return dict(json.loads(_core.compare(source(labels, spacing), source(truth, spacing), (device, threads))))
 
 
 def measure(

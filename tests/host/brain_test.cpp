@@ -251,6 +251,7 @@ TEST_ON_BOTH("the brain pipeline and training give the CPU's results bit for bit
       for (const std::vector<u8>& bytes :
            {found.labels().download(), found.mask().download(), found.probability(1).download()})
         out.insert(out.end(), bytes.begin(), bytes.end());
+      for (const i64 count : found.label_counts()) out.push_back(static_cast<float>(count));
       for (const float value : found.corrected().download()) out.push_back(value);
     }
     return out;

@@ -292,9 +292,8 @@ TEST_CASE("the level set and the PCNN both decide voxels") {
 }
 
 TEST_ON_BOTH("the tooth pipeline gives the CPU's labels bit for bit") {
-  ToothSpec pair = spec_with({"stand", "filled", "artefacts"}, 0.3F);
+  ToothSpec pair = spec_with({"filled", "artefacts"}, 0.3F);
   pair.teeth = 2;
-  pair.tooth_pitch = 11.2F;
   const Phantom teeth = make(pair);
   const Phantom fine = make(spec_with({"noisy"}, 0.2F));
   tooth::Options streamed = binned(fine);
@@ -311,6 +310,7 @@ TEST_ON_BOTH("the tooth pipeline gives the CPU's labels bit for bit") {
     active_instruction_set() = set;
     CHECK(dice(found.labels, tooth->truth, kDentine) > 0.6);
     CHECK(count_differences(found.labels, expected.labels) == 0);
+    CHECK(found.result.owners.teeth == (tooth == &teeth ? 2 : 1));
     CHECK(found.result.owners.numbers == expected.result.owners.numbers);
   }
 }

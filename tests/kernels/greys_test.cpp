@@ -107,6 +107,8 @@ TEST_ON_BOTH("resampling keeps a ramp in place") {
   const auto ramp = upload(executor, make_grid<u16>({8, 2, 2}, [](Int3 p) { return 100 * p.x; }));
   const std::vector<u16> halved = resample(ramp, {4, 1, 1}).download();
   CHECK(halved == std::vector<u16>{50, 250, 450, 650});
+  const Mask bright = resample(greys_between(ramp, 400), {4, 1, 1});
+  CHECK(download(bright) == std::vector<u8>{0, 0, 1, 1});
 }
 
 TEST_CASE("the bias polynomial takes its coefficients in the order of its terms") {
@@ -142,7 +144,7 @@ TEST_ON_BOTH("the perceptron equals the reference") {
   const auto taps_there = Volume<i64>::upload(executor, taps);
   const auto class_labels = Volume<u8>::upload(executor, std::vector<u8>{10, 20, 30, 40, 50});
   Volume<u8> labels(executor, size);
-  Volume<float> scores(executor, size * Int3{1, 1, kClasses});
+  auto scores = Volume<float>::zeros(executor, size * Int3{1, 1, kClasses});  // only the mask's are written
   classify(executor, net,
            {planes.view(), taps_there.view(), class_labels.view(), labels.data(), scores.data()});
 

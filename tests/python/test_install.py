@@ -25,9 +25,7 @@ def package(tmp_path_factory):
 def test_it_names_its_dependencies_and_needs_no_build_folder(package):
     depends = output("dpkg-deb", "--field", package, "Depends")
     assert all(name in depends for name in ("libtbb", "libtiff", "libgdcm")) and "cuda" not in depends
-    for program in (package.parent / "usr").rglob("gpuseg*"):
-        if program.name in ("gpuseg", "gpuseg-dicom") and program.is_file():
-            assert f"=> {package.parent}/usr/" in output("ldd", program)
+    assert f"=> {package.parent}/usr/" in output("ldd", package.parent / "usr/bin/gpuseg")
 
 
 def test_it_gives_the_same_labels(package, tmp_path, phantoms, results):

@@ -44,7 +44,7 @@ struct SmallStudy {
   }
 
   void check(const Outcomes& outcomes) const {
-    REQUIRE(outcomes.all.size() == expected.size());
+    REQUIRE(outcomes.all.size() == options.scans.size());
     for (const Outcome& outcome : outcomes.all) {
       REQUIRE_MESSAGE(outcome.status == Outcome::Status::kLabelled, outcome.cause);
       const std::vector<u8>& labels = expected[std::stoi(outcome.name)];

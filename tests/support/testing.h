@@ -25,7 +25,11 @@ inline void on_each_instruction_set(void (*body)(Executor&)) {
   }
 }
 
-inline std::unique_ptr<Executor> first_gpu() { return make_cuda_executor(find_gpus().usable.at(0).index, 2); }
+inline std::unique_ptr<Executor> first_gpu() {
+  const int index = find_gpus().gpus.at(0).index;
+  probe_gpu(index);
+  return make_cuda_executor(index, 2);
+}
 
 template <class Work>
 std::string error_of(const Work& work) {
@@ -50,7 +54,7 @@ inline bool mentions(const std::string& text, const std::string& part) {
     CHECK_MESSAGE(::gpuseg::test::mentions(message, part), message);     \
   } while (false)
 
-/// The suite "cuda" runs on a GPU or in the emulator, and is skipped where there is neither.
+/// The suite "cuda" runs on a GPU or on the simulator, and is skipped where there is neither.
 #define TEST_ON_GPU(name) TEST_CASE((name)*doctest::test_suite("cuda"))
 
 #define GPUSEG_TEST_ON_BOTH(name, body)                                       \

@@ -1,0 +1,100 @@
+// The loops themselves: empty grids, indices, and reductions of one block and of many.
+#include "kernels/bias/bias.h"
+#include "kernels/components/components.h"
+#include "kernels/core/grid_index.h"
+#include "kernels/enclosure/enclosure.h"
+#include "kernels/entropy/entropy.h"
+#include "kernels/gfrls/gfrls.h"
+#include "kernels/mask/mask.h"
+#include "kernels/partial_volume/partial_volume.h"
+#include "kernels/pcnn/pcnn.h"
+#include "kernels/smooth/smooth.h"
+#include "tests/support/testing.h"
+
+namespace gpuseg::test {
+
+TEST_CASE("a divisor is exact up to 2^31") {
+  for (const int divisor : {1, 2, 3, 7, 641, 4096, 65535, 65537, (1 << 30) + 1, INT_MAX}) {
+    const int multiple = INT_MAX / divisor * divisor;
+    for (const int dividend : {0, divisor - 1, divisor, multiple - 1, multiple, INT_MAX})
+      CHECK(Divisor(divisor).quotient(dividend) == dividend / divisor);
+  }
+}
+
+TEST_CASE("ranges of indices visit each position once, in order") {
+  const Int3 grid{5, 3, 7};
+  for (const int max_count : {1, 44, 1000}) {
+    i64 next = 0;
+    const auto visit = [&](const auto& position_at, int count) {
+      CHECK(count <= max(max_count, 15));
+      for (int i = 0; i < count; ++i) REQUIRE(offset_of(position_at(i), grid) == next++);
+    };
+    for_index_ranges(grid, std::identity(), visit, max_count);
+    CHECK(next == voxel_count(grid));
+  }
+}
+
+TEST_ON_BOTH("an empty grid gives empty results") {
+  for (const Int3 size : {Int3{0, 0, 0}, {0, 4, 5}, {40, 0, 5}, {40, 4, 0}}) {
+    INFO(size);
+    const Volume<u8> bytes(executor, size);
+    const Volume<u16> greys = smooth(Volume<u16>(executor, size), all_axes(1.0F));
+    const Mask mask = bytes_at_least(bytes, 1) | flat_voxels(greys, 1) |
+                      crop(~Mask::none(executor, all_axes(3)), Box::whole(size)).clone();
+    CHECK(measure(fill_holes(closing(mask, 2))).voxels == 0);
+    CHECK(measure(Enclosure(mask).at_least(3)).box.empty());
+    CHECK(Components(mask.clone()).list().empty());
+    CHECK(GreyHistogram(greys, mask).total() == 0);
+    CHECK(gfrls(bytes, mask.clone(), {}).converged);
+    CHECK(pcnn(bytes, {}).download().empty());
+    spatial_entropy(executor, {bytes.view(), {48, 128, 192}, nullptr});
+    executor.wait();
+  }
+}
+
+TEST_ON_BOTH("every stored type gives its range, its data, its corners and its means") {
+  for (const Int3 size : {Int3{4, 2, 2}, {40, 30, 20}}) {
+    for (const VoxelType type : {VoxelType::kU8, VoxelType::kI16, VoxelType::kU16, VoxelType::kF32}) {
+      with_voxel_type(type, [&]<class T>(T /*voxel*/) {
+        INFO(size << ", " << sizeof(T) << " bytes");
+        const auto stored =
+            upload(executor, make_grid<T>(size, [](Int3 p) { return p.x % 4 == 1 ? 110 : 10; }));
+        const StoredView scan{stored.data(), size, {type, 2, 5}};
+        const GreyScale range = robust_range(executor, scan, nullptr);
+        CHECK(range.low == 25);
+        CHECK(range.high == 225);
+        CHECK(corner_value(executor, scan) == 25);
+        CHECK(measure(present_voxels(executor, {stored.data(), size, {type}, 10})).voxels ==
+              voxel_count(size) / 4);
+        CHECK(to_greys(executor, scan, Box::whole(size), range).download(0, 2) ==
+              std::vector<u16>{1, kMostGrey});
+        Volume<float> means(executor, size / all_axes(2));
+        bin_values(executor, scan, all_axes(2), means.view());
+        CHECK(means.download(0, 2) == std::vector<float>{125, 25});
+      });
+    }
+  }
+}
+
+TEST_ON_BOTH("the range of a field and the excess at a boundary are found on grids of any size") {
+  for (const Int3 size : {Int3{6, 4, 4}, {60, 50, 40}}) {
+    INFO(size);
+    BiasField field = BiasField::flat(size);
+    field.coefficients[BiasField::kTerms - 2] = 1;  // the term in z
+    const Mask all = ~Mask::none(executor, size);
+    const FieldRange::Result range = reduce(executor, size / all_axes(2), FieldRange{all.view(), field});
+    CHECK(range.low == field.log2_at({}));
+    CHECK(range.high == field.log2_at(size - all_axes(2)));
+
+    const auto labels = upload(executor, make_grid<u8>(size, [](Int3 p) { return p.x < 3 ? 2 : 3; }));
+    const auto shades = upload(executor, make_grid<u16>(size, [](Int3 p) {
+                                 return p.x < 3 ? 256 * kMiddleShade + 7 : 256 * kBrightShade;
+                               }));
+    const BoundaryExcess excess =
+        reduce(executor, size - all_axes(2), SumBoundaryExcess{labels.view(), shades.view()});
+    CHECK(excess.dark == 0);
+    CHECK(excess.bright == 7 * (size.y - 2) * (size.z - 2));
+  }
+}
+
+}  // namespace gpuseg::test

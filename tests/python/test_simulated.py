@@ -1,0 +1,131 @@
+"""The program, Dask and the GPU bundle on the CUDA simulator."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import pytest
+from conftest import PROGRAM
+from distributed import Client, LocalCluster
+from gpuseg import cluster
+
+ROOT = Path(__file__).parents[2]
+SIMULATED = PROGRAM.with_name("gpuseg-simulated")
+pytestmark = pytest.mark.skipif(not SIMULATED.exists(), reason="this build has no CUDA")
+
+
+def simulate(*words, counts=os.devnull, **settings):
+    variables = {"GPUSEG_SIMULATOR_SETTINGS": json.dumps(settings), "GPUSEG_SIMULATOR_COUNTS": str(counts)}
+    return subprocess.run(
+        [SIMULATED, *map(str, words)], capture_output=True, text=True, env=os.environ | variables
+    )
+
+
+def program(path, text):
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+
+
+def test_compare_runs_on_the_device_that_it_is_given(gpuseg, tmp_path, phantoms, results):
+    words = ["compare", results / "tooth_dseg.nii.gz", phantoms / "tooth_truth.nii.gz", "--json"]
+    expected = gpuseg.run(*words, "--device", "cpu").stdout
+    for device in ("cpu", "cuda"):
+        assert simulate(*words, "--device", device, counts=tmp_path / "counts").stdout == expected
+        counts = json.loads((tmp_path / "counts").read_text())
+        assert (counts["sector_bytes"] > 0) == (device == "cuda")
+        for key in ("launches", "warp_instructions", "sector_bytes"):
+            assert counts[key] == sum(kernel[key] for kernel in counts["kernels"].values())
+    refused = simulate(*words, "--device", "cuda", devices=0)
+    assert refused.returncode == 1 and "driver" in refused.stderr
+
+
+def test_auto_says_why_it_leaves_a_busy_gpu(tmp_path, phantoms):
+    done = simulate("tooth", phantoms / "tooth.nii.gz", "-o", tmp_path, busy_devices=[0])
+    assert done.returncode == 0
+    assert "Running on cpu" in done.stderr and "busy" in done.stderr
+    assert "busy" in json.loads((tmp_path / "tooth_dseg.json").read_text())["device"]
+
+
+def test_a_dask_worker_goes_on_after_its_gpu_has_faulted(gpuseg, tmp_path, phantoms, results):
+    scans = [shutil.copy(phantoms / "tooth.nii.gz", tmp_path / f"{name}.nii.gz") for name in "abc"]
+    x, y, z = gpuseg.info(scans[0])["size"]
+    variables = {
+        "LD_LIBRARY_PATH": str(PROGRAM.parent / "simulated"),
+        "GPUSEG_SIMULATOR_SETTINGS": json.dumps({"faulting_upload_bytes": 2 * x * y * z}),
+    }
+    with (
+        LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as local,
+        Client(local) as client,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        for name, value in variables.items():
+            patch.setenv(name, value)
+        client.restart()  # the loader reads its path when the worker starts
+        assert [
+            scan["status"] for scan in cluster.run(client, "tooth", scans, gpuseg.out, device="cuda")
+        ] == ["labelled"] * 3
+    for name in "abc":
+        assert "a planted fault" in json.loads((gpuseg.out / f"{name}_dseg.json").read_text())["device"]
+        assert (gpuseg.out / f"{name}_dseg.nii.gz").read_bytes() == (
+            results / "tooth_dseg.nii.gz"
+        ).read_bytes()
+
+
+def test_the_bundle_runs_every_step_and_goes_on_after_a_failure(gpuseg, tmp_path):
+    """NVIDIA's tools need a GPU, so stand-ins run the program that they are given. One of them fails."""
+    subprocess.run(
+        [ROOT / "bench/bundle_pack.sh", tmp_path / "bundle.tar.gz", PROGRAM.parent, SIMULATED.name],
+        check=True,
+    )
+    subprocess.run(["tar", "-xf", "bundle.tar.gz"], cwd=tmp_path, check=True)
+    (tools := tmp_path / "tools").mkdir()
+    wrapper = 'while [ ! -x "$1" ]; do shift; done; exec "$@"'
+    program(tools / "nvidia-smi", "echo A stand-in")
+    program(tools / "compute-sanitizer", f'[ "$2" != initcheck ] || exit 1; {wrapper}')
+    program(tools / "ncu", wrapper)
+    program(tools / "python3", f'[ "$1" = -c ] || exec "{sys.executable}" "$@" --numpy')
+    assert gpuseg.run("phantom", "tooth", "--spacing", 0.36, "-o", tmp_path / "my scans").returncode == 0
+
+    done = subprocess.run(
+        ["gpuseg-bundle/run", "--rehearse", "--out", "back", "--tooth", "my scans/tooth.nii.gz"],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": f"{tools}:{os.environ['PATH']}"},
+    )
+    with tarfile.open(tmp_path / "back/gpuseg-logs.tar.gz") as archive:
+        logs = {
+            Path(file.name).stem: archive.extractfile(file).read().decode()
+            for file in archive
+            if file.isfile()
+        }
+    verdicts = {line.split()[0]: line.split()[-1] for line in logs["summary"].splitlines()}
+    steps = (
+        "machine devices tests resident phantoms from-files cupy memcheck racecheck synccheck ncu real-teeth"
+    )
+    assert verdicts == dict.fromkeys(steps.split(), "ok") | {"initcheck": "FAILED"}, logs
+    assert done.returncode == 1
+    assert "cuda:0 (Simulated" in logs["devices"] and "Brain pipeline" in logs["resident"]
+
+
+@pytest.mark.parametrize(
+    ("listed", "expected"), [("8.6\\n9.0\\n8.6", "86;90"), ("6.1", "75"), ("No devices were found", "75")]
+)
+def test_everyday_builds_take_the_local_generations(tmp_path, listed, expected):
+    program(tmp_path / "nvidia-smi", f"printf '{listed}\\n'")
+    program(tmp_path / "nvcc", "printf 'sm_75\\nsm_86\\nsm_90\\n'")
+    lines = [
+        f"include({ROOT}/cmake/local_gpus.cmake)",
+        "gpuseg_local_architectures(nvcc found)",
+        'message("${found}")',
+    ]
+    (tmp_path / "ask.cmake").write_text("\n".join(lines))
+    variables = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    assert (
+        subprocess.run(
+            ["cmake", "-P", tmp_path / "ask.cmake"], env=variables, capture_output=True, text=True
+        ).stderr.strip()
+        == expected
+    )

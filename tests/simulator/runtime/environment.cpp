@@ -1,0 +1,48 @@
+// The settings and the counts, and the environment variables that carry them into and out of a process.
+#include <cstdlib>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "tests/simulator/runtime/kernels.h"
+#include "tests/simulator/simulator.h"
+
+namespace simulator {
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Order, {{Order::kShuffled, "shuffled"},
+                                     {Order::kForwards, "forwards"},
+                                     {Order::kBackwards, "backwards"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Settings, order, devices, memory_bytes, foreign_bytes,
+                                                busy_devices, devices_without_code, failing_allocation,
+                                                refused_launch, faulting_upload_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelCounts, launches, warp_instructions, sector_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counts, launches, waits, warp_instructions, sector_bytes, uploaded_bytes,
+                                   downloaded_bytes, allocations, peak_bytes, pinned_allocations, kernels)
+
+namespace {
+
+/// Kernels that were never launched are listed too.
+[[gnu::destructor]] void write_counts() {
+  const char* path = std::getenv("GPUSEG_SIMULATOR_COUNTS");
+  if (path == nullptr) return;
+  for (const std::string& name : registered_kernels()) counts().kernels.try_emplace(name);
+  std::ofstream file(path);
+  if (!(file << nlohmann::json(counts()).dump(2) << std::endl)) std::perror(path);
+}
+
+}  // namespace
+
+// Neither object is ever destroyed, since static objects use CUDA as they go.
+Settings& settings() {
+  static auto* const instance = [] {
+    const char* text = std::getenv("GPUSEG_SIMULATOR_SETTINGS");
+    return new Settings(nlohmann::json::parse(text != nullptr ? text : "{}").get<Settings>());
+  }();
+  return *instance;
+}
+
+Counts& counts() {
+  static auto* const instance = new Counts;
+  return *instance;
+}
+
+}  // namespace simulator

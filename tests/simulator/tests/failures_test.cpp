@@ -1,0 +1,159 @@
+// gpuseg on GPUs that are busy, full or faulty, which only a simulator can provide on demand.
+#include <cuda_runtime_api.h>
+
+#include <future>
+
+#include "gpuseg/gpuseg.h"
+#include "tests/simulator/runtime/state.h"
+#include "tests/simulator/tests/support.h"
+#include "tests/support/small_study.h"
+
+namespace gpuseg::test {
+namespace {
+
+const DeviceRequest kCuda{DeviceRequest::Kind::kCuda, {}};
+
+i64 count_on(const Outcomes& outcomes, const std::string& device) {
+  return std::ranges::count_if(
+      outcomes.all, [&](const Outcome& outcome) { return mentions(outcome.sidecar["device"], device); });
+}
+
+void check_no_gpu_is_taken(const std::string& cause) {
+  const auto [devices, problem] = choose_devices({}, 1);
+  REQUIRE(devices.size() == 1);
+  CHECK_FALSE(devices[0].gpu);
+  CHECK_MESSAGE(mentions(devices[0].describe() + problem, cause), cause);
+  CHECK_ERROR(choose_devices(kCuda, 1), cause);
+}
+
+void call_library(const std::string& device) {
+  const std::vector<u8> voxels(16, 9);
+  CHECK(run_pcnn({voxels.data(), "uint8", {4, 4, 1}}, {}, {device}).size() == voxels.size());
+}
+
+TEST_SUITE("failures") {
+  TEST_CASE_FIXTURE(FreshSimulator,
+                    "without a GPU that can take work, auto takes the CPU, and cuda is an error") {
+    SUBCASE("no driver") {
+      settings.devices = 0;
+      check_no_gpu_is_taken("driver");
+    }
+    SUBCASE("in exclusive mode") {
+      settings.busy_devices = {0};
+      check_no_gpu_is_taken("busy");
+    }
+    SUBCASE("full") {
+      settings.foreign_bytes = settings.memory_bytes - 1000;
+      check_no_gpu_is_taken("memory is full");
+    }
+    SUBCASE("of another generation") {
+      settings.devices_without_code = {0};
+      check_no_gpu_is_taken("no kernel image");
+    }
+  }
+
+  TEST_CASE_FIXTURE(FreshSimulator, "a busy GPU is left out, and the others are taken") {
+    settings.devices = 3;
+    settings.busy_devices = {0};
+    const auto [devices, problem] = choose_devices({}, 1);
+    CHECK(devices.size() == 2);
+    CHECK(mentions(problem, "cuda:0 cannot be used"));
+    CHECK(choose_devices({DeviceRequest::Kind::kCuda, {0, 2}}, 1).devices.at(0).gpu->index == 2);
+    CHECK_ERROR(choose_devices({DeviceRequest::Kind::kCuda, {3}}, 1), "number 3");
+    call_library("auto");
+    CHECK(counts.uploaded_bytes > 0);
+  }
+
+  TEST_CASE_FIXTURE(FreshSimulator, "a call leaves the current device and the default pool alone") {
+    settings.devices = 6;
+    const auto on_new_thread = [](const auto& work) { std::async(std::launch::async, work).get(); };
+    on_new_thread([] {
+      cudaSetDevice(3);
+      call_library("cuda:4");
+      CHECK(simulator::current_context() == 3);
+    });
+    simulator::runtime().devices[0].has_context = false;
+    on_new_thread([] {
+      call_library("cuda:4");
+      CHECK_FALSE(simulator::current_context());
+    });
+    CHECK_FALSE(simulator::runtime().devices[0].has_context);
+    CHECK_FALSE(simulator::runtime().devices[5].has_context);
+    cudaMemPool_t pool = nullptr;
+    u64 threshold = 1;
+    cudaDeviceGetDefaultMemPool(&pool, 4);
+    cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold);
+    CHECK(threshold == 0);
+  }
+
+  TEST_CASE_FIXTURE(FreshSimulator, "memory is pinned a few times as transfers grow, and never again") {
+    const auto transfer = [] {
+      const std::unique_ptr<Executor> gpu = first_gpu();
+      for (int mebibytes = 1; mebibytes <= 16; ++mebibytes) {
+        const std::vector<u8> bytes(mebibytes << 20, mebibytes);
+        CHECK(Volume<u8>::upload(*gpu, bytes).download().back() == mebibytes);
+      }
+    };
+    transfer();
+    CHECK(counts.pinned_allocations <= 3 * 5);  // three buffers, in five powers of two
+    counts = {};
+    transfer();
+    CHECK(counts.pinned_allocations == 0);
+  }
+
+  TEST_CASE_FIXTURE(FreshSimulator, "a GPU that runs out of memory gives the same labels and leaks nothing") {
+    const SmallStudy study(1);
+    const std::vector<Device> gpus = choose_devices({}, 2).devices;
+    for (const std::size_t bytes_a_voxel : {1, 5, 9}) {
+      settings.memory_bytes = bytes_a_voxel * study.expected[0].size();
+      const Outcomes outcomes = study.run(gpus);
+      study.check(outcomes);
+      CHECK(count_on(outcomes, "ran out of memory") == 1);
+      CHECK(simulator::bytes_in_use() == 0);
+    }
+  }
+
+  TEST_CASE_FIXTURE(FreshSimulator,
+                    "two GPUs share a study, through a failed allocation and a refused launch") {
+    settings.devices = 2;
+    const std::vector<Device> gpus = choose_devices({}, 2).devices;
+    settings.failing_allocation = 700;
+    settings.refused_launch = 1200;
+    const SmallStudy study(7);
+    const Outcomes outcomes = study.run(gpus);
+    study.check(outcomes);
+    CHECK(count_on(outcomes, "cpu") == 2);
+    CHECK(count_on(outcomes, "cuda:0") > 0);
+    CHECK(count_on(outcomes, "cuda:1") > 0);
+    CHECK(outcomes.stopped == 0);
+    CHECK(simulator::bytes_in_use() == 0);
+  }
+
+  TEST_CASE_FIXTURE(FreshSimulator, "a scan that faults its GPU finishes on the CPU, and the study goes on") {
+    settings.devices = 2;
+    SmallStudy study(9);
+    study.options.scans.erase(study.options.scans.begin() + 3);  // scans 0, 3 and 6 have one size
+    study.options.scans.erase(study.options.scans.begin() + 5);
+    settings.faulting_upload_bytes = study.expected[0].size() * sizeof(i16);
+    const Outcomes outcomes = study.run(choose_devices(kCuda, 2).devices);
+    study.check(outcomes);
+    CHECK(outcomes.stopped == 1);
+    CHECK(count_on(outcomes, "a planted fault") >= 1);
+    CHECK(count_on(outcomes, "cuda:") >= 3);
+    CHECK(choose_devices(kCuda, 2).devices.at(0).gpu);  // the other never met that scan
+  }
+
+  TEST_CASE_FIXTURE(FreshSimulator, "once the last GPU has faulted, studies and calls run on the CPU") {
+    const SmallStudy study(6);
+    settings.faulting_upload_bytes = study.expected[0].size() * sizeof(i16);
+    for (int call = 0; call < 2; ++call) {
+      const Outcomes outcomes = study.run(choose_devices(kCuda, 2).devices);
+      study.check(outcomes);
+      CHECK(count_on(outcomes, "a planted fault") >= (call == 0 ? 2 : 6));
+    }
+    CHECK(label_tooth(study.options.scans[1], {}, {"cuda"}).labels == study.expected[1]);
+  }
+}
+
+}  // namespace
+}  // namespace gpuseg::test

@@ -1,0 +1,220 @@
+// The simulator must fail where a GPU might. Each planted fault stands beside its correct twin.
+#include <cuda_runtime_api.h>
+
+#include <numeric>
+
+#include "host/brain/model.h"
+#include "kernels/core/cuda_check.h"
+#include "kernels/entropy/entropy.h"
+#include "kernels/gfrls/gfrls.h"
+#include "kernels/mask/mask.h"
+#include "kernels/pcnn/pcnn.h"
+#include "kernels/smooth/smooth.h"
+#include "tests/simulator/tests/planted.h"
+#include "tests/simulator/tests/support.h"
+#include "tests/support/testing.h"
+
+namespace gpuseg::test {
+namespace {
+
+struct OneGpu : FreshSimulator {
+  std::unique_ptr<Executor> gpu = first_gpu();
+  const Stream& stream = *gpu->stream();
+  Volume<int> numbers = counting(planted::kThreads);
+  Volume<int> out{*gpu, planted::kThreads};
+
+  [[nodiscard]] Volume<int> counting(int count) const {
+    std::vector<int> values(count);
+    std::iota(values.begin(), values.end(), 0);
+    return Volume<int>::upload(*gpu, values);
+  }
+  /// Waits for the work so far, which must fault, and makes the GPU usable again.
+  void expect_fault(const std::string& cause) const {
+    CHECK_ERROR(gpu->wait(), cause);
+    simulator::clear_faults();
+  }
+};
+
+/// Launches every kernel of gpuseg's own that has a barrier. Blocks take several tiles of the level set.
+void run_kernels_with_barriers(Executor& executor) {
+  const Int3 size{37, 27, 6};
+  const Volume<u8> image = upload(executor, noisy_ball(size, 20));
+  const Int3 rod{3, 3, 8 * (3 * executor.stream()->multiprocessors + 2)};
+  gfrls(upload(executor, noisy_ball(rod, 20)), upload_mask(executor, inset_cuboid(rod)), {25, 1, 1});
+  gfrls(image, upload_mask(executor, inset_cuboid(size)), {25, 1, 1});
+  pcnn(upload(executor, noisy_ball({37, 27, 1}, 20)), {});
+  const Volume<u16> greys = smooth(
+      to_greys(executor, {image.data(), size, {VoxelType::kU8}}, Box::whole(size), {0, 255}), all_axes(1.0F));
+  const GreyHistogram counted(greys, ~Mask::none(executor, size));
+  const Volume<u8> shades = upload(executor, layered_ball({9, 8, 7}, 10));
+  Volume<u8> entropies(executor, shades.size() * Int3{1, 1, kClusters});
+  spatial_entropy(executor, {shades.view(), {48, 128, 192}, entropies.data()});
+  const brain::Model& model = brain::Model::built_in();
+  brain::classify_rows(executor, model, noisy_ball({brain::input_count(model.features), 40, 1}, 40).values);
+}
+
+TEST_SUITE("simulator") {
+  TEST_CASE_FIXTURE(OneGpu, "a missing barrier is found in any order of the warps") {
+    planted::reverse(stream, numbers.data(), true);
+    CHECK(numbers.download()[1] == planted::kThreads - 2);
+    for (const auto order : {simulator::Order::kForwards, simulator::Order::kBackwards}) {
+      settings.order = order;
+      planted::reverse(stream, numbers.data(), false);
+      expect_fault("shared memory");
+    }
+  }
+
+  TEST_CASE_FIXTURE(OneGpu, "races in shared memory are found, within a warp too") {
+    planted::count(stream, out.data(), planted::kThreads, true);
+    CHECK(out.download(0, 1)[0] == planted::kThreads);
+    for (const int threads : {2, planted::kThreads}) {
+      planted::count(stream, out.data(), threads, false);
+      expect_fault("a race in shared memory");
+    }
+    planted::swap_neighbours(stream, numbers.data(), true);
+    CHECK(numbers.download()[6] == 7);
+    planted::swap_neighbours(stream, numbers.data(), false);
+    expect_fault("a race in shared memory");
+  }
+
+  TEST_CASE_FIXTURE(OneGpu, "removing any one barrier from any of gpuseg's kernels is found") {
+    run_kernels_with_barriers(*gpu);
+    std::set<std::string> barriers = counts.barriers;
+    std::erase_if(barriers, [](const std::string& name) { return mentions(name, "of void cub::"); });
+    CHECK(barriers.size() >= 13);
+    for (const std::string& barrier : barriers) {
+      INFO(barrier);
+      settings.removed_barrier = barrier;
+      CHECK_ERROR(run_kernels_with_barriers(*first_gpu()), "a race in shared memory");
+      simulator::clear_faults();
+    }
+  }
+
+  TEST_CASE_FIXTURE(OneGpu, "an access outside an allocation is found, even by one number") {
+    planted::copy(stream, numbers.data(), out.data(), 2, planted::kThreads / 2);
+    CHECK(out.download() == numbers.download());
+    planted::copy(stream, numbers.data() + 1, out.data(), 1, planted::kThreads);
+    expect_fault("4 bytes at offset 256 are outside an allocation of 256");
+    planted::copy(stream, numbers.data(), out.data() - 1, 1, 1);
+    expect_fault("at offset -4 are outside");
+    planted::read_shared(stream, out.data(), 4);
+    expect_fault("outside a shared array");
+    const int* freed = counting(1).data();
+    planted::copy(stream, freed, out.data(), 1, 1);
+    expect_fault("freed memory");
+  }
+
+  TEST_CASE_FIXTURE(OneGpu, "a read of unwritten memory is found") {
+    planted::read_shared(stream, out.data(), 0);
+    planted::copy(stream, out.data(), numbers.data(), 1, 1);
+    CHECK(numbers.download()[0] == 7);
+    planted::copy(stream, out.data(), numbers.data(), 1, 2);
+    expect_fault("unwritten memory, at offset 4");
+    CHECK_ERROR(static_cast<void>(out.download()), "unwritten memory");
+    simulator::clear_faults();
+    planted::read_shared(stream, out.data(), 1);
+    expect_fault("unwritten shared memory");
+  }
+
+  TEST_CASE_FIXTURE(OneGpu, "a stream that does not wait for another is found") {
+    settings.order = simulator::Order::kForwards;
+    cudaEvent_t copied = nullptr;
+    cudaEventCreateWithFlags(&copied, cudaEventDisableTiming);
+    for (const bool waits : {true, false}) {
+      const std::unique_ptr<Executor> other = first_gpu();
+      Volume<int> between(*gpu, planted::kThreads);
+      planted::copy(stream, numbers.data(), between.data(), 1, planted::kThreads);
+      cudaEventRecord(copied, stream.handle);
+      if (waits) cudaStreamWaitEvent(other->stream()->handle, copied);
+      planted::copy(*other->stream(), between.data(), out.data(), 1, planted::kThreads);
+      CHECK_ERROR(other->wait(), waits ? "no error" : "unwritten memory");
+    }
+    cudaEventDestroy(copied);
+  }
+
+  TEST_CASE_FIXTURE(OneGpu, "a host that does not wait for a download reads poison") {
+    void* pinned = nullptr;
+    cudaHostAlloc(&pinned, sizeof(int), cudaHostAllocDefault);
+    cudaMemcpyAsync(pinned, numbers.data() + 5, sizeof(int), cudaMemcpyDeviceToHost, stream.handle);
+    CHECK(*static_cast<int*>(pinned) == -1);
+    gpu->wait();
+    CHECK(*static_cast<int*>(pinned) == 5);
+    cudaFreeHost(pinned);
+  }
+
+  TEST_CASE_FIXTURE(OneGpu, "a host pointer on the device is found, and so is another GPU's") {
+    const int on_host = 0;
+    planted::copy(stream, &on_host, out.data(), 1, 1);
+    expect_fault("a host pointer");
+    settings.devices = 2;
+    gpu->wait();
+    const std::unique_ptr<Executor> second = make_cuda_executor(1, 1);
+    planted::copy(*second->stream(), numbers.data(), out.data(), 1, 1);
+    CHECK_ERROR(second->wait(), "another device's memory");
+  }
+
+  TEST_CASE_FIXTURE(OneGpu, "a misaligned wide load is found") {
+    planted::copy_wide(stream, numbers.data() + 4, out.data());
+    CHECK(out.download(0, 4) == std::vector{4, 5, 6, 7});
+    planted::copy_wide(stream, numbers.data() + 2, out.data());
+    expect_fault("a misaligned access of 16 bytes");
+  }
+
+  TEST_CASE_FIXTURE(OneGpu, "a division by zero is found, and the GPU stays faulted") {
+    planted::divide(stream, numbers.data() + 9, -2);
+    CHECK(numbers.download()[9] == -4);
+    planted::divide(stream, numbers.data(), 0);
+    CHECK_ERROR(gpu->wait(), "division by zero");
+    CHECK_THROWS_AS(first_gpu(), GpuFault);
+  }
+
+  TEST_CASE_FIXTURE(OneGpu, "threads that part ways at a barrier or a vote are found") {
+    planted::part_ways(stream, numbers.data(), 0, false);
+    CHECK(numbers.download()[0] == 2);
+    planted::part_ways(stream, numbers.data(), 40, false);
+    expect_fault("different barriers");
+    planted::part_ways(stream, numbers.data(), 40, true);
+    expect_fault("wait for others that never come");
+  }
+
+  TEST_CASE_FIXTURE(OneGpu, "launches beyond a GPU's limits are refused") {
+    CHECK_ERROR(planted::copy(stream, numbers.data(), out.data(), 0, 1), "launch configuration");
+    CHECK_ERROR(planted::copy(stream, numbers.data(), out.data(), 1, 1025), "launch configuration");
+    CHECK_ERROR(planted::copy(stream, numbers.data(), out.data(), 1U << 31, 1), "launch configuration");
+  }
+
+  TEST_CASE_FIXTURE(OneGpu, "lanes meet again after a loop") {
+    planted::diverge_and_meet(stream, numbers.data());
+    CHECK(numbers.download(0, 32) == std::vector(32, -1));
+  }
+
+  TEST_CASE_FIXTURE(OneGpu, "CUB's scan runs") {
+    constexpr int kCount = 40'000;
+    Volume<int> sums(*gpu, kCount);
+    planted::prefix_sums(*gpu, sums.data(), kCount);
+    CHECK(sums.download(kCount - 1, 1)[0] == kCount / 2 * (kCount - 1));
+  }
+
+  TEST_CASE_FIXTURE(OneGpu, "the counts are those of the work") {
+    const Volume<int> wide = counting(8 * planted::kThreads);
+    gpu->wait();
+    counts = {};
+    planted::copy(stream, wide.data(), out.data(), 1, 32);
+    gpu->wait();
+    const std::int64_t of_one_warp = counts.warp_instructions;
+    CHECK(counts.sector_bytes == 2 * 128);
+    planted::copy(stream, wide.data(), out.data(), 1, 64, 8);  // a sector for each number that is read
+    CHECK(out.download(0, 3) == std::vector{0, 8, 16});
+    gpu->wait();
+    CHECK(counts.sector_bytes == 2 * 128 + 64 * 32 + 256);
+    CHECK(counts.warp_instructions == 3 * of_one_warp);
+    CHECK(counts.launches == 2);
+    CHECK(counts.waits == 2);
+    CHECK(counts.downloaded_bytes == 12);
+    REQUIRE(counts.kernels.size() == 1);
+    CHECK(counts.kernels.begin()->second.sector_bytes == counts.sector_bytes);
+  }
+}
+
+}  // namespace
+}  // namespace gpuseg::test

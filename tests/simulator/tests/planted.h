@@ -1,0 +1,30 @@
+// Small kernels, built by nvcc, that are right or wrong according to their arguments.
+#pragma once
+
+#include "kernels/core/executor.h"
+
+namespace gpuseg::planted {
+
+inline constexpr int kThreads = 64;
+
+/// Reverses kThreads numbers through shared memory.
+void reverse(const Stream& stream, int* values, bool with_barrier);
+/// Each of `threads` threads adds 1 to a counter in shared memory.
+void count(const Stream& stream, int* total, int threads, bool atomically);
+/// Each lane reads its neighbour's number from shared memory.
+void swap_neighbours(const Stream& stream, int* values, bool with_warp_barrier);
+/// Writes shared element 0 of 4, and reads element `index`.
+void read_shared(const Stream& stream, int* out, int index);
+/// Copies one number for each thread.
+void copy(const Stream& stream, const int* from, int* to, unsigned blocks, unsigned threads, int stride = 1);
+/// Copies 16 bytes with one load.
+void copy_wide(const Stream& stream, const int* from, int* to);
+void divide(const Stream& stream, int* value, int divisor);
+/// The threads from `first_stray` wait at a barrier of their own, while the others wait at another or vote.
+void part_ways(const Stream& stream, int* values, int first_stray, bool vote);
+/// Lane i loops i times, and then the lanes report who is with them.
+void diverge_and_meet(const Stream& stream, int* values);
+/// Sums the numbers from 0 with CUB's device-wide scan, whose blocks wait for each other.
+void prefix_sums(Executor& executor, int* sums, int count);
+
+}  // namespace gpuseg::planted
