@@ -1,0 +1,125 @@
+"""Whole results against pinned hashes, and what version 0.1.0 stored.
+
+After a change that is meant to alter results, run this with GPUSEG_REPIN=1, and review
+tests/stored/hashes.json.
+"""
+
+import csv
+import gzip
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from conftest import PROGRAM
+from PIL import Image
+
+STORED = Path(__file__).parents[1] / "stored"
+CASES = {
+    "tooth": [
+        "phantom tooth --spacing 0.2 -o .",
+        "tooth tooth.nii.gz --format nrrd -o out",
+        "measure out/tooth_dseg.nii.gz --json",
+        "measure out/tooth_dseg.nii.gz",
+        "info tooth.nii.gz --json",
+        "compare out/tooth_dseg.nii.gz tooth_truth.nii.gz --json",
+        "compare out/tooth_dseg.nii.gz tooth_truth.nii.gz",
+        "mesh out/tooth_dseg.nii.gz -o tooth.stl",
+        "mesh out/tooth_dseg.nii.gz -o tooth.inp",
+    ],
+    "several": [
+        "phantom tooth --spacing 0.25 --with several,filled,artefacts --seed 2 -o .",
+        "tooth tooth.nii.gz -o out",
+        "measure out/tooth_dseg.nii.gz",
+        "mesh out/tooth_dseg.nii.gz --tooth 2 --max-triangles 5000 -o tooth.stl",
+    ],
+    "paper": [
+        "phantom tooth --spacing 0.2 --with broken -o .",
+        "tooth tooth.nii.gz --method paper --alpha 20 --seed-point 40,48,70 --beta 0.3 "
+        "--spacing 0.1,0.1,0.2 -o out",
+        "tooth tooth.nii.gz --levels=-1000,-740,1600,3400 --without pcnn -o levels",
+    ],
+    "head": [
+        "phantom brain --spacing 2.5 --whole-head -o .",
+        "brain brain.nii.gz --probabilities -o out",
+        "measure out/brain_dseg.nii.gz --scan brain.nii.gz --json",
+    ],
+    "models": [
+        "phantom brain --spacing 4 --seed 3 --noise 5 -o .",
+        "train --scan brain.nii.gz --labels brain_truth.nii.gz --features neighbours -o model.json",
+        "brain brain.nii.gz --model mlp.json --mask brain_truth.nii.gz -o mlp",
+        "brain brain.nii.gz --model bayes.json -o bayes",
+    ],
+}
+
+
+def stable_content(path, folder):
+    """Without what depends on the machine: times, the device, paths, and a compression library's choices."""
+    content = path.read_bytes()
+    if path.suffix == ".gz":
+        return gzip.decompress(content)
+    if path.suffix == ".nrrd":
+        header, _, voxels = content.partition(b"\n\n")
+        return header + gzip.decompress(voxels)
+    if path.suffix == ".png":
+        return Image.open(path).convert("RGBA").tobytes()
+    content = content.replace(os.fsencode(folder), b"")
+    if not path.name.endswith("_dseg.json"):
+        return content
+    volatile = ("modified_us", "bytes", "device", "version")
+    sidecar = json.loads(
+        content, object_hook=lambda part: {key: 0 if key in volatile else part[key] for key in part}
+    )
+    return json.dumps(sidecar | {"seconds": list(sidecar["seconds"])}).encode()
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_results_have_their_pinned_hashes(tmp_path, case):
+    for model in (STORED / "format-1").glob("*.json") if case == "models" else ():
+        shutil.copy(model, tmp_path)
+    contents = {}
+    for line in CASES[case]:
+        done = subprocess.run([PROGRAM, *line.split()], cwd=tmp_path, capture_output=True)
+        assert done.returncode == 0, done.stderr
+        if not line.startswith("train"):
+            contents[line] = done.stdout
+    for path in sorted(tmp_path.rglob("[!.]*.*")):
+        contents[str(path.relative_to(tmp_path))] = stable_content(path, tmp_path)
+    found = {name: hashlib.sha256(content).hexdigest()[:16] for name, content in contents.items()}
+    pinned = json.loads((STORED / "hashes.json").read_text())
+    if os.environ.get("GPUSEG_REPIN"):
+        pinned[case] = found
+        (STORED / "hashes.json").write_text(json.dumps(pinned, indent=2) + "\n")
+    assert found == pinned[case]
+
+
+def test_a_result_folder_of_format_1_opens_whole_and_resumes(gpuseg, tmp_path):
+    stored = STORED / "format-1/results"
+    shutil.copytree(stored, gpuseg.out)
+    assert gpuseg.run("phantom", "tooth", "--spacing", 0.3, "-o", tmp_path).returncode == 0
+    # The sidecar is pointed at this copy of its scan.
+    scan = tmp_path / "tooth.nii.gz"
+    sidecar = json.loads((stored / "tooth_dseg.json").read_text())
+    old_path = sidecar["input"]["path"]
+    sidecar["input"] = {
+        "path": str(scan),
+        "bytes": scan.stat().st_size,
+        "modified_us": scan.stat().st_mtime_ns // 1000,
+    }
+    (gpuseg.out / "tooth_dseg.json").write_text(json.dumps(sidecar))
+    gathered = ("volumes.csv", "teeth.csv", "index.html")
+    for name in gathered:
+        (gpuseg.out / name).unlink()
+
+    assert "(done before)" in gpuseg.run("tooth", scan, "-o", gpuseg.out).stdout
+    for name in gathered:
+        assert (gpuseg.out / name).read_text().replace(str(scan), old_path) == (stored / name).read_text()
+    with open(stored / "volumes.csv", encoding="utf-8-sig") as table:
+        assert [row["status"] for row in csv.DictReader(table)] == ["failed", "ok", "ok", "ok"]
+    for name in ("tooth", "several", "brain"):
+        measured = json.loads(gpuseg.run("measure", gpuseg.out / f"{name}_dseg.nii.gz", "--json").stdout)
+        for tissue, volume in json.loads((stored / f"{name}_dseg.json").read_text())["tissues"].items():
+            assert measured["tissues"][tissue]["volume_mm3"] == volume["volume_mm3"]
