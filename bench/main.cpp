@@ -6,9 +6,9 @@
 #include <chrono>
 
 #include "bench/bench.h"
+#include "host/core/error.h"
 #include "host/device/cpu_executor.h"
 #include "host/device/device.h"
-#include "host/error.h"
 #include "host/io/output_file.h"
 #include "tests/support/grids.h"
 
@@ -68,7 +68,7 @@ class OutputCheck {
   void operator()(const bench::Output& found) {
     const i64 wrong = expected.empty() ? 0 : test::count_differences(found, expected);
     if (static_cast<double>(wrong) > std::exchange(tolerance_, 0) * static_cast<double>(expected.size()))
-      throw Error("{}: {} of {} results are wrong", work_.name, wrong, expected.size());
+      throw input_error("{}: {} of {} results are wrong", work_.name, wrong, expected.size());
     expected = found;
   }
 

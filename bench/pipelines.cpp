@@ -9,8 +9,8 @@
 #include "host/phantom/brain_phantom.h"
 #include "host/phantom/tooth_phantom.h"
 #include "host/tooth/tooth.h"
+#include "kernels/brain/features.h"
 #include "kernels/entropy/entropy.h"
-#include "kernels/features/features.h"
 #include "tests/support/grids.h"
 
 namespace gpuseg::bench {
@@ -54,27 +54,28 @@ Output reference_tooth(const Phantom& tooth) {
 
 Output reference_brain(const Phantom& brain, const phantom::BrainSpec& spec) {
   const Int3 size = brain.geometry.size;
-  const auto shades = test::make_grid<double>(size, [&](Int3 p) {
+  const auto normalised = test::make_grid<double>(size, [&](Int3 p) {
     const double above =
         brain.scan[offset_of(p, size)] / double{phantom::BrainSpec::kWhiteMatter} - spec.grey_matter;
     const double shade =
-        kMiddleShade + above * (above > 0 ? (kBrightShade - kMiddleShade) / (1 - spec.grey_matter)
-                                          : (kMiddleShade - kDarkShade) / (spec.grey_matter - spec.csf));
+        kNormalisedMiddle +
+        above * (above > 0 ? (kNormalisedBright - kNormalisedMiddle) / (1 - spec.grey_matter)
+                           : (kNormalisedMiddle - kNormalisedDark) / (spec.grey_matter - spec.csf));
     return brain.scan[offset_of(p, size)] > 0 ? std::clamp(std::rint(shade), 1.0, 255.0) : 0;
   });
   const auto entropies =
-      reference::spatial_entropy(test::make_grid<u8>(size, [&](Int3 p) { return shades(p.x, p.y, p.z); }),
-                                 {kDarkShade, kMiddleShade, kBrightShade});
-  const reference::Grid<double> blurs[] = {reference::filter(shades, reference::gaussian_taps(1, 3)),
-                                           reference::filter(shades, reference::gaussian_taps(2, 4))};
+      reference::spatial_entropy(test::make_grid<u8>(size, [&](Int3 p) { return normalised(p.x, p.y, p.z); }),
+                                 {kNormalisedDark, kNormalisedMiddle, kNormalisedBright});
+  const reference::Grid<double> blurs[] = {reference::filter(normalised, reference::gaussian_taps(1, 3)),
+                                           reference::filter(normalised, reference::gaussian_taps(2, 4))};
   const auto layers = test::layers_of(std::get<Perceptron>(brain::Model::built_in().classifier), 3);
   return test::make_grid<u8>(size,
                              [&](Int3 p) -> std::ptrdiff_t {
-                               if (shades(p.x, p.y, p.z) == 0) return 0;
-                               std::vector<double> inputs{shades(p.x, p.y, p.z)};
+                               if (normalised(p.x, p.y, p.z) == 0) return 0;
+                               std::vector<double> inputs{normalised(p.x, p.y, p.z)};
                                for (int i = 0; i < kWindowVoxels; ++i) {
                                  const Int3 q = p + window_step(i);
-                                 if (i != kWindowCentre) inputs.push_back(shades.near(q.x, q.y, q.z));
+                                 if (i != kWindowCentre) inputs.push_back(normalised.near(q.x, q.y, q.z));
                                }
                                for (const auto& cluster : entropies)
                                  inputs.push_back(kEntropyStepsPerBit * cluster(p.x, p.y, p.z));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/progress.h"
-#include "host/batch/batch.h"
+#include "host/study/batch.h"
 
 namespace gpuseg::cli {
 

@@ -1,5 +1,5 @@
 #include "cli/options.h"
-#include "host/batch/brain_job.h"
+#include "host/study/brain_job.h"
 
 namespace gpuseg::cli {
 namespace {

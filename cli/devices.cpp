@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "cli/options.h"
-#include "host/check/self_check.h"
+#include "host/api/self_check.h"
 
 namespace gpuseg::cli {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "cli/options.h"
-#include "host/error.h"
+#include "host/core/error.h"
 #include "host/measure/value_summary.h"
 
 namespace gpuseg::cli {

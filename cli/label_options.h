@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "host/error.h"
+#include "host/core/error.h"
 #include "host/labels/label_file.h"
 
 namespace gpuseg::cli {

@@ -41,7 +41,7 @@ struct MeasureCommand {
   void run() const {
     const LabelFile file = labels.read();
     if (!canals.empty() && file.anatomy != Anatomy::kTooth)
-      throw Error("{}: is a brain, which has no canals", labels.path);
+      throw input_error("{}: is a brain, which has no canals", labels.path);
     if (!canals.empty()) refuse_to_replace(canals, labels.force);
     const std::unique_ptr<ScanReader> values = scan.empty() ? nullptr : labels.open(scan);
     Json record;

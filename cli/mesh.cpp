@@ -22,7 +22,7 @@ struct MeshCommand {
   LabelOptions labels;
   std::string output;
   std::optional<double> element_mm;
-  std::optional<i64> most_triangles;
+  std::optional<i64> max_triangles;
   std::optional<std::size_t> tooth;
 
   void run() const {
@@ -32,7 +32,7 @@ struct MeshCommand {
       throw CLI::ValidationError("--output", "expected a name that ends in .stl or .inp");
     if (element_mm && !elements)
       throw CLI::ValidationError("--element-size", "needs an output that ends in .inp");
-    if (most_triangles && elements)
+    if (max_triangles && elements)
       throw CLI::ValidationError("--max-triangles", "needs an output that ends in .stl");
     labels.device.run([&](Executor& executor) { write(elements, &executor); });
   }
@@ -41,7 +41,7 @@ struct MeshCommand {
     LabelFile file = labels.read();
     concerning(labels.path, [&] {
       if (!file.geometry.spacing_mm())
-        throw Error("states no voxel size, and a mesh is in mm; give it with --spacing");
+        throw input_error("states no voxel size, and a mesh is in mm; give it with --spacing");
       if (elements || tooth) keep_one_tooth(file, *executor);
       const mesh::Source source{file.runs, file.geometry, file.tissues};
       if (elements) {
@@ -49,17 +49,18 @@ struct MeshCommand {
                                    labels.force, *executor),
                     "elements", 0.05, "give a smaller --element-size");
       } else {
-        print_parts(write_surfaces(source, output, most_triangles.value_or(mesh::kMostTriangles),
-                                   labels.force, *executor),
+        print_parts(write_surfaces(source, output, max_triangles.value_or(mesh::kMaxTriangles), labels.force,
+                                   *executor),
                     "triangles", 0.01, "give a larger --max-triangles");
       }
     });
   }
 
   void keep_one_tooth(LabelFile& file, Executor& executor) const {
-    if (file.anatomy != Anatomy::kTooth) throw Error("is a brain, and .inp and --tooth are for teeth");
+    if (file.anatomy != Anatomy::kTooth) throw input_error("is a brain, and .inp and --tooth are for teeth");
     std::vector<LabelRuns> teeth = file.teeth(executor);
-    if (tooth > teeth.size()) throw Error("has no tooth {}: there are {}", tooth.value_or(0), teeth.size());
+    if (tooth > teeth.size())
+      throw input_error("has no tooth {}: there are {}", tooth.value_or(0), teeth.size());
     if (!tooth && teeth.size() > 1)
       fmt::print(stderr, "Meshing the largest of {} teeth; --tooth chooses another\n", teeth.size());
     file.runs = std::move(teeth[tooth.value_or(1) - 1]);
@@ -85,7 +86,7 @@ void add_mesh(CLI::App& app) {
                   "The elements' edge (default: for about 30,000 of them)")
       ->option_text("MM")
       ->check(CLI::Range(1e-6, 1e3));
-  command.add_option("--max-triangles", mesh->most_triangles, "In each STL file (default 500000)")
+  command.add_option("--max-triangles", mesh->max_triangles, "In each STL file (default 500000)")
       ->option_text("N")
       ->check(CLI::Range(1000, 100'000'000));
   command

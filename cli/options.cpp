@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "cli/batch_report.h"
-#include "host/batch/study.h"
-#include "host/error.h"
+#include "host/core/error.h"
+#include "host/study/study.h"
 
 namespace gpuseg::cli {
 
@@ -32,7 +32,7 @@ void DeviceOptions::declare(CLI::App& command) {
       });
   command.add_option("--threads", threads, "CPU threads (default: all cores)")
       ->option_text("N")
-      ->check(CLI::Range(1, kMostThreads));
+      ->check(CLI::Range(1, kMaxThreads));
 }
 
 std::vector<Device> DeviceOptions::choose(std::size_t most, bool quiet) const {

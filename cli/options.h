@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "host/batch/batch.h"
 #include "host/device/cpu_executor.h"
+#include "host/study/batch.h"
 
 namespace gpuseg::cli {
 

@@ -1,5 +1,5 @@
 #include "cli/options.h"
-#include "host/batch/tooth_job.h"
+#include "host/study/tooth_job.h"
 
 namespace gpuseg::cli {
 namespace {
@@ -45,7 +45,7 @@ class ToothCommand {
         command.add_option("--sigma", level_set.sigma, "Its Gaussian, from 0.5 to 1.25 voxels (default 1)")
             ->option_text("X")
             ->check(CLI::Range(0.5, 1.25)),
-        command.add_option("--gfrls-iterations", level_set.most_iterations, "At most (default 200)")
+        command.add_option("--gfrls-iterations", level_set.max_iterations, "At most (default 200)")
             ->option_text("N")
             ->check(CLI::Range(1, 100000)),
         add_numbers(command, "--decays", decays_, 3, 3,

@@ -1,6 +1,6 @@
 #include "cli/options.h"
 #include "cli/progress.h"
-#include "host/train/lesson.h"
+#include "host/brain/training/training_set.h"
 
 namespace gpuseg::cli {
 namespace {
@@ -18,16 +18,16 @@ struct TrainCommand {
     if (labels.size() != scans.size()) throw CLI::ValidationError("--labels", "give one for each --scan");
     if (!masks.empty() && masks.size() != scans.size())
       throw CLI::ValidationError("--mask", "give one for each --scan, or none");
-    train::Lesson lesson{{}, features, classifier, seed, output, force};
+    train::TrainingSet set{{}, features, classifier, seed, output, force};
     for (std::size_t i = 0; i < scans.size(); ++i) {
-      lesson.scans.push_back({ScanSource::file(scans[i]), ScanSource::file(labels[i]),
-                              masks.empty() ? std::nullopt : std::optional(ScanSource::file(masks[i]))});
+      set.scans.push_back({ScanSource::file(scans[i]), ScanSource::file(labels[i]),
+                           masks.empty() ? std::nullopt : std::optional(ScanSource::file(masks[i]))});
     }
     ProgressLine progress;
     train::Trained trained;
     const auto learn = [&](Executor& executor) {
       trained = train::learn(
-          lesson, executor,
+          set, executor,
           [&](std::size_t i) { fmt::print(stderr, "Scan {} of {}: {}\n", i + 1, scans.size(), scans[i]); },
           [&](double done) { progress.show("fitting", done); });
     };

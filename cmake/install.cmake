@@ -12,7 +12,7 @@ install(TARGETS gpuseg_library EXPORT gpuseg
         LIBRARY COMPONENT runtime NAMELINK_COMPONENT development
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 
-install(DIRECTORY include/gpuseg TYPE INCLUDE COMPONENT development)
+install(DIRECTORY host/include/gpuseg TYPE INCLUDE COMPONENT development)
 install(EXPORT gpuseg NAMESPACE gpuseg:: FILE gpuseg-config.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/gpuseg
         COMPONENT development)
 write_basic_package_version_file(gpuseg-config-version.cmake COMPATIBILITY SameMinorVersion)

@@ -1,5 +1,6 @@
 add_library(gpuseg_options INTERFACE)
-target_include_directories(gpuseg_options INTERFACE ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
+target_include_directories(gpuseg_options INTERFACE
+  ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/host/include ${PROJECT_BINARY_DIR}/generated)
 target_compile_definitions(gpuseg_options INTERFACE GPUSEG_VERSION="${PROJECT_VERSION}")
 
 # Neither compiler may fuse a multiplication with an addition unless the source says fmaf: that is what makes

@@ -8,14 +8,15 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 
-#include "kernels/mask/mask.h"
+#include "kernels/image/mask.h"
 
 namespace gpuseg::brain {
 namespace {
 
 constexpr float kSampleSpacing = 2.5F;  // mm
 constexpr double kFlatShare = 0.5;      // of the samples; the rest lie on edges between tissues
-constexpr float kRind = 8;  // mm; nearer the surface, thin gyri and fluid would pull the field down
+constexpr float kSurfaceMarginMm =
+    8;  // mm; nearer the surface, thin gyri and fluid would pull the field down
 constexpr int kUnknowns = BiasField::kTerms + 2;
 
 using Vector = Eigen::Matrix<double, kUnknowns, 1>;
@@ -30,35 +31,36 @@ struct Moments {
 
 class Fitter {
  public:
-  Fitter(const Volume<u16>& greys, const Mask& core, const Mask& deep, Int3 stride)
-      : executor_(greys.executor()),
-        samples_(generate(executor_, ceil_div(greys.size(), stride),
-                          TakeSamples{greys.view(), core.view(), deep.view(), stride})),
+  Fitter(const Volume<u16>& intensities, const Mask& core, const Mask& deep, Int3 stride)
+      : executor_(intensities.executor()),
+        samples_(generate(executor_, ceil_div(intensities.size(), stride),
+                          TakeSamples{intensities.view(), core.view(), deep.view(), stride})),
         cells_(ceil_div(samples_.size(), all_axes(SumResiduals::kCellSide))) {
-    const GreyHistogram roughness(histogram(executor_, samples_.size(), RoughnessBin{samples_.view()}));
+    const IntensityHistogram roughness(histogram(executor_, samples_.size(), RoughnessBin{samples_.view()}));
     sums_.flat = {samples_.view(), stride, static_cast<int>(roughness.quantile(kFlatShare)),
-                  BiasField::flat(greys.size())};
+                  BiasField::flat(intensities.size())};
     BiasField::each_term([&](Int3 powers) { powers_.push_back(powers); });
   }
 
-  [[nodiscard]] GreyHistogram corrected_greys() const {
+  [[nodiscard]] IntensityHistogram corrected_intensities() const {
     FlatSamples all = sums_.flat;
-    all.most_roughness = kRoughest;
-    return GreyHistogram(histogram(executor_, samples_.size(), CorrectedSampleBin{all}));
+    all.max_roughness = kRoughest;
+    return IntensityHistogram(histogram(executor_, samples_.size(), CorrectedSampleBin{all}));
   }
 
   void follow_envelope(int degree, int iterations) {
     sums_.envelope = true;
-    sums_.tissues[0] = {exact_log2(max(corrected_greys().quantile(0.8), 1.0F)), 0.2F};
+    sums_.tissues[0] = {exact_log2(max(corrected_intensities().quantile(0.8), 1.0F)), 0.2F};
     for (int i = 0; i < iterations; ++i) improve(degree);
   }
 
   void follow_tissues(int degree, int iterations) {
-    const TissueGreys greys = fit_tissue_greys(corrected_greys());
+    const TissueIntensities intensities = fit_tissue_intensities(corrected_intensities());
     sums_.envelope = false;
     for (int t = 0; t < 2; ++t) {
-      const float mean = max(greys.means[t + 1], 1.0F);
-      sums_.tissues[t] = {exact_log2(mean), max(kLog2E * greys.deviations[t + 1] / mean, kNarrowestBell)};
+      const float mean = max(intensities.means[t + 1], 1.0F);
+      sums_.tissues[t] = {exact_log2(mean),
+                          max(kLog2E * intensities.deviations[t + 1] / mean, kNarrowestBell)};
     }
     for (int i = 0; i < iterations; ++i) improve(degree);
   }
@@ -156,12 +158,12 @@ class Fitter {
     // Residuals of neighbouring samples are not independent, so the prior is tied to the evidence. A little
     // of it holds back the terms that the brain's shape leaves undetermined. Where white matter stays uneven
     // after the low degrees, that is anatomy, and much more keeps the field from following it.
-    constexpr double kLeastStiffness = 3e-5;
+    constexpr double kMinStiffness = 3e-5;
     constexpr double kStiffnessIfUneven = 5e-3;
     constexpr float kUneven = 0.06F;  // white matter's width in log₂, as in real scans at 1.5 T
     const double unevenness =
         degree == BiasField::kDegree ? square(square(sums_.tissues[1].width / kUneven)) : 0;
-    const double stiffness = kLeastStiffness + kStiffnessIfUneven * unevenness;
+    const double stiffness = kMinStiffness + kStiffnessIfUneven * unevenness;
     constexpr double kFrozen = 1e9;
     const double evidence = normal(BiasField::kTerms - 1, BiasField::kTerms - 1) + 1;
     for (int i = 0; i < BiasField::kTerms; ++i) {
@@ -186,16 +188,16 @@ class Fitter {
 
 }  // namespace
 
-BiasFit fit_bias(const Volume<u16>& greys, const Mask& core, Float3 voxel_mm) {
-  const int rind = nearest_int(kRind / min(voxel_mm.x, min(voxel_mm.y, voxel_mm.z)));
-  Fitter fitter(greys, core, core_of(core, rind),
+BiasFit fit_bias(const Volume<u16>& intensities, const Mask& core, Float3 voxel_mm) {
+  const int rind = nearest_int(kSurfaceMarginMm / min(voxel_mm.x, min(voxel_mm.y, voxel_mm.z)));
+  Fitter fitter(intensities, core, core_of(core, rind),
                 max(nearest_int(all_axes(kSampleSpacing) / voxel_mm), all_axes(1)));
   fitter.follow_envelope(1, 3);
   fitter.follow_tissues(2, 3);
   fitter.follow_tissues(3, 3);
   fitter.follow_tissues(BiasField::kDegree, 4);
   fitter.finish();
-  return {fitter.field(), fit_tissue_greys(fitter.corrected_greys())};
+  return {fitter.field(), fit_tissue_intensities(fitter.corrected_intensities())};
 }
 
 }  // namespace gpuseg::brain

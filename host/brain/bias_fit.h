@@ -1,17 +1,17 @@
 // Estimates a brain scan's non-uniformity.
 #pragma once
 
-#include "host/brain/tissue_greys.h"
-#include "kernels/bias/bias.h"
+#include "host/brain/tissue_intensities.h"
+#include "kernels/brain/bias.h"
 
 namespace gpuseg::brain {
 
 struct BiasFit {
-  BiasField field;      // its mean over the brain is 1
-  TissueGreys tissues;  // after correction
+  BiasField field;            // its mean over the brain is 1
+  TissueIntensities tissues;  // after correction
 };
 
-/// `greys` is smoothed enough that noise does not hide the tissues. Only voxels of `core` are used.
-BiasFit fit_bias(const Volume<u16>& greys, const Mask& core, Float3 voxel_mm);
+/// `intensities` is smoothed enough that noise does not hide the tissues. Only voxels of `core` are used.
+BiasFit fit_bias(const Volume<u16>& intensities, const Mask& core, Float3 voxel_mm);
 
 }  // namespace gpuseg::brain

@@ -1,8 +1,8 @@
 #include "host/brain/brain.h"
 
-#include "host/error.h"
-#include "kernels/features/features.h"
-#include "kernels/resample/resample.h"
+#include "host/core/error.h"
+#include "kernels/brain/features.h"
+#include "kernels/image/resample.h"
 
 namespace gpuseg::brain {
 
@@ -14,7 +14,7 @@ Segmentation::Segmentation(DeviceScan& scan, const std::vector<u8>* mask, const 
   times.finish("mask");
   brain_ = prepare(region, scan.header().geometry, times);
   if (model.needs_t1 && !has_t1_contrast(brain_)) {
-    throw Error(
+    throw input_error(
         "does not have T1 contrast, with bright white matter inside a darker cortex; for another contrast, "
         "make a model with `gpuseg train`");
   }

@@ -1,13 +1,13 @@
 // In a T1 scan, dark fluid and bone part the brain from the scalp but for thin bridges. Erosion cuts those,
-// and the largest piece grows back. The first result gives a bias field and tissue greys for a second, finer
-// try.
+// and the largest piece grows back. The first result gives a bias field and tissue intensities for a second,
+// finer try.
 #include "host/brain/extraction.h"
 
 #include "host/brain/bias_fit.h"
-#include "host/error.h"
-#include "kernels/components/components.h"
-#include "kernels/mask/mask.h"
-#include "kernels/resample/resample.h"
+#include "host/core/error.h"
+#include "kernels/image/components.h"
+#include "kernels/image/mask.h"
+#include "kernels/image/resample.h"
 
 namespace gpuseg::brain {
 namespace {
@@ -17,14 +17,15 @@ constexpr float kFarthestFromWhite = 24;  // mm through tissue, from the deep wh
 /// The scan on cubic voxels, on which morphology is the same in all directions.
 class Head {
  public:
-  Head(const Volume<u16>& greys, Float3 voxel_mm)
+  Head(const Volume<u16>& intensities, Float3 voxel_mm)
       : mm_(max(1.0F, min(voxel_mm.x, min(voxel_mm.y, voxel_mm.z)))),
-        greys_(resample(smooth(greys, all_axes(0.7F * mm_) / voxel_mm),
-                        max(nearest_int(to_float(greys.size()) * voxel_mm * (1 / mm_)), all_axes(1)))) {
+        intensities_(
+            resample(smooth(intensities, all_axes(0.7F * mm_) / voxel_mm),
+                     max(nearest_int(to_float(intensities.size()) * voxel_mm * (1 / mm_)), all_axes(1)))) {
     constexpr float kAboveNoise = 0.2F;  // of the bright end of the scan
-    const GreyHistogram all(greys_, greys_between(greys_, 0));
-    const Mask flesh =
-        major_components(greys_between(greys_, static_cast<int>(kAboveNoise * all.quantile(0.98)) + 2), 0.1F);
+    const IntensityHistogram all(intensities_, intensities_between(intensities_, 0));
+    const Mask flesh = major_components(
+        intensities_between(intensities_, static_cast<int>(kAboveNoise * all.quantile(0.98)) + 2), 0.1F);
     // Where the field of view cuts the head there is no skin, so what is outside is found from the grid's
     // edges.
     const Mask air = major_components(~closing(flesh, voxels(6)), 0.05F) - fill_holes(flesh);
@@ -34,18 +35,21 @@ class Head {
 
   /// The brightest plateau deep in the head.
   [[nodiscard]] float white_matter() const {
-    const float rough = GreyHistogram(greys_, inner_).quantile(0.8);
-    return GreyHistogram(greys_, inner_ & flat_voxels(greys_, 0.025F * rough * mm_)).quantile(0.8);
+    const float rough = IntensityHistogram(intensities_, inner_).quantile(0.8);
+    return IntensityHistogram(intensities_, inner_ & flat_voxels(intensities_, 0.025F * rough * mm_))
+        .quantile(0.8);
   }
 
-  /// The brain's grey and white matter, which lie between the first and the last grey.
+  /// The brain's grey and white matter, which lie between the first and the last intensity.
   [[nodiscard]] Mask tissue(float darkest, float darkest_white, float brightest) const {
     constexpr int kSkinShare =
         1000;  // a piece with more than one voxel in this many near the air has kept the scalp
-    const Mask candidates = greys_between(greys_, static_cast<int>(darkest), static_cast<int>(brightest));
-    // Muscle has grey matter's grey, but lies far from any white matter.
+    const Mask candidates =
+        intensities_between(intensities_, static_cast<int>(darkest), static_cast<int>(brightest));
+    // Muscle has grey matter's intensity, but lies far from any white matter.
     const Mask bright =
-        greys_between(greys_, static_cast<int>(darkest_white), static_cast<int>(brightest)) - skin_;
+        intensities_between(intensities_, static_cast<int>(darkest_white), static_cast<int>(brightest)) -
+        skin_;
     const Mask white =
         connected_to(bright & erode(candidates, voxels(3)), major_components(erode(bright, voxels(2)), 0.1F));
     for (int radius = voxels(3);; ++radius) {
@@ -53,7 +57,8 @@ class Head {
           major_components(grow_within(white, erode(candidates, radius), voxels(kFarthestFromWhite)), 0.05F);
       const i64 size = measure(core).voxels;
       if (size == 0)
-        throw Error("shows no brain; if it is not a T1 scan, give --mask and a model from `gpuseg train`");
+        throw input_error(
+            "shows no brain; if it is not a T1 scan, give --mask and a model from `gpuseg train`");
       if (kSkinShare * measure(dilate(core, radius) & skin_).voxels <= size || radius >= voxels(6)) {
         // A small piece beside the brain is a gyrus or the cerebellum, cut off by the erosion.
         const Mask near = grow_within(core, erode(candidates, radius - 1), voxels(6));
@@ -65,24 +70,27 @@ class Head {
   /// Adds the ventricles, the sulci and the fluid next to the cortex.
   [[nodiscard]] Mask with_fluid(const Mask& tissue, float darkest_tissue) const {
     const Mask closed = fill_holes(closing(tissue, voxels(6)));
-    return grow_within(closed, greys_between(greys_, 0, static_cast<int>(darkest_tissue)), voxels(1));
+    return grow_within(closed, intensities_between(intensities_, 0, static_cast<int>(darkest_tissue)),
+                       voxels(1));
   }
 
-  TissueGreys correct_bias(const Mask& brain) {
-    const BiasFit fit = fit_bias(greys_, erode(brain, 1), all_axes(mm_));
-    greys_ = generate(greys_.executor(), greys_.size(), CorrectBias{greys_.view(), fit.field});
+  TissueIntensities correct_bias(const Mask& brain) {
+    const BiasFit fit = fit_bias(intensities_, erode(brain, 1), all_axes(mm_));
+    intensities_ =
+        generate(intensities_.executor(), intensities_.size(), CorrectBias{intensities_.view(), fit.field});
     return fit.tissues;
   }
 
   [[nodiscard]] i64 flesh_around(const Mask& brain, float darkest) const {
-    return measure(greys_between(greys_, static_cast<int>(darkest)) - dilate(brain, voxels(6))).voxels;
+    return measure(intensities_between(intensities_, static_cast<int>(darkest)) - dilate(brain, voxels(6)))
+        .voxels;
   }
 
  private:
   [[nodiscard]] int voxels(float mm) const { return max(1, nearest_int(mm / mm_)); }
 
   float mm_;
-  Volume<u16> greys_;
+  Volume<u16> intensities_;
   Mask skin_;
   Mask inner_;
 };
@@ -99,18 +107,18 @@ bool may_be_whole_head(const Mask& present, Float3 voxel_mm) {
          at_border * voxel / max(voxel_mm.x, max(voxel_mm.y, voxel_mm.z)) > kWidestCut;
 }
 
-std::optional<Mask> extract_brain(const Volume<u16>& greys, Float3 voxel_mm) {
-  // Shares of white matter's grey. Fat and vessels are brighter than any brain tissue.
+std::optional<Mask> extract_brain(const Volume<u16>& intensities, Float3 voxel_mm) {
+  // Shares of white matter's intensity. Fat and vessels are brighter than any brain tissue.
   constexpr float kDarkestCortex = 0.5F;
   constexpr float kDarkestWhite = 0.85F;
   constexpr float kBrightestTissue = 1.35F;
-  constexpr int kLeastFleshShare = 8;  // a head has over an eighth as much flesh as brain
-  Head head(greys, voxel_mm);
+  constexpr int kMinFleshShare = 8;  // a head has over an eighth as much flesh as brain
+  Head head(intensities, voxel_mm);
   const float white = head.white_matter();
   const Mask first =
       head.with_fluid(head.tissue(kDarkestCortex * white, kDarkestWhite * white, kBrightestTissue * white),
                       kDarkestCortex * white);
-  if (kLeastFleshShare * head.flesh_around(first, kDarkestCortex * white / 2) < measure(first).voxels)
+  if (kMinFleshShare * head.flesh_around(first, kDarkestCortex * white / 2) < measure(first).voxels)
     return std::nullopt;
 
   const Float3 means = head.correct_bias(first).means;
@@ -118,7 +126,7 @@ std::optional<Mask> extract_brain(const Volume<u16>& greys, Float3 voxel_mm) {
   return resample(
       head.with_fluid(head.tissue(darkest, (means.y + means.z) / 2, means.z + 0.7F * (means.z - means.y)),
                       darkest),
-      greys.size());
+      intensities.size());
 }
 
 }  // namespace gpuseg::brain

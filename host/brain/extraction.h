@@ -13,6 +13,6 @@ bool may_be_whole_head(const Mask& present, Float3 voxel_mm);
 
 /// Nothing if little tissue lies around the brain, which is then stripped already. An Error if there is no
 /// brain.
-std::optional<Mask> extract_brain(const Volume<u16>& greys, Float3 voxel_mm);
+std::optional<Mask> extract_brain(const Volume<u16>& intensities, Float3 voxel_mm);
 
 }  // namespace gpuseg::brain

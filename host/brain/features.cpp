@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "kernels/brain/features.h"
 #include "kernels/entropy/entropy.h"
-#include "kernels/features/features.h"
-#include "kernels/resample/resample.h"
+#include "kernels/image/resample.h"
 
 namespace gpuseg::brain {
 namespace {
@@ -13,28 +13,29 @@ constexpr int kBlurPlanes = 2;
 constexpr int kContextPlanes = 7;
 
 /// A Gaussian of any width. A wide one is applied on a coarser grid, halved as often as it takes.
-Volume<u16> blur(const Volume<u16>& greys, Float3 sigma) {
-  Int3 size = greys.size();
+Volume<u16> blur(const Volume<u16>& intensities, Float3 sigma) {
+  Int3 size = intensities.size();
   Float3 first;  // against aliasing
   for (int axis = 0; axis < 3; ++axis) {
-    if (sigma[axis] <= 1.2F * GaussianTaps::kMostSigma || size[axis] < 4) continue;
+    if (sigma[axis] <= 1.2F * GaussianTaps::kMaxSigma || size[axis] < 4) continue;
     size[axis] = ceil_div(size[axis], 2);
     first[axis] = 1;
     sigma[axis] = sqrtf(square(sigma[axis]) - 2) / 2;  // interpolating there and back blurs as much again
   }
-  if (size == greys.size()) return smooth(greys, sigma);
-  return resample(blur(resample(smooth(greys, first), size), sigma), greys.size());
+  if (size == intensities.size()) return smooth(intensities, sigma);
+  return resample(blur(resample(smooth(intensities, first), size), sigma), intensities.size());
 }
 
 std::vector<u8> scan_constants(const Prepared& brain) {
-  const Float3 greys = brain.tissue_greys;
+  const Float3 intensities = brain.tissue_intensities;
   const auto byte = [](float value) { return static_cast<u8>(clamp(nearest_int(value), 0, 255)); };
   // Beyond what training has seen, the nearest case that it has is the safest guess.
   const auto side = [&](int axis) {
     return byte(96 + 64 * exact_log2(clamp(brain.voxel_mm[axis], 0.8F, 4.5F)));
   };
-  return {byte(64 + 256 * min(brain.noise / (greys.z - greys.y), 0.45F)),
-          byte(128 + 64 * exact_log2(clamp((greys.y - greys.x) / (greys.z - greys.y), 1.0F, 2.4F))),
+  return {byte(64 + 256 * min(brain.noise / (intensities.z - intensities.y), 0.45F)),
+          byte(128 + 64 * exact_log2(clamp((intensities.y - intensities.x) / (intensities.z - intensities.y),
+                                           1.0F, 2.4F))),
           byte(32 + 512 * min(brain.unevenness, 0.38F)),
           side(0),
           side(1),
@@ -56,7 +57,8 @@ class PlaneMaker {
     return take(1);
   }
   i64 add_entropies() {
-    spatial_entropy(executor_, {plane(1), {kDarkShade, kMiddleShade, kBrightShade}, plane(used_).data});
+    spatial_entropy(executor_,
+                    {plane(1), {kNormalisedDark, kNormalisedMiddle, kNormalisedBright}, plane(used_).data});
     return take(kClusters);
   }
   i64 add_blurs(const Volume<u16>& fine, float mm) {
@@ -65,7 +67,7 @@ class PlaneMaker {
     return first;
   }
   i64 add_context() {
-    const i64 first = add_blurs(brain_.shades, 4);
+    const i64 first = add_blurs(brain_.normalised, 4);
     add_blurs(painted(brain_.extended, 255 * 256), 4);
     for (const auto& row : brain_.to_world) {
       const Float3 direction{static_cast<float>(row[0]), static_cast<float>(row[1]),
@@ -97,7 +99,7 @@ FeaturePlanes::FeaturePlanes(const Prepared& brain, const FeatureSet& features) 
   const bool entropic = has(Feature::kEntropy) || has(Feature::kNeighbourEntropy);
   const int count = 2 + (entropic ? kClusters : 0) + (has(Feature::kBlurs) ? kBlurPlanes : 0) +
                     (has(Feature::kContext) ? kContextPlanes : 0);
-  planes = Volume<u8>(brain.shades.executor(), size * Int3{1, 1, count});
+  planes = Volume<u8>(brain.normalised.executor(), size * Int3{1, 1, count});
 
   std::vector<i64> offsets;
   const auto tap_own = [&](i64 first, int planes_used) {
@@ -110,13 +112,13 @@ FeaturePlanes::FeaturePlanes(const Prepared& brain, const FeatureSet& features) 
   };
   PlaneMaker maker(brain, planes);
   maker.add_mask();
-  const i64 shades = maker.add(brain.shades);
+  const i64 normalised = maker.add(brain.normalised);
   const i64 entropies = entropic ? maker.add_entropies() : 0;
-  if (has(Feature::kIntensity)) tap_own(shades, 1);
-  if (has(Feature::kNeighbours)) tap_neighbours(shades, 1);
+  if (has(Feature::kIntensity)) tap_own(normalised, 1);
+  if (has(Feature::kNeighbours)) tap_neighbours(normalised, 1);
   if (has(Feature::kEntropy)) tap_own(entropies, kClusters);
   if (has(Feature::kNeighbourEntropy)) tap_neighbours(entropies, kClusters);
-  if (has(Feature::kBlurs)) tap_own(maker.add_blurs(brain.shades, 1), kBlurPlanes);
+  if (has(Feature::kBlurs)) tap_own(maker.add_blurs(brain.normalised, 1), kBlurPlanes);
   if (has(Feature::kContext)) tap_own(maker.add_context(), kContextPlanes);
   if (has(Feature::kScan)) constants = scan_constants(brain);
   taps = Volume<i64>::upload(planes.executor(), offsets);

@@ -13,7 +13,7 @@ enum class Feature {
   kNeighbours,        // those of the other 26 voxels of its window
   kEntropy,           // its three spatial entropies
   kNeighbourEntropy,  // those of the other 26
-  kBlurs,             // the shades under Gaussians of 1 and 2 mm
+  kBlurs,             // the normalised under Gaussians of 1 and 2 mm
   kContext,  // under 4 and 8 mm; the mask under both, for depth; the place in the brain's bounding box
   kScan,  // the noise, contrast, unevenness and the voxel's sides: the same for every voxel, and always last
 };
@@ -41,7 +41,7 @@ inline int input_count(const FeatureSet& features) {
 
 /// A brain's features, as planes of bytes on the executor.
 struct FeaturePlanes {
-  Volume<u8> planes;  // one after another; the first holds the mask and the second the shades
+  Volume<u8> planes;  // one after another; the first holds the mask and the second the normalised
   Int3 size;
   Volume<i64> taps;  // for each input that varies, its offset from the voxel's own place in the first plane
   std::vector<u8> constants;  // the inputs that do not

@@ -5,8 +5,8 @@
 #include <variant>
 
 #include "host/brain/features.h"
-#include "host/tissues.h"
-#include "kernels/classify/classify.h"
+#include "host/core/tissues.h"
+#include "kernels/brain/classify.h"
 
 namespace gpuseg::brain {
 

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "host/brain/model.h"
-#include "host/error.h"
+#include "host/core/error.h"
 #include "host/io/input_file.h"
 
 namespace gpuseg::brain {
@@ -15,7 +15,7 @@ using Json = nlohmann::basic_json<nlohmann::ordered_map, std::vector, std::strin
 constexpr const char* kKind = "gpuseg brain model";
 
 void require(bool holds, const char* otherwise) {
-  if (!holds) throw Error("is a damaged model: {}", otherwise);
+  if (!holds) throw input_error("is a damaged model: {}", otherwise);
 }
 
 /// Appends `rows` rows of `columns` numbers from `least` up, each padded with zeros to `pitch`.
@@ -57,7 +57,7 @@ FeatureSet read_features(const Json& json) {
 
 std::vector<Tissue> read_tissues(const Json& json) {
   std::vector<Tissue> tissues;
-  require(json.is_array() && json.size() >= 2 && json.size() <= kMostClasses,
+  require(json.is_array() && json.size() >= 2 && json.size() <= kMaxClasses,
           "it must have from 2 to 32 labels");
   for (const Json& entry : json) {
     require(entry.at("label").is_number_unsigned() && entry.at("label") >= 1 && entry.at("label") <= 255,
@@ -76,9 +76,11 @@ std::vector<Tissue> read_tissues(const Json& json) {
 }
 
 Model read_model(const Json& json) {
-  if (!json.is_object() || json.value("kind", "") != kKind) throw Error("is not a model from `gpuseg train`");
+  if (!json.is_object() || json.value("kind", "") != kKind)
+    throw input_error("is not a model from `gpuseg train`");
   if (json.at("format") != kModelFormat)
-    throw Error("is a model in a format that needs a later gpuseg; this one reads format {}", kModelFormat);
+    throw input_error("is a model in a format that needs a later gpuseg; this one reads format {}",
+                      kModelFormat);
   Model model{read_features(json.at("features")),
               read_tissues(json.at("labels")),
               {},
@@ -99,11 +101,11 @@ Model read_model(const Json& json) {
   }
   require(json.at("classifier") == "bayes" && model.features.back() != Feature::kScan,
           "its classifier is unknown");
-  constexpr float kLeastPositive = 1e-12F;
+  constexpr float kMinPositive = 1e-12F;
   NaiveBayes bayes;
-  read_matrix(json.at("priors"), classes, 1, 1, kLeastPositive, bayes.priors);
+  read_matrix(json.at("priors"), classes, 1, 1, kMinPositive, bayes.priors);
   read_matrix(json.at("means"), classes, inputs, inputs, -INFINITY, bayes.means);
-  read_matrix(json.at("deviations"), classes, inputs, inputs, kLeastPositive, bayes.deviations);
+  read_matrix(json.at("deviations"), classes, inputs, inputs, kMinPositive, bayes.deviations);
   model.classifier = std::move(bayes);
   return model;
 }
@@ -119,15 +121,15 @@ Model Model::parse(std::string_view text) {
   try {
     return read_model(Json::parse(text, limit_depth));
   } catch (const Json::parse_error&) {
-    throw Error("is not a model from `gpuseg train`, or is cut short");
+    throw input_error("is not a model from `gpuseg train`, or is cut short");
   } catch (const Json::exception& error) {
-    throw Error("is a damaged model: {}", error.what());
+    throw input_error("is a damaged model: {}", error.what());
   }
 }
 
 Model Model::load(const std::filesystem::path& path) {
-  constexpr std::size_t kMostBytes = 4 << 20;
-  return concerning(path, [&] { return parse(InputFile(path).read_text(kMostBytes)); });
+  constexpr std::size_t kMaxBytes = 4 << 20;
+  return concerning(path, [&] { return parse(InputFile(path).read_text(kMaxBytes)); });
 }
 
 const Model& Model::built_in() {

@@ -1,32 +1,32 @@
 // A brain made ready for a classifier: cropped, corrected for bias, and on a scale on which its tissues have
-// fixed shades.
+// fixed normalised.
 #pragma once
 
 #include "host/brain/bias_fit.h"
 #include "host/brain/region.h"
-#include "host/stage_times.h"
-#include "kernels/bias/bias.h"
+#include "host/core/stage_times.h"
+#include "kernels/brain/bias.h"
 
 namespace gpuseg::brain {
 
 struct Prepared {
   Box box;  // in the scan, and one voxel beyond the mask on every side
   Mask mask;
-  /// The mask, and one more voxel where the field of view cuts the brain. Greys are kept there, so that a cut
-  /// does not look like a surface.
+  /// The mask, and one more voxel where the field of view cuts the brain. Intensities are kept there, so that
+  /// a cut does not look like a surface.
   Mask extended;
   Float3 voxel_mm;
   Affine to_world;  // from the box's voxels
-  GreyScale scale;
-  Volume<u16> corrected;  // greys
-  Volume<u16> shades;     // in 256ths
-  Float3 tissue_greys;
-  float unevenness = 0;  // see TissueGreys
-  float noise = 0;       // greys
+  IntensityScale scale;
+  Volume<u16> corrected;   // intensities
+  Volume<u16> normalised;  // in 256ths
+  Float3 tissue_intensities;
+  float unevenness = 0;  // see TissueIntensities
+  float noise = 0;       // intensities
   BiasField field = {};
 
-  /// Also makes the shades.
-  void set_tissue_greys(Float3 greys);
+  /// Also makes the normalised.
+  void set_tissue_intensities(Float3 intensities);
 };
 
 Prepared prepare(const Region& region, const Geometry& geometry, StageTimes& times);

@@ -1,16 +1,16 @@
 #include "host/brain/region.h"
 
 #include "host/brain/extraction.h"
-#include "host/error.h"
-#include "kernels/components/components.h"
-#include "kernels/mask/mask.h"
-#include "kernels/resample/resample.h"
+#include "host/core/error.h"
+#include "kernels/image/components.h"
+#include "kernels/image/mask.h"
+#include "kernels/image/resample.h"
 
 namespace gpuseg::brain {
 namespace {
 
-constexpr i64 kMostVoxels = i64{1} << 29;
-constexpr i64 kLeastVoxels = 2000;
+constexpr i64 kMaxVoxels = i64{1} << 29;
+constexpr i64 kMinVoxels = 2000;
 
 Float3 plausible_voxel(Float3 stated, Int3 extent) {
   constexpr float kSmallest = 50;  // mm along the longest side
@@ -31,8 +31,8 @@ Mask upload_mask(Executor& executor, const std::vector<u8>& bytes, Int3 size) {
 
 }  // namespace
 
-GreyScale signal_scale(Executor& executor, const StoredView& values, const Mask& mask) {
-  const GreyScale range = robust_range(executor, values, &mask);
+IntensityScale signal_scale(Executor& executor, const StoredView& values, const Mask& mask) {
+  const IntensityScale range = robust_range(executor, values, &mask);
   if (range.empty()) throw not_a_scan();
   // A scan that was shifted or standardised has lost its zero. In a T1 scan that lies just below the darkest
   // CSF.
@@ -42,8 +42,8 @@ GreyScale signal_scale(Executor& executor, const StoredView& values, const Mask&
 }
 
 Region find_region(DeviceScan& scan, const std::vector<u8>* given) {
-  if (voxel_count(scan.size()) > kMostVoxels)
-    throw Error("has {} voxels; a brain scan may have up to 2²⁹", voxel_count(scan.size()));
+  if (voxel_count(scan.size()) > kMaxVoxels)
+    throw input_error("has {} voxels; a brain scan may have up to 2²⁹", voxel_count(scan.size()));
   Executor& executor = scan.executor();
   Region region{scan.whole(), {}, false, {}};
   if (given != nullptr) {
@@ -57,18 +57,18 @@ Region find_region(DeviceScan& scan, const std::vector<u8>* given) {
   }
   const MaskMeasures measures = measure(region.mask);
   if (measures.voxels == 0 && given == nullptr)
-    throw Error("shows nothing: its voxels are all alike or missing");
-  if (measures.voxels < kLeastVoxels) {
-    throw Error(
+    throw input_error("shows nothing: its voxels are all alike or missing");
+  if (measures.voxels < kMinVoxels) {
+    throw input_error(
         "shows no brain: {} of its voxels {}", measures.voxels,
         given != nullptr ? "lie in the mask; does the mask belong to it?" : "differ from the background");
   }
   region.voxel_mm = plausible_voxel(scan.header().geometry.voxel_shape(), measures.box.size());
   if (given != nullptr || !may_be_whole_head(region.mask, region.voxel_mm)) return region;
 
-  const GreyScale scale = signal_scale(executor, region.values, region.mask);
+  const IntensityScale scale = signal_scale(executor, region.values, region.mask);
   if (const std::optional<Mask> brain = extract_brain(
-          masked(to_greys(executor, region.values, Box::whole(scan.size()), scale), region.mask),
+          masked(to_intensities(executor, region.values, Box::whole(scan.size()), scale), region.mask),
           region.voxel_mm)) {
     region.mask = region.mask & *brain;
     region.extracted = true;

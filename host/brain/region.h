@@ -3,9 +3,9 @@
 
 #include <optional>
 
+#include "host/core/error.h"
 #include "host/device/device_scan.h"
-#include "host/error.h"
-#include "kernels/grey/grey.h"
+#include "kernels/image/intensity.h"
 
 namespace gpuseg::brain {
 
@@ -22,11 +22,13 @@ struct Region {
 /// background, and a whole head's is extracted.
 Region find_region(DeviceScan& scan, const std::vector<u8>* given);
 
-inline Error not_a_scan() {
-  return Error("is a mask or a label map, not a scan; give those to --mask or to `gpuseg train --labels`");
+inline InputError not_a_scan() {
+  return input_error(
+      "is a mask or a label map, not a scan; give those to --mask or to `gpuseg train --labels`");
 }
 
-/// Greys that are proportional to the signal as far as can be told, with room above for bias correction.
-GreyScale signal_scale(Executor& executor, const StoredView& values, const Mask& mask);
+/// Intensities that are proportional to the signal as far as can be told, with room above for bias
+/// correction.
+IntensityScale signal_scale(Executor& executor, const StoredView& values, const Mask& mask);
 
 }  // namespace gpuseg::brain

@@ -7,7 +7,7 @@
 
 namespace gpuseg {
 
-inline constexpr int kMostThreads = 4096;
+inline constexpr int kMaxThreads = 4096;
 
 /// The number of cores that this process may use.
 int available_threads();

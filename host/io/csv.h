@@ -1,7 +1,7 @@
 // Tables for spreadsheets.
 #pragma once
 
-#include "host/json.h"
+#include "host/io/json.h"
 
 namespace gpuseg {
 

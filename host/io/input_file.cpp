@@ -21,10 +21,10 @@ InputFile::InputFile(const std::filesystem::path& path, Compression compression,
     : file_(nullptr, std::fclose), compression_(compression), start_(start) {
   std::error_code error;
   file_bytes_ = std::filesystem::file_size(path, error);  // which also refuses pipes and devices
-  if (error) throw Error("cannot be opened: {}", error.message());
+  if (error) throw input_error("cannot be opened: {}", error.message());
   file_.reset(std::fopen(path.c_str(), "rb"));
-  if (!file_) throw Error("cannot be opened: {}", system_message());
-  if (file_bytes_ == 0) throw Error("the file is empty");
+  if (!file_) throw input_error("cannot be opened: {}", system_message());
+  if (file_bytes_ == 0) throw input_error("the file is empty");
   if (file_bytes_ <= start) throw cut_short();
   file_bytes_ -= start;
   if (compression == Compression::kAsItBegins) {
@@ -43,7 +43,7 @@ InputFile::~InputFile() = default;
 
 void InputFile::seek_stored(u64 position) {
   if (fseeko(file_.get(), static_cast<off_t>(start_ + position), SEEK_SET) != 0)
-    throw Error("cannot be read: {}", system_message());
+    throw input_error("cannot be read: {}", system_message());
   position_ = position;
 }
 
@@ -55,19 +55,19 @@ void InputFile::restart() {
 }
 
 std::string InputFile::read_text(std::size_t most) {
-  std::string text(min<u64>(most, most_bytes()), ' ');
+  std::string text(min<u64>(most, max_bytes()), ' ');
   text.resize(read_some(text.data(), text.size()));
   return text;
 }
 
-u64 InputFile::most_bytes() const {
+u64 InputFile::max_bytes() const {
   constexpr u64 kBestDeflateRatio = 1032;
   return gzip_ ? file_bytes_ * kBestDeflateRatio : file_bytes_;
 }
 
 std::size_t InputFile::read_stored(void* out, std::size_t bytes) {
   const std::size_t got = std::fread(out, 1, bytes, file_.get());
-  if (std::ferror(file_.get()) != 0) throw Error("cannot be read: {}", system_message());
+  if (std::ferror(file_.get()) != 0) throw input_error("cannot be read: {}", system_message());
   return got;
 }
 
@@ -89,7 +89,7 @@ std::size_t InputFile::inflate(u8* out, std::size_t bytes) {
     state.next_out = out + done;
     state.avail_out = static_cast<u32>(min<std::size_t>(bytes - done, 1 << 30));
     if (isal_inflate(&state) != ISAL_DECOMP_OK)
-      throw Error("the compressed data is damaged; copy or download the file again");
+      throw input_error("the compressed data is damaged; copy or download the file again");
     const std::size_t produced = state.next_out - (out + done);
     if (produced == 0 && input_ended && state.block_state != ISAL_BLOCK_FINISH) throw cut_short();
     done += produced;
@@ -115,7 +115,7 @@ void InputFile::read_at(u64 position, void* out, std::size_t bytes) {
   for (std::size_t done = 0; done < bytes;) {
     const ssize_t got = pread(fileno(file_.get()), static_cast<u8*>(out) + done, bytes - done,
                               static_cast<off_t>(start_ + position + done));
-    if (got < 0) throw Error("cannot be read: {}", system_message());
+    if (got < 0) throw input_error("cannot be read: {}", system_message());
     if (got == 0) throw cut_short();
     done += got;
   }
@@ -137,7 +137,7 @@ void InputFile::seek(u64 position) {
 }
 
 void InputFile::verify() {
-  if (gzip_) skip(most_bytes());
+  if (gzip_) skip(max_bytes());
 }
 
 }  // namespace gpuseg

@@ -23,7 +23,7 @@ class InputFile {
   ~InputFile();
 
   /// No more bytes than this can come out of the file.
-  [[nodiscard]] u64 most_bytes() const;
+  [[nodiscard]] u64 max_bytes() const;
   /// Fewer than `bytes` only at the end of the file.
   std::size_t read_some(void* out, std::size_t bytes);
   /// An Error if the file ends first.

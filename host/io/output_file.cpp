@@ -7,7 +7,7 @@
 
 #include <random>
 
-#include "host/error.h"
+#include "host/core/error.h"
 
 namespace gpuseg {
 
@@ -16,7 +16,9 @@ namespace fs = std::filesystem;
 OutputFile::OutputFile(fs::path path) : path_(std::move(path)), file_(nullptr, std::fclose) {
   std::error_code error;
   if (path_.has_parent_path()) fs::create_directories(path_.parent_path(), error);
-  if (error) throw Error("cannot make the folder {}: {}", path_.parent_path().string(), error.message());
+  if (error)
+    throw OutputError(
+        fmt::format("cannot make the folder {}: {}", path_.parent_path().string(), error.message()));
   std::random_device random;
   struct stat status {};
   do {  // another process may take it for abandoned, and remove it, before it is locked
@@ -38,7 +40,8 @@ bool OutputFile::remove_if_abandoned(const fs::path& file, const std::function<v
 OutputFile::~OutputFile() { std::remove(temporary_.c_str()); }
 
 void OutputFile::fail() const {
-  throw Error("cannot write {}: {}", path_.string(), std::generic_category().message(errno));
+  throw OutputError(
+      fmt::format("cannot write {}: {}", path_.string(), std::generic_category().message(errno)));
 }
 
 void OutputFile::write(const void* data, std::size_t bytes) {
@@ -64,7 +67,7 @@ void write_text_file(const fs::path& path, std::string_view text) {
 void refuse_to_replace(const fs::path& path, bool force) {
   std::error_code unreadable;  // writing will report it
   if (!force && fs::exists(path, unreadable))
-    throw Error("{} exists already; give --force to replace it", path.string());
+    throw input_error("{} exists already; give --force to replace it", path.string());
 }
 
 }  // namespace gpuseg

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "kernels/grey/stored.h"
+#include "kernels/image/stored.h"
 
 namespace gpuseg {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "host/error.h"
+#include "host/core/error.h"
 
 namespace gpuseg {
 
@@ -14,19 +14,19 @@ std::vector<std::filesystem::path> visible_files(const std::filesystem::path& fo
     if (!entry.path().filename().string().starts_with('.') && (entry.is_regular_file(dangling) || dangling))
       files.push_back(entry.path());
   }
-  if (error) throw Error("cannot be listed: {}", error.message());
+  if (error) throw input_error("cannot be listed: {}", error.message());
   std::sort(files.begin(), files.end());
   return files;
 }
 
 Int3 checked_size(i64 x, i64 y, i64 z) {
-  constexpr i64 kMostAlongAxis = 1 << 16;
-  constexpr i64 kMostInSlice = 1 << 26;
-  constexpr i64 kMostVoxels = i64{1} << 37;
+  constexpr i64 kMaxAlongAxis = 1 << 16;
+  constexpr i64 kMaxInSlice = 1 << 26;
+  constexpr i64 kMaxVoxels = i64{1} << 37;
   if (std::min({x, y, z}) < 1)
-    throw Error("the header gives a size of {} x {} x {} voxels, so the file is damaged", x, y, z);
-  if (std::max({x, y, z}) > kMostAlongAxis || x * y > kMostInSlice || x * y * z > kMostVoxels) {
-    throw Error(
+    throw input_error("the header gives a size of {} x {} x {} voxels, so the file is damaged", x, y, z);
+  if (std::max({x, y, z}) > kMaxAlongAxis || x * y > kMaxInSlice || x * y * z > kMaxVoxels) {
+    throw input_error(
         "the header claims {} x {} x {} voxels; the limits are 65,536 along an axis, 8,192² in a slice and "
         "5,160³ in all",
         x, y, z);

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "host/error.h"
-#include "host/io/geometry.h"
+#include "host/core/error.h"
+#include "host/core/geometry.h"
 #include "host/io/samples.h"
 
 namespace gpuseg {

@@ -1,9 +1,9 @@
 // Writes a volume as a stream of whole slices, in bounded memory.
 #pragma once
 
+#include "host/core/tissues.h"
 #include "host/io/output_file.h"
 #include "host/io/scan_reader.h"
-#include "host/tissues.h"
 
 namespace gpuseg {
 

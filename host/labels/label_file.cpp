@@ -1,8 +1,8 @@
 #include "host/labels/label_file.h"
 
-#include "host/batch/result_folder.h"
-#include "host/error.h"
-#include "host/labels/separation.h"
+#include "host/core/error.h"
+#include "host/study/result_folder.h"
+#include "host/tooth/separation.h"
 
 namespace gpuseg {
 namespace {
@@ -40,22 +40,22 @@ std::vector<Tissue> brain_tissues_in(const LabelRuns& runs, const Json& named) {
 
 std::optional<Anatomy> anatomy_named(const std::string& name) {
   if (name.empty()) return std::nullopt;
-  if (name != "tooth" && name != "brain") throw Error("kind: expected tooth or brain, not '{}'", name);
+  if (name != "tooth" && name != "brain") throw input_error("kind: expected tooth or brain, not '{}'", name);
   return name == "brain" ? Anatomy::kBrain : Anatomy::kTooth;
 }
 
 LabelFile::LabelFile(ScanReader& reader, const fs::path& path, std::optional<Anatomy> given)
     : geometry(reader.header().geometry), runs(LabelRuns::read(reader)) {
-  constexpr double kLeastBrain =
+  constexpr double kMinBrain =
       100'000;  // mm³: a newborn's has 350,000, and a hundred molars about as much as this
-  if (runs.box().empty()) throw Error("holds no label but 0");
+  if (runs.box().empty()) throw input_error("holds no label but 0");
   const Json sidecar = sidecar_beside(path);
   const Json job = field(sidecar, "/settings/job");
   const Spacing mm = geometry.spacing_mm().value_or(Spacing{});
   guessed = !given && job.is_null();
-  const bool is_brain =
-      guessed ? static_cast<double>(runs.labelled_voxels()) * mm[0] * mm[1] * mm[2] > kLeastBrain
-              : job == "brain";
+  const bool is_brain = guessed
+                            ? static_cast<double>(runs.labelled_voxels()) * mm[0] * mm[1] * mm[2] > kMinBrain
+                            : job == "brain";
   anatomy = given.value_or(is_brain ? Anatomy::kBrain : Anatomy::kTooth);
   if (anatomy == Anatomy::kBrain) {
     tissues = brain_tissues_in(runs, job == "brain" ? field(sidecar, "/tissues") : Json());
@@ -64,7 +64,7 @@ LabelFile::LabelFile(ScanReader& reader, const fs::path& path, std::optional<Ana
   tissues = tooth_tissues();
   for (int label = kToothLabels; label < kLabelValues; ++label) {
     if (runs.voxels(label) > 0) {
-      throw Error(
+      throw input_error(
           "holds the label {}, but a tooth's are 1 enamel, 2 dentine, 3 pulp and 4 filling; for a brain, "
           "give --kind brain",
           label);

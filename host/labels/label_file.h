@@ -1,8 +1,8 @@
 // A label map that a user brings back, perhaps corrected, to be measured or meshed.
 #pragma once
 
+#include "host/core/tissues.h"
 #include "host/labels/label_runs.h"
-#include "host/tissues.h"
 #include "kernels/core/executor.h"
 
 namespace gpuseg {

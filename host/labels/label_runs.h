@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "host/io/label_map.h"
+#include "host/labels/label_map.h"
 #include "kernels/core/view.h"
 
 namespace gpuseg {

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "host/measure/moments.h"
-#include "kernels/boundary/decision.h"
+#include "kernels/tooth/decision.h"
 
 namespace gpuseg {
 namespace {

@@ -5,11 +5,11 @@
 #include <numeric>
 #include <utility>
 
-#include "host/error.h"
-#include "host/io/label_map.h"
+#include "host/core/error.h"
+#include "host/labels/label_map.h"
 #include "host/measure/nearest.h"
 #include "kernels/core/masked_loops.h"
-#include "kernels/overlap/overlap.h"
+#include "kernels/image/overlap.h"
 
 namespace gpuseg {
 namespace {
@@ -92,7 +92,7 @@ std::unique_ptr<ScanReader> open_on_grid(const ScanSource& source, const Geometr
   if (same_grid(grid, own)) return reader;
   std::vector<u8> placed = place_labels(read_labels(*reader), own, grid);
   if (std::all_of(placed.begin(), placed.end(), [](u8 label) { return label == 0; })) {
-    throw Error("has no label where the other map lies; their headers place them apart");
+    throw input_error("has no label where the other map lies; their headers place them apart");
   }
   return std::make_unique<MemoryScan<u8>>(grid, VoxelType::kU8, std::move(placed));
 }

@@ -1,11 +1,11 @@
 #include "host/measure/patches.h"
 
-#include "kernels/boundary/decision.h"
+#include "kernels/tooth/decision.h"
 
 namespace gpuseg {
 namespace {
 
-constexpr float kLeastPitch = 2.5F;   // voxels: any less, and a shallow slope's steps add over 1%
+constexpr float kMinPitch = 2.5F;     // voxels: any less, and a shallow slope's steps add over 1%
 constexpr float kPitchesInSide = 50;  // of a cube of the tooth's volume: about 0.2 mm
 
 /// The interface between two labels if `inner` is on its inside, or else kInterfaces.
@@ -119,7 +119,7 @@ Patches find_patches(const LabelRuns& tooth, Float3 voxel_mm, Executor& threads)
       cbrtf(static_cast<float>(tooth.labelled_voxels()) * voxel_mm.x * voxel_mm.y * voxel_mm.z);
   Patches patches;
   for (int axis = 0; axis < 3; ++axis)
-    patches.pitch[axis] = max(kLeastPitch * voxel_mm[axis], side / kPitchesInSide);
+    patches.pitch[axis] = max(kMinPitch * voxel_mm[axis], side / kPitchesInSide);
 
   const NodePlane blank(tooth, voxel_mm, patches.pitch);
   std::vector<Patches> planes(blank.count());

@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "host/measure/moments.h"
-#include "kernels/boundary/decision.h"
+#include "kernels/tooth/decision.h"
 
 namespace gpuseg {
 namespace {
@@ -98,14 +98,14 @@ Plane fit_plane(const std::vector<Float3>& points, Float3 upwards) {
 
 /// Where a side of the crown is broken or filled, the enamel's edge lies far above the rest, and is left out.
 std::optional<Plane> find_cervix(std::vector<Float3> line, Float3 voxel_mm, const Pose& pose) {
-  constexpr float kMostWave = 0.1F;  // of the tooth's length, to either side of the plane
-  constexpr float kLeastUprightness = 0.7F;
+  constexpr float kMaxWave = 0.1F;  // of the tooth's length, to either side of the plane
+  constexpr float kMinUprightness = 0.7F;
   for (; std::ssize(line) > kSectors / 2; line.pop_back()) {
     Plane plane = fit_plane(line, pose.axis.normal);
     const auto misfit = [&](Float3 p) { return fabsf(plane.height_of(p)); };
     std::stable_sort(line.begin(), line.end(), [&](Float3 a, Float3 b) { return misfit(a) < misfit(b); });
-    if (misfit(line.back()) > kMostWave * (pose.top - pose.bottom)) continue;
-    if (dot(plane.normal, pose.axis.normal) < kLeastUprightness) break;
+    if (misfit(line.back()) > kMaxWave * (pose.top - pose.bottom)) continue;
+    if (dot(plane.normal, pose.axis.normal) < kMinUprightness) break;
     plane.point = plane.point - plane.normal * (length(plane.normal * voxel_mm) / 4);  // below the centres
     return plane;
   }

@@ -1,11 +1,11 @@
 // Measurements as the sidecar, the tables and `gpuseg measure` give them.
 #pragma once
 
-#include "host/json.h"
+#include "host/core/tissues.h"
+#include "host/io/json.h"
 #include "host/measure/brain_measures.h"
 #include "host/measure/comparison.h"
 #include "host/measure/tooth_measures.h"
-#include "host/tissues.h"
 
 namespace gpuseg {
 

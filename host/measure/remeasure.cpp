@@ -1,14 +1,14 @@
 #include "host/measure/remeasure.h"
 
 #include "host/measure/records.h"
-#include "kernels/resample/resample.h"
+#include "kernels/image/resample.h"
 
 namespace gpuseg {
 namespace {
 
 BrainMeasures measure_on(ScanReader& reader, const LabelFile& labels, Executor& executor) {
   const Geometry& grid = reader.header().geometry;
-  if (!same_grid(grid, labels.geometry)) throw Error("does not lie on the same grid as the labels");
+  if (!same_grid(grid, labels.geometry)) throw input_error("does not lie on the same grid as the labels");
   DeviceScan scan(executor, reader);
   std::vector<u8> voxels(voxel_count(grid.size));
   labels.runs.for_each([&](const Run& run, int y, int z) {
@@ -31,7 +31,8 @@ Json remeasure(const LabelFile& labels, ScanReader* scan, Executor& executor) {
                             : BrainMeasures());
   }
   if (scan != nullptr)
-    throw Error("is taken for a tooth, which is measured without its scan; for a brain, give --kind brain");
+    throw input_error(
+        "is taken for a tooth, which is measured without its scan; for a brain, give --kind brain");
   const std::vector<LabelRuns> teeth = labels.teeth(executor);
   return tooth_record(labels.geometry, labels.runs.counts(), teeth,
                       shapes_of(teeth, labels.geometry.voxel_shape(), executor));

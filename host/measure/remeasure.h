@@ -1,7 +1,7 @@
 // The measurements of a run again, from its labels.
 #pragma once
 
-#include "host/json.h"
+#include "host/io/json.h"
 #include "host/labels/label_file.h"
 
 namespace gpuseg {

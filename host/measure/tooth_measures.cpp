@@ -1,7 +1,7 @@
 #include "host/measure/tooth_measures.h"
 
 #include "host/measure/nearest.h"
-#include "kernels/boundary/decision.h"
+#include "kernels/tooth/decision.h"
 
 namespace gpuseg {
 namespace {

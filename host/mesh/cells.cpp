@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "host/device/cpu_executor.h"
-#include "kernels/components/components.h"
-#include "kernels/grey/grey.h"
-#include "kernels/resample/resample.h"
+#include "kernels/image/components.h"
+#include "kernels/image/intensity.h"
+#include "kernels/image/resample.h"
 
 namespace gpuseg::mesh {
 namespace {
@@ -59,7 +59,7 @@ void claim(Cells& cells, const std::vector<float>& shares, double count, u8 from
 void keep_bulk(Cells& cells) {
   CpuExecutor cpu(1);
   const std::vector<u16> solid(cells.labels.begin(), cells.labels.end());
-  const Components pieces(greys_between(Volume<u16>::upload(cpu, solid, cells.size), 1));
+  const Components pieces(intensities_between(Volume<u16>::upload(cpu, solid, cells.size), 1));
   std::vector<u8> kept(solid.size());
   to_bytes(pieces.keep([](std::size_t place) { return place == 0; }), {kept.data(), cells.size});
   for (std::size_t i = 0; i < kept.size(); ++i) cells.labels[i] *= kept[i];

@@ -5,7 +5,7 @@
 
 namespace gpuseg::mesh {
 
-inline constexpr i64 kMostCells = i64{1} << 26;
+inline constexpr i64 kMaxCells = i64{1} << 26;
 
 /// Its outer layer is background.
 struct Cells {

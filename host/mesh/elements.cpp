@@ -1,7 +1,7 @@
 // A tooth as cubic elements, in the keyword format that Abaqus and CalculiX share.
 #include <algorithm>
 
-#include "host/error.h"
+#include "host/core/error.h"
 #include "host/io/output_file.h"
 #include "host/measure/tooth_measures.h"
 #include "host/mesh/cells.h"
@@ -96,7 +96,7 @@ class Deck {
 
   /// With no cervical plane, the top tenth of the tooth stands for its crown.
   void sort_into_sets(Int3 node, int number) {
-    constexpr float kLeastFacing = 0.6F;  // within 53° of the axis
+    constexpr float kMinFacing = 0.6F;  // within 53° of the axis
     const Pose& pose = shape_.pose;
     const Float3 place = cells_.in_voxels(to_float(node)) * shape_.voxel_mm;
     const float height = pose.axis.height_of(place);
@@ -106,7 +106,7 @@ class Deck {
                                        [&](Int3 corner) { return labels_.clamped(node - corner) == 1; });
     if (!on_enamel && (pose.cervix ? pose.in_root(place) : height < neck)) {
       root_.push_back(number);
-    } else if (height > (neck + pose.top) / 2 && dot(outwards(node), pose.axis.normal) > kLeastFacing) {
+    } else if (height > (neck + pose.top) / 2 && dot(outwards(node), pose.axis.normal) > kMinFacing) {
       biting_.push_back(number);
     }
   }
@@ -139,14 +139,15 @@ std::vector<Part> write_elements(const Source& tooth, const std::filesystem::pat
                                  bool force, Executor& threads) {
   const double voxel = signed_voxel_volume(tooth.geometry);
   const Float3 step = all_axes(static_cast<float>(element_mm)) / tooth.geometry.voxel_shape();
-  if (const double count = Cells::count_for(tooth.labels.box(), step); count > kMostCells) {
-    throw Error(
+  if (const double count = Cells::count_for(tooth.labels.box(), step); count > kMaxCells) {
+    throw input_error(
         "elements of {:g} mm would divide the tooth's box into {:.3g} cubes, and the limit is 2²⁶; give a "
         "larger --element-size",
         element_mm, count);
   }
   if (static_cast<double>(tooth.labels.labelled_voxels()) < 8.0 * step.x * step.y * step.z)
-    throw Error("has too little volume for elements of {:g} mm; give a smaller --element-size", element_mm);
+    throw input_error("has too little volume for elements of {:g} mm; give a smaller --element-size",
+                      element_mm);
   refuse_to_replace(path, force);
   const Cells cells(tooth.labels, step, true);
 

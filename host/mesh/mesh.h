@@ -1,8 +1,8 @@
 // Surfaces and finite-element models of labels, in the world's coordinates in mm.
 #pragma once
 
+#include "host/core/tissues.h"
 #include "host/labels/label_runs.h"
-#include "host/tissues.h"
 #include "kernels/core/executor.h"
 
 namespace gpuseg::mesh {
@@ -22,10 +22,10 @@ struct Part {
 };
 
 /// In a file: CAD programs turn each into a face of a solid, and refuse or stall beyond about this.
-inline constexpr i64 kMostTriangles = 500'000;
+inline constexpr i64 kMaxTriangles = 500'000;
 
 /// Writes NAME_enamel.stl and so on, beside `path`, for each tissue that is present: all of them, or none.
-std::vector<Part> write_surfaces(const Source& source, const std::filesystem::path& path, i64 most_triangles,
+std::vector<Part> write_surfaces(const Source& source, const std::filesystem::path& path, i64 max_triangles,
                                  bool force, Executor& threads);
 
 /// The edge that makes about 30,000 elements of these labels, in mm.

@@ -1,10 +1,10 @@
 #include <fstream>
 #include <list>
 
-#include "host/error.h"
+#include "host/core/error.h"
 #include "host/io/output_file.h"
 #include "host/mesh/mesh.h"
-#include "host/mesh/net.h"
+#include "host/mesh/surface_net.h"
 
 namespace gpuseg::mesh {
 namespace {
@@ -37,24 +37,24 @@ std::array<i64, kLabelValues> triangle_counts(const Cells& cells) {
 }
 
 /// The voxels themselves if they give few enough triangles, and else the finest cells that do.
-Cells cells_within(const LabelRuns& labels, Float3 voxel_mm, i64 most_triangles) {
-  const auto most = static_cast<double>(most_triangles);
+Cells cells_within(const LabelRuns& labels, Float3 voxel_mm, i64 max_triangles) {
+  const auto most = static_cast<double>(max_triangles);
   for (double side = std::sqrt(2 * largest_stepped_area(labels, voxel_mm) / most);; side *= 1.04) {
     Float3 step;
     for (int axis = 0; axis < 3; ++axis) step[axis] = max(static_cast<float>(side) / voxel_mm[axis], 1.0F);
-    if (Cells::count_for(labels.box(), step) > kMostCells) continue;
+    if (Cells::count_for(labels.box(), step) > kMaxCells) continue;
     Cells cells(labels, step, false);
-    untangle(cells, by_volume(labels));
+    make_well_composed(cells, by_volume(labels));
     const auto counts = triangle_counts(cells);
     const i64 largest = *std::max_element(counts.begin(), counts.end());
-    if (largest <= most_triangles) return cells;
+    if (largest <= max_triangles) return cells;
     side = max<double>(side, min(voxel_mm.x, min(voxel_mm.y, voxel_mm.z))) *
            std::sqrt(static_cast<double>(largest) / most);
   }
 }
 
 /// Binary STL. 3D Slicer takes a model to be in DICOM's coordinates unless its header names NIfTI's.
-Part write_stl(const Net& net, int label, bool mirrored, OutputFile& file) {
+Part write_stl(const SurfaceNet& net, int label, bool mirrored, OutputFile& file) {
   constexpr std::size_t kHeaderBytes = 80;
   std::string facets;
   Part part;
@@ -87,7 +87,7 @@ bool is_own_surface(const std::filesystem::path& path) {
 
 }  // namespace
 
-std::vector<Part> write_surfaces(const Source& source, const std::filesystem::path& path, i64 most_triangles,
+std::vector<Part> write_surfaces(const Source& source, const std::filesystem::path& path, i64 max_triangles,
                                  bool force, Executor& threads) {
   const double voxel = signed_voxel_volume(source.geometry);
   std::vector<std::pair<int, std::filesystem::path>> wanted;
@@ -101,10 +101,10 @@ std::vector<Part> write_surfaces(const Source& source, const std::filesystem::pa
     }
   }
 
-  const Cells cells = cells_within(source.labels, source.geometry.voxel_shape(), most_triangles);
+  const Cells cells = cells_within(source.labels, source.geometry.voxel_shape(), max_triangles);
   std::vector<double> volumes;
   for (const i64 voxels : source.labels.counts()) volumes.push_back(cells.cells_of(voxels));
-  Net net = make_net(cells, volumes, threads);
+  SurfaceNet net = make_surface_net(cells, volumes, threads);
   const Affine world = source.geometry.voxel_to_world();
   for (Float3& vertex : net.vertices) {
     const Spacing place = transformed(world, cells.in_voxels(vertex));

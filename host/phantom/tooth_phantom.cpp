@@ -4,7 +4,7 @@
 #include <numbers>
 
 #include "host/phantom/waves.h"
-#include "kernels/boundary/decision.h"
+#include "kernels/tooth/decision.h"
 
 namespace gpuseg::phantom {
 namespace {

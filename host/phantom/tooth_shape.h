@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "host/random.h"
+#include "host/core/random.h"
 
 namespace gpuseg::phantom {
 

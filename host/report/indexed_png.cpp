@@ -2,7 +2,7 @@
 
 #include <png.h>
 
-#include "host/error.h"
+#include "host/core/error.h"
 
 namespace gpuseg::report {
 
@@ -17,7 +17,7 @@ std::string png_of(int width, const std::vector<u8>& pixels, const std::vector<C
   png_alloc_size_t bytes = PNG_IMAGE_PNG_SIZE_MAX(image);
   std::string png(bytes, '\0');
   if (png_image_write_to_memory(&image, png.data(), &bytes, 0, pixels.data(), 0, palette.data()) == 0)
-    throw Error("its picture cannot be drawn: {}", image.message);
+    throw OutputError(fmt::format("its picture cannot be drawn: {}", image.message));
   png.resize(bytes);
   return png;
 }

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "host/json.h"
+#include "host/io/json.h"
 
 namespace gpuseg::report {
 

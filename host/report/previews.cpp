@@ -5,7 +5,7 @@
 #include "host/report/shaded.h"
 #include "host/report/slices.h"
 #include "kernels/core/loops.h"
-#include "kernels/resample/resample.h"
+#include "kernels/image/resample.h"
 
 namespace gpuseg::report {
 namespace {
@@ -32,16 +32,16 @@ Int3 most_pulp(const LabelRuns& tooth) {
   return place;
 }
 
-GreyHistogram sample_greys(const tooth::Overview& overview, const Box& box) {
+IntensityHistogram sample_intensities(const tooth::Overview& overview, const Box& box) {
   constexpr int kSlices = 12;
   std::vector<i64> counts(kHistogramBins);
   for (int i = 0; i < kSlices; ++i) {
     Box slice = box;
     slice.high.z = (slice.low.z += box.size().z * (2 * i + 1) / (2 * kSlices)) + 1;
-    for (const u16 grey : overview.greys(slice).download())
-      counts[grey / GreyHistogram::kBinWidth] += grey > 0 ? 1 : 0;
+    for (const u16 intensity : overview.intensities(slice).download())
+      counts[intensity / IntensityHistogram::kBinWidth] += intensity > 0 ? 1 : 0;
   }
-  return GreyHistogram(std::move(counts));
+  return IntensityHistogram(std::move(counts));
 }
 
 }  // namespace
@@ -67,17 +67,17 @@ Json preview_teeth(const tooth::Result& result, const std::vector<LabelRuns>& te
   };
   const tooth::Levels& levels = result.estimates.levels;
   const double contrast = levels.dentine - levels.background;
-  const auto grey = [&](double value) { return static_cast<float>(overview.scale.grey_of(value)); };
+  const auto intensity = [&](double value) { return static_cast<float>(overview.scale.intensity_of(value)); };
   const SliceSource source{bin,
                            box,
                            most_pulp(teeth[0]) / bin,
-                           grey(levels.background - contrast / 10),
-                           grey(levels.enamel.value_or(levels.dentine) + contrast / 4),
-                           [&](const Box& part) { return overview.greys(part).download(); },
+                           intensity(levels.background - contrast / 10),
+                           intensity(levels.enamel.value_or(levels.dentine) + contrast / 4),
+                           [&](const Box& part) { return overview.intensities(part).download(); },
                            labels};
   pictures["shaded.png"] = draw_shaded(shapes);
   return preview_of(draw_slices(source, geometry, tooth_tissues()),
-                    histogram_json(sample_greys(overview, box), overview.scale), pictures);
+                    histogram_json(sample_intensities(overview, box), overview.scale), pictures);
 }
 
 Json preview_brain(DeviceScan& scan, const brain::Segmentation& result, const std::vector<Tissue>& tissues,
@@ -91,14 +91,16 @@ Json preview_brain(DeviceScan& scan, const brain::Segmentation& result, const st
       box,
       through,
       0,
-      1.25F * brain.tissue_greys.z,
-      [&](const Box& part) { return to_greys(scan.executor(), scan.whole(), part, brain.scale).download(); },
+      1.25F * brain.tissue_intensities.z,
+      [&](const Box& part) {
+        return to_intensities(scan.executor(), scan.whole(), part, brain.scale).download();
+      },
       [&](const Box& part) {
         return embed(scan.executor(), result.labels_in_box().view(), brain.box.low - part.low, part.size())
             .download();
       }};
   return preview_of(draw_slices(source, scan.header().geometry, tissues),
-                    histogram_json(GreyHistogram(brain.corrected, brain.mask), brain.scale), pictures);
+                    histogram_json(IntensityHistogram(brain.corrected, brain.mask), brain.scale), pictures);
 }
 
 }  // namespace gpuseg::report

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "host/brain/brain.h"
-#include "host/json.h"
+#include "host/io/json.h"
 #include "host/measure/tooth_measures.h"
 #include "host/tooth/tooth.h"
 

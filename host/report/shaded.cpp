@@ -1,8 +1,8 @@
 #include "host/report/shaded.h"
 
+#include "host/core/tissues.h"
 #include "host/report/indexed_png.h"
-#include "host/tissues.h"
-#include "kernels/boundary/decision.h"
+#include "kernels/tooth/decision.h"
 
 namespace gpuseg::report {
 namespace {

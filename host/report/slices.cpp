@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "host/io/label_map.h"
+#include "host/labels/label_map.h"
 #include "host/report/indexed_png.h"
 
 namespace gpuseg::report {
@@ -64,7 +64,7 @@ struct Tile {
 }  // namespace
 
 Slices draw_slices(const SliceSource& source, const Geometry& geometry, const std::vector<Tissue>& tissues) {
-  constexpr int kGreys = 64;  // more would show no more, and take longer to compress
+  constexpr int kPaletteGreys = 64;  // more would show no more, and take longer to compress
   std::vector<Colour> palette(1);
   std::array<u8, kLabelValues> place_of{};
   Json colours;
@@ -75,11 +75,11 @@ Slices draw_slices(const SliceSource& source, const Geometry& geometry, const st
     palette.push_back({static_cast<u8>(red), static_cast<u8>(green), static_cast<u8>(blue), 255});
   }
   const auto black = static_cast<int>(palette.size());
-  for (int i = 0; i < kGreys; ++i) {
-    const auto grey = static_cast<u8>(255 * i / (kGreys - 1));
-    palette.push_back({grey, grey, grey, 255});
+  for (int i = 0; i < kPaletteGreys; ++i) {
+    const auto intensity = static_cast<u8>(255 * i / (kPaletteGreys - 1));
+    palette.push_back({intensity, intensity, intensity, 255});
   }
-  const float gain = kGreys / max(source.white - source.black, 1.0F);
+  const float gain = kPaletteGreys / max(source.white - source.black, 1.0F);
 
   const std::array<Direction, 3> world = world_directions(geometry);
   const Tile tiles[] = {{source, world, 2}, {source, world, 1}, {source, world, 0}};
@@ -90,9 +90,9 @@ Slices draw_slices(const SliceSource& source, const Geometry& geometry, const st
   Json layout{{"size", {width, 2 * height}}, {"placed", geometry.is_placed()}, {"colours", colours}};
   for (int left = 0, across = 2; const Tile& tile : tiles) {
     tile.paint(
-        source.greys(tile.box),
-        [&](float grey) {
-          return black + clamp(static_cast<int>((grey - source.black) * gain), 0, kGreys - 1);
+        source.intensities(tile.box),
+        [&](float intensity) {
+          return black + clamp(static_cast<int>((intensity - source.black) * gain), 0, kPaletteGreys - 1);
         },
         &pixels[left], width);
     tile.paint(
@@ -111,10 +111,10 @@ Slices draw_slices(const SliceSource& source, const Geometry& geometry, const st
   return {png_of(width, pixels, palette), layout};
 }
 
-Json histogram_json(const GreyHistogram& histogram, const GreyScale& scale) {
-  constexpr int kMostBins = 128;
+Json histogram_json(const IntensityHistogram& histogram, const IntensityScale& scale) {
+  constexpr int kMaxBins = 128;
   constexpr double kTail = 2e-4;
-  constexpr int kWidth = GreyHistogram::kBinWidth;
+  constexpr int kWidth = IntensityHistogram::kBinWidth;
   const std::vector<i64>& fine = histogram.counts();
   const int first = static_cast<int>(histogram.quantile(kTail)) / kWidth;
   const int end =
@@ -122,7 +122,7 @@ Json histogram_json(const GreyHistogram& histogram, const GreyScale& scale) {
   // Bins that are narrower than the step between a scan's values would look like a comb.
   const auto used =
       static_cast<int>(std::count_if(&fine[first], fine.data() + end, [](i64 n) { return n > 0; }));
-  const int merged = ceil_div(end - first, clamp(used, 1, kMostBins));
+  const int merged = ceil_div(end - first, clamp(used, 1, kMaxBins));
   std::vector<double> counts(ceil_div(end - first, merged));
   for (int begin = first, i = first; i < end; ++i) {
     if (fine[i] == 0) continue;

@@ -1,10 +1,10 @@
 // Three slices of a scan and of its labels, and its histogram.
 #pragma once
 
-#include "host/io/geometry.h"
-#include "host/json.h"
-#include "host/tissues.h"
-#include "kernels/grey/grey.h"
+#include "host/core/geometry.h"
+#include "host/core/tissues.h"
+#include "host/io/json.h"
+#include "kernels/image/intensity.h"
 
 namespace gpuseg::report {
 
@@ -13,13 +13,13 @@ struct SliceSource {
   Int3 bin;
   Box box;
   Int3 through;
-  float black, white;  // greys
-  std::function<std::vector<u16>(const Box&)> greys;
+  float black, white;  // intensities
+  std::function<std::vector<u16>(const Box&)> intensities;
   std::function<std::vector<u8>(const Box&)> labels;
 };
 
 struct Slices {
-  /// The greys side by side, turned upright in the world, and the labels below them.
+  /// The intensities side by side, turned upright in the world, and the labels below them.
   std::string png;
   /// Where each lies in the picture.
   Json layout;
@@ -28,6 +28,6 @@ struct Slices {
 Slices draw_slices(const SliceSource& source, const Geometry& geometry, const std::vector<Tissue>& tissues);
 
 /// The part that holds any counts to speak of, in at most 128 bins, and in the scan's values.
-Json histogram_json(const GreyHistogram& histogram, const GreyScale& scale);
+Json histogram_json(const IntensityHistogram& histogram, const IntensityScale& scale);
 
 }  // namespace gpuseg::report

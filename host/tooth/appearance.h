@@ -1,20 +1,20 @@
-// How the cropped overview looks: its noise and blur, and the grey of each material from place to place.
+// How the cropped overview looks: its noise and blur, and the intensity of each material from place to place.
 #pragma once
 
 #include "host/tooth/survey.h"
-#include "kernels/boundary/edges.h"
+#include "kernels/tooth/edges.h"
 
 namespace gpuseg::tooth {
 
 struct Appearance {
-  Volume<u16> greys;  // smoothed as far as the noise calls for
-  Volume<u16> calm;   // smoothed more, for slopes and plateaus
+  Volume<u16> intensities;  // smoothed as far as the noise calls for
+  Volume<u16> calm;         // smoothed more, for slopes and plateaus
   Mask flat;
-  float noise = 0;       // greys, before smoothing
-  float noise_left = 0;  // greys, after it
+  float noise = 0;       // intensities, before smoothing
+  float noise_left = 0;  // intensities, after it
   float blur = 0;        // voxels, before smoothing
   int reach = 0;         // voxels from the middle of a smoothed edge to its end
-  Levels levels;         // greys
+  Levels levels;         // intensities
   LevelMap surroundings;
   LevelMap dentine;
 

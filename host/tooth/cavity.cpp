@@ -1,9 +1,9 @@
 #include "host/tooth/cavity.h"
 
-#include "kernels/components/components.h"
 #include "kernels/core/exact_math.h"
-#include "kernels/enclosure/enclosure.h"
-#include "kernels/mask/mask.h"
+#include "kernels/image/components.h"
+#include "kernels/image/mask.h"
+#include "kernels/tooth/enclosure.h"
 
 namespace gpuseg::tooth {
 namespace {
@@ -14,7 +14,7 @@ constexpr int kLikelyInside = 21;
 // In the plane of a rim up to 17 are. On a flat surface 13 are, unless it is one of the lattice's own planes.
 constexpr int kTowardsRim[] = {19, 17, 15, 14};
 
-constexpr float kLeastPulpShare = 0.005F;  // of the largest piece of pulp
+constexpr float kMinPulpShare = 0.005F;  // of the largest piece of pulp
 
 /// The connected parts of a mask, and what surrounds each, in voxels.
 struct Hollows {
@@ -40,11 +40,11 @@ double side_of(const Walls& walls) {
 /// A fissure is lined with enamel, and a gap between roots is open all round its rim.
 Mask pulp_hollows(const Walls& walls, const Mask& sheltered, const Mask& seeds) {
   // Of the wall: a chamber that is cut open has about 0.2, and a gap between roots over 0.5.
-  constexpr double kMostMouth = 0.35;
+  constexpr double kMaxMouth = 0.35;
   const Hollows hollows(walls, sheltered.clone(), sheltered);
   const std::vector<int> seeded = hollows.parts.overlap(seeds);
   return hollows.parts.keep([&](std::size_t i) {
-    return seeded[i] > 0 && !hollows.is_fissure(i) && hollows.mouth[i] < kMostMouth * hollows.wall[i];
+    return seeded[i] > 0 && !hollows.is_fissure(i) && hollows.mouth[i] < kMaxMouth * hollows.wall[i];
   });
 }
 
@@ -53,7 +53,7 @@ Mask pulp_hollows(const Walls& walls, const Mask& sheltered, const Mask& seeds) 
 /// roots; and if it could lie within the tooth's section, so the pulp does not creep out of a wide break.
 Mask filled_to_rim(const Walls& walls, const Enclosure& enclosure, const Mask& pulp) {
   // A chamber is about 10 times its canal, and that gap over 30 times a foramen.
-  constexpr int kMostWidening = 14;
+  constexpr int kMaxWidening = 14;
   const double widest = 0.75 * square(side_of(walls));
   const Mask beside_pulp = dilate(pulp, 1);
   Mask filled = pulp.clone();
@@ -62,7 +62,7 @@ Mask filled_to_rim(const Walls& walls, const Enclosure& enclosure, const Mask& p
     const Hollows hollows(walls, sheltered - pulp, sheltered);
     const std::vector<int> old_mouth = hollows.parts.overlap(beside_pulp);
     filled = filled | hollows.parts.keep([&](std::size_t i) {
-      return !hollows.is_fissure(i) && hollows.mouth[i] < min<double>(kMostWidening * old_mouth[i], widest);
+      return !hollows.is_fissure(i) && hollows.mouth[i] < min<double>(kMaxWidening * old_mouth[i], widest);
     });
   }
   return filled;
@@ -91,7 +91,7 @@ Cavity find_cavity(const Walls& walls) {
   const Mask deep = pulp_hollows(walls, enclosure.at_least(kLikelyInside), seeds);
   Mask open = without_cracks(walls, filled_to_rim(walls, enclosure, deep));
   // Pores and scraps of cracks are not pulp. Canals tie the true pieces of a narrow cavity together.
-  const Mask whole = major_components(dilate(open | walls.tubes, 1), kLeastPulpShare);
+  const Mask whole = major_components(dilate(open | walls.tubes, 1), kMinPulpShare);
   open = open & whole;
   Mask canals = connected_to(whole, open) & walls.tubes & (walls.hard - dilate(open, 1));
   return {std::move(open), std::move(canals)};

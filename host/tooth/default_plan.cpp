@@ -1,43 +1,44 @@
 // The default method, as far as the overview takes it.
 #include "host/tooth/cavity.h"
 #include "host/tooth/plan.h"
-#include "kernels/boundary/canals.h"
-#include "kernels/boundary/settle.h"
-#include "kernels/components/components.h"
-#include "kernels/mask/mask.h"
+#include "kernels/image/components.h"
+#include "kernels/image/mask.h"
+#include "kernels/tooth/canals.h"
+#include "kernels/tooth/finalise.h"
 
 namespace gpuseg::tooth {
 namespace {
 
-/// The front starts on the boundary that the greys give. At the paper's speed it would only move to the
+/// The front starts on the boundary that the intensities give. At the paper's speed it would only move to the
 /// midpoint of the region means, which edges pull outwards; at this one the Gaussian has a say.
-constexpr GfrlsParameters kSettling{.alpha = 5, .most_iterations = 16};
+constexpr GfrlsParameters kSettling{.alpha = 5, .max_iterations = 16};
 constexpr int kSmallestPore = 8;  // voxels; a smaller dark spot in the hard tissue is noise
 constexpr int kZone =
     2;  // overview voxels to either side of a boundary in which it may move at full resolution
 
-/// What the greys say of each voxel, before any shape is known.
+/// What the intensities say of each voxel, before any shape is known.
 struct Reading {
   Volume<Decision> decisions;
   Volume<u8> hardness;  // 128 at the boundary of the hard tissue
   Mask enamel, filling;
 
   explicit Reading(const Appearance& look)
-      : decisions(look.greys.executor(), look.greys.size()),
-        hardness(look.greys.executor(), look.greys.size()) {
-    const ReadGreys plain{look.greys.view(), look.materials(), decisions.view(), hardness.view()};
+      : decisions(look.intensities.executor(), look.intensities.size()),
+        hardness(look.intensities.executor(), look.intensities.size()) {
+    const ReadIntensities plain{look.intensities.view(), look.materials(), decisions.view(), hardness.view()};
     for_each(hardness.executor(), hardness.size(), plain);
     // Only a slope that climbs well above dentine can pass over a material.
     const double above_dentine = look.levels.dentine + plain.materials.above_dentine[0] / 4;
-    const Mask near_bright = dilate(
-        greys_between(look.greys, plain.materials.count > 2 ? static_cast<int>(above_dentine) : INT_MAX),
-        look.reach);
+    const Mask near_bright =
+        dilate(intensities_between(look.intensities,
+                                   plain.materials.count > 2 ? static_cast<int>(above_dentine) : INT_MAX),
+               look.reach);
     for_each(near_bright - look.flat, ReadSlopes{plain, look.calm.view(), 2 * look.reach});
     const auto tissue = [&](ToothLabel label, bool present) {
-      return present
-                 ? without_specks(select(near_bright, HasLabel{look.greys.view(), decisions.view(), label}),
-                                  look.reach * square(look.reach))
-                 : Mask::none(hardness.executor(), hardness.size());
+      return present ? without_specks(
+                           select(near_bright, HasLabel{look.intensities.view(), decisions.view(), label}),
+                           look.reach * square(look.reach))
+                     : Mask::none(hardness.executor(), hardness.size());
     };
     enamel = tissue(kEnamel, look.levels.enamel.has_value());
     filling = tissue(kFilling, look.levels.filling.has_value());
@@ -52,15 +53,15 @@ Mask dark_tubes(const Appearance& look, const Reading& reading, const Mask& hard
   constexpr float kFaintestCanal = 0.25F;  // how far below dentine its core lies, as a share of the contrast
   const float depth = max(kFaintestCanal, 4 * look.noise_left / look.contrast());
   const Mask candidates = erode(closing(hard, look.reach), 1) - reading.harder_than(1 - depth);
-  return select(candidates,
-                InDarkTube{look.greys.view(), max(2, look.reach * 2 / 3), 2.5F * depth * look.contrast()});
+  return select(candidates, InDarkTube{look.intensities.view(), max(2, look.reach * 2 / 3),
+                                       2.5F * depth * look.contrast()});
 }
 
-/// The pulp's grey where it is wide enough to show it. Part of it may have dried out, and a boundary set for
-/// the wetter part suits both.
+/// The pulp's intensity where it is wide enough to show it. Part of it may have dried out, and a boundary set
+/// for the wetter part suits both.
 double pulp_level(const Appearance& look, const Mask& cavity) {
   constexpr int kEnoughVoxels = 100;
-  const GreyHistogram plateau(look.calm, erode(cavity, look.reach));
+  const IntensityHistogram plateau(look.calm, erode(cavity, look.reach));
   return plateau.total() >= kEnoughVoxels
              ? plateau.quantile(0.6)
              : min(look.levels.pulp, look.levels.background + look.contrast() / 4.0);
@@ -107,11 +108,11 @@ void settle(const Shapes& shapes, const Mask& enamel, const Mask& filling, const
   const Mask pulp_zone = shapes.cavity | (dilate(shapes.cavity, kZone) & (shapes.hard - dilate(outside, 1)));
   const Mask enamel_zone = dilate(enamel, kZone);
   const Mask filling_zone = dilate(filling, kZone);
-  for_each(
-      dilate(~outside, 1),
-      Settle{shapes.hard.view(), pulp_zone.view(), surface_zone.view(), shapes.canals.view(),
-             enamel_zone.view(), filling_zone.view(), look.greys.view(), look.dentine.view(),
-             static_cast<int>(look.levels.pulp), static_cast<int>(look.noise_left), plan.decisions.view()});
+  for_each(dilate(~outside, 1),
+           FinaliseDecision{shapes.hard.view(), pulp_zone.view(), surface_zone.view(), shapes.canals.view(),
+                            enamel_zone.view(), filling_zone.view(), look.intensities.view(),
+                            look.dentine.view(), static_cast<int>(look.levels.pulp),
+                            static_cast<int>(look.noise_left), plan.decisions.view()});
   for (const Piece& tooth : shapes.teeth) plan.add_tooth({tooth.box, dilate(tooth.mask, 1)});
   plan.pulp = measure(pulp_zone | shapes.canals).box.moved(plan.crop.low);
 }

@@ -1,6 +1,6 @@
 #include "host/tooth/overview.h"
 
-#include "host/error.h"
+#include "host/core/error.h"
 
 namespace gpuseg::tooth {
 namespace {
@@ -19,10 +19,10 @@ Volume<float> bin_scan(DeviceScan& scan, Int3 bin, i64 slab_voxels, const Progre
 }
 
 Float3 tame_shape(Float3 sides) {
-  constexpr float kMostElongation = 16;  // a wilder voxel size is a mistake, and must not drive the binning
+  constexpr float kMaxElongation = 16;  // a wilder voxel size is a mistake, and must not drive the binning
   Float3 shape = relative_shape(sides);
   for (int axis = 0; axis < 3; ++axis)
-    shape[axis] = shape[axis] < kMostElongation ? shape[axis] : kMostElongation;
+    shape[axis] = shape[axis] < kMaxElongation ? shape[axis] : kMaxElongation;
   return shape;
 }
 
@@ -34,18 +34,18 @@ Int3 block_for(Float3 voxel_shape, int factor) {
   return max(nearest_int(along_axes(static_cast<float>(factor), voxel_shape)), all_axes(1));
 }
 
-Int3 binning_for(Int3 size, Float3 voxel_sides, i64 most_voxels) {
+Int3 binning_for(Int3 size, Float3 voxel_sides, i64 max_voxels) {
   for (int factor = 1;; ++factor) {
     const Int3 block = block_for(tame_shape(voxel_sides), factor);
-    if (voxel_count(ceil_div(size, block)) <= most_voxels) return block;
+    if (voxel_count(ceil_div(size, block)) <= max_voxels) return block;
   }
 }
 
-Overview make_overview(DeviceScan& scan, i64 most_voxels, i64 slab_voxels, const Progress& progress) {
+Overview make_overview(DeviceScan& scan, i64 max_voxels, i64 slab_voxels, const Progress& progress) {
   const Float3 sides = scan.header().geometry.voxel_shape();
   Overview overview;
   overview.executor = &scan.executor();
-  overview.bin = binning_for(scan.size(), sides, most_voxels);
+  overview.bin = binning_for(scan.size(), sides, max_voxels);
   overview.voxel_shape = relative_shape(tame_shape(sides) * to_float(overview.bin));
   if (overview.bin == all_axes(1)) {
     overview.values = scan.whole();
@@ -55,10 +55,10 @@ Overview make_overview(DeviceScan& scan, i64 most_voxels, i64 slab_voxels, const
   }
 
   // The padding outside the reconstruction circle must be the darkest thing in the scan, whatever its value.
-  // It may also be the air itself, clipped, so the greys reach down to it unless it lies far below.
+  // It may also be the air itself, clipped, so the intensities reach down to it unless it lies far below.
   overview.values.padding = corner_value(scan.executor(), overview.values);
-  GreyScale& scale = overview.scale = robust_range(scan.executor(), overview.values);
-  if (scale.empty()) throw Error("shows nothing: its voxels are constant, missing, or those of a mask");
+  IntensityScale& scale = overview.scale = robust_range(scan.executor(), overview.values);
+  if (scale.empty()) throw input_error("shows nothing: its voxels are constant, missing, or those of a mask");
   if (overview.values.padding < scale.low)
     scale.low = max(overview.values.padding, scale.low - 2 * (scale.high - scale.low));
   return overview;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/device/device_scan.h"
-#include "kernels/grey/grey.h"
+#include "kernels/image/intensity.h"
 
 namespace gpuseg::tooth {
 
@@ -15,16 +15,18 @@ struct Overview {
   Volume<float> storage;  // else its binned values
   Int3 bin;
   Float3 voxel_shape;  // the sides of an overview voxel, as multiples of the shortest
-  GreyScale scale;
+  IntensityScale scale;
 
-  [[nodiscard]] Volume<u16> greys(const Box& box) const { return to_greys(*executor, values, box, scale); }
+  [[nodiscard]] Volume<u16> intensities(const Box& box) const {
+    return to_intensities(*executor, values, box, scale);
+  }
 };
 
 /// It is valid for as long as `scan` is.
-Overview make_overview(DeviceScan& scan, i64 most_voxels, i64 slab_voxels, const Progress& progress);
+Overview make_overview(DeviceScan& scan, i64 max_voxels, i64 slab_voxels, const Progress& progress);
 
-/// The smallest block, as near to a cube as can be, that leaves a grid of `size` at most `most_voxels`.
-Int3 binning_for(Int3 size, Float3 voxel_sides, i64 most_voxels);
+/// The smallest block, as near to a cube as can be, that leaves a grid of `size` at most `max_voxels`.
+Int3 binning_for(Int3 size, Float3 voxel_sides, i64 max_voxels);
 
 /// The block that makes voxels of this shape as near to cubes of `factor` times their shortest side as it
 /// can.

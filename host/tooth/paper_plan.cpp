@@ -1,10 +1,10 @@
 // The pipeline of Wang et al. (2016), Fig. 3: a block around a seed point, the level set, erosion, a
 // threshold for enamel, and the PCNN for the rest. Values that the paper sets by hand are taken from the scan
 // unless given.
-#include "host/error.h"
+#include "host/core/error.h"
 #include "host/tooth/plan.h"
-#include "kernels/boundary/settle.h"
-#include "kernels/mask/mask.h"
+#include "kernels/image/mask.h"
+#include "kernels/tooth/finalise.h"
 
 namespace gpuseg::tooth {
 namespace {
@@ -13,7 +13,7 @@ Box block_around_seed(const Overview& overview, const PaperOptions& paper, const
   const Box grid = Box::whole(overview.values.size);
   if (!paper.seed && !paper.radius) return tooth;
   const Int3 seed = paper.seed ? *paper.seed / overview.bin : (tooth.low + tooth.high) / all_axes(2);
-  if (!grid.contains(seed)) throw Error("does not hold the voxel that --seed-point names");
+  if (!grid.contains(seed)) throw input_error("does not hold the voxel that --seed-point names");
   const Int3 radius = paper.radius ? ceil_div(all_axes(*paper.radius), overview.bin)
                                    : max(seed - tooth.low, tooth.high - seed);
   return Box{seed - radius, seed + radius + all_axes(1)}.clipped(grid);
@@ -31,28 +31,30 @@ Plan plan_as_published(const Overview& overview, const Options& options, StageTi
 
   // Eq. 11 divides by the largest deviation and Eq. 8 averages enamel with dentine, so both need a bounded
   // image.
-  const GreyScale bounded{
+  const IntensityScale bounded{
       overview.scale.low,
       static_cast<float>(overview.scale.value_of(look.levels.enamel.value_or(look.levels.dentine)))};
   Executor& executor = *overview.executor;
-  const Volume<u16> clamped = to_greys(executor, overview.values, plan.crop, bounded);
+  const Volume<u16> clamped = to_intensities(executor, overview.values, plan.crop, bounded);
   const Volume<u8> image = generate(executor, clamped.size(), HighByte{clamped.view()});
   const Mask region = erode(
       options.use_level_set
           ? plan.find_surface(image, box_mask(executor, image.size(), Box::whole(image.size()).grown(-2)),
                               options.level_set)
-          : greys_between(clamped, kMostGrey / 2),
+          : intensities_between(clamped, kMaxIntensity / 2),
       paper.erosion);
-  if (measure(region).voxels == 0) throw Error("shows no tooth in the block around the seed point");
+  if (measure(region).voxels == 0) throw input_error("shows no tooth in the block around the seed point");
   times.finish("surface");
 
-  const double halfway = look.levels.enamel ? (look.levels.dentine + *look.levels.enamel) / 2 : kMostGrey;
-  const double enamel = paper.enamel_threshold ? overview.scale.grey_of(*paper.enamel_threshold) : halfway;
-  const Volume<u16> greys = overview.greys(plan.crop);
-  plan.decisions = generate(executor, greys.size(),
-                            DecideAsPublished{region.view(), greys.view(), static_cast<int>(look.levels.pulp),
-                                              static_cast<int>(look.levels.dentine),
-                                              static_cast<int>(clamp<double>(enamel, 0, kMostGrey))});
+  const double halfway = look.levels.enamel ? (look.levels.dentine + *look.levels.enamel) / 2 : kMaxIntensity;
+  const double enamel =
+      paper.enamel_threshold ? overview.scale.intensity_of(*paper.enamel_threshold) : halfway;
+  const Volume<u16> intensities = overview.intensities(plan.crop);
+  plan.decisions =
+      generate(executor, intensities.size(),
+               DecideAsPublished{region.view(), intensities.view(), static_cast<int>(look.levels.pulp),
+                                 static_cast<int>(look.levels.dentine),
+                                 static_cast<int>(clamp<double>(enamel, 0, kMaxIntensity))});
   plan.add_tooth(Piece::of(region, 0));
   plan.pulp = plan.zone;
   times.finish("decisions");

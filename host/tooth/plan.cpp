@@ -1,7 +1,7 @@
 #include "host/tooth/plan.h"
 
-#include "kernels/boundary/settle.h"
 #include "kernels/core/masked_loops.h"
+#include "kernels/tooth/finalise.h"
 
 namespace gpuseg::tooth {
 
@@ -21,8 +21,8 @@ Mask Plan::find_surface(const Volume<u8>& image, Mask start, const GfrlsParamete
 
 void Plan::describe(const Appearance& look, const Options& options) {
   pulp_contrast = static_cast<float>(max(look.levels.dentine - look.levels.pulp, 1.0));
-  estimates.levels =
-      options.levels.value_or(converted(look.levels, [&](double grey) { return scale.value_of(grey); }));
+  estimates.levels = options.levels.value_or(
+      converted(look.levels, [&](double intensity) { return scale.value_of(intensity); }));
   estimates.noise = look.noise * scale.step();
   estimates.blur = look.blur * static_cast<float>(max(bin.x, max(bin.y, bin.z)));
   estimates.bin = bin;

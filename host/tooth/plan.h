@@ -13,12 +13,12 @@ struct Plan {
   Box pulp;
   int teeth = 0;
   Int3 bin;
-  GreyScale scale;
+  IntensityScale scale;
   float padding = NAN;
   Float3 smoothing;         // the scan's voxels
-  float pulp_contrast = 1;  // greys
+  float pulp_contrast = 1;  // intensities
   PcnnParameters network;
-  float neutral;  // the stimulus at the grey that divides pulp from dentine
+  float neutral;  // the stimulus at the intensity that divides pulp from dentine
 
   Estimates estimates;
   std::vector<std::string> warnings;

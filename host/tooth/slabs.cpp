@@ -1,7 +1,7 @@
 // The pass at full resolution: smooth a slab, run the PCNN around the cavity, and apply the decisions.
 #include "host/tooth/plan.h"
-#include "kernels/boundary/slab.h"
 #include "kernels/core/loops.h"
+#include "kernels/tooth/slab.h"
 
 namespace gpuseg::tooth {
 namespace {
@@ -22,16 +22,18 @@ class SlabLabeller {
     StoredView values = scan_.slices(source.low.z, source.high.z);
     values.padding = plan_.padding;
     const Volume<u16> smoothed = smooth(
-        to_greys(executor_, values, source.moved({0, 0, -source.low.z}), plan_.scale), plan_.smoothing);
-    const Placed<const u16> greys{smoothed.view(), source.low};
+        to_intensities(executor_, values, source.moved({0, 0, -source.low.z}), plan_.scale), plan_.smoothing);
+    const Placed<const u16> intensities{smoothed.view(), source.low};
 
     const Box pulp = part_of(slab, plan_.pulp);
-    const Volume<u8> pulses = use_network_ && !pulp.empty() ? run_network(pulp, greys) : Volume<u8>();
+    const Volume<u8> pulses = use_network_ && !pulp.empty() ? run_network(pulp, intensities) : Volume<u8>();
     const DecisionRuns runs = runs_in(work);
-    for_each(
-        executor_, runs.grid(),
-        LabelTeeth{
-            runs, greys, {pulses.view(), pulp.low}, plan_.network.levels / 2, {labels.view(), slab.low}});
+    for_each(executor_, runs.grid(),
+             LabelTeeth{runs,
+                        intensities,
+                        {pulses.view(), pulp.low},
+                        plan_.network.levels / 2,
+                        {labels.view(), slab.low}});
     return labels;
   }
 
@@ -43,12 +45,13 @@ class SlabLabeller {
     return {{plan_.decisions.view(), plan_.crop.low}, plan_.bin, box};
   }
 
-  Volume<u8> run_network(const Box& box, Placed<const u16> greys) {
+  Volume<u8> run_network(const Box& box, Placed<const u16> intensities) {
     Volume<u8> stimulus(executor_, box.size());
     const DecisionRuns runs = runs_in(box);
     for_each(
         executor_, runs.grid(),
-        Stimulate{runs, greys, 255 * plan_.neutral, 255 / plan_.pulp_contrast, {stimulus.view(), box.low}});
+        Stimulate{
+            runs, intensities, 255 * plan_.neutral, 255 / plan_.pulp_contrast, {stimulus.view(), box.low}});
     return pcnn(stimulus, plan_.network);
   }
 
@@ -64,11 +67,11 @@ void carry_out(const Plan& plan, DeviceScan& scan, const Options& options, const
                const Progress& progress) {
   // Each slab smooths its neighbours' nearest slices again, so large slices get more than their share.
   constexpr int kThickEnough = 24;
-  constexpr int kMostExcess = 4;
+  constexpr int kMaxExcess = 4;
   const Int3 size = scan.size();
   const i64 fitting = options.slab_voxels / slice_area(size);
   const int thickness =
-      static_cast<int>(clamp<i64>(max(fitting, min<i64>(kThickEnough, kMostExcess * fitting)), 1, size.z));
+      static_cast<int>(clamp<i64>(max(fitting, min<i64>(kThickEnough, kMaxExcess * fitting)), 1, size.z));
 
   SlabLabeller labeller(plan, scan, options);
   for (int z = 0; z < size.z; z += thickness) {

@@ -5,51 +5,51 @@
 #include <algorithm>
 #include <map>
 
-#include "host/error.h"
-#include "host/measure/modes.h"
-#include "kernels/components/components.h"
-#include "kernels/enclosure/enclosure.h"
-#include "kernels/mask/mask.h"
+#include "host/core/error.h"
+#include "kernels/image/components.h"
+#include "kernels/image/mask.h"
+#include "kernels/image/modes.h"
+#include "kernels/tooth/enclosure.h"
 
 namespace gpuseg::tooth {
 namespace {
 
 constexpr i64 kSmallOverview = 1 << 20;  // voxels; a larger one is binned by 2 once more
 constexpr float kFlatSlope =
-    0.02F;  // of the grey range, for each voxel: below it a voxel is inside a material
-constexpr float kPeakWidth = 0.004F;  // of the grey range
+    0.02F;  // of the intensity range, for each voxel: below it a voxel is inside a material
+constexpr float kPeakWidth = 0.004F;  // of the intensity range
 constexpr double kValleyDepth = 0.5;
-constexpr double kLeastModeVoxels = 40;
-constexpr std::size_t kMostModes = 8;
-constexpr double kLeastCavityShare = 0.002;  // of the tooth; an old tooth's pulp has about 0.01
+constexpr double kMinModeVoxels = 40;
+constexpr std::size_t kMaxModes = 8;
+constexpr double kMinCavityShare = 0.002;  // of the tooth; an old tooth's pulp has about 0.01
 
-Error no_tooth() {
-  return Error("shows no tooth: no material in it encloses a pulp cavity or carries enamel");
+InputError no_tooth() {
+  return input_error("shows no tooth: no material in it encloses a pulp cavity or carries enamel");
 }
 
 struct Coarse {
   Int3 bin;
-  Volume<u16> greys;
+  Volume<u16> intensities;
 };
 
-Coarse coarse_greys(const Overview& overview) {
+Coarse coarse_intensities(const Overview& overview) {
   if (voxel_count(overview.values.size) <= kSmallOverview) {
-    return {all_axes(1),
-            smooth(overview.greys(Box::whole(overview.values.size)), along_axes(1.1F, overview.voxel_shape))};
+    return {all_axes(1), smooth(overview.intensities(Box::whole(overview.values.size)),
+                                along_axes(1.1F, overview.voxel_shape))};
   }
   const Int3 bin = block_for(overview.voxel_shape, 2);
   Volume<float> binned(*overview.executor, ceil_div(overview.values.size, bin));
   bin_values(*overview.executor, overview.values, bin, binned.view());
   const StoredView values{binned.data(), binned.size(), {}};
-  return {bin, smooth(to_greys(*overview.executor, values, Box::whole(binned.size()), overview.scale),
+  return {bin, smooth(to_intensities(*overview.executor, values, Box::whole(binned.size()), overview.scale),
                       all_axes(0.7F))};
 }
 
-std::vector<Mode> materials_in(const Volume<u16>& greys) {
-  std::vector<Mode> modes =
-      find_modes({greys, flat_voxels(greys, kFlatSlope * kMostGrey)}, kPeakWidth * kMostGrey, kValleyDepth);
-  std::erase_if(modes, [](const Mode& mode) { return mode.voxels < kLeastModeVoxels; });
-  while (modes.size() > kMostModes) {
+std::vector<Mode> materials_in(const Volume<u16>& intensities) {
+  std::vector<Mode> modes = find_modes({intensities, flat_voxels(intensities, kFlatSlope * kMaxIntensity)},
+                                       kPeakWidth * kMaxIntensity, kValleyDepth);
+  std::erase_if(modes, [](const Mode& mode) { return mode.voxels < kMinModeVoxels; });
+  while (modes.size() > kMaxModes) {
     modes.erase(std::min_element(modes.begin(), modes.end(),
                                  [](const Mode& a, const Mode& b) { return a.voxels < b.voxels; }));
   }
@@ -61,17 +61,18 @@ struct Body {
   Mask solid;
   Mask cavity;
   MaskMeasures measures;
-  GreyHistogram cavity_greys;
+  IntensityHistogram cavity_intensities;
 
-  Body(const Volume<u16>& greys, float threshold)
-      : solid(major_components(greys_between(greys, static_cast<int>(threshold)), kLeastToothShare)),
+  Body(const Volume<u16>& intensities, float threshold)
+      : solid(
+            major_components(intensities_between(intensities, static_cast<int>(threshold)), kMinToothShare)),
         cavity(Enclosure(solid).at_least(Enclosure::kDirections - 1)),
         measures(measure(solid)),
-        cavity_greys(greys, cavity) {}
+        cavity_intensities(intensities, cavity) {}
 
   [[nodiscard]] bool is_hollow() const {
-    return static_cast<double>(cavity_greys.total()) >
-           kLeastCavityShare * static_cast<double>(measures.voxels);
+    return static_cast<double>(cavity_intensities.total()) >
+           kMinCavityShare * static_cast<double>(measures.voxels);
   }
   [[nodiscard]] bool is_clear_of_border() const {
     constexpr int kVoxelsForEachAtBorder = 500;
@@ -79,17 +80,19 @@ struct Body {
            measures.voxels;
   }
   /// A low quantile, since most of a narrow cavity is blurred with its wall.
-  [[nodiscard]] float cavity_grey() const { return cavity_greys.quantile(0.2); }
+  [[nodiscard]] float cavity_intensity() const { return cavity_intensities.quantile(0.2); }
 };
 
 /// Makes each body once.
 class Bodies {
  public:
-  explicit Bodies(const Volume<u16>& greys) : greys_(greys) {}
-  const Body& above(float threshold) { return made_.try_emplace(threshold, greys_, threshold).first->second; }
+  explicit Bodies(const Volume<u16>& intensities) : intensities_(intensities) {}
+  const Body& above(float threshold) {
+    return made_.try_emplace(threshold, intensities_, threshold).first->second;
+  }
 
  private:
-  const Volume<u16>& greys_;
+  const Volume<u16>& intensities_;
   std::map<float, Body> made_;
 };
 
@@ -106,7 +109,7 @@ class Candidates {
 
  private:
   [[nodiscard]] const Body& body(std::size_t i) const {
-    return bodies_.above((modes_[i - 1].grey + modes_[i].grey) / 2);
+    return bodies_.above((modes_[i - 1].intensity + modes_[i].intensity) / 2);
   }
 
   /// The tall cap of a canine, or enamel with a root filling, encloses dentine as dentine encloses pulp.
@@ -114,15 +117,18 @@ class Candidates {
   /// self-contained.
   [[nodiscard]] std::optional<std::size_t> inner_material(const Body& outer, std::size_t outer_mode) const {
     constexpr int kLiningDepth = 3;  // voxels
-    constexpr int kMostVolumeRatio = 10;
+    constexpr int kMaxVolumeRatio = 10;
     constexpr float kDensestPulp = 0.47F;  // of dentine; dentine has over 0.5 of enamel
     std::size_t i = 0;
-    while (i + 1 < outer_mode && outer.cavity_grey() > (modes_[i].grey + modes_[i + 1].grey) / 2) ++i;
+    while (i + 1 < outer_mode &&
+           outer.cavity_intensity() > (modes_[i].intensity + modes_[i + 1].intensity) / 2)
+      ++i;
     // Dentine is the bulk of a tooth, which the pulp or a ring artefact is not.
     if (i == 0 || 2 * modes_[i].voxels < modes_[outer_mode].voxels) return std::nullopt;
     const Body& inner = body(i);
-    if (inner.measures.voxels > kMostVolumeRatio * outer.measures.voxels) return std::nullopt;
-    if (modes_[i].grey - modes_[0].grey > kDensestPulp * (modes_[outer_mode].grey - modes_[0].grey) &&
+    if (inner.measures.voxels > kMaxVolumeRatio * outer.measures.voxels) return std::nullopt;
+    if (modes_[i].intensity - modes_[0].intensity >
+            kDensestPulp * (modes_[outer_mode].intensity - modes_[0].intensity) &&
         inner.is_clear_of_border())
       return i;
     const Mask lining = dilate(inner.cavity, kLiningDepth) & inner.solid;
@@ -146,44 +152,46 @@ class Candidates {
   const std::vector<Mode>& modes_;
 };
 
-/// The grey of the brightest material that is clearly darker than dentine and not a mere speck.
+/// The intensity of the brightest material that is clearly darker than dentine and not a mere speck.
 float densest_surroundings(const std::vector<Mode>& modes, float dentine) {
   constexpr float kDensestHolder = 0.87F;  // of dentine's height above the darkest material
-  constexpr double kLeastShare = 0.005;    // of the voxels of all that is brighter
+  constexpr double kMinShare = 0.005;      // of the voxels of all that is brighter
   double brighter = 0;
   for (auto mode = modes.rbegin(); mode != modes.rend(); brighter += mode++->voxels) {
-    if (mode->grey - modes[0].grey < kDensestHolder * (dentine - modes[0].grey) &&
-        mode->voxels > kLeastShare * brighter)
-      return mode->grey;
+    if (mode->intensity - modes[0].intensity < kDensestHolder * (dentine - modes[0].intensity) &&
+        mode->voxels > kMinShare * brighter)
+      return mode->intensity;
   }
-  return min(modes[0].grey, dentine);
+  return min(modes[0].intensity, dentine);
 }
 
 }  // namespace
 
 Survey survey(const Overview& overview, const std::optional<Levels>& given) {
-  const Coarse coarse = coarse_greys(overview);
-  const std::vector<Mode> modes = materials_in(coarse.greys);
+  const Coarse coarse = coarse_intensities(overview);
+  const std::vector<Mode> modes = materials_in(coarse.intensities);
   if (modes.size() < 2) throw no_tooth();
 
-  Bodies bodies(coarse.greys);
+  Bodies bodies(coarse.intensities);
   Survey found;
-  const auto grey_of = [&](double value) { return static_cast<float>(overview.scale.grey_of(value)); };
-  found.dentine = given ? grey_of(given->dentine) : modes[Candidates(bodies, modes).dentine()].grey;
+  const auto intensity_of = [&](double value) {
+    return static_cast<float>(overview.scale.intensity_of(value));
+  };
+  found.dentine = given ? intensity_of(given->dentine) : modes[Candidates(bodies, modes).dentine()].intensity;
   found.holder_limit = (densest_surroundings(modes, found.dentine) + found.dentine) / 2;
   const Body& teeth = bodies.above(found.holder_limit);
   if (given) {
-    if (found.dentine <= modes[0].grey || found.dentine > kMostGrey || teeth.measures.voxels == 0) {
-      throw Error("has values from {:g} to {:g}, which do not fit the dentine level {:g} of --levels",
-                  overview.scale.low, overview.scale.high, given->dentine);
+    if (found.dentine <= modes[0].intensity || found.dentine > kMaxIntensity || teeth.measures.voxels == 0) {
+      throw input_error("has values from {:g} to {:g}, which do not fit the dentine level {:g} of --levels",
+                        overview.scale.low, overview.scale.high, given->dentine);
     }
-    found.background = grey_of(given->background);
-    found.pulp = grey_of(given->pulp);
+    found.background = intensity_of(given->background);
+    found.pulp = intensity_of(given->pulp);
   } else {
     const Mask near = dilate(teeth.solid | teeth.cavity, 3);
-    const GreyHistogram around(coarse.greys, dilate(near, 2) - near);
-    found.background = around.total() > 0 ? around.quantile(0.25) : modes[0].grey;
-    found.pulp = teeth.is_hollow() ? teeth.cavity_grey() : found.background;
+    const IntensityHistogram around(coarse.intensities, dilate(near, 2) - near);
+    found.background = around.total() > 0 ? around.quantile(0.25) : modes[0].intensity;
+    found.pulp = teeth.is_hollow() ? teeth.cavity_intensity() : found.background;
   }
 
   // Thin root tips do not show at this scale, so the margin grows with the tooth.

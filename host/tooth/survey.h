@@ -6,9 +6,9 @@
 namespace gpuseg::tooth {
 
 /// Of the largest tooth's volume: a smaller piece is debris. A milk incisor has about a tenth of a molar's.
-inline constexpr float kLeastToothShare = 0.03F;
+inline constexpr float kMinToothShare = 0.03F;
 
-/// Levels are greys.
+/// Levels are intensities.
 struct Survey {
   float background = 0;  // the darkest material that touches the teeth
   float pulp = 0;

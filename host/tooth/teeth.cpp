@@ -2,24 +2,24 @@
 
 #include <utility>
 
-#include "host/error.h"
+#include "host/core/error.h"
 #include "host/tooth/survey.h"
-#include "kernels/components/components.h"
-#include "kernels/mask/mask.h"
+#include "kernels/image/components.h"
+#include "kernels/image/mask.h"
 
 namespace gpuseg::tooth {
 namespace {
 
-constexpr std::size_t kMostTeeth = 255;
+constexpr std::size_t kMaxTeeth = 255;
 
-Error too_many() {
-  return Error("shows more than {} separate objects, so it is not a scan of teeth", kMostTeeth);
+InputError too_many() {
+  return input_error("shows more than {} separate objects, so it is not a scan of teeth", kMaxTeeth);
 }
 
 std::vector<Mask> large_components(const Mask& mask, float share) {
   const Components components(major_components(mask, share));
   std::vector<Mask> large;
-  if (components.list().size() > kMostTeeth) throw too_many();
+  if (components.list().size() > kMaxTeeth) throw too_many();
   large.reserve(components.list().size());
   for (std::size_t place = 0; place < components.list().size(); ++place)
     large.push_back(components.keep([&](std::size_t i) { return i == place; }));
@@ -29,14 +29,14 @@ std::vector<Mask> large_components(const Mask& mask, float share) {
 /// Erosion cuts a contact between crowns, which is narrow, long before it cuts a tooth. The cores that are
 /// left then grow back side by side.
 std::vector<Mask> part_at_contacts(const Mask& solid) {
-  constexpr float kLeastCoreShare = 0.15F;  // a root that erosion cuts off is smaller
-  constexpr i64 kRadiiInSide = 12;          // in the side of a cube of the same volume: about 0.8 mm
+  constexpr float kMinCoreShare = 0.15F;  // a root that erosion cuts off is smaller
+  constexpr i64 kRadiiInSide = 12;        // in the side of a cube of the same volume: about 0.8 mm
   const i64 voxels = measure(solid).voxels;
   int radius = 1;
   while (voxel_count(all_axes(static_cast<int>(kRadiiInSide) * (radius + 1))) <= voxels) ++radius;
   // The hard tissue alone may be a thin-walled tube, so its cavity is filled first.
   const Mask filled = ~major_components(~closing(solid, radius), 1);
-  std::vector<Mask> cores = large_components(erode(filled | solid, radius), kLeastCoreShare);
+  std::vector<Mask> cores = large_components(erode(filled | solid, radius), kMinCoreShare);
   if (cores.size() < 2) return {};
 
   for (Mask& core : cores) core = core & solid;
@@ -63,7 +63,7 @@ Mask Piece::in_grid(Int3 size) const { return crop(mask, Box::whole(size).moved(
 
 std::vector<Piece> split_teeth(const Mask& solid, int margin) {
   std::vector<Piece> teeth;
-  for (const Mask& body : large_components(solid, kLeastToothShare)) {
+  for (const Mask& body : large_components(solid, kMinToothShare)) {
     Piece piece = Piece::of(body, margin);
     const std::vector<Mask> parts = part_at_contacts(piece.mask);
     for (const Mask& part : parts) {
@@ -72,8 +72,8 @@ std::vector<Piece> split_teeth(const Mask& solid, int margin) {
     }
     if (parts.empty()) teeth.push_back(std::move(piece));
   }
-  if (teeth.empty()) throw Error("shows no tooth: nothing of dentine's grey is thicker than the blur");
-  if (teeth.size() > kMostTeeth) throw too_many();
+  if (teeth.empty()) throw input_error("shows no tooth: nothing of dentine's grey is thicker than the blur");
+  if (teeth.size() > kMaxTeeth) throw too_many();
   return teeth;
 }
 

@@ -9,11 +9,11 @@ namespace gpuseg::tooth {
 Levels Levels::from(const std::vector<double>& values) {
   if (values.size() < 3 || values.size() > 5 ||
       !std::all_of(values.begin(), values.end(), [](double value) { return std::isfinite(value); })) {
-    throw Error("expected a number for each of background, pulp, dentine, and any enamel and filling");
+    throw input_error("expected a number for each of background, pulp, dentine, and any enamel and filling");
   }
   if (max(values[0], values[1]) >= values[2] ||
       !std::is_sorted(values.begin() + 2, values.end(), std::less_equal<>()))
-    throw Error(
+    throw input_error(
         "dentine must be above the background and the pulp, enamel above dentine, and a filling above "
         "enamel");
   const auto if_given = [&](std::size_t i) {
@@ -25,7 +25,7 @@ Levels Levels::from(const std::vector<double>& values) {
 Result segment(DeviceScan& scan, const Options& options, const LabelSink& sink, const Progress& progress,
                StageTimes& times) {
   constexpr double kFirstPass = 0.4;  // of the time that a large scan takes
-  Overview overview = make_overview(scan, options.most_overview_voxels, options.slab_voxels,
+  Overview overview = make_overview(scan, options.max_overview_voxels, options.slab_voxels,
                                     [&](double done) { progress(kFirstPass * done); });
   times.finish("overview");
   const Plan plan =

@@ -7,11 +7,11 @@
 #include <optional>
 #include <span>
 
-#include "host/stage_times.h"
+#include "host/core/stage_times.h"
 #include "host/tooth/overview.h"
-#include "kernels/boundary/decision.h"
 #include "kernels/gfrls/gfrls.h"
 #include "kernels/pcnn/pcnn.h"
+#include "kernels/tooth/decision.h"
 
 namespace gpuseg::tooth {
 
@@ -45,7 +45,7 @@ struct Options {
   bool use_network = true;
 
   /// The binning depends on this and the scan alone, never on free memory, so that results repeat.
-  i64 most_overview_voxels = i64{1} << 25;
+  i64 max_overview_voxels = i64{1} << 25;
   /// Changes no label.
   i64 slab_voxels = i64{1} << 24;
 };

@@ -11,10 +11,10 @@ inline constexpr int kClusters = 3;
 inline constexpr int kEntropyStepsPerBit = 48;
 
 struct EntropyJob {
-  /// Grey 0 means outside the mask. Such voxels, and those beyond the grid, belong to no cluster, and their
-  /// own entropies are 0.
+  /// Intensity 0 means outside the mask. Such voxels, and those beyond the grid, belong to no cluster, and
+  /// their own entropies are 0.
   View<const u8> image;
-  /// Where every window's k-means starts: the scan's tissue greys, in rising order.
+  /// Where every window's k-means starts: the scan's tissue intensities, in rising order.
   float centres[kClusters];
   /// The three entropy volumes, one after another.
   u8* out;

@@ -10,7 +10,7 @@ namespace gpuseg::entropy {
 /// How often the centres move before the last assignment.
 inline constexpr int kCentreUpdates = 2;
 
-/// Sums of whole greys stay below 2²⁴, so they are exact in floats.
+/// Sums of whole intensities stay below 2²⁴, so they are exact in floats.
 struct Moments {
   float count = 0, sum = 0, squares = 0;
 
@@ -24,9 +24,9 @@ GPUSEG_HD Moments moments_above(const Window& window, float bound) {
   Moments m;
   GPUSEG_UNROLL
   for (int i = 0; i < kWindowVoxels; ++i) {
-    const float grey = window(i);
-    const float counted = grey > bound ? grey : 0.0F;
-    m.count += grey > bound ? 1.0F : 0.0F;
+    const float intensity = window(i);
+    const float counted = intensity > bound ? intensity : 0.0F;
+    m.count += intensity > bound ? 1.0F : 0.0F;
     m.sum += counted;
     m.squares = fmaf(counted, counted, m.squares);
   }
@@ -39,13 +39,13 @@ struct Clusters {
   Moments dark, middle, bright;
 
   template <class T>
-  GPUSEG_HD T pick(float grey, T if_dark, T if_middle, T if_bright) const {
-    const T lower = grey > low_bound ? if_middle : if_dark;
-    return grey > high_bound ? if_bright : lower;
+  GPUSEG_HD T pick(float intensity, T if_dark, T if_middle, T if_bright) const {
+    const T lower = intensity > low_bound ? if_middle : if_dark;
+    return intensity > high_bound ? if_bright : lower;
   }
 };
 
-/// Centres are whole greys, which makes every assignment exact. An empty cluster keeps its centre.
+/// Centres are whole intensities, which makes every assignment exact. An empty cluster keeps its centre.
 GPUSEG_HD float moved_centre(const Moments& cluster, float centre) {
   const float mean = rintf(cluster.sum / max(cluster.count, 1.0F));
   return cluster.count > 0 ? mean : centre;
@@ -72,7 +72,7 @@ GPUSEG_HD Clusters k_means(const Window& window, Float3 centres) {
 /// With densities wᵢ = 2^aᵢ and Z = Σwᵢ, −Σ pᵢ log₂ pᵢ = log₂ Z − Σ wᵢaᵢ / Z: one logarithm for the cluster.
 struct Density {
   float mean;
-  float sharpness;  // aᵢ = sharpness·(grey − mean)²; 0 where σ = 0, which gives equal pᵢ
+  float sharpness;  // aᵢ = sharpness·(intensity − mean)²; 0 where σ = 0, which gives equal pᵢ
   float total = 0;
   float weighted = 0;
 
@@ -95,7 +95,7 @@ struct Density {
   }
 };
 
-/// `window(i)` is the grey at window_step(i).
+/// `window(i)` is the intensity at window_step(i).
 template <class Window>
 GPUSEG_HD Int3 window_entropies(const Window& window, Float3 centres) {
   const Clusters c = k_means(window, centres);
@@ -104,14 +104,14 @@ GPUSEG_HD Int3 window_entropies(const Window& window, Float3 centres) {
   Density bright(c.bright);
   GPUSEG_UNROLL
   for (int i = 0; i < kWindowVoxels; ++i) {
-    const float grey = window(i);
-    const float exponent = c.pick(grey, dark.sharpness, middle.sharpness, bright.sharpness) *
-                           square(grey - c.pick(grey, dark.mean, middle.mean, bright.mean));
+    const float intensity = window(i);
+    const float exponent = c.pick(intensity, dark.sharpness, middle.sharpness, bright.sharpness) *
+                           square(intensity - c.pick(intensity, dark.mean, middle.mean, bright.mean));
     const float power = exact_exp2(exponent);
-    const float density = grey > 0 ? power : 0.0F;
-    dark.add(grey <= c.low_bound, density, exponent);
-    middle.add(grey > c.low_bound, grey > c.high_bound ? 0.0F : density, exponent);
-    bright.add(grey > c.high_bound, density, exponent);
+    const float density = intensity > 0 ? power : 0.0F;
+    dark.add(intensity <= c.low_bound, density, exponent);
+    middle.add(intensity > c.low_bound, intensity > c.high_bound ? 0.0F : density, exponent);
+    bright.add(intensity > c.high_bound, density, exponent);
   }
   return Int3{dark.steps(), middle.steps(), bright.steps()} * (window(kWindowCentre) > 0 ? 1 : 0);
 }

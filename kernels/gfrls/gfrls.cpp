@@ -27,7 +27,7 @@ GfrlsResult gfrls(const Volume<u8>& image, Mask start, const GfrlsParameters& pa
   const Taps taps = taps_of(parameters.sigma);
   const ImageSums sums = reduce(executor, word_grid(image.size()), SumImage{image.view(), start.view()});
 
-  std::vector<Round> blank(parameters.most_iterations + 1);
+  std::vector<Round> blank(parameters.max_iterations + 1);
   blank[0].after = sums.inside;
   auto rounds = Volume<Round>::upload(executor, blank);
   Volume<int> list(executor, tiles);
@@ -38,9 +38,9 @@ GfrlsResult gfrls(const Volume<u8>& image, Mask start, const GfrlsParameters& pa
 
   // Iterations after convergence visit no tile, so a GPU is given several before the host looks.
   const int batch = executor.stream() != nullptr ? 16 : 1;
-  while (!result.converged && result.iterations < parameters.most_iterations) {
+  while (!result.converged && result.iterations < parameters.max_iterations) {
     const int first = result.iterations + 1;
-    const int count = min(batch, parameters.most_iterations - result.iterations);
+    const int count = min(batch, parameters.max_iterations - result.iterations);
     for (Round* round = rounds.data() + first; round < rounds.data() + first + count; ++round) {
       for_each(executor, tiles,
                PlanRound{sums, voxel_count(image.size()), parameters.alpha, states.view(), list.view(),

@@ -74,11 +74,11 @@ __device__ void decide(const Step& step, Int3 tile, SignedPressure pressure, Sha
   if (first.y >= step.image.size.y) return;  // whole warps
 
   // Every load is issued before the first is needed.
-  u8 greys[kTileZ];
+  u8 intensities[kTileZ];
   u32 before[kTileZ];
   GPUSEG_UNROLL
   for (int z = 0; z < kTileZ; ++z) {
-    greys[z] = step.image.clamped(first + Int3{0, 0, z});
+    intensities[z] = step.image.clamped(first + Int3{0, 0, z});
     before[z] = step.before.words.clamped({tile.x, first.y, first.z + z});
   }
   const u32 valid = step.before.valid_bits(tile.x);
@@ -91,14 +91,14 @@ __device__ void decide(const Step& step, Int3 tile, SignedPressure pressure, Sha
     const Int3 across{phi[z + 1][y + 1][x + 2] - phi[z + 1][y + 1][x],
                       phi[z + 1][y + 2][x + 1] - phi[z + 1][y][x + 1],
                       phi[z + 2][y + 1][x + 1] - phi[z][y + 1][x + 1]};
-    const bool inside = ends_inside(phi[z + 1][y + 1][x + 1], across, pressure(greys[z]));
+    const bool inside = ends_inside(phi[z + 1][y + 1][x + 1], across, pressure(intensities[z]));
     const u32 after = __ballot_sync(cuda::kWholeWarp, inside) & valid;
-    if (((before[z] ^ after) >> x & 1) != 0) own.flip(inside, greys[z]);
+    if (((before[z] ^ after) >> x & 1) != 0) own.flip(inside, intensities[z]);
     if (x == 0) step.after.words[{tile.x, first.y, first.z + z}] = after;
     state |= state_of_word(before[z], after, valid);
   }
   if (x == 0) atomicOr(&shared.state, static_cast<u32>(state));
-  change.merge({own.voxels, own.greys, own.flips});
+  change.merge({own.voxels, own.intensities, own.flips});
 }
 
 /// The number of tiles is known only on the device, so a fixed grid of blocks shares the list.

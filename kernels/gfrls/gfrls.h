@@ -9,9 +9,9 @@
 namespace gpuseg {
 
 struct GfrlsParameters {
-  float alpha = 25;           // α·Δt of Eq. 13
-  float sigma = 1;            // of the Gaussian, in voxels, from 0.5 to 1.25
-  int most_iterations = 200;  // a few voxels may flip to and fro for ever
+  float alpha = 25;          // α·Δt of Eq. 13
+  float sigma = 1;           // of the Gaussian, in voxels, from 0.5 to 1.25
+  int max_iterations = 200;  // a few voxels may flip to and fro for ever
 };
 
 struct GfrlsResult {

@@ -95,14 +95,14 @@ bool front_near_row(const Workspace& work, int y, int z) {
   return !is_uniform(any, all);
 }
 
-u32 decide_row(const u16* filtered, const u8* greys, SignedPressure pressure) {
+u32 decide_row(const u16* filtered, const u8* intensities, SignedPressure pressure) {
   alignas(32) u8 flags[kTileX];
   GPUSEG_INDEPENDENT
   for (int x = 0; x < kTileX; ++x) {
     const u16* at = filtered + x;
     const auto along = [&](int step) { return static_cast<i16>(at[step] - at[-step]); };  // 32 at a time
     const Int3 across{along(1), along(kPitch), along(kFilteredPlane)};
-    flags[x] = ends_inside(*at, across, pressure(greys[x])) ? 1 : 0;
+    flags[x] = ends_inside(*at, across, pressure(intensities[x])) ? 1 : 0;
   }
   return pack_flags(flags);
 }
@@ -119,16 +119,16 @@ void step_tile(const Step& step, Int3 tile, Workspace& work, Tally<i64>& change)
       const u32 before = step.before.words[w];
       u32 after = before;
       if (has_front && front_near_row(work, y, z)) {
-        const u8* greys = &step.image[{origin.x, w.y, w.z}];
+        const u8* intensities = &step.image[{origin.x, w.y, w.z}];
         u8 short_row[kTileX];
-        if (greys + kTileX > step.image.data + voxel_count(step.image.size)) {
+        if (intensities + kTileX > step.image.data + voxel_count(step.image.size)) {
           memset(short_row, 0, kTileX);
-          greys = static_cast<const u8*>(memcpy(short_row, greys, size.x));
+          intensities = static_cast<const u8*>(memcpy(short_row, intensities, size.x));
         }
-        after = valid & decide_row(&work.filtered[(z + 1) * kFilteredPlane + (y + 1) * kPitch + 2], greys,
-                                   step.round->pressure);
+        after = valid & decide_row(&work.filtered[(z + 1) * kFilteredPlane + (y + 1) * kPitch + 2],
+                                   intensities, step.round->pressure);
         for (u32 flips = before ^ after; flips != 0; flips &= flips - 1) {
-          change.flip((after >> lowest_bit(flips) & 1) != 0, greys[lowest_bit(flips)]);
+          change.flip((after >> lowest_bit(flips) & 1) != 0, intensities[lowest_bit(flips)]);
         }
       }
       step.after.words[w] = after;

@@ -33,7 +33,7 @@ struct SignedPressure {
   float level;
   float scale;
 
-  GPUSEG_HD float operator()(u8 grey) const { return (static_cast<float>(grey) - level) * scale; }
+  GPUSEG_HD float operator()(u8 intensity) const { return (static_cast<float>(intensity) - level) * scale; }
 };
 
 /// Whether φ + α·spf·|∇φ| > 0: Eqs 13 and 19 with selective binarisation. `across` holds the differences
@@ -48,30 +48,30 @@ GPUSEG_HD bool ends_inside(int filtered, Int3 across, float pressure) {
 template <class T>
 struct Tally {
   T voxels = 0;
-  T greys = 0;
+  T intensities = 0;
   T flips = 0;
 
-  GPUSEG_HD void flip(bool now_inside, int grey) {
+  GPUSEG_HD void flip(bool now_inside, int intensity) {
     voxels += now_inside ? 1 : -1;
-    greys += now_inside ? grey : -grey;
+    intensities += now_inside ? intensity : -intensity;
     ++flips;
   }
   GPUSEG_HD void merge(const Tally& other) {
     voxels += other.voxels;
-    greys += other.greys;
+    intensities += other.intensities;
     flips += other.flips;
   }
 };
 
 struct ImageSums {
   Tally<i64> inside;
-  i64 all_greys = 0;
+  i64 all_intensities = 0;
   int darkest = 255;
   int brightest = 0;
 
   GPUSEG_HD void merge(const ImageSums& other) {
     inside.merge(other.inside);
-    all_greys += other.all_greys;
+    all_intensities += other.all_intensities;
     darkest = min(darkest, other.darkest);
     brightest = max(brightest, other.brightest);
   }
@@ -84,18 +84,18 @@ struct SumImage {
   MaskView inside;
 
   GPUSEG_HD void operator()(Int3 w, Result& sums) const {
-    const u8* greys = &image[{w.x * kWordBits, w.y, w.z}];
+    const u8* intensities = &image[{w.x * kWordBits, w.y, w.z}];
     const u32 word = inside.words[w];
     int all = 0;
     int selected = 0;
     for (int i = 0, count = min(kWordBits, image.size.x - w.x * kWordBits); i < count; ++i) {
-      const int grey = greys[i];
-      all += grey;
-      selected += grey * static_cast<int>(word >> i & 1);
-      sums.darkest = min(sums.darkest, grey);
-      sums.brightest = max(sums.brightest, grey);
+      const int intensity = intensities[i];
+      all += intensity;
+      selected += intensity * static_cast<int>(word >> i & 1);
+      sums.darkest = min(sums.darkest, intensity);
+      sums.brightest = max(sums.brightest, intensity);
     }
-    sums.all_greys += all;
+    sums.all_intensities += all;
     sums.inside.merge({count_bits(word), selected, 0});
   }
 };
@@ -125,22 +125,26 @@ struct PlanRound {
   Round* round;
 
   /// (c₁ + c₂)/2 is moved to the half-integer in the same unit interval. That changes the sign of spf for
-  /// no grey above or below it, and lets a front rest while the means drift by a fraction of a grey.
+  /// no intensity above or below it, and lets a front rest while the means drift by a fraction of an
+  /// intensity.
   GPUSEG_HD SignedPressure pressure() const {
     const Tally<i64>& in = last->after;
-    const auto mean = [&](i64 greys, i64 count) {
-      return count > 0 ? static_cast<double>(greys) / static_cast<double>(count)
-                       : static_cast<double>(sums.all_greys) / static_cast<double>(voxels);
+    const auto mean = [&](i64 intensities, i64 count) {
+      return count > 0 ? static_cast<double>(intensities) / static_cast<double>(count)
+                       : static_cast<double>(sums.all_intensities) / static_cast<double>(voxels);
     };
-    const auto level = static_cast<float>(
-        floor((mean(in.greys, in.voxels) + mean(sums.all_greys - in.greys, voxels - in.voxels)) / 2) + 0.5);
+    const auto level =
+        static_cast<float>(floor((mean(in.intensities, in.voxels) +
+                                  mean(sums.all_intensities - in.intensities, voxels - in.voxels)) /
+                                 2) +
+                           0.5);
     return {level, alpha / max(fabsf(static_cast<float>(sums.brightest) - level),
                                fabsf(static_cast<float>(sums.darkest) - level))};
   }
   GPUSEG_HD void operator()(Int3 tile) const {
     const auto index = static_cast<int>(offset_of(tile, states.size));
     if (index == 0) {
-      round->after = {last->after.voxels, last->after.greys, 0};
+      round->after = {last->after.voxels, last->after.intensities, 0};
       round->pressure = pressure();
     }
     int around = 0;
@@ -180,7 +184,7 @@ struct Step {
   GPUSEG_HD void record(const Tally<T>& change) const {
     if (change.flips == 0) return;
     atomic_add(round->after.voxels, i64{change.voxels});
-    atomic_add(round->after.greys, i64{change.greys});
+    atomic_add(round->after.intensities, i64{change.intensities});
     atomic_add(round->after.flips, i64{change.flips});
   }
 };

@@ -7,7 +7,7 @@
 namespace gpuseg::neuron {
 
 /// The least max ξ, so that a slice with no stimulus gives Y = 1.
-inline constexpr float kLeastPeak = 1e-6F;
+inline constexpr float kMinPeak = 1e-6F;
 
 /// In levels. Stimuli are whole numbers, so k·ξ/max ξ is often whole too, and rounding must not lift it a
 /// level.
@@ -42,14 +42,14 @@ GPUSEG_HD float variation(const At& at) {
 struct Generator {
   float levels;
   float levels_per_activity;
-  float most_variation;
+  float max_variation;
 
   /// Y of Eq. 20, from the ξ of a window.
   template <class At>
   GPUSEG_HD float fire(const At& xi) const {
     const float own = xi(0, 0);
     const float neighbours = couple(xi) * (1 / kCouplingSum);
-    return clamp(ceilf(fmaf(variation(xi) > most_variation ? neighbours : own, levels_per_activity, -kSlack)),
+    return clamp(ceilf(fmaf(variation(xi) > max_variation ? neighbours : own, levels_per_activity, -kSlack)),
                  1.0F, levels);
   }
 };
@@ -88,7 +88,7 @@ struct Network {
 
   /// `peak_bits` is max ξ as an integer: positive floats order as their bits do, and negative ones lose to 0.
   GPUSEG_HD Generator generator(int peak_bits) const {
-    const float peak = max(bits_as<float>(peak_bits), kLeastPeak);
+    const float peak = max(bits_as<float>(peak_bits), kMinPeak);
     return {levels, levels / peak, variation_limit * peak};
   }
 };

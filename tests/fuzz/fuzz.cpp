@@ -4,13 +4,13 @@
 #include <map>
 
 #include "host/brain/model.h"
-#include "host/error.h"
-#include "host/io/nifti_reader.h"
-#include "host/io/nrecon_log.h"
-#include "host/io/slice_series.h"
-#include "host/io/stack_description.h"
-#include "host/io/text.h"
-#include "host/io/text_headers.h"
+#include "host/core/error.h"
+#include "host/core/text.h"
+#include "host/io/formats/nifti_reader.h"
+#include "host/io/formats/nrecon_log.h"
+#include "host/io/formats/slice_series.h"
+#include "host/io/formats/stack_description.h"
+#include "host/io/formats/text_headers.h"
 
 namespace {
 

@@ -1,10 +1,10 @@
 // The brain pipeline and training, on phantoms that the built-in model has not seen.
 #include "host/brain/brain.h"
 
-#include "host/check/self_check.h"
+#include "host/api/self_check.h"
+#include "host/brain/training/trainer.h"
 #include "host/measure/brain_measures.h"
 #include "host/phantom/brain_phantom.h"
-#include "host/train/training.h"
 #include "tests/support/testing.h"
 
 namespace gpuseg::test {

@@ -1,8 +1,8 @@
 // The program, driven as a user would. It lies beside the test program.
 #include <sys/wait.h>
 
-#include "host/batch/job.h"
-#include "host/batch/names.h"
+#include "host/study/job.h"
+#include "host/study/names.h"
 #include "tests/support/files.h"
 #include "tests/support/testing.h"
 

@@ -6,7 +6,7 @@
 
 #include "host/device/cpu_executor.h"
 #include "host/device/device_scan.h"
-#include "host/io/label_map.h"
+#include "host/labels/label_map.h"
 #include "tests/support/files.h"
 #include "tests/support/testing.h"
 

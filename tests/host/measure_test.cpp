@@ -1,13 +1,13 @@
 // Measurements of shapes with known answers.
 #include <numbers>
 
+#include "host/core/random.h"
 #include "host/measure/brain_measures.h"
 #include "host/measure/tooth_measures.h"
 #include "host/phantom/phantom.h"
-#include "host/random.h"
-#include "kernels/boundary/decision.h"
-#include "kernels/features/features.h"
-#include "kernels/mask/mask.h"
+#include "kernels/brain/features.h"
+#include "kernels/image/mask.h"
+#include "kernels/tooth/decision.h"
 #include "tests/support/testing.h"
 
 namespace gpuseg::test {
@@ -173,25 +173,26 @@ TEST_ON_BOTH("a model brain is measured within 2%, though its labels are not rig
   constexpr Int3 kSize = all_axes(54);
   Random random(1);
   std::vector<u8> labels(voxel_count(kSize));
-  std::vector<u16> shades(labels.size());
+  std::vector<u16> normalised(labels.size());
   std::vector<i64> counts(kHistogramBins);
   for (int i = 0; i < std::ssize(labels); ++i) {
     const float radius = length(to_float(position_of(i, kSize)) - Float3{26.3F, 26.6F, 26.4F});
     ++counts[labels[i] = radius < 15.3F ? 3 : radius < 20.3F ? 2 : radius < 25 ? 1 : 0];
     const auto inside = [&](float edge) { return clamp(edge + 0.5F - radius, 0.0F, 1.0F); };
-    shades[i] = static_cast<u16>(256 * (kDarkShade + (kMiddleShade - kDarkShade) * inside(20) +
-                                        (kBrightShade - kMiddleShade) * inside(15) + 4 * random.normal()));
+    normalised[i] =
+        static_cast<u16>(256 * (kNormalisedDark + (kNormalisedMiddle - kNormalisedDark) * inside(20) +
+                                (kNormalisedBright - kNormalisedMiddle) * inside(15) + 4 * random.normal()));
   }
   brain::Prepared brain;
-  brain.shades = Volume<u16>::upload(executor, shades, kSize);
+  brain.normalised = Volume<u16>::upload(executor, normalised, kSize);
   const auto on_executor = Volume<u8>::upload(executor, labels, kSize);
-  brain.corrected = brain.shades.clone();
-  brain.tissue_greys = Float3{kDarkShade, kMiddleShade, kBrightShade} * 256.0F;
+  brain.corrected = brain.normalised.clone();
+  brain.tissue_intensities = Float3{kNormalisedDark, kNormalisedMiddle, kNormalisedBright} * 256.0F;
   brain.mask = box_mask(executor, kSize, Box::whole(all_axes(41)));
   brain.field = BiasField::flat(kSize);
   brain.field.coefficients[BiasField::kTerms - 2] = 0.4F;  // of z
   const BrainMeasures measures = measure_brain(brain, on_executor, counts, true);
-  CHECK(measures.noise_percent == about(100.0 * 4 / kBrightShade));
+  CHECK(measures.noise_percent == about(100.0 * 4 / kNormalisedBright));
   CHECK(measures.non_uniformity_percent == about(200 * std::tanh(std::numbers::ln2 * 0.4 * 40 / 54)));
   const auto found = measures.partial_voxels.value();
   const auto ball = [](double radius) { return 4 * kPi / 3 * radius * radius * radius; };

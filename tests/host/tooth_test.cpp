@@ -1,10 +1,10 @@
 // The tooth pipeline on small phantoms.
 #include <map>
 
-#include "host/check/self_check.h"
-#include "host/labels/separation.h"
+#include "host/api/self_check.h"
 #include "host/phantom/tooth_phantom.h"
-#include "kernels/mask/mask.h"
+#include "host/tooth/separation.h"
+#include "kernels/image/mask.h"
 #include "tests/support/testing.h"
 
 namespace gpuseg::test {
@@ -46,22 +46,21 @@ i64 count_confused(const std::vector<u8>& labels, const std::vector<u8>& truth, 
 }
 
 /// A tissue that the phantom lacks must be missing from the labels too.
-void check_tissues(const std::vector<u8>& labels, const Phantom& tooth, double least_hard,
-                   double least_pulp) {
+void check_tissues(const std::vector<u8>& labels, const Phantom& tooth, double min_hard, double min_pulp) {
   for (const int tissue : {kEnamel, kDentine, kPulp, kFilling}) {
     INFO("label " << tissue);
     if (count(tooth.truth, tissue) == 0) {
       CHECK(count(labels, tissue) == 0);
     } else {
       CHECK(dice(labels, tooth.truth, tissue) >=
-            (tissue == kEnamel || tissue == kDentine ? least_hard : least_pulp));
+            (tissue == kEnamel || tissue == kDentine ? min_hard : min_pulp));
     }
   }
 }
 
 tooth::Options binned(const Phantom& tooth) {
   tooth::Options options;
-  options.most_overview_voxels = std::ssize(tooth.scan) / 6;
+  options.max_overview_voxels = std::ssize(tooth.scan) / 6;
   return options;
 }
 

@@ -1,14 +1,14 @@
 // The loops themselves: empty grids, indices, and reductions of one block and of many.
-#include "kernels/bias/bias.h"
-#include "kernels/components/components.h"
+#include "kernels/brain/bias.h"
+#include "kernels/brain/partial_volume.h"
 #include "kernels/core/grid_index.h"
-#include "kernels/enclosure/enclosure.h"
 #include "kernels/entropy/entropy.h"
 #include "kernels/gfrls/gfrls.h"
-#include "kernels/mask/mask.h"
-#include "kernels/partial_volume/partial_volume.h"
+#include "kernels/image/components.h"
+#include "kernels/image/mask.h"
+#include "kernels/image/smooth.h"
 #include "kernels/pcnn/pcnn.h"
-#include "kernels/smooth/smooth.h"
+#include "kernels/tooth/enclosure.h"
 #include "tests/support/testing.h"
 
 namespace gpuseg::test {
@@ -38,13 +38,13 @@ TEST_ON_BOTH("an empty grid gives empty results") {
   for (const Int3 size : {Int3{0, 0, 0}, {0, 4, 5}, {40, 0, 5}, {40, 4, 0}}) {
     INFO(size);
     const Volume<u8> bytes(executor, size);
-    const Volume<u16> greys = smooth(Volume<u16>(executor, size), all_axes(1.0F));
-    const Mask mask = bytes_at_least(bytes, 1) | flat_voxels(greys, 1) |
+    const Volume<u16> intensities = smooth(Volume<u16>(executor, size), all_axes(1.0F));
+    const Mask mask = bytes_at_least(bytes, 1) | flat_voxels(intensities, 1) |
                       crop(~Mask::none(executor, all_axes(3)), Box::whole(size)).clone();
     CHECK(measure(fill_holes(closing(mask, 2))).voxels == 0);
     CHECK(measure(Enclosure(mask).at_least(3)).box.empty());
     CHECK(Components(mask.clone()).list().empty());
-    CHECK(GreyHistogram(greys, mask).total() == 0);
+    CHECK(IntensityHistogram(intensities, mask).total() == 0);
     CHECK(gfrls(bytes, mask.clone(), {}).converged);
     CHECK(pcnn(bytes, {}).download().empty());
     spatial_entropy(executor, {bytes.view(), {48, 128, 192}, nullptr});
@@ -60,14 +60,14 @@ TEST_ON_BOTH("every stored type gives its range, its data, its corners and its m
         const auto stored =
             upload(executor, make_grid<T>(size, [](Int3 p) { return p.x % 4 == 1 ? 110 : 10; }));
         const StoredView scan{stored.data(), size, {type, 2, 5}};
-        const GreyScale range = robust_range(executor, scan, nullptr);
+        const IntensityScale range = robust_range(executor, scan, nullptr);
         CHECK(range.low == 25);
         CHECK(range.high == 225);
         CHECK(corner_value(executor, scan) == 25);
         CHECK(measure(present_voxels(executor, {stored.data(), size, {type}, 10})).voxels ==
               voxel_count(size) / 4);
-        CHECK(to_greys(executor, scan, Box::whole(size), range).download(0, 2) ==
-              std::vector<u16>{1, kMostGrey});
+        CHECK(to_intensities(executor, scan, Box::whole(size), range).download(0, 2) ==
+              std::vector<u16>{1, kMaxIntensity});
         Volume<float> means(executor, size / all_axes(2));
         bin_values(executor, scan, all_axes(2), means.view());
         CHECK(means.download(0, 2) == std::vector<float>{125, 25});
@@ -87,11 +87,11 @@ TEST_ON_BOTH("the range of a field and the excess at a boundary are found on gri
     CHECK(range.high == field.log2_at(size - all_axes(2)));
 
     const auto labels = upload(executor, make_grid<u8>(size, [](Int3 p) { return p.x < 3 ? 2 : 3; }));
-    const auto shades = upload(executor, make_grid<u16>(size, [](Int3 p) {
-                                 return p.x < 3 ? 256 * kMiddleShade + 7 : 256 * kBrightShade;
-                               }));
+    const auto normalised = upload(executor, make_grid<u16>(size, [](Int3 p) {
+                                     return p.x < 3 ? 256 * kNormalisedMiddle + 7 : 256 * kNormalisedBright;
+                                   }));
     const BoundaryExcess excess =
-        reduce(executor, size - all_axes(2), SumBoundaryExcess{labels.view(), shades.view()});
+        reduce(executor, size - all_axes(2), SumBoundaryExcess{labels.view(), normalised.view()});
     CHECK(excess.dark == 0);
     CHECK(excess.bright == 7 * (size.y - 2) * (size.z - 2));
   }

@@ -13,7 +13,7 @@ namespace {
 void check_level_set(Executor& executor, const Bytes& image, const Bytes& start,
                      const GfrlsParameters& parameters) {
   const reference::LevelSet expected =
-      reference::gfrls(image, start, parameters.alpha, parameters.most_iterations);
+      reference::gfrls(image, start, parameters.alpha, parameters.max_iterations);
   const GfrlsResult found = gfrls(upload(executor, image), upload_mask(executor, start), parameters);
   CHECK(count_differences(download(found.inside), expected.inside.values) == 0);
   CHECK(found.iterations == expected.iterations);

@@ -1,9 +1,9 @@
 // Masks, morphology, connected components and enclosure against the scalar reference.
 #include <map>
 
-#include "kernels/components/components.h"
-#include "kernels/enclosure/enclosure.h"
-#include "kernels/mask/mask.h"
+#include "kernels/image/components.h"
+#include "kernels/image/mask.h"
+#include "kernels/tooth/enclosure.h"
 #include "tests/support/testing.h"
 
 namespace gpuseg::test {

@@ -50,7 +50,7 @@ double variation(const Grid<double>& xi, int x, int y) {
 }
 
 struct Window {
-  std::array<double, 27> greys{};
+  std::array<double, 27> intensities{};
   std::array<int, 27> cluster{};
   int size = 0;
 
@@ -58,29 +58,30 @@ struct Window {
     for (int i = 0; i < size; ++i) {
       cluster[i] = 0;
       for (int c = 1; c < 3; ++c) {
-        if (std::abs(greys[i] - centres[c]) < std::abs(greys[i] - centres[cluster[i]])) cluster[i] = c;
+        if (std::abs(intensities[i] - centres[c]) < std::abs(intensities[i] - centres[cluster[i]]))
+          cluster[i] = c;
       }
     }
   }
-  /// The mean of f(grey) over a cluster, or `otherwise` if it is empty.
+  /// The mean of f(intensity) over a cluster, or `otherwise` if it is empty.
   template <class F>
   [[nodiscard]] double mean(int c, const F& f, double otherwise = 0) const {
     double sum = 0;
     int count = 0;
     for (int i = 0; i < size; ++i) {
-      if (cluster[i] == c) sum += f(greys[i]), ++count;
+      if (cluster[i] == c) sum += f(intensities[i]), ++count;
     }
     return count > 0 ? sum / count : otherwise;
   }
   [[nodiscard]] double entropy(int c) const {
-    const double mu = mean(c, [](double grey) { return grey; });
-    const double variance = mean(c, [&](double grey) { return (grey - mu) * (grey - mu); });
+    const double mu = mean(c, [](double intensity) { return intensity; });
+    const double variance = mean(c, [&](double intensity) { return (intensity - mu) * (intensity - mu); });
     std::array<double, 27> density{};
     double total = 0;
     for (int i = 0; i < size; ++i) {
       if (cluster[i] == c)
         total += density[i] =
-            variance > 0 ? std::exp(-(greys[i] - mu) * (greys[i] - mu) / (2 * variance)) : 1;
+            variance > 0 ? std::exp(-(intensities[i] - mu) * (intensities[i] - mu) / (2 * variance)) : 1;
     }
     double bits = 0;
     for (int i = 0; i < size; ++i) {
@@ -104,13 +105,14 @@ std::vector<double> gaussian_taps(double sigma, int radius) {
   return taps;
 }
 
-LevelSet gfrls(const Bytes& image, const Bytes& start, double alpha, int most_iterations) {
+LevelSet gfrls(const Bytes& image, const Bytes& start, double alpha, int max_iterations) {
   LevelSet state{start, 0};
   Grid<double> binary(image.nx + 2, image.ny + 2, image.nz + 2);  // beyond the grid the nearest sign repeats
-  for (bool changed = true; changed && state.iterations < most_iterations; ++state.iterations) {
+  for (bool changed = true; changed && state.iterations < max_iterations; ++state.iterations) {
     const double level = middle_level(image, state.inside);
     double largest = 0;
-    for (const std::uint8_t grey : image.values) largest = std::max(largest, std::abs(grey - level));
+    for (const std::uint8_t intensity : image.values)
+      largest = std::max(largest, std::abs(intensity - level));
     binary.each(
         [&](int x, int y, int z) { binary(x, y, z) = state.inside.near(x - 1, y - 1, z - 1) != 0 ? 1 : -1; });
     const Grid<double> phi = filter(binary, {6.0 / 16, 4.0 / 16, 1.0 / 16});
@@ -172,14 +174,14 @@ std::array<Grid<double>, 3> spatial_entropy(const Bytes& image, std::array<doubl
     for (int i = 0; i < 27; ++i) {
       const std::array<int, 3> at{x + i % 3 - 1, y + i / 3 % 3 - 1, z + i / 9 - 1};
       if (image.has(at[0], at[1], at[2]) && image(at[0], at[1], at[2]) != 0)
-        window.greys[window.size++] = image(at[0], at[1], at[2]);
+        window.intensities[window.size++] = image(at[0], at[1], at[2]);
     }
     std::array<double, 3> moving = centres;
     for (int update = 0; update < 2; ++update) {
       window.assign(moving);
       for (int c = 0; c < 3; ++c)
         moving[c] = std::rint(window.mean(
-            c, [](double grey) { return grey; }, moving[c]));
+            c, [](double intensity) { return intensity; }, moving[c]));
     }
     window.assign(moving);
     for (int c = 0; c < 3; ++c) out[c](x, y, z) = window.entropy(c);

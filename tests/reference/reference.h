@@ -53,7 +53,7 @@ struct LevelSet {
   Bytes inside;
   int iterations;
 };
-LevelSet gfrls(const Bytes& image, const Bytes& start, double alpha, int most_iterations);
+LevelSet gfrls(const Bytes& image, const Bytes& start, double alpha, int max_iterations);
 
 struct Pcnn {
   double alpha_f = 0.7, alpha_l = 1, alpha_theta = 1;
@@ -65,7 +65,7 @@ struct Pcnn {
 };
 Bytes pcnn(const Bytes& stimulus, const Pcnn& parameters);
 
-/// In bits, for the darkest cluster first. Grey 0 is outside the mask.
+/// In bits, for the darkest cluster first. Intensity 0 is outside the mask.
 std::array<Grid<double>, 3> spatial_entropy(const Bytes& image, std::array<double, 3> centres);
 
 /// `layers` holds, for each layer, a row of weights for each input and then a row of biases.

@@ -32,7 +32,7 @@ endfunction()
 foreach(order forwards backwards shuffled)
   add_simulated_test(kernels-${order} ${order} */kernels/*)
 endforeach()
-add_simulated_test(pipelines shuffled */host/*,*/api_test.cpp)
+add_simulated_test(pipelines shuffled */host/*)
 
 find_package(Python REQUIRED COMPONENTS Interpreter)
 add_test(NAME every-kernel-is-launched COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/unlaunched_kernels.py

@@ -1,9 +1,9 @@
 // Moves the reference's grids to and from an executor, and makes inputs for tests and benchmarks.
 #pragma once
 
-#include "host/random.h"
-#include "kernels/classify/classify.h"
-#include "kernels/grey/grey.h"
+#include "host/core/random.h"
+#include "kernels/brain/classify.h"
+#include "kernels/image/intensity.h"
 #include "tests/reference/reference.h"
 
 namespace gpuseg::test {

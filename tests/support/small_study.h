@@ -1,10 +1,10 @@
 // A few small teeth of different sizes in files, and the labels that each gets on its own.
 #pragma once
 
-#include "host/batch/batch.h"
-#include "host/batch/tooth_job.h"
-#include "host/check/self_check.h"
+#include "host/api/self_check.h"
 #include "host/phantom/tooth_phantom.h"
+#include "host/study/batch.h"
+#include "host/study/tooth_job.h"
 #include "tests/support/files.h"
 #include "tests/support/testing.h"
 

@@ -7,9 +7,9 @@
 #include "kernels/core/cuda_check.h"
 #include "kernels/entropy/entropy.h"
 #include "kernels/gfrls/gfrls.h"
-#include "kernels/mask/mask.h"
+#include "kernels/image/mask.h"
+#include "kernels/image/smooth.h"
 #include "kernels/pcnn/pcnn.h"
-#include "kernels/smooth/smooth.h"
 #include "tests/simulator/tests/planted.h"
 #include "tests/simulator/tests/support.h"
 #include "tests/support/testing.h"
@@ -43,12 +43,13 @@ void run_kernels_with_barriers(Executor& executor) {
   gfrls(upload(executor, noisy_ball(rod, 20)), upload_mask(executor, inset_cuboid(rod)), {25, 1, 1});
   gfrls(image, upload_mask(executor, inset_cuboid(size)), {25, 1, 1});
   pcnn(upload(executor, noisy_ball({37, 27, 1}, 20)), {});
-  const Volume<u16> greys = smooth(
-      to_greys(executor, {image.data(), size, {VoxelType::kU8}}, Box::whole(size), {0, 255}), all_axes(1.0F));
-  const GreyHistogram counted(greys, ~Mask::none(executor, size));
-  const Volume<u8> shades = upload(executor, layered_ball({9, 8, 7}, 10));
-  Volume<u8> entropies(executor, shades.size() * Int3{1, 1, kClusters});
-  spatial_entropy(executor, {shades.view(), {48, 128, 192}, entropies.data()});
+  const Volume<u16> intensities =
+      smooth(to_intensities(executor, {image.data(), size, {VoxelType::kU8}}, Box::whole(size), {0, 255}),
+             all_axes(1.0F));
+  const IntensityHistogram counted(intensities, ~Mask::none(executor, size));
+  const Volume<u8> normalised = upload(executor, layered_ball({9, 8, 7}, 10));
+  Volume<u8> entropies(executor, normalised.size() * Int3{1, 1, kClusters});
+  spatial_entropy(executor, {normalised.view(), {48, 128, 192}, entropies.data()});
   const brain::Model& model = brain::Model::built_in();
   brain::classify_rows(executor, model, noisy_ball({brain::input_count(model.features), 40, 1}, 40).values);
 }

@@ -1,7 +1,7 @@
 // What the simulator's tests share.
 #pragma once
 
-#include "kernels/mask/mask.h"
+#include "kernels/image/mask.h"
 #include "tests/simulator/simulator.h"
 #include "tests/support/testing.h"
 

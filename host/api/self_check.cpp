@@ -1,0 +1,69 @@
+#include "host/api/self_check.h"
+
+#include <algorithm>
+
+#include "host/brain/brain.h"
+#include "host/measure/comparison.h"
+#include "host/phantom/brain_phantom.h"
+#include "host/phantom/tooth_phantom.h"
+
+namespace gpuseg {
+namespace {
+
+template <class Label>
+CheckResult check(const char* pipeline, const phantom::Phantom& phantom, Executor& baseline, Executor& tested,
+                  const Label& label) {
+  auto scan = phantom.reader();
+  const std::vector<u8> expected = label(baseline, scan);
+  const std::vector<u8> found = label(tested, scan);
+  CheckResult result{pipeline, 0,
+                     std::min({dice(found, phantom.truth, 1), dice(found, phantom.truth, 2),
+                               dice(found, phantom.truth, 3)})};
+  for (std::size_t i = 0; i < found.size(); ++i) result.differing_voxels += found[i] != expected[i] ? 1 : 0;
+  return result;
+}
+
+}  // namespace
+
+LabelledTooth label_tooth(Executor& executor, ScanReader& scan, const tooth::Options& options,
+                          std::size_t resident_bytes) {
+  DeviceScan loaded(executor, scan, resident_bytes);
+  StageTimes times;
+  LabelledTooth out;
+  const auto sink = [&](std::span<const u8> slab) {
+    out.labels.insert(out.labels.end(), slab.begin(), slab.end());
+  };
+  out.result = tooth::segment(
+      loaded, options, sink, [](double) {}, times);
+  out.result.overview = {};  // which would outlive the scan
+  return out;
+}
+
+std::vector<u8> label_brain(Executor& executor, ScanReader& scan, const brain::Model& model) {
+  DeviceScan loaded(executor, scan);
+  StageTimes times;
+  return brain::Segmentation(loaded, nullptr, model, false, times).labels().download();
+}
+
+double dice(const std::vector<u8>& labels, const std::vector<u8>& truth, int label) {
+  LabelAgreement agreement;
+  for (std::size_t i = 0; i < labels.size(); ++i) {
+    agreement.voxels += labels[i] == label ? 1 : 0;
+    agreement.true_voxels += truth[i] == label ? 1 : 0;
+    agreement.shared_voxels += labels[i] == label && truth[i] == label ? 1 : 0;
+  }
+  return agreement.dice();
+}
+
+std::vector<CheckResult> check_against(Executor& baseline, Executor& tested) {
+  phantom::ToothSpec tooth;
+  tooth.voxel_mm = all_axes(0.2F);
+  phantom::BrainSpec brain;
+  brain.voxel_mm = all_axes(2.0F);
+  return {check("tooth", phantom::make_tooth(tooth, baseline), baseline, tested,
+                [](Executor& executor, ScanReader& scan) { return label_tooth(executor, scan).labels; }),
+          check("brain", phantom::make_brain(brain, baseline), baseline, tested,
+                [](Executor& executor, ScanReader& scan) { return label_brain(executor, scan); })};
+}
+
+}  // namespace gpuseg

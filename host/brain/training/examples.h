@@ -1,0 +1,36 @@
+// Labelled voxels, with their features, for a classifier to learn from.
+#pragma once
+
+#include "host/brain/features.h"
+#include "host/core/random.h"
+
+namespace gpuseg::train {
+
+struct Examples {
+  int inputs = 0;
+  std::vector<u8> rows;  // `inputs` bytes for each example
+  std::vector<u8> labels;
+
+  [[nodiscard]] i64 size() const { return std::ssize(labels); }
+  [[nodiscard]] const u8* row(i64 example) const { return &rows[example * inputs]; }
+  /// Inputs that are the same for a whole scan are blurred by noise, or a classifier would learn to tell the
+  /// scans apart by them.
+  void add(const brain::FeaturePlanes& features, const std::vector<int>& voxels,
+           const std::vector<u8>& voxel_labels, Random& random);
+};
+
+/// A scan's labelled voxels inside its brain. Places are offsets in the prepared brain's box.
+struct LabelledVoxels {
+  std::vector<int> places;
+  std::vector<u8> labels;
+
+  /// `labels` is on the scan's grid; 0 means not labelled.
+  static LabelledVoxels find(const brain::Prepared& brain, const std::vector<u8>& labels, Int3 size);
+  /// Moves out the voxels of one block of 8³ in every ten. Neighbours share most of their window, so single
+  /// voxels that were held out would flatter a classifier.
+  LabelledVoxels hold_out(Int3 box_size, u64 seed);
+  /// Keeps a random choice of about `count`.
+  void thin(i64 count, Random& random);
+};
+
+}  // namespace gpuseg::train

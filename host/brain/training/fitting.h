@@ -1,0 +1,23 @@
+// Fits the classifiers on the CPU. The result depends on the examples and the seed, and not on the processor
+// or the number of threads.
+#pragma once
+
+#include "host/brain/training/examples.h"
+#include "host/core/tissues.h"
+#include "kernels/brain/classify.h"
+
+namespace gpuseg::train {
+
+struct Schedule {
+  int steps = 0;  // of 512 examples each
+  u64 seed = 1;
+};
+
+/// Class i is `tissues[i]`. Adam minimises the cross-entropy. `threads` lends its host threads.
+Perceptron fit_perceptron(const Examples& examples, const std::vector<Tissue>& tissues,
+                          const Schedule& schedule, Executor& threads,
+                          const std::function<void(double)>& progress);
+
+NaiveBayes fit_bayes(const Examples& examples, const std::vector<Tissue>& tissues);
+
+}  // namespace gpuseg::train

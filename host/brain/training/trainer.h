@@ -1,0 +1,47 @@
+// Makes a model from labelled scans.
+#pragma once
+
+#include "host/brain/model.h"
+#include "host/brain/training/fitting.h"
+
+namespace gpuseg::train {
+
+struct TrainingOptions {
+  brain::FeatureSet features;
+  bool bayes = false;
+  u64 seed = 1;
+  i64 examples_per_scan = 0;
+  int max_steps = 0;
+};
+
+/// One of the sets that `--features` names.
+brain::FeatureSet feature_set(std::string_view name);
+
+struct Trained {
+  brain::Model model;
+  /// For each of the model's tissues, on voxels that fitting never saw. NaN where there were none.
+  std::vector<double> held_out_dice;
+};
+
+class Trainer {
+ public:
+  Trainer(Executor& executor, TrainingOptions options);
+
+  /// `mask` may be null.
+  [[nodiscard]] brain::Prepared prepare(ScanReader& scan, const std::vector<u8>* mask) const;
+  /// `labels` is on the scan's grid, of `size`; 0 means not labelled.
+  void add(const brain::Prepared& brain, const std::vector<u8>& labels, Int3 size);
+  [[nodiscard]] Trained fit(const std::function<void(double)>& progress) const;
+
+ private:
+  [[nodiscard]] std::vector<double> score(const brain::Model& model) const;
+
+  Executor& executor_;
+  TrainingOptions options_;
+  Random random_;
+  Examples examples_;
+  Examples held_out_;
+  int scans_ = 0;
+};
+
+}  // namespace gpuseg::train

@@ -1,0 +1,103 @@
+#include "host/core/text.h"
+
+#include <charconv>
+
+#include "host/core/error.h"
+#include "host/io/file_names.h"
+
+namespace gpuseg {
+namespace {
+
+// µ comes as two Unicode letters, as Latin-1, and as ImageJ's escape.
+constexpr std::pair<std::string_view, double> kUnits[] = {
+    {"nm", 1e-6},         {"nanometer", 1e-6},  {"um", 1e-3},       {"micron", 1e-3},
+    {"micrometer", 1e-3}, {"micrometre", 1e-3}, {"µm", 1e-3},       {"μm", 1e-3},
+    {"\xB5m", 1e-3},      {"\\u00b5m", 1e-3},   {"mm", 1},          {"millimeter", 1},
+    {"millimetre", 1},    {"cm", 10},           {"centimeter", 10}, {"m", 1e3},
+    {"meter", 1e3},       {"metre", 1e3},       {"inch", 25.4}};
+
+InputError bad_field(std::string_view name) { return input_error("the header's \"{}\" is damaged", name); }
+
+}  // namespace
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kBlank = " \t\r\n";
+  text.remove_prefix(min(text.find_first_not_of(kBlank), text.size()));
+  return text.substr(0, text.find_last_not_of(kBlank) + 1);
+}
+
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find('\n'));
+  text.remove_prefix(min(line.size() + 1, text.size()));
+  return trimmed(line);
+}
+
+std::vector<std::string> words_of(std::string_view text, std::string_view separators) {
+  std::vector<std::string> words;
+  while (!text.empty()) {
+    const std::string_view word = text.substr(0, text.find_first_of(separators));
+    if (!word.empty()) words.emplace_back(word);
+    text.remove_prefix(min(word.size() + 1, text.size()));
+  }
+  return words;
+}
+
+std::optional<double> number_in(std::string_view text) {
+  text = trimmed(text);
+  if (text.starts_with('+')) text.remove_prefix(1);
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(number)) return std::nullopt;
+  return number;
+}
+
+std::optional<double> mm_in_unit(std::string_view name) {
+  std::string unit = lower_case(std::string(trimmed(name)));
+  if (unit.ends_with('s')) unit.pop_back();
+  for (const auto& [known, mm] : kUnits) {
+    if (unit == known) return mm;
+  }
+  return std::nullopt;
+}
+
+std::string_view name_of_unit(double mm) {
+  for (const auto& [name, length] : kUnits) {
+    if (length == mm) return name;
+  }
+  return "";
+}
+
+void Fields::add(std::string_view line, char separator) {
+  const std::size_t at = line.find(separator);
+  if (at != std::string_view::npos)
+    values_[lower_case(std::string(trimmed(line.substr(0, at))))] = trimmed(line.substr(at + 1));
+}
+
+bool Fields::has(std::string_view name) const { return values_.contains(lower_case(std::string(name))); }
+
+std::string Fields::text(std::string_view name) const {
+  return has(name) ? values_.at(lower_case(std::string(name))) : "";
+}
+
+std::vector<double> Fields::numbers(std::string_view name, std::size_t count) const {
+  std::vector<double> found;
+  for (const std::string& word : words_of(text(name), " \t(),")) {
+    const std::optional<double> number = number_in(word);
+    if (!number) throw bad_field(name);
+    found.push_back(*number);
+  }
+  if (!found.empty() && found.size() != count) throw bad_field(name);
+  return found;
+}
+
+i64 Fields::whole(std::string_view name, i64 if_missing) const {
+  const std::vector<double> found = numbers(name, 1);
+  return found.empty() ? if_missing : whole_number(found[0], name);
+}
+
+i64 whole_number(double number, std::string_view field) {
+  if (std::abs(number) > 1e15 || number != std::floor(number)) throw bad_field(field);
+  return static_cast<i64>(number);
+}
+
+}  // namespace gpuseg

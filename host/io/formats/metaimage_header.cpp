@@ -1,0 +1,95 @@
+#include "host/core/text.h"
+#include "host/io/file_names.h"
+#include "host/io/formats/text_headers.h"
+#include "host/io/refusals.h"
+
+namespace gpuseg {
+namespace {
+
+bool is_true(const Fields& fields, const char* name) { return fields.text(name).find_first_of("Tt1") == 0; }
+
+SampleType type_of(const Fields& fields) {
+  // MET_LONG has 4 bytes in a file, whatever the machine's long has.
+  const std::map<std::string, const char*> names{
+      {"met_char", "int8"},         {"met_uchar", "uint8"},   {"met_short", "int16"},
+      {"met_ushort", "uint16"},     {"met_int", "int32"},     {"met_uint", "uint32"},
+      {"met_long", "int32"},        {"met_ulong", "uint32"},  {"met_long_long", "int64"},
+      {"met_ulong_long", "uint64"}, {"met_float", "float32"}, {"met_double", "float64"}};
+  const auto found = names.find(lower_case(fields.text("ElementType")));
+  if (found == names.end()) throw input_error("the header names no voxel type that can be read");
+  SampleType type = SampleType::named(found->second).value();
+  type.swapped = is_true(fields, "BinaryDataByteOrderMSB") || is_true(fields, "ElementByteOrderMSB");
+  return type;
+}
+
+/// The first of several names for one field that the header uses.
+std::vector<double> numbers_of(const Fields& fields, std::initializer_list<const char*> names,
+                               std::size_t count) {
+  for (const char* name : names) {
+    if (fields.has(name)) return fields.numbers(name, count);
+  }
+  return {};
+}
+
+Geometry geometry_of(const Fields& fields) {
+  const auto dimensions = static_cast<std::size_t>(fields.whole("NDims", 0));
+  const std::vector<double> sizes = fields.numbers("DimSize", dimensions);
+  if (sizes.empty()) throw input_error("the header gives no size, so it is damaged");
+  const auto along = [&](std::size_t axis) {
+    return axis < dimensions ? whole_number(sizes[axis], "DimSize") : 1;
+  };
+  for (std::size_t axis = 3; axis < dimensions; ++axis) {
+    if (along(axis) != 1) throw time_series(along(axis));
+  }
+  const Int3 size = checked_size(along(0), along(1), along(2));
+  const std::vector<double> spacing = numbers_of(fields, {"ElementSpacing", "ElementSize"}, dimensions);
+  if (spacing.size() < 3) return {size};
+
+  const std::vector<double> origin = numbers_of(fields, {"Offset", "Origin", "Position"}, dimensions);
+  const std::vector<double> directions =
+      numbers_of(fields, {"TransformMatrix", "Rotation", "Orientation"}, dimensions * dimensions);
+  const double unit = mm_in_unit(fields.text("DistanceUnits")).value_or(1);
+  Affine lps{};
+  for (std::size_t row = 0; row < 3; ++row) {
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      lps[row][axis] = unit * spacing[axis] *
+                       (!directions.empty() ? directions[axis * dimensions + row]
+                        : axis == row       ? 1
+                                            : 0);
+    }
+    lps[row][3] = origin.empty() ? 0 : unit * origin[row];
+  }
+  return Geometry::from_lps(size, lps);
+}
+
+}  // namespace
+
+BlockLayout parse_metaimage(std::string_view text) {
+  std::string_view rest = text;
+  if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);  // such headers are often typed in Notepad
+  Fields fields;
+  while (!rest.empty() && !fields.has("ElementDataFile")) fields.add(take_line(rest), '=');
+  const std::string data_file = fields.text("ElementDataFile");
+  if (data_file.empty())
+    throw input_error("the header has no ElementDataFile, so it is damaged or cut short");
+  if (const i64 channels = fields.whole("ElementNumberOfChannels", 1); channels != 1)
+    throw channels == 3 ? colour_voxels() : several_values(channels);
+  if (fields.has("BinaryData") && !is_true(fields, "BinaryData"))
+    throw input_error("holds its voxels as text; save it as binary");
+  if (names_many_files(data_file)) throw scattered_voxels();
+
+  BlockLayout layout;
+  layout.header.format = "MetaImage";
+  layout.header.geometry = geometry_of(fields);
+  layout.header.viewer.mm_per_unit = mm_in_unit(fields.text("DistanceUnits")).value_or(1);
+  layout.type = type_of(fields);
+  layout.compression = is_true(fields, "CompressedData") ? Compression::kZlib : Compression::kNone;
+  const bool local = lower_case(data_file) == "local";
+  const i64 header_bytes = fields.whole("HeaderSize", 0);
+  layout.data_file = local ? "" : data_file;
+  layout.at_end = header_bytes < 0;
+  layout.start = header_bytes > 0 ? header_bytes : local ? text.size() - rest.size() : 0;
+  return layout;
+}
+
+}  // namespace gpuseg

@@ -1,0 +1,160 @@
+// nifti_clib supplies the header layouts and byte swapping. Its own reader is not used: it may open a
+// namesake of the file, ignores the slope, turns NaN into 0 and a missing voxel size into 1.
+#include "host/io/formats/nifti_reader.h"
+
+#include <nifti2_io.h>
+
+#include "host/io/file_names.h"
+#include "host/io/refusals.h"
+
+namespace gpuseg {
+namespace {
+
+namespace fs = std::filesystem;
+
+SampleType sample_type(int datatype, bool swapped) {
+  using Kind = SampleType::Kind;
+  int bytes = 0;
+  nifti_datatype_sizes(datatype, &bytes, nullptr);
+  switch (datatype) {
+    case DT_UINT8:
+    case DT_UINT16:
+    case DT_UINT32:
+    case DT_UINT64:
+      return {Kind::kUnsigned, bytes, swapped};
+    case DT_INT8:
+    case DT_INT16:
+    case DT_INT32:
+    case DT_INT64:
+      return {Kind::kSigned, bytes, swapped};
+    case DT_FLOAT32:
+    case DT_FLOAT64:
+      return {Kind::kFloat, bytes, swapped};
+    case DT_RGB24:
+    case DT_RGBA32:
+      throw colour_voxels();
+    default:
+      throw input_error("holds voxels of NIfTI type {}; save the scan as integers or as 32- or 64-bit floats",
+                        datatype);
+  }
+}
+
+template <class Header>
+Int3 size_of(const Header& h) {
+  if (h.dim[0] < 1 || h.dim[0] > 7)
+    throw input_error("the header gives {} dimensions, so the file is damaged", i64{h.dim[0]});
+  const auto along = [&](int axis) { return axis <= h.dim[0] ? i64{h.dim[axis]} : 1; };
+  if (along(4) > 1) throw time_series(along(4));
+  for (int axis = 5; axis <= 7; ++axis) {
+    if (along(axis) > 1) throw several_values(along(axis));
+  }
+  return checked_size(along(1), along(2), along(3));
+}
+
+template <class Header>
+void read_transforms(const Header& h, Geometry& geometry) {
+  geometry.unit_code = XYZT_TO_SPACE(h.xyzt_units);
+  if (h.qform_code > 0) {
+    geometry.qform_code = h.qform_code;
+    geometry.quaternion = {h.quatern_b, h.quatern_c, h.quatern_d};
+    geometry.qform_offset = {h.qoffset_x, h.qoffset_y, h.qoffset_z};
+    geometry.handedness = h.pixdim[0] < 0 ? -1 : 1;
+    if (!std::isfinite(h.quatern_b + h.quatern_c + h.quatern_d + h.qoffset_x + h.qoffset_y + h.qoffset_z)) {
+      throw input_error("its qform is not finite, so the header is damaged");
+    }
+  }
+  if (h.sform_code <= 0) return;
+  geometry.sform_code = h.sform_code;
+  for (int i = 0; i < 4; ++i) {
+    geometry.sform[0][i] = h.srow_x[i];
+    geometry.sform[1][i] = h.srow_y[i];
+    geometry.sform[2][i] = h.srow_z[i];
+    const double length = std::hypot(geometry.sform[0][i], geometry.sform[1][i], geometry.sform[2][i]);
+    if (!std::isfinite(length)) throw input_error("its sform is not finite, so the header is damaged");
+    if (i < 3 && geometry.voxel_size[i] == 0) geometry.voxel_size[i] = length;
+  }
+}
+
+template <class Header>
+BlockLayout parse_header(std::string_view bytes, int version, bool swapped) {
+  Header h{};
+  if (bytes.copy(reinterpret_cast<char*>(&h), sizeof h) < sizeof h) throw cut_short();
+  const bool analyze = NIFTI_VERSION(h) == 0;
+  if (analyze && version == 2) throw input_error("has a damaged NIfTI-2 header");
+  if (swapped) swap_nifti_header(&h, version);
+
+  BlockLayout layout;
+  ScanHeader& header = layout.header;
+  header.format = analyze ? "Analyze 7.5" : fmt::format("NIfTI-{}", version);
+  header.geometry.size = size_of(h);
+  for (int axis = 0; axis < 3; ++axis)
+    header.geometry.voxel_size[axis] = std::isfinite(h.pixdim[axis + 1]) ? std::abs(h.pixdim[axis + 1]) : 0;
+  if (!analyze) read_transforms(h, header.geometry);
+  layout.type = sample_type(h.datatype, swapped);
+  if (const auto slope = static_cast<float>(h.scl_slope); std::isfinite(slope) && slope != 0) {
+    const auto intercept = static_cast<float>(h.scl_inter);
+    header.encoding = {{}, slope, std::isfinite(intercept) ? intercept : 0};
+  }
+
+  const bool single = !analyze && NIFTI_ONEFILE(h);
+  const auto offset = static_cast<double>(h.vox_offset);
+  if (!(offset >= 0 && offset < 1e15))
+    throw input_error("the header places the voxels outside the file, so it is damaged");
+  layout.skip = max<u64>(static_cast<u64>(offset), single ? sizeof h + sizeof(nifti1_extender) : 0);
+  layout.compression = Compression::kAsItBegins;
+  layout.data_file = single ? "" : ".img";
+  return layout;
+}
+
+fs::path required_partner(const fs::path& path) {
+  fs::path partner = nifti_partner(path);
+  if (partner.empty())
+    throw input_error("is one half of a .hdr and .img pair, and the other is not beside it");
+  return partner;
+}
+
+}  // namespace
+
+BlockLayout parse_nifti(std::string_view bytes) {
+  u32 header_bytes = 0;
+  bytes.copy(reinterpret_cast<char*>(&header_bytes), sizeof header_bytes);
+  const bool swapped = header_bytes > 0xFFFF;
+  if (swapped) header_bytes = __builtin_bswap32(header_bytes);
+  if (header_bytes == sizeof(nifti_1_header)) return parse_header<nifti_1_header>(bytes, 1, swapped);
+  if (header_bytes == sizeof(nifti_2_header)) return parse_header<nifti_2_header>(bytes, 2, swapped);
+  throw input_error(
+      "is not a NIfTI, TIFF, DICOM, NRRD or MetaImage file; for voxels with no header, give --raw-size and "
+      "--raw-type");
+}
+
+fs::path nifti_partner(const fs::path& path) {
+  const NameParts name(path);
+  if (name.extension != ".hdr" && name.extension != ".img") return {};
+  // Where both a plain and a gzipped partner exist, the one that is stored like `path` is meant.
+  const bool gzipped = lower_case(path.extension()) == ".gz";
+  const bool to_image = name.extension == ".hdr";
+  for (const bool with_gz : {gzipped, !gzipped}) {
+    for (const char* extension : {to_image ? ".img" : ".hdr", to_image ? ".IMG" : ".HDR"}) {
+      for (const char* gz : {".gz", ".GZ"}) {
+        fs::path partner = path.parent_path() / (name.stem + extension + (with_gz ? gz : ""));
+        if (fs::is_regular_file(partner)) return partner;
+      }
+    }
+  }
+  return {};
+}
+
+std::unique_ptr<ScanReader> open_nifti(const fs::path& path) {
+  const bool named_by_image = NameParts(path).extension == ".img";
+  InputFile file(named_by_image ? required_partner(path) : path);
+  BlockLayout layout = parse_nifti(file.read_text(sizeof(nifti_2_header)));
+  if (layout.data_file.empty()) return open_block(path, std::move(layout));
+  file.verify();
+  const fs::path image = named_by_image ? path : required_partner(path);
+  layout.data_file = image.filename();
+  if (lower_case(image.extension()) != ".gz")
+    layout.compression = Compression::kNone;  // a voxel may look like gzip's mark
+  return open_block(path, std::move(layout));
+}
+
+}  // namespace gpuseg

@@ -1,0 +1,130 @@
+#include <algorithm>
+
+#include "host/core/text.h"
+#include "host/io/file_names.h"
+#include "host/io/formats/text_headers.h"
+#include "host/io/refusals.h"
+
+namespace gpuseg {
+namespace {
+
+/// The format allows C's names for its types as well, with or without a sign.
+SampleType type_of(const Fields& fields) {
+  std::string name = lower_case(fields.text("type"));
+  if (name.ends_with("_t")) name.resize(name.size() - 2);
+  if (name.ends_with(" int") && !name.ends_with("signed int")) name.resize(name.size() - 4);
+  if (name.starts_with("signed ")) name.erase(0, 7);
+  if (name.starts_with("unsigned ")) name.erase(1, 8);
+  const bool is_unsigned = name.starts_with('u');
+  const std::map<std::string, std::string> sized{
+      {"char", "int8"},       {"short", "int16"},   {"int", "int32"},     {"longlong", "int64"},
+      {"long long", "int64"}, {"float", "float32"}, {"double", "float64"}};
+  if (const auto found = sized.find(name.substr(is_unsigned ? 1 : 0)); found != sized.end())
+    name = (is_unsigned ? "u" : "") + found->second;
+  std::optional<SampleType> type = SampleType::named(name);
+  if (!type) throw input_error("the header names no voxel type that can be read");
+  if (type->bytes > 1 && !fields.has("endian")) throw input_error("the header does not give the byte order");
+  type->swapped = lower_case(fields.text("endian")) == "big";
+  return *type;
+}
+
+/// The axes that run through space. Any other must have a single sample.
+std::vector<std::size_t> space_axes(const Fields& fields, const std::vector<double>& sizes) {
+  const std::vector<std::string> kinds = words_of(lower_case(fields.text("kinds")));
+  std::vector<std::size_t> axes;
+  for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+    const std::string kind = axis < kinds.size() ? kinds[axis] : "domain";
+    if (axes.size() < 3 && (kind == "domain" || kind == "space" || kind == "???" || kind == "none")) {
+      axes.push_back(axis);
+    } else if (sizes[axis] != 1) {
+      if (kind.find("color") != std::string::npos) throw colour_voxels();
+      throw kind == "time" ? time_series(whole_number(sizes[axis], "sizes"))
+                           : several_values(whole_number(sizes[axis], "sizes"));
+    }
+  }
+  return axes;
+}
+
+/// For each axis, the mm in its unit. No unit is read as mm, and one that is not a length gives 0.
+Spacing units_of(const Fields& fields, const char* name, const std::vector<std::size_t>& axes) {
+  std::vector<std::string> units;
+  const std::string text = fields.text(name);
+  for (std::size_t open = text.find('"'), close = 0;
+       open != std::string::npos && (close = text.find('"', open + 1)) != std::string::npos;
+       open = text.find('"', close + 1)) {
+    units.push_back(text.substr(open + 1, close - open - 1));
+  }
+  Spacing mm{1, 1, 1};
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    if (axes[i] < units.size() && !units[axes[i]].empty()) mm[i] = mm_in_unit(units[axes[i]]).value_or(0);
+  }
+  return mm;
+}
+
+void place(const Fields& fields, const std::vector<std::size_t>& axes, ScanHeader& header) {
+  Affine lps{};
+  Spacing unit{};
+  std::vector<std::string> directions = words_of(fields.text("space directions"), " \t(),");
+  std::erase(directions, "none");
+  if (directions.size() == 9) {
+    unit = units_of(fields, "space units", {0, 1, 2});
+    const std::vector<double> origin = fields.numbers("space origin", 3);
+    const std::string space = lower_case(fields.text("space"));
+    const bool to_right = space.starts_with("right") || space.starts_with("ras");
+    const bool to_front = to_right || space.starts_with("left-anterior") || space.starts_with("las");
+    const Spacing sign{to_right ? -1.0 : 1.0, to_front ? -1.0 : 1.0, 1};
+    for (std::size_t row = 0; row < 3; ++row) {
+      for (std::size_t axis = 0; axis < 3; ++axis)
+        lps[row][axis] = sign[row] * unit[row] * number_in(directions[3 * axis + row]).value_or(NAN);
+      lps[row][3] = origin.empty() ? 0 : sign[row] * unit[row] * origin[row];
+    }
+  } else {
+    unit = units_of(fields, "units", axes);
+    const std::vector<std::string> spacings = words_of(fields.text("spacings"));
+    for (std::size_t i = 0; i < axes.size(); ++i)
+      lps[i][i] = unit[i] * (axes[i] < spacings.size() ? number_in(spacings[axes[i]]).value_or(0) : 0);
+  }
+  header.geometry = Geometry::from_lps(header.geometry.size, lps);
+  if (header.geometry.is_placed()) header.viewer.mm_per_unit = unit[0];
+}
+
+}  // namespace
+
+BlockLayout parse_nrrd(std::string_view text) {
+  std::string_view rest = text;
+  Fields fields;
+  take_line(rest);
+  for (std::string_view line = take_line(rest); !line.empty(); line = take_line(rest)) {
+    if (!line.starts_with('#') && line.find(":=") == std::string_view::npos) fields.add(line, ':');
+  }
+  const auto spelt = [&](const char* apart, const char* together) {
+    return fields.has(apart) ? apart : together;
+  };
+
+  const std::vector<double> sizes = fields.numbers("sizes", fields.whole("dimension", 0));
+  if (sizes.empty()) throw input_error("the header gives no size, so it is damaged or cut short");
+  const std::vector<std::size_t> axes = space_axes(fields, sizes);
+  const auto along = [&](std::size_t i) {
+    return i < axes.size() ? whole_number(sizes[axes[i]], "sizes") : 1;
+  };
+  BlockLayout layout;
+  layout.header.format = "NRRD";
+  layout.header.geometry.size = checked_size(along(0), along(1), along(2));
+  place(fields, axes, layout.header);
+  layout.type = type_of(fields);
+
+  const std::string encoding = lower_case(fields.text("encoding"));
+  if (encoding != "raw" && encoding != "gzip" && encoding != "gz")
+    throw input_error("has an encoding that cannot be read; save it as raw or gzip");
+  layout.compression = encoding == "raw" ? Compression::kNone : Compression::kGzip;
+  layout.data_file = fields.text(spelt("data file", "datafile"));
+  if (names_many_files(layout.data_file) || fields.whole(spelt("line skip", "lineskip"), 0) != 0)
+    throw scattered_voxels();
+  layout.start = layout.data_file.empty() ? text.size() - rest.size() : 0;
+  const i64 skip = fields.whole(spelt("byte skip", "byteskip"), 0);
+  layout.at_end = skip < 0;
+  layout.skip = max<i64>(skip, 0);
+  return layout;
+}
+
+}  // namespace gpuseg

@@ -1,0 +1,129 @@
+#include "host/io/formats/picture.h"
+
+#include <png.h>
+#include <stb/stb_image.h>
+
+#include <algorithm>
+#include <array>
+
+#include "host/io/formats/tiff_file.h"
+#include "host/io/input_file.h"
+#include "host/io/refusals.h"
+#include "host/io/scan_reader.h"
+
+namespace gpuseg {
+namespace {
+
+/// libpng's simplified interface is not used, since it converts gamma and so changes the values.
+class PngFile {
+ public:
+  explicit PngFile(InputFile& file)
+      : png_(png_create_read_struct(
+            PNG_LIBPNG_VER_STRING, nullptr, [](png_structp, const char*) { throw damaged_picture(); },
+            [](png_structp, const char*) {})),
+        info_(png_create_info_struct(png_)) {
+    png_set_read_fn(png_, &file, [](png_structp png, u8* to, std::size_t bytes) {
+      static_cast<InputFile*>(png_get_io_ptr(png))->read(to, bytes);
+    });
+  }
+  PngFile(const PngFile&) = delete;
+  PngFile& operator=(const PngFile&) = delete;
+  ~PngFile() { png_destroy_read_struct(&png_, &info_, nullptr); }
+
+  Picture read() {
+    png_read_info(png_, info_);
+    Picture picture{
+        checked_size(png_get_image_width(png_, info_), png_get_image_height(png_, info_), 1), {}, {}};
+    png_set_expand(png_);
+    png_set_swap(png_);
+    png_set_interlace_handling(png_);
+    png_read_update_info(png_, info_);
+    picture.type.bytes = png_get_bit_depth(png_, info_) / 8;
+    const std::size_t pitch = png_get_rowbytes(png_, info_);
+    picture.samples.resize(pitch * picture.size.y);
+    std::vector<u8*> rows(picture.size.y);
+    for (std::size_t y = 0; y < rows.size(); ++y) rows[y] = &picture.samples[y * pitch];
+    png_read_image(png_, rows.data());
+    png_read_end(png_, nullptr);
+    picture.keep_grey(png_get_channels(png_, info_));
+    return picture;
+  }
+
+ private:
+  png_structp png_;
+  png_infop info_;
+};
+
+Picture read_bmp(InputFile& file) {
+  // stb_image makes up zeros past the end of a file, so its reads are watched.
+  struct Source {
+    InputFile& file;
+    bool ran_out = false;
+  } source{file};
+  const stbi_io_callbacks callbacks{
+      [](void* from, char* to, int bytes) {
+        auto& own = *static_cast<Source*>(from);
+        const std::size_t got = own.file.read_some(to, bytes);
+        own.ran_out = own.ran_out || got == 0;
+        return static_cast<int>(got);
+      },
+      [](void* from, int bytes) {
+        static_cast<Source*>(from)->file.seek(static_cast<Source*>(from)->file.position() + bytes);
+      },
+      [](void* from) { return static_cast<Source*>(from)->ran_out ? 1 : 0; }};
+  int width = 0;
+  int height = 0;
+  int channels = 0;
+  if (stbi_info_from_callbacks(&callbacks, &source, &width, &height, &channels) == 0)
+    throw input_error("is damaged, or a compressed BMP file; save it uncompressed");
+  Picture picture{checked_size(width, std::abs(i64{height}), 1), {}, {}};
+  if (static_cast<u64>(slice_area(picture.size)) > 8 * file.max_bytes()) throw cut_short();
+  file.seek(0);
+  source.ran_out = false;
+  const std::unique_ptr<u8, void (*)(void*)> pixels(
+      stbi_load_from_callbacks(&callbacks, &source, &width, &height, &channels, 3), stbi_image_free);
+  if (!pixels || source.ran_out) throw damaged_picture();
+  picture.samples.assign(pixels.get(), pixels.get() + 3 * slice_area(picture.size));
+  picture.keep_grey(3);
+  return picture;
+}
+
+}  // namespace
+
+void Picture::keep_grey(int channels) {
+  if (channels == 1) return;
+  const i64 bytes = type.bytes;
+  for (i64 pixel = 0; pixel < slice_area(size); ++pixel) {
+    const u8* from = &samples[pixel * channels * bytes];
+    for (i64 i = 0; i < bytes; ++i) {
+      if (channels >= 3 && (from[i] != from[bytes + i] || from[i] != from[2 * bytes + i]))
+        throw colour_voxels();
+      samples[pixel * bytes + i] = from[i];
+    }
+  }
+  samples.resize(slice_area(size) * bytes);
+}
+
+void Picture::store(const Picture& first, void* out) const {
+  if (size != first.size)
+    throw input_error("is {} x {} pixels, but the first slice is {} x {}", size.x, size.y, first.size.x,
+                      first.size.y);
+  if (type != first.type) throw input_error("has another pixel type than the first slice");
+  read_samples(type, slice_area(size), out,
+               [&](void* to, std::size_t bytes) { memcpy(to, samples.data(), bytes); });
+}
+
+Picture read_picture(const std::filesystem::path& path) {
+  InputFile file(path, Compression::kNone);
+  std::array<char, 2> magic{};
+  file.read_some(magic.data(), magic.size());
+  file.seek(0);
+  if (magic == std::array{'B', 'M'}) return read_bmp(file);
+  if (magic == std::array{'\x89', 'P'}) return PngFile(file).read();
+  TiffFile tiff(path);
+  if (tiff.pages() > 1)
+    throw input_error("is a stack of its own; name the stacks themselves, not their folder");
+  return tiff.read(0);
+}
+
+}  // namespace gpuseg

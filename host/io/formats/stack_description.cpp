@@ -1,0 +1,77 @@
+#include "host/io/formats/stack_description.h"
+
+#include <pugixml.hpp>
+
+#include "host/core/text.h"
+#include "host/io/refusals.h"
+
+namespace gpuseg {
+namespace {
+
+void require_one_volume(i64 slices, i64 channels, i64 frames) {
+  if (slices == 1 && (channels > 1) != (frames > 1)) {
+    throw input_error(
+        "is marked as one slice with {} {}; if they are slices, say so in Fiji under Image > Properties and "
+        "save it again",
+        max(channels, frames), channels > 1 ? "channels" : "time points");
+  }
+  if (frames > 1) throw time_series(frames);
+  if (channels > 1) throw several_values(channels);
+}
+
+StackDescription parse_imagej(std::string_view text, std::array<double, 2> pixels_per_unit) {
+  Fields fields;
+  while (!text.empty()) fields.add(take_line(text), '=');
+  require_one_volume(fields.whole("slices", 1), fields.whole("channels", 1), fields.whole("frames", 1));
+  StackDescription stack{"ImageJ TIFF", fields.whole("images", 0)};
+  const auto number = [&](const char* name) { return number_in(fields.text(name)); };
+  const auto unit = [&](const char* name) {
+    return mm_in_unit(fields.text(fields.has(name) ? name : "unit")).value_or(0);
+  };
+  // ImageJ leaves out a spacing of 1, which is also its value when nobody has set one. It is believed only
+  // for cubes.
+  const double spacing = number("spacing").value_or(pixels_per_unit[0] == 1 ? 1 : 0);
+  stack.voxel_size = {unit("unit") / pixels_per_unit[0], unit("yunit") / pixels_per_unit[1],
+                      unit("zunit") * std::abs(spacing)};
+  // A straight-line calibration is how it stores signed 16-bit values.
+  if (const auto slope = static_cast<float>(number("c1").value_or(0));
+      number("cf") == 0 && std::isnormal(slope)) {
+    stack.slope = slope;
+    stack.intercept = static_cast<float>(clamp(number("c0").value_or(0), -1e30, 1e30));
+  }
+  return stack;
+}
+
+StackDescription parse_ome(std::string_view text) {
+  pugi::xml_document document;
+  if (!document.load_buffer(text.data(), text.size())) throw input_error("has a damaged OME description");
+  const pugi::xml_node pixels = document.find_node(
+      [](pugi::xml_node node) { return std::string_view(node.name()).ends_with("Pixels"); });
+  const auto count = [&](const char* name) { return pixels.attribute(name).as_llong(1); };
+  const i64 samples = max(
+      1LL, pixels.child("Channel").attribute("SamplesPerPixel").as_llong(1));  // grey may be stored as RGB
+  require_one_volume(count("SizeZ"), count("SizeC") / samples, count("SizeT"));
+  StackDescription stack{"OME-TIFF", pixels.attribute("SizeZ").as_llong(0)};
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::string name = std::string("PhysicalSize") + "XYZ"[axis];
+    stack.voxel_size[axis] =
+        pixels.attribute(name.c_str()).as_double() *
+        mm_in_unit(pixels.attribute((name + "Unit").c_str()).as_string("um")).value_or(0);
+  }
+  return stack;
+}
+
+}  // namespace
+
+StackDescription parse_stack_description(std::string_view text, std::array<double, 2> pixels_per_unit) {
+  StackDescription stack;
+  if (text.starts_with("ImageJ=")) {
+    stack = parse_imagej(text, pixels_per_unit);
+  } else if (text.starts_with('<') && text.find("OME") != std::string_view::npos) {
+    stack = parse_ome(text);
+  }
+  for (double& length : stack.voxel_size) length = is_sane_length(length) ? length : 0;
+  return stack;
+}
+
+}  // namespace gpuseg

@@ -1,0 +1,139 @@
+#include "host/io/formats/tiff_file.h"
+
+#include <tiffio.h>
+
+#include <algorithm>
+
+#include "host/io/refusals.h"
+#include "host/io/scan_reader.h"
+
+namespace gpuseg {
+
+void silence_libtiff() {
+  [[maybe_unused]] static const bool done =
+      (TIFFSetErrorHandler(nullptr), TIFFSetWarningHandler(nullptr), true);
+}
+
+template <class T>
+T TiffFile::field(u32 tag) const {
+  T value{};
+  TIFFGetFieldDefaulted(tiff_.get(), tag, &value);
+  return value;
+}
+
+TiffFile::Handle TiffFile::open(const char* path) {
+  silence_libtiff();
+  Handle handle(TIFFOpen(path, "rm"), TIFFClose);
+  if (!handle) throw damaged_picture();
+  return handle;
+}
+
+TiffFile::TiffFile(const TiffFile& other)
+    : tiff_(open(TIFFFileName(other.tiff_.get()))),
+      file_bytes_(other.file_bytes_),
+      pages_(other.pages_),
+      description_(other.description_),
+      pixels_per_unit_(other.pixels_per_unit_),
+      plain_start_(other.plain_start_) {}
+
+TiffFile::TiffFile(const std::filesystem::path& path)
+    : tiff_(open(path.c_str())), file_bytes_(std::filesystem::file_size(path)) {
+  if (const char* text = field<char*>(TIFFTAG_IMAGEDESCRIPTION)) description_ = text;
+  pixels_per_unit_ = {field<float>(TIFFTAG_XRESOLUTION), field<float>(TIFFTAG_YRESOLUTION)};
+  if (field<u16>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE && field<u16>(TIFFTAG_SAMPLESPERPIXEL) == 1 &&
+      TIFFIsTiled(tiff_.get()) == 0) {
+    plain_start_ = TIFFGetStrileOffset(tiff_.get(), 0);
+  }
+  for (bool more = true; more;) {
+    if ((field<u32>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) == 0)
+      pages_.push_back(TIFFCurrentDirOffset(tiff_.get()));
+    checked_size(1, 1, max(pages(), 1));
+    more = TIFFLastDirectory(tiff_.get()) == 0;
+    if (more && TIFFReadDirectory(tiff_.get()) == 0) {
+      // ImageJ points past the only directory of a stack that is too large for its offsets.
+      if (pages() == 1 && plain_start_ && description_.starts_with("ImageJ=")) break;
+      throw damaged_picture();
+    }
+  }
+  if (pages_.empty()) throw input_error("holds only a thumbnail");
+}
+
+bool TiffFile::is_swapped() const { return TIFFIsByteSwapped(tiff_.get()) != 0; }
+
+Picture TiffFile::read(int page) {
+  if (TIFFSetSubDirectory(tiff_.get(), pages_[page]) == 0) throw damaged_picture();
+  const int bits = field<u16>(TIFFTAG_BITSPERSAMPLE);
+  const int format = field<u16>(TIFFTAG_SAMPLEFORMAT);
+  const int channels = field<u16>(TIFFTAG_SAMPLESPERPIXEL);
+  const int photometric = field<u16>(TIFFTAG_PHOTOMETRIC);
+  using Kind = SampleType::Kind;
+  Picture picture{checked_size(field<u32>(TIFFTAG_IMAGEWIDTH), field<u32>(TIFFTAG_IMAGELENGTH), 1),
+                  {format == SAMPLEFORMAT_IEEEFP ? Kind::kFloat
+                   : format == SAMPLEFORMAT_INT  ? Kind::kSigned
+                                                 : Kind::kUnsigned,
+                   bits / 8},
+                  {}};
+  if (bits % 8 != 0 || !picture.type.is_supported() || format > SAMPLEFORMAT_VOID) {
+    throw input_error(
+        "has {}-bit pixels of a kind that cannot be read; save it with 8- or 16-bit integers or 32-bit "
+        "floats",
+        bits);
+  }
+  if (photometric > PHOTOMETRIC_PALETTE) throw colour_voxels();
+  if (channels < 1 || channels > 4 || channels * bits > 64) throw several_values(channels);
+  const auto compression = field<u16>(TIFFTAG_COMPRESSION);
+  if (TIFFIsCODECConfigured(compression) == 0)
+    throw input_error("has a compression that cannot be read; save it with LZW, ZIP or none");
+  const u64 bytes = slice_area(picture.size) * channels * picture.type.bytes;
+  if (compression == COMPRESSION_NONE && bytes > file_bytes_) throw cut_short();
+
+  picture.samples.resize(bytes);
+  read_blocks(picture, channels);
+  picture.keep_grey(channels);
+  // ImageJ's palette is only how it shows the values.
+  if (photometric == PHOTOMETRIC_PALETTE && !description_.starts_with("ImageJ=")) apply_palette(picture);
+  return picture;
+}
+
+/// A strip is a tile as wide as the picture. Each holds all the channels, or one.
+void TiffFile::read_blocks(Picture& picture, int channels) {
+  TIFF* tiff = tiff_.get();
+  const Int3 size = picture.size;
+  const bool tiled = TIFFIsTiled(tiff) != 0;
+  const Int3 block =
+      tiled ? checked_size(field<u32>(TIFFTAG_TILEWIDTH), field<u32>(TIFFTAG_TILELENGTH), 1)
+            : Int3{size.x, static_cast<int>(clamp<u32>(field<u32>(TIFFTAG_ROWSPERSTRIP), 1, size.y)), 1};
+  const int planes = field<u16>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? channels : 1;
+  const i64 stored = i64{picture.type.bytes} * channels / planes;  // bytes of a pixel in a block
+  const Int3 blocks = ceil_div(size, block) * Int3{1, 1, planes};
+  std::vector<u8> pixels(slice_area(block) * stored);
+  for (int index = 0; index < voxel_count(blocks); ++index) {
+    const Int3 first = position_of(index, blocks) * block;
+    const Int3 used = min(block, size - Int3{first.x, first.y, 0});
+    const i64 bytes = block.x * stored * (tiled ? block.y : used.y);
+    if ((tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff, index, pixels.data(), bytes) != bytes)
+      throw damaged_picture();
+    for (int y = 0; y < used.y; ++y) {
+      const u8* from = &pixels[offset_of({0, y, 0}, block) * stored];
+      u8* to = &picture.samples[(offset_of({first.x, first.y + y, 0}, size) * planes + first.z) * stored];
+      if (planes == 1) std::copy_n(from, used.x * stored, to);
+      for (i64 x = 0; planes > 1 && x < used.x; ++x)
+        std::copy_n(from + x * stored, stored, to + x * planes * stored);
+    }
+  }
+}
+
+void TiffFile::apply_palette(Picture& picture) {
+  u16* red = nullptr;
+  u16* green = nullptr;
+  u16* blue = nullptr;
+  if (picture.type.bytes != 1 || TIFFGetField(tiff_.get(), TIFFTAG_COLORMAP, &red, &green, &blue) == 0)
+    throw colour_voxels();
+  const int shift = *std::max_element(red, red + 256) > 255 ? 8 : 0;  // some programs write 8-bit entries
+  for (u8& index : picture.samples) {
+    if (red[index] != green[index] || red[index] != blue[index]) throw colour_voxels();
+    index = static_cast<u8>(red[index] >> shift);
+  }
+}
+
+}  // namespace gpuseg

@@ -1,0 +1,65 @@
+#include "host/tooth/separation.h"
+
+#include <algorithm>
+
+#include "host/tooth/teeth.h"
+#include "kernels/image/intensity.h"
+#include "kernels/image/mask.h"
+
+namespace gpuseg {
+
+std::vector<LabelRuns> separate_teeth(LabelRuns labels, const tooth::Owners& owners) {
+  std::vector<LabelRuns> teeth;
+  if (owners.numbers.empty()) {
+    teeth.push_back(std::move(labels));
+  } else {
+    teeth.resize(owners.teeth, LabelRuns(labels.size()));
+    labels.for_each([&](const Run& run, int y, int z) {
+      for (int x = run.first, end = 0; x < run.end(); x = end) {
+        end = min((x / owners.bin.x + 1) * owners.bin.x, run.end());
+        if (const int number = owners.at({x, y, z}))
+          teeth[number - 1].add({static_cast<u16>(x), static_cast<u16>(end - 1), run.label}, y, z);
+      }
+    });
+  }
+  std::erase_if(teeth, [](const LabelRuns& tooth) { return tooth.box().empty(); });
+  std::stable_sort(teeth.begin(), teeth.end(), [](const LabelRuns& a, const LabelRuns& b) {
+    return a.labelled_voxels() > b.labelled_voxels();
+  });
+  return teeth;
+}
+
+tooth::Owners find_teeth(const LabelRuns& labels, Float3 voxel_shape, Executor& executor) {
+  constexpr int kMargin = 2;
+  if (labels.box().empty()) return {};
+  tooth::Owners owners;
+  owners.bin = tooth::binning_for(labels.box().size(), voxel_shape, tooth::Options().max_overview_voxels);
+  owners.box = Box{labels.box().low / owners.bin, ceil_div(labels.box().high, owners.bin)}.grown(kMargin);
+  const Int3 size = owners.box.size();
+  std::vector<u16> occupied(voxel_count(size));
+  labels.for_each([&](const Run& run, int y, int z) {
+    std::fill_n(&occupied[offset_of(Int3{run.first, y, z} / owners.bin - owners.box.low, size)],
+                run.last / owners.bin.x - run.first / owners.bin.x + 1, 1);
+  });
+  const Mask solid = intensities_between(Volume<u16>::upload(executor, occupied, size), 1);
+  const std::vector<tooth::Piece> pieces = tooth::split_teeth(solid, kMargin);
+
+  owners.teeth = static_cast<int>(pieces.size());
+  owners.numbers.resize(occupied.size());
+  // Each takes its own voxels first, and then any that touch them only at a corner.
+  for (const int reach : {0, kMargin}) {
+    for (int number = 1; const tooth::Piece& piece : pieces) {
+      const std::vector<u32> words = (reach > 0 ? dilate(piece.mask, reach) : piece.mask.clone()).download();
+      const MaskView mask{{words.data(), word_grid(piece.box.size())}, piece.box.size()};
+      for (int i = 0; i < voxel_count(mask.size); ++i) {
+        const Int3 p = position_of(i, mask.size);
+        u8& owner = owners.numbers[offset_of(piece.box.low + p, size)];
+        if (owner == 0 && mask[p]) owner = static_cast<u8>(number);
+      }
+      ++number;
+    }
+  }
+  return owners;
+}
+
+}  // namespace gpuseg

@@ -1,0 +1,231 @@
+// The smooth field by which an MRI scanner multiplies the image, and the sums that estimating it needs.
+#pragma once
+
+#include "kernels/core/exact_math.h"
+#include "kernels/image/intensity_ops.h"
+
+namespace gpuseg {
+
+/// log₂ of the field, as a polynomial in coordinates that run from −1 to 1 across the grid.
+struct BiasField {
+  static constexpr int kDegree = 4;
+  static constexpr int kTerms = (kDegree + 1) * (kDegree + 2) * (kDegree + 3) / 6;
+
+  Float3 centre;
+  Float3 scale;
+  float coefficients[kTerms] = {};  // in the order of `each_term`
+
+  static BiasField flat(Int3 size) {
+    return {to_float(size - all_axes(1)) * 0.5F, all_axes(2.0F) / to_float(size)};
+  }
+
+  /// Calls `visit(powers)` for each term.
+  template <class Visit>
+  static void each_term(const Visit& visit) {
+    for (int i = kDegree; i >= 0; --i) {
+      for (int j = kDegree - i; j >= 0; --j) {
+        for (int k = kDegree - i - j; k >= 0; --k) visit(Int3{i, j, k});
+      }
+    }
+  }
+
+  GPUSEG_HD Float3 coordinates(Float3 p) const { return (p - centre) * scale; }
+
+  /// Horner's rule with x outermost, so that all but four steps are the same along a row.
+  GPUSEG_HD float log2_at(Int3 p) const {
+    const Float3 u = coordinates(to_float(p));
+    int term = 0;
+    float in_x = 0;
+    GPUSEG_UNROLL
+    for (int i = 0; i <= kDegree; ++i) {
+      float in_y = 0;
+      GPUSEG_UNROLL
+      for (int j = 0; j <= kDegree; ++j) {
+        if (j > i) continue;
+        float in_z = 0;
+        GPUSEG_UNROLL
+        for (int k = 0; k <= kDegree; ++k) {
+          if (k <= j) in_z = fmaf(in_z, u.z, coefficients[term++]);
+        }
+        in_y = fmaf(in_y, u.y, in_z);
+      }
+      in_x = fmaf(in_x, u.x, in_y);
+    }
+    return in_x;
+  }
+
+  /// What an intensity is multiplied by. However wild a fit, it is at most 4 times either way.
+  GPUSEG_HD float correction(Int3 p) const { return exact_exp2(-clamp(log2_at(p), -2.0F, 2.0F)); }
+};
+
+/// The least and the greatest log₂ of a field in a mask. Runs over every `kStride`-th voxel along each axis.
+struct FieldRange {
+  static constexpr int kStride = 2;
+  struct Result {
+    float low = INFINITY;
+    float high = -INFINITY;
+
+    GPUSEG_HD void merge(const Result& other) {
+      low = min(low, other.low);
+      high = max(high, other.high);
+    }
+  };
+  MaskView mask;
+  BiasField field;
+
+  GPUSEG_HD void operator()(Int3 p, Result& range) const {
+    if (!mask[p * kStride]) return;
+    const float value = field.log2_at(p * kStride);
+    range.merge({value, value});
+  }
+};
+
+/// Intensities are proportional to the signal from intensity 1. Intensity 0, outside the mask, stays 0.
+struct CorrectBias {
+  View<const u16> intensities;
+  BiasField field;
+
+  GPUSEG_HD u16 operator()(Int3 p) const {
+    const int corrected =
+        clamp(nearest_int(static_cast<float>(intensities[p]) * field.correction(p)), 1, kMaxIntensity);
+    return static_cast<u16>(intensities[p] > 0 ? corrected : 0);
+  }
+};
+
+/// The corrected scan in its own units, on the whole grid.
+struct CorrectedValue {
+  View<const u16> corrected;
+  Int3 origin;
+  float low, step;
+
+  GPUSEG_HD float operator()(Int3 p) const {
+    const int intensity = within(p - origin, corrected.size) ? corrected[p - origin] : 0;
+    return intensity > 0 ? fmaf(static_cast<float>(intensity - 1), step, low) : 0.0F;
+  }
+};
+
+/// A lattice of voxels, a few millimetres apart, that stands for the brain while the field is fitted.
+inline constexpr u16 kRoughest = 65535;
+struct BiasSample {
+  u16 intensity;  // 0 outside the brain
+  u16 roughness;  // the mean difference from the six neighbours, in 65,536ths of the intensity
+};
+
+struct TakeSamples {
+  View<const u16> intensities;
+  MaskView mask;
+  MaskView deep;  // the others count as rough
+  Int3 stride;
+
+  GPUSEG_HD BiasSample operator()(Int3 sample) const {
+    const Int3 p = sample * stride;
+    const int intensity = intensities[p];
+    if (!mask[p] || intensity == 0) return {0, 0};
+    if (!deep[p]) return {static_cast<u16>(intensity), kRoughest};
+    const auto both_ways = [&](Int3 d) {
+      return abs(intensities.clamped(p + d) - intensity) + abs(intensities.clamped(p - d) - intensity);
+    };
+    const auto sum = static_cast<float>(both_ways({1, 0, 0}) + both_ways({0, 1, 0}) + both_ways({0, 0, 1}));
+    return {static_cast<u16>(intensity),
+            static_cast<u16>(min(sum * (65536.0F / 6) / static_cast<float>(intensity), 65535.0F))};
+  }
+};
+
+struct RoughnessBin {
+  View<const BiasSample> samples;
+
+  GPUSEG_HD int operator()(Int3 p) const {
+    return samples[p].intensity > 0 && samples[p].roughness < kRoughest
+               ? samples[p].roughness / IntensityHistogram::kBinWidth
+               : kNoBin;
+  }
+};
+
+/// The samples that lie inside a tissue, under a field.
+struct FlatSamples {
+  View<const BiasSample> samples;
+  Int3 stride;
+  int max_roughness;
+  BiasField field;
+
+  GPUSEG_HD bool has(Int3 p) const {
+    return samples[p].intensity > 0 && samples[p].roughness <= max_roughness;
+  }
+  GPUSEG_HD float corrected_log2(Int3 p) const {
+    return exact_log2(static_cast<float>(samples[p].intensity)) - field.log2_at(p * stride);
+  }
+};
+
+struct CorrectedSampleBin {
+  FlatSamples flat;
+
+  GPUSEG_HD int operator()(Int3 p) const {
+    if (!flat.has(p)) return kNoBin;
+    return static_cast<int>(min<float>(exact_exp2(flat.corrected_log2(p)), kMaxIntensity)) /
+           IntensityHistogram::kBinWidth;
+  }
+};
+
+/// A tissue's corrected intensities, in log₂: a bell with a centre and a width.
+struct TissueBell {
+  float centre = 0;
+  float width = 1;
+};
+
+/// Sums over one cell's samples, for each of two tissues, of the weight and of its products with the residual
+/// from the tissue's centre.
+struct ResidualSums {
+  float weight[2] = {};
+  float residual[2] = {};
+  float squares[2] = {};
+};
+
+/// One thread sums a cell in a fixed order, so the floating-point sums are the same everywhere.
+struct SumResiduals {
+  static constexpr int kCellSide = 4;  // samples
+  FlatSamples flat;
+  TissueBell tissues[2];
+  bool envelope;  // fit the bright edge of all samples, to the first tissue's centre, without any classes
+
+  GPUSEG_HD void weigh(float value, float (&weights)[2]) const {
+    constexpr float kBelowEnvelope = 0.04F;  // the weight of a darker sample
+    constexpr float kOutlier = 0.1F;         // the height, under a bell's 1, of everything else
+    if (envelope) {
+      weights[0] = value > tissues[0].centre ? 1 : kBelowEnvelope;
+      weights[1] = 0;
+      return;
+    }
+    for (int t = 0; t < 2; ++t)
+      weights[t] = exact_exp(-0.5F * square((value - tissues[t].centre) / tissues[t].width));
+    const float total = weights[0] + weights[1] + kOutlier;
+    for (float& weight : weights) weight /= total;
+  }
+
+  GPUSEG_HD void add(float value, ResidualSums& sums) const {
+    constexpr float kLongestResidual = 0.6F;  // dark fluid must not drag the envelope down
+    float weights[2];
+    weigh(value, weights);
+    for (int t = 0; t < 2; ++t) {
+      const float residual = clamp(value - tissues[t].centre, -kLongestResidual, kLongestResidual);
+      sums.weight[t] += weights[t];
+      sums.residual[t] += weights[t] * residual;
+      sums.squares[t] += weights[t] * square(residual);
+    }
+  }
+
+  GPUSEG_HD ResidualSums operator()(Int3 cell) const {
+    ResidualSums sums;
+    const Box box =
+        Box{cell * kCellSide, (cell + all_axes(1)) * kCellSide}.clipped(Box::whole(flat.samples.size));
+    for (int z = box.low.z; z < box.high.z; ++z) {
+      for (int y = box.low.y; y < box.high.y; ++y) {
+        for (int x = box.low.x; x < box.high.x; ++x) {
+          if (flat.has({x, y, z})) add(flat.corrected_log2({x, y, z}), sums);
+        }
+      }
+    }
+    return sums;
+  }
+};
+
+}  // namespace gpuseg

@@ -1,0 +1,65 @@
+// The two classifiers of Bouchaour and Mazouzi (2020), applied to every voxel of a mask.
+#pragma once
+
+#include <vector>
+
+#include "kernels/core/volume.h"
+
+namespace gpuseg {
+
+inline constexpr int kMaxClasses = 32;
+inline constexpr int kMaxInputs = 124;
+
+/// The scale on which a classifier sees a plane's byte.
+GPUSEG_HD float input_of(u8 byte) { return static_cast<float>(byte - 128) * (1.0F / 64); }
+
+struct ClassifyJob {
+  /// The first plane, with the others after it. Voxels that are 0 in it get label 0, and no tap of
+  /// any other voxel may leave the planes.
+  View<const u8> planes;
+  /// For each input, its offset from the voxel's own place in the first plane.
+  View<const i64> taps;
+  /// For each class, its label.
+  View<const u8> class_labels;
+  u8* labels;
+  /// Null, or a volume for each class that receives its log odds.
+  float* scores;
+};
+
+/// A perceptron with two rectified hidden layers. A layer is a matrix with a row for each input and a last
+/// row of biases; the layers follow each other in `weights`.
+struct Perceptron {
+  static constexpr int kLayers = 3;
+  static constexpr int kFirstWidth = 64;
+  static constexpr int kSecondWidth = 32;
+
+  struct Layer {
+    int inputs, width, start;
+  };
+  /// `index` may be kLayers, for the end of the last.
+  GPUSEG_HD static constexpr Layer layer(int index, int inputs) {
+    const int second = (inputs + 1) * kFirstWidth;
+    const int third = second + (kFirstWidth + 1) * kSecondWidth;
+    if (index < 2)
+      return index == 0 ? Layer{inputs, kFirstWidth, 0} : Layer{kFirstWidth, kSecondWidth, second};
+    return index == 2 ? Layer{kSecondWidth, kMaxClasses, third}
+                      : Layer{0, 0, third + (kSecondWidth + 1) * kMaxClasses};
+  }
+
+  int inputs = 0;
+  std::vector<float> weights;
+};
+
+/// Each input is an independent Gaussian in each class.
+struct NaiveBayes {
+  std::vector<float> priors;
+  std::vector<float> means, deviations;  // for each class, for each input
+};
+
+void classify(Executor& executor, const Perceptron& perceptron, const ClassifyJob& job);
+void classify(Executor& executor, const NaiveBayes& bayes, const ClassifyJob& job);
+
+/// The softmax of one class's scores, from 0 to 255; 0 where the label is.
+Volume<u8> probability_of(int which, const Volume<float>& scores, const Volume<u8>& labels);
+
+}  // namespace gpuseg

@@ -1,0 +1,66 @@
+// The matrix product at the heart of the CPU's perceptron, for labelling and for training. Activations are
+// stored with one row for each unit and one lane for each voxel.
+#pragma once
+
+#include "kernels/brain/classify_ops.h"
+
+namespace gpuseg::dense {
+
+inline constexpr int kLanes = 32;
+inline constexpr int kRowsAtOnce =
+    4;  // with kLanes, as many sums as hide the latency of a fused multiply-add
+
+/// A matrix whose entries are used one at a time, in any layout.
+struct Scalars {
+  const float* data;
+  i64 row_step, column_step;
+};
+
+/// finish(m, lane, start(m, lane) + Σₖ a[m][k]·b[k][lane]), for `rows` rounded up to kRowsAtOnce.
+template <class Start, class Finish>
+void multiply(Scalars a, int rows, int depth, const float* b, i64 pitch, const Start& start,
+              const Finish& finish) {
+  for (int m = 0; m < rows; m += kRowsAtOnce) {
+    float sums[kRowsAtOnce][kLanes];
+    GPUSEG_UNROLL
+    for (int r = 0; r < kRowsAtOnce; ++r) {
+      for (int lane = 0; lane < kLanes; ++lane) sums[r][lane] = start(m + r, lane);
+    }
+    for (int k = 0; k < depth; ++k) {
+      GPUSEG_UNROLL
+      for (int r = 0; r < kRowsAtOnce; ++r) {
+        const float weight = a.data[(m + r) * a.row_step + k * a.column_step];
+        for (int lane = 0; lane < kLanes; ++lane)
+          sums[r][lane] = accumulate(sums[r][lane], weight, b[k * pitch + lane]);
+      }
+    }
+    GPUSEG_UNROLL
+    for (int r = 0; r < kRowsAtOnce; ++r) {
+      GPUSEG_INDEPENDENT
+      for (int lane = 0; lane < kLanes; ++lane) finish(m + r, lane, sums[r][lane]);
+    }
+  }
+}
+
+/// The inputs of each layer, and last the scores. There are spare rows for training's bias unit.
+struct Activations {
+  alignas(64) float units[Perceptron::kLayers + 1][kMaxInputs + kRowsAtOnce][kLanes];
+};
+
+inline void forward(const float* weights, int inputs, int classes, Activations& act) {
+  for (int l = 0; l < Perceptron::kLayers; ++l) {
+    const Perceptron::Layer layer = Perceptron::layer(l, inputs);
+    const bool last = l + 1 == Perceptron::kLayers;
+    const float* biases = weights + layer.start + i64{layer.inputs} * layer.width;
+    auto& out = act.units[l + 1];
+    const auto run = [&](auto activate) {
+      multiply(
+          {weights + layer.start, 1, layer.width}, last ? classes : layer.width, layer.inputs,
+          act.units[l][0], kLanes, [&](int unit, int) { return biases[unit]; },
+          [&](int unit, int lane, float sum) { out[unit][lane] = activate(sum); });
+    };
+    last ? run([](float sum) { return sum; }) : run([](float sum) { return rectify(sum); });
+  }
+}
+
+}  // namespace gpuseg::dense

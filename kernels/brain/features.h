@@ -1,0 +1,60 @@
+// The byte volumes, called planes, from which a classifier reads its inputs.
+#pragma once
+
+#include "kernels/core/loops.h"
+
+namespace gpuseg {
+
+/// The normalised that the three tissues' typical intensities become. 0 is kept for voxels outside the mask.
+inline constexpr int kNormalisedDark = 48;
+inline constexpr int kNormalisedMiddle = 128;
+inline constexpr int kNormalisedBright = 192;
+
+/// Maps intensities to normalised, in 256ths, by two straight lines that meet at the middle tissue.
+struct Normalise {
+  View<const u16> intensities;
+  float middle;
+  float slope_below, slope_above;
+
+  GPUSEG_HD u16 operator()(Int3 p) const {
+    const float above = static_cast<float>(intensities[p]) - middle;
+    const float shade = fmaf(above, above > 0 ? slope_above : slope_below, kNormalisedMiddle);
+    const int fine = nearest_int(256 * clamp(shade, 1.0F, 255.0F));
+    return static_cast<u16>(intensities[p] > 0 ? fine : 0);
+  }
+};
+
+struct RoundToPlane {
+  View<const u16> fine;
+  View<u8> plane;
+
+  GPUSEG_HD void operator()(Int3 p) const { plane[p] = static_cast<u8>(min((fine[p] + 128) >> 8, 255)); }
+};
+
+/// A voxel's place along one direction of the world, from 0 to 255 across the brain.
+struct PositionPlane {
+  Float3 gradient;
+  float offset;
+  View<u8> plane;
+
+  GPUSEG_HD void operator()(Int3 p) const {
+    plane[p] = static_cast<u8>(clamp(nearest_int(dot(to_float(p), gradient) + offset), 0, 255));
+  }
+};
+
+/// Runs over inputs × voxels.
+struct GatherInputs {
+  const u8* planes;
+  View<const i64> taps;
+  View<const int> voxels;
+
+  GPUSEG_HD u8 operator()(Int3 p) const { return planes[voxels[p.y] + taps[p.x]]; }
+};
+
+struct ByteBin {
+  View<const u8> bytes;
+
+  GPUSEG_HD int operator()(Int3 p) const { return bytes[p] > 0 ? bytes[p] : kNoBin; }
+};
+
+}  // namespace gpuseg

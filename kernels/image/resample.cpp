@@ -1,0 +1,45 @@
+#include "kernels/image/resample.h"
+
+#include "kernels/core/loops.h"
+#include "kernels/image/resample_ops.h"
+
+namespace gpuseg {
+namespace {
+
+Volume<u16> mask_intensities(View<const u16> intensities, const Mask& mask, u16 least) {
+  Volume<u16> out(mask.executor(), mask.size());
+  for_each(mask.executor(), word_grid(mask.size()),
+           MaskIntensities<u16>{intensities, mask.view(), least, out.view()});
+  return out;
+}
+
+}  // namespace
+
+Volume<u16> resample(const Volume<u16>& intensities, Int3 size) {
+  if (size == intensities.size()) return intensities.clone();
+  return generate(intensities.executor(), size,
+                  Interpolate{intensities.view(), GridMap::between(size, intensities.size())});
+}
+
+Mask resample(const Mask& mask, Int3 size) {
+  if (size == mask.size()) return mask.clone();
+  return select(mask.executor(), size, NearestBit{mask.view(), GridMap::between(size, mask.size())});
+}
+
+Volume<u16> masked(const Volume<u16>& intensities, const Mask& mask) {
+  return mask_intensities(intensities.view(), mask, 1);
+}
+Volume<u16> painted(const Mask& mask, u16 intensity) { return mask_intensities({}, mask, intensity); }
+
+void to_bytes(const Mask& mask, View<u8> out) {
+  for_each(mask.executor(), word_grid(mask.size()), MaskIntensities<u8>{{}, mask.view(), 1, out});
+}
+
+Volume<u8> embed(Executor& executor, View<const u8> part, Int3 origin, Int3 size) {
+  auto out = Volume<u8>::zeros(executor, size);
+  const Box shared = Box{origin, origin + part.size}.clipped(Box::whole(size));
+  for_each(executor, shared.size(), CopyBox{part, shared.low - origin, out.view(), shared.low});
+  return out;
+}
+
+}  // namespace gpuseg

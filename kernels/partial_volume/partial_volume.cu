@@ -1,8 +1,0 @@
-#include "kernels/core/reduce.cuh"
-#include "kernels/partial_volume/partial_volume.h"
-
-namespace gpuseg {
-
-GPUSEG_REDUCE(SumBoundaryExcess);
-
-}  // namespace gpuseg
