@@ -17,6 +17,9 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
@@ -44,7 +47,7 @@ list(FILTER portable_sources EXCLUDE REGEX "/host/device/(cuda/|no_gpu)|/dicom/h
 add_library(gpuseg_engine OBJECT ${portable_sources})
 target_link_libraries(gpuseg_engine PUBLIC gpuseg_options gpuseg_dependencies ${CMAKE_DL_LIBS})
 target_compile_definitions(gpuseg_engine PUBLIC GPUSEG_WITH_CUDA=$<BOOL:${GPUSEG_WITH_CUDA}>)
-set_source_files_properties(host/api/build.cpp PROPERTIES COMPILE_DEFINITIONS GPUSEG_GPU_SUPPORT="${GPUSEG_GPU_SUPPORT}")
+set_source_files_properties(host/api/machine.cpp PROPERTIES COMPILE_DEFINITIONS GPUSEG_GPU_SUPPORT="${GPUSEG_GPU_SUPPORT}")
 if(GPUSEG_WITH_CUDA)
   target_sources(gpuseg_engine PRIVATE ${cuda_sources})
   target_link_libraries(gpuseg_engine PRIVATE CUDA::toolkit)
@@ -53,7 +56,7 @@ else()
   target_sources(gpuseg_engine PRIVATE host/device/no_gpu.cpp)
 endif()
 
-# The one library under the program, the Python module and other people's programs. Those see include/ alone.
+# The one library under the program, the Python module and other people's programs. Those see host/include/ alone.
 function(gpuseg_add_library name runtime)
   add_library(${name} SHARED)
   set_target_properties(${name} PROPERTIES OUTPUT_NAME gpuseg EXPORT_NAME gpuseg)
@@ -65,19 +68,14 @@ function(gpuseg_add_library name runtime)
   target_compile_features(${name} INTERFACE cxx_std_20)
   target_link_libraries(${name} PRIVATE gpuseg_engine ${runtime})
   # Its CUDA runtime must not meet another in the same process, such as CuPy's or PyTorch's.
-  target_link_options(${name} PRIVATE LINKER:-Bsymbolic-functions,--exclude-libs=ALL)
+  target_link_options(${name} PRIVATE LINKER:-Bsymbolic-functions,--version-script=${PROJECT_SOURCE_DIR}/host/api/exports.map)
 endfunction()
 gpuseg_add_library(gpuseg_library "${GPUSEG_RUNTIME}")
 add_library(gpuseg::gpuseg ALIAS gpuseg_library)
 
-add_library(gpuseg_internals INTERFACE)
-target_link_libraries(gpuseg_internals INTERFACE gpuseg_library gpuseg_options gpuseg_dependencies)
-target_compile_definitions(gpuseg_internals INTERFACE GPUSEG_WITH_CUDA=$<BOOL:${GPUSEG_WITH_CUDA}>)
-
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_library(gpuseg_cli OBJECT ${cli_sources})
-target_link_libraries(gpuseg_cli PUBLIC gpuseg_options gpuseg_dependencies CLI11::CLI11)
-target_compile_definitions(gpuseg_cli PRIVATE GPUSEG_WITH_CUDA=0)
+target_link_libraries(gpuseg_cli PUBLIC gpuseg_options fmt::fmt CLI11::CLI11)
 # Parsing a command line is not worth the compiler's time.
 target_compile_options(gpuseg_cli PRIVATE -O1)
 add_executable(gpuseg)
@@ -96,7 +94,7 @@ add_dependencies(gpuseg gpuseg-dicom)
 add_custom_target(programs DEPENDS gpuseg)
 
 add_executable(gpuseg-make-model EXCLUDE_FROM_ALL host/brain/training/make_built_in_model.cpp)
-target_link_libraries(gpuseg-make-model PRIVATE gpuseg_internals)
+target_link_libraries(gpuseg-make-model PRIVATE gpuseg_engine ${GPUSEG_RUNTIME})
 
 include(cmake/install.cmake)
 if(GPUSEG_PYTHON)

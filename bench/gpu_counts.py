@@ -54,14 +54,12 @@ def count(job: str) -> dict[str, Any]:
 
 
 def short_name(kernel: str) -> str:
-    """The kernel's own name, and the innermost of gpuseg's functors among its template arguments."""
-    plain = kernel.replace("(anonymous namespace)::", "").removeprefix("void ")
-    function = re.split(r"[<(]", plain)[0].split("::")[-1]
-    loops = r"cuda::\w+|Store|InMask"
-    functors = re.findall(
-        rf"gpuseg::(?!(?:{loops})\b)(?:\w+::)?(\w+)", plain.split(">(")[0].partition("<")[2]
+    """A light loop goes by its functor, and any other kernel by its own name."""
+    function = re.split(r"[<(]", kernel.replace("(anonymous namespace)::", ""))[0].split("::")[-1]
+    functor = re.search(
+        r"(?:AtIndex|select_kernel|histogram_kernel)<(?:[\w:]*(?:Store|InMask|Term)<)*([\w:]+)", kernel
     )
-    return f"{function}: {functors[0]}" if functors else function
+    return functor[1].split("::")[-1] if functor else function
 
 
 def print_table(title: str, columns: dict[str, tuple[str, float]], rows: dict[str, dict[str, int]]) -> None:

@@ -78,7 +78,8 @@ void kernel_cases(int side, const Visit& visit) {
          [&] { return reference::pcnn(ball, {}).values; },
          [&](Executor& executor) {
            return load(
-               executor, ball, [](const Volume<u8>& there) { return pcnn(there, {}); }, bytes_of_volume);
+               executor, ball, [](const Volume<u8>& there) { return pcnn(there, test::kDefaultPcnn); },
+               bytes_of_volume);
          },
          kRoundingTies,
          true,

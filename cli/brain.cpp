@@ -1,34 +1,38 @@
-#include "cli/options.h"
-#include "host/study/brain_job.h"
+// gpuseg brain: labels T1 MRI scans of brains.
+#include "cli/study.h"
 
 namespace gpuseg::cli {
 namespace {
 
 struct BrainCommand {
-  LabellingOptions labelling;
-  std::string mask, model;
-  bool probabilities = false;
+  StudyCommand study;
+  BrainSettings settings;
 };
 
 }  // namespace
 
 void add_brain(CLI::App& app) {
   const auto brain = std::make_shared<BrainCommand>();
+  BrainSettings& settings = brain->settings;
   CLI::App& command = *app.add_subcommand(
       "brain", "Label CSF, grey and white matter in T1 MRI scans, stripped or of whole heads");
   command.footer(
       "Examples: gpuseg brain sub-01_T1w.nii.gz -o results\n          gpuseg brain bids_dataset -o "
       "bids_dataset/derivatives/gpuseg");
-  brain->labelling.declare(command);
-  command.add_option("--mask", brain->mask, "A brain mask; it is placed on each scan by its geometry")
+  brain->study.declare(command, settings.spacing_mm);
+  command
+      .add_option_function<std::string>(
+          "--mask", [&settings](const std::filesystem::path& mask) { settings.mask = mask; },
+          "A brain mask; it is placed on each scan by its geometry")
       ->type_name("FILE");
-  command.add_option("--model", brain->model, "A model from `gpuseg train`, in place of the built-in one")
+  command.add_option("--model", settings.model, "A model from `gpuseg train`, in place of the built-in one")
       ->type_name("FILE");
-  command.add_flag("--probabilities", brain->probabilities,
+  command.add_flag("--probabilities", settings.probabilities,
                    "Also write a map for each tissue, and the bias-corrected scan");
   command.callback([brain] {
-    const auto mask = brain->mask.empty() ? std::nullopt : std::optional(ScanSource::file(brain->mask));
-    brain->labelling.run(BrainJob({mask, brain->model, brain->probabilities}));
+    brain->study.run([&](const Share& share, const Session& session) {
+      return label_brains(share, brain->settings, session);
+    });
   });
 }
 

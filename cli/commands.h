@@ -1,4 +1,5 @@
-// Each command declares itself, and sets what runs when it is chosen.
+// The program's commands. Each declares its options, which fill the library's settings, and then makes one
+// call and prints the result. The library checks every value.
 #pragma once
 
 #include <CLI/App.hpp>

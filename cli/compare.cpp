@@ -1,41 +1,38 @@
-#include <fmt/format.h>
-
+// gpuseg compare: how well labels agree with a truth.
 #include "cli/options.h"
-#include "host/measure/records.h"
 
 namespace gpuseg::cli {
 namespace {
 
 void print_table(const Comparison& comparison) {
-  const double voxel = comparison.voxel_volume.value_or(1);
+  const double voxel = comparison.voxel_volume_mm3.value_or(1);
   const auto cell = [](double value, int digits) {
     return std::isnan(value) ? "-" : fmt::format("{:.{}f}", value, digits);
   };
   constexpr const char* kRow = "{:>5} {:>7} {:>8} {:>12} {:>10} {:>8} {:>12} {:>12} {:>13}\n";
-  fmt::print(kRow, "label", "Dice", "Jaccard", "sensitivity", "precision", "HD95", "volume", "true volume",
-             "volume error");
+  print_result(kRow, "label", "Dice", "Jaccard", "sensitivity", "precision", "HD95", "volume", "true volume",
+               "volume error");
   for (const LabelAgreement& a : comparison.labels) {
-    fmt::print(kRow, a.label, cell(a.dice(), 4), cell(a.jaccard(), 4), cell(a.sensitivity(), 4),
-               cell(a.precision(), 4), cell(a.hausdorff_95, 3),
-               cell(voxel * static_cast<double>(a.voxels), 1),
-               cell(voxel * static_cast<double>(a.true_voxels), 1), cell(a.relative_volume_error(), 4));
+    print_result(kRow, a.label, cell(a.dice(), 4), cell(a.jaccard(), 4), cell(a.sensitivity(), 4),
+                 cell(a.precision(), 4), cell(a.hausdorff_95, 3),
+                 cell(voxel * static_cast<double>(a.voxels), 1),
+                 cell(voxel * static_cast<double>(a.true_voxels), 1), cell(a.relative_volume_error(), 4));
   }
-  fmt::print("Volumes: correlation {}, mean absolute deviation {}. Units: {}.\n",
-             cell(comparison.volume_correlation(), 5), cell(voxel * comparison.mean_volume_deviation(), 1),
-             comparison.voxel_volume ? "mm and mm³" : "voxels");
+  print_result("Volumes: correlation {}, mean absolute deviation {}. Units: {}.\n",
+               cell(comparison.volume_correlation, 5),
+               cell(voxel * comparison.mean_volume_deviation_voxels, 1),
+               comparison.voxel_volume_mm3 ? "mm and mm³" : "voxels");
 }
 
 struct CompareCommand {
-  std::string labels, truth;
+  std::filesystem::path labels, truth;
+  std::optional<Spacing> spacing_mm;
   bool json = false;
-  DeviceOptions device;
+  Session session;
 
   void run() const {
-    Comparison comparison;
-    device.run([&](Executor& executor) {
-      comparison = compare_labels(ScanSource::file(labels), ScanSource::file(truth), executor);
-    });
-    json ? fmt::print("{}", to_text(comparison_record(comparison))) : print_table(comparison);
+    const Comparison comparison = compare(labels, truth, spacing_mm, session);
+    json ? write_result(to_json(comparison)) : print_table(comparison);
   }
 };
 
@@ -49,7 +46,8 @@ void add_compare(CLI::App& app) {
   command.add_option("LABELS", compare->labels, "The labels to judge")->type_name("PATH")->required();
   command.add_option("TRUTH", compare->truth, "The labels to judge them by")->type_name("PATH")->required();
   command.add_flag("--json", compare->json, "Print JSON");
-  compare->device.declare(command);
+  add_spacing(command, compare->spacing_mm);
+  add_session(command, compare->session);
   command.callback([compare] { compare->run(); });
 }
 

@@ -1,57 +1,36 @@
-#include <fmt/format.h>
-
+// gpuseg devices: the processors that can take work.
 #include "cli/options.h"
-#include "host/api/self_check.h"
 
 namespace gpuseg::cli {
 namespace {
+
+void print_list(const DeviceList& list) {
+  for (const DeviceInfo& device : list.devices) {
+    const bool is_gpu = !device.compute_capability.empty();
+    print_result("{}{}\n", device.description,
+                 is_gpu ? fmt::format(", compute capability {}, {} MiB", device.compute_capability,
+                                      device.memory_bytes >> 20)
+                        : "");
+    for (const DeviceCheck& check : device.checks) {
+      print_result("  {}: {}; {} voxels differ from {}; worst Dice {:.3f}\n", check.pipeline,
+                   check.passed ? "ok" : "FAILED", check.differing_voxels,
+                   is_gpu ? "the CPU's" : "one thread's", check.worst_dice);
+    }
+  }
+  if (!list.gpu_problem.empty())
+    print_result("{}: {}\n", list.devices.size() > 1 ? "Left out" : "No GPU", list.gpu_problem);
+}
 
 struct DevicesCommand {
   bool check = false;
   bool json = false;
 
-  /// The CPU's threads are checked against one thread, and each GPU against the CPU.
-  [[nodiscard]] Json describe(const Device& device, bool& failed) const {
-    Json entry{{"device", device.gpu ? fmt::format("cuda:{}", device.gpu->index) : "cpu"},
-               {"description", device.describe()}};
-    std::string line = device.describe();
-    if (device.gpu) {
-      entry["compute_capability"] = fmt::format("{}.{}", device.gpu->major, device.gpu->minor);
-      entry["memory_bytes"] = device.gpu->memory_bytes;
-      line += fmt::format(", compute capability {}.{}, {} MiB", device.gpu->major, device.gpu->minor,
-                          device.gpu->memory_bytes >> 20);
-    }
-    if (check) {
-      CpuExecutor baseline(device.gpu ? device.threads : 1);
-      for (const CheckResult& result : check_against(baseline, *device.make_executor())) {
-        entry["check"][result.pipeline] = {{"passed", result.passed()},
-                                           {"differing_voxels", result.differing_voxels},
-                                           {"worst_dice", result.worst_dice}};
-        line += fmt::format("\n  {}: {}; {} voxels differ from {}; worst Dice {:.3f}", result.pipeline,
-                            result.passed() ? "ok" : "FAILED", result.differing_voxels,
-                            device.gpu ? "the CPU's" : "one thread's", result.worst_dice);
-        failed = failed || !result.passed();
-      }
-    }
-    if (!json) fmt::print("{}\n", line);
-    return entry;
-  }
-
   void run() const {
-    const auto [usable, left_out] = choose_devices({}, available_threads());
-    const std::string problem = left_out + usable[0].fallback_reason;
-    bool failed = false;
-    Json devices = Json::array({describe({std::nullopt, available_threads()}, failed)});
-    for (const Device& device : usable) {
-      if (device.gpu) devices.push_back(describe(device, failed));
+    const DeviceList list = list_devices(check);
+    json ? write_result(to_json(list)) : print_list(list);
+    for (const DeviceInfo& device : list.devices) {
+      if (!std::ranges::all_of(device.checks, &DeviceCheck::passed)) throw CLI::RuntimeError(kFailure);
     }
-    if (json) {
-      fmt::print("{}",
-                 to_text({{"devices", devices}, {"gpu_problem", problem.empty() ? Json() : Json(problem)}}));
-    } else if (!problem.empty()) {
-      fmt::print("{}: {}\n", usable[0].gpu ? "Left out" : "No GPU", problem);
-    }
-    if (failed) throw CLI::RuntimeError(kFailure);
   }
 };
 

@@ -1,15 +1,14 @@
-#include <fmt/format.h>
-
+// The program's entry: parses the command line, and turns the library's exceptions into messages and exit
+// statuses.
 #include <csignal>
 
-#include "cli/commands.h"
-#include "gpuseg/gpuseg.h"
+#include "cli/options.h"
 
 namespace {
 
 using namespace gpuseg::cli;
 
-int run(int argc, char** argv) {
+int run(const std::vector<std::string>& arguments) {
   CLI::App app("Labels the tissues in CT scans of teeth and in T1 MRI scans of brains.", "gpuseg");
   app.set_version_flag("--version", gpuseg::describe_build);
   app.footer("Example: gpuseg tooth molar_slices/ -o results\nEach command has its own --help.");
@@ -18,23 +17,36 @@ int run(int argc, char** argv) {
                          add_phantom, add_devices})
     add(app);
   try {
-    app.parse(argc, argv);
+    // An empty argument is nearly always a shell variable that was not set.
+    if (const auto empty = std::ranges::find(arguments, ""); empty != arguments.end())
+      throw CLI::ValidationError(
+          fmt::format("The argument after '{}' is empty", empty == arguments.begin() ? "gpuseg" : empty[-1]));
+    const std::vector<std::string> words = join_lists(arguments);
+    app.parse(std::vector(words.rbegin(), words.rend()));
     return kSuccess;
   } catch (const CLI::RuntimeError& reported) {
     return reported.get_exit_code();
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kSuccess : kWrongCommandLine;
+  } catch (const gpuseg::SettingError& error) {
+    // A setting has its option's name, with underscores.
+    std::string message = error.what();
+    std::replace(message.begin(), std::ranges::find(message, ':'), '_', '-');
+    app.exit(CLI::ValidationError("--" + message));
+    return kWrongCommandLine;
   }
 }
 
 }  // namespace
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   std::signal(SIGXFSZ, SIG_IGN);  // a file-size limit is then an ordinary write error, which cleans up
-  try {
-    return run(argc, argv);
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "gpuseg: %s\n", error.what());
-    return kFailure;
-  }
+  const int status = run({argv + 1, argv + argc});
+  clear_progress();
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+    throw gpuseg::OutputError("cannot write to standard output");
+  return status;
+} catch (const std::exception& error) {
+  print_message(std::string("gpuseg: ") + error.what());
+  return kFailure;
 }

@@ -1,62 +1,57 @@
-#include "cli/label_options.h"
-#include "host/measure/records.h"
-#include "host/measure/remeasure.h"
+// gpuseg measure: the measurements again, for labels that were corrected.
+#include <fmt/ranges.h>
+
+#include "cli/options.h"
 
 namespace gpuseg::cli {
 namespace {
 
-void print_line(const std::string& name, const Json& value) {
-  fmt::print("{:<32}{}\n", name,
-             value.is_null()           ? "-"
-             : value.is_number_float() ? fmt::format("{:.7g}", value.get<double>())
-                                       : value.dump());
+// Each line has the name of its column in volumes.csv.
+
+void print_line(const std::string& name, const std::string& value) {
+  print_result("{:<32}{}\n", name, value);
+}
+void print_line(const std::string& name, const Measure& value) {
+  print_line(name, value ? fmt::format("{:.7g}", *value) : "-");
 }
 
-/// Under the names of the columns in volumes.csv.
-void print_part(const Json& record) {
-  for (const auto& tissue : record["tissues"].items()) {
-    const Json& volume = tissue.value()["volume_mm3"];
-    print_line(tissue.key() + (volume.is_null() ? "_voxels" : "_mm3"),
-               volume.is_null() ? tissue.value()["voxels"] : volume);
-    if (const Json partial = field(tissue.value(), "/partial_volume_mm3"); !partial.is_null())
-      print_line(tissue.key() + "_partial_mm3", partial);
+void print_tissues(const std::vector<TissueVolume>& tissues) {
+  for (const TissueVolume& tissue : tissues) {
+    tissue.volume_mm3 ? print_line(tissue.name + "_mm3", tissue.volume_mm3)
+                      : print_line(tissue.name + "_voxels", std::to_string(tissue.voxels));
+    if (tissue.partial_volume_mm3) print_line(tissue.name + "_partial_mm3", tissue.partial_volume_mm3);
   }
-  for (const auto& measure : record["measures"].items()) print_line(measure.key(), measure.value());
 }
 
-void print_table(const Json& record) {
-  if (!record.contains("teeth")) return print_part(record);
-  for (int number = 1; const Json& tooth : record["teeth"]) {
-    if (record["teeth"].size() > 1) fmt::print("{}Tooth {}\n", number > 1 ? "\n" : "", number);
-    print_part(tooth);
+void print_table(const Measurements& measured) {
+  if (measured.anatomy == Anatomy::kBrain) {
+    print_tissues(measured.tissues);
+    for (const auto& [name, member] : kBrainFields) print_line(name, measured.brain.*member);
+  }
+  for (int number = 1; const Tooth& tooth : measured.teeth) {
+    if (measured.teeth.size() > 1) print_result("{}Tooth {}\n", number > 1 ? "\n" : "", number);
+    print_tissues(tooth.tissues);
+    for (const auto& [name, member] : kToothFields) print_line(name, tooth.measures.*member);
+    const std::optional<Voxel>& voxel = tooth.measures.thinnest_wall_voxel;
+    print_line("thinnest_wall_voxel", voxel ? fmt::format("[{}]", fmt::join(*voxel, ",")) : "-");
     ++number;
   }
 }
 
 struct MeasureCommand {
-  LabelOptions labels;
-  std::string scan, canals;
+  std::filesystem::path labels, scan, canals;
+  std::string kind;
+  std::optional<Spacing> spacing_mm;
+  bool force = false;
   bool json = false;
+  Session session;
 
   void run() const {
-    const LabelFile file = labels.read();
-    if (!canals.empty() && file.anatomy != Anatomy::kTooth)
-      throw input_error("{}: is a brain, which has no canals", labels.path);
-    if (!canals.empty()) refuse_to_replace(canals, labels.force);
-    const std::unique_ptr<ScanReader> values = scan.empty() ? nullptr : labels.open(scan);
-    Json record;
-    labels.device.run([&](Executor& executor) {
-      record = concerning(labels.path, [&] { return remeasure(file, values.get(), executor); });
-    });
-    if (!canals.empty()) write_text_file(canals, canal_table(record["canals"]));
-    json ? fmt::print("{}", to_text(record)) : print_table(record);
-    if (!file.geometry.spacing_mm())
-      fmt::print(stderr,
-                 "Warning: {}: states no voxel size, so nothing is measured in mm; give it with --spacing\n",
-                 labels.path);
-    if (file.anatomy == Anatomy::kBrain && scan.empty())
-      fmt::print(stderr,
-                 "Partial volumes, noise and non-uniformity need the scan too: give it with --scan\n");
+    const Measurements measured = measure_labels(
+        labels, kind, spacing_mm, scan.empty() ? std::nullopt : std::optional<Scan>(scan), session);
+    print_warnings(measured.warnings);
+    if (!canals.empty()) write_canal_table(measured, canals, force);
+    json ? write_result(to_json(measured)) : print_table(measured);
   }
 };
 
@@ -66,12 +61,16 @@ void add_measure(CLI::App& app) {
   const auto measure = std::make_shared<MeasureCommand>();
   CLI::App& command = *app.add_subcommand("measure", "Measure labels again, after you have corrected them");
   command.footer("Example: gpuseg measure corrected.nii.gz --canals canals.csv");
-  measure->labels.declare(command);
+  command.add_option("LABELS", measure->labels, kLabelsHelp)->type_name("PATH")->required();
+  add_kind(command, measure->kind);
+  add_spacing(command, measure->spacing_mm);
   command.add_option("--canals", measure->canals, "Write a tooth's table of canals")->type_name("FILE.csv");
   command
       .add_option("--scan", measure->scan, "A brain's scan, for partial volumes, noise and non-uniformity")
       ->type_name("PATH");
+  command.add_flag("--force", measure->force, "Replace a table that exists");
   command.add_flag("--json", measure->json, "Print JSON, with the canals");
+  add_session(command, measure->session);
   command.callback([measure] { measure->run(); });
 }
 

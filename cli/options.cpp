@@ -1,143 +1,131 @@
 #include "cli/options.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include "cli/batch_report.h"
-#include "host/core/error.h"
-#include "host/study/study.h"
+#include <charconv>
+#include <set>
 
 namespace gpuseg::cli {
+namespace {
 
-CLI::Option* add_numbers(CLI::App& command, const std::string& name, std::vector<double>& numbers,
-                         std::size_t least, std::size_t most, const std::string& help) {
-  const auto parse = [=, &numbers](const std::string& word) {
+std::optional<double> parse_number(std::string_view word) {
+  if (word.starts_with('+')) word.remove_prefix(1);
+  double number = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
+  return error == std::errc() && end == word.data() + word.size() && std::isfinite(number)
+             ? std::optional(number)
+             : std::nullopt;
+}
+
+/// Whether a word goes on with the list of an option.
+bool continues_list(const std::string& option, const std::string& word) {
+  static const std::set<std::string> number_lists{"--spacing",    "--levels", "--raw-size",
+                                                  "--seed-point", "--decays", "--gains"};
+  const std::string first = word.substr(0, word.find(','));
+  std::error_code error;
+  return (option == "--format" ? first == "nrrd" || first == "tiff"
+                               : number_lists.contains(option) && parse_number(first)) &&
+         !std::filesystem::exists(word, error);
+}
+
+}  // namespace
+
+CLI::Option* add_numbers(CLI::App& command, const std::string& name, const std::vector<std::size_t>& counts,
+                         const std::function<void(const std::vector<double>&)>& store,
+                         const std::string& help) {
+  const auto parse = [=](const std::string& word) {
+    std::vector<double> numbers;
     std::istringstream parts(word);
-    for (std::string part; std::getline(parts, part, ',');) {
-      char* end = nullptr;
-      numbers.push_back(std::strtod(part.c_str(), &end));
-      if (part.empty() || *end != '\0' || !std::isfinite(numbers.back()))
-        throw CLI::ValidationError(name, fmt::format("'{}' is not a number", part));
+    for (std::string part; std::getline(parts >> std::ws, part, ',');) {
+      if (!parse_number(part)) throw CLI::ValidationError(name, fmt::format("'{}' is not a number", part));
+      numbers.push_back(*parse_number(part));
     }
-    if (numbers.size() < least || numbers.size() > most)
-      throw CLI::ValidationError(name, fmt::format("'{}' has the wrong count of numbers; see --help", word));
+    if (numbers.empty() || (!counts.empty() && std::ranges::count(counts, numbers.size()) == 0)) {
+      throw CLI::ValidationError(
+          name,
+          fmt::format("'{}' is {} numbers, not {}; a fraction takes a decimal point", word, numbers.size(),
+                      counts.empty() ? "some" : fmt::format("{}", fmt::join(counts, " or "))));
+    }
+    store(numbers);
   };
   return command.add_option_function<std::string>(name, parse, help);
 }
 
-void DeviceOptions::declare(CLI::App& command) {
-  command.add_option("--device", device, "auto (the GPUs if there are any), cpu, cuda or cuda:0,2")
+void add_session(CLI::App& command, Session& session) {
+  session.notice = print_message;
+  command
+      .add_option("--device", session.device,
+                  "auto (the GPUs that can take work, or else the CPU), cpu, cuda or cuda:0,2")
       ->type_name("DEVICE")
-      ->check([](const std::string& text) {
-        return DeviceRequest::parse(text) ? "" : "expected auto, cpu, cuda or cuda:0,2";
-      });
-  command.add_option("--threads", threads, "CPU threads (default: all cores)")
-      ->option_text("N")
-      ->check(CLI::Range(1, kMaxThreads));
+      ->capture_default_str();
+  add_threads(command, session);
 }
 
-std::vector<Device> DeviceOptions::choose(std::size_t most, bool quiet) const {
-  const auto [devices, problem] = choose_devices(DeviceRequest::parse(device).value(), threads, most);
-  for (const Device& one : devices) {
-    if (!quiet)
-      fmt::print(stderr, "Running on {}{}\n", one.describe(), problem.empty() ? "" : ": " + problem);
-  }
-  return devices;
+void add_threads(CLI::App& command, Session& session) {
+  command.add_option("--threads", session.threads, "CPU threads (default: all cores)")->type_name("N");
 }
 
-void DeviceOptions::run(const std::function<void(Executor&)>& work, bool quiet) const {
-  Processor(choose(1, quiet).front()).run([&](Executor& executor, const Device& /*used*/) {
-    work(executor);
-  });
-}
-
-void SpacingOption::declare(CLI::App& command) {
-  add_numbers(command, "--spacing", lengths, 1, 3,
+void add_spacing(CLI::App& command, std::optional<Spacing>& spacing_mm) {
+  const auto store = [&spacing_mm](const std::vector<double>& mm) {
+    spacing_mm = {mm.front(), mm[mm.size() / 2], mm.back()};
+  };
+  add_numbers(command, "--spacing", {1, 3}, store,
               "The voxel size in mm, where the file states none or a wrong one")
       ->type_name("MM|X,Y,Z");
 }
 
-std::optional<Spacing> SpacingOption::value() const {
-  if (lengths.empty()) return std::nullopt;
-  if (lengths.size() == 2 || !std::all_of(lengths.begin(), lengths.end(), is_voxel_length)) {
-    throw CLI::ValidationError(
-        "--spacing",
-        "expected one positive length in mm or three, with a decimal point: 0.02 or 0.1,0.1,0.3");
-  }
-  return Spacing{lengths.front(), lengths[lengths.size() / 2], lengths.back()};
+void add_kind(CLI::App& command, std::string& kind) {
+  command
+      .add_option(
+          "--kind", kind,
+          "tooth or brain (default: as the sidecar beside them says, or by their size and proportions)")
+      ->type_name("KIND");
 }
 
-void RawOptions::declare(CLI::App& command) {
-  CLI::Option* sized =
-      add_numbers(command, "--raw-size", size, 3, 3, "Voxels along each axis; x runs fastest in the file")
-          ->type_name("X,Y,Z");
-  CLI::Option* typed =
-      command.add_option("--raw-type", type, "uint8, int16, uint16, float32 and so on")
-          ->option_text("TYPE")
-          ->check([](const std::string& name) {
-            return SampleType::named(name) ? "" : "expected a type such as uint8, int16 or float32";
-          });
-  for (CLI::Option* option : {typed,
-                              command.add_option("--raw-endian", endian, "little (default) or big")
-                                  ->option_text("ORDER")
-                                  ->check(CLI::IsMember({"little", "big"})),
-                              command.add_option("--raw-offset", offset, "Bytes before the voxels")
-                                  ->option_text("N")
-                                  ->check(CLI::Range(u64{0}, u64{1} << 50))}) {
-    option->needs(sized)->group("For files with no header");
-  }
-  sized->needs(typed)->option_text("X,Y,Z")->group(typed->get_group());
+void add_raw_layout(CLI::App& command, std::optional<RawLayout>& layout) {
+  const auto raw = [&layout]() -> RawLayout& { return layout ? *layout : layout.emplace(); };
+  const auto store_size = [raw](const std::vector<double>& sides) {
+    for (int axis = 0; axis < 3; ++axis) {
+      if (sides[axis] != std::floor(sides[axis]) || std::abs(sides[axis]) > INT32_MAX)
+        throw CLI::ValidationError("--raw-size", "expected whole numbers");
+      raw().size[axis] = static_cast<std::int64_t>(sides[axis]);
+    }
+  };
+  CLI::Option* size = add_numbers(command, "--raw-size", {3}, store_size,
+                                  "Voxels along each axis; x runs fastest in the file")
+                          ->option_text("X,Y,Z");
+  CLI::Option* type = command
+                          .add_option_function<std::string>(
+                              "--raw-type", [raw](const std::string& name) { raw().type = name; },
+                              "uint8, int16, uint16, float32 and so on")
+                          ->option_text("TYPE");
+  CLI::Option* endian =
+      command
+          .add_option_function<std::string>(
+              "--raw-endian", [raw](const std::string& order) { raw().big_endian = order == "big"; },
+              "little (default) or big")
+          ->option_text("ORDER")
+          ->check(CLI::IsMember({"little", "big"}));
+  CLI::Option* offset =
+      command
+          .add_option_function<std::uint64_t>(
+              "--raw-offset", [raw](std::uint64_t bytes) { raw().offset = bytes; }, "Bytes before the voxels")
+          ->option_text("N");
+  for (CLI::Option* option : {size, type, endian, offset})
+    option->needs(option == size ? type : size)->group("For files with no header");
 }
 
-std::optional<RawLayout> RawOptions::layout() const {
-  if (size.empty()) return std::nullopt;
-  RawLayout raw{{}, SampleType::named(type).value(), offset};
-  raw.type.swapped = endian == "big";
-  for (int axis = 0; axis < 3; ++axis) {
-    if (size[axis] < 1 || size[axis] > INT_MAX || size[axis] != std::floor(size[axis]))
-      throw CLI::ValidationError("--raw-size", "expected three whole, positive numbers");
-    raw.size[axis] = static_cast<int>(size[axis]);
+std::vector<std::string> join_lists(const std::vector<std::string>& words) {
+  std::vector<std::string> joined;
+  for (const std::string& word : words) {
+    const std::string option = joined.empty() ? "" : joined.back().substr(0, joined.back().find('='));
+    if (!continues_list(option, word)) {
+      joined.push_back(word);
+    } else {
+      joined.back() += (joined.back() == option ? "=" : joined.back().ends_with(',') ? "" : ",") + word;
+    }
   }
-  return raw;
-}
-
-void LabellingOptions::declare(CLI::App& command) {
-  command.add_option("SCAN", scans, kScanHelp)->type_name("PATH");
-  command.add_option("--list", list, "A text file with more scans, one path a line")->type_name("FILE");
-  command.add_option("--shard", shard, "Do the I-th of N shares of the scans, from 1, for a job array")
-      ->type_name("I/N");
-  command.add_flag("--quiet", quiet, "Show only failures");
-  command.add_option("-o,--output", folder, "The folder for the results")->type_name("DIR")->required();
-  spacing.declare(command);
-  command.add_option("--format", formats, "Also write the labels as nrrd, for 3D Slicer, or tiff, for Fiji")
-      ->option_text("A,B")
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->check(CLI::IsMember({"nrrd", "tiff"}));
-  command.add_flag("--force", force, "Replace results that exist");
-  device.declare(command);
-  raw.declare(command);
-}
-
-void LabellingOptions::run(const Job& job) const {
-  BatchOptions options{{scans.begin(), scans.end()}, folder, spacing.value(), force, raw.layout(),
-                       ExtraFormats::named(formats)};
-
-  std::istringstream share(shard);
-  char slash = 0;
-  if (!(share >> options.shard >> slash >> options.shards) || !share.eof() || slash != '/' ||
-      options.shard < 1 || options.shard > options.shards) {
-    throw CLI::ValidationError("--shard", "expected I/N, with I from 1 to N");
-  }
-  --options.shard;
-  if (scans.empty() && list.empty()) throw CLI::RequiredError("SCAN or --list");
-  if (!list.empty()) {
-    const auto listed = concerning(list, [&] { return read_scan_list(list); });
-    options.scans.insert(options.scans.end(), listed.begin(), listed.end());
-  }
-
-  BatchReport report(quiet);
-  run_batch(job, options, device.choose(SIZE_MAX, quiet), report);
-  if (!report.conclude()) throw CLI::RuntimeError(kFailure);
+  return joined;
 }
 
 }  // namespace gpuseg::cli

@@ -2,62 +2,32 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "host/device/cpu_executor.h"
-#include "host/study/batch.h"
+#include "cli/terminal.h"
+#include "gpuseg/gpuseg.h"
 
 namespace gpuseg::cli {
 
-struct DeviceOptions {
-  std::string device = "auto";
-  int threads = available_threads();
-
-  void declare(CLI::App& command);
-  /// Up to `most` devices. Unless `quiet`, it says on standard error which they are.
-  [[nodiscard]] std::vector<Device> choose(std::size_t most, bool quiet = false) const;
-  void run(const std::function<void(Executor&)>& work, bool quiet = true) const;
-};
-
-struct SpacingOption {
-  std::vector<double> lengths;
-
-  void declare(CLI::App& command);
-  [[nodiscard]] std::optional<Spacing> value() const;
-};
-
-/// The layout of files with no header.
-struct RawOptions {
-  std::vector<double> size;
-  std::string type;
-  std::string endian = "little";
-  u64 offset = 0;
-
-  void declare(CLI::App& command);
-  [[nodiscard]] std::optional<RawLayout> layout() const;
-};
-
 inline constexpr const char* kScanHelp =
     "NIfTI, TIFF, DICOM, NRRD or MetaImage, or a folder of DICOM, TIFF, PNG or BMP slices";
+inline constexpr const char* kLabelsHelp =
+    "Labels from gpuseg, corrected or not, in any format that it reads";
 
-/// The options of a command that labels scans, and its run.
-struct LabellingOptions {
-  std::vector<std::string> scans;
-  std::string list;
-  std::string shard = "1/1";
-  bool quiet = false;
-  std::string folder;
-  SpacingOption spacing;
-  std::vector<std::string> formats;
-  bool force = false;
-  RawOptions raw;
-  DeviceOptions device;
+/// Declares an option whose value is finite numbers with commas between them. Unless `counts` is empty, it
+/// lists how many there may be.
+CLI::Option* add_numbers(CLI::App& command, const std::string& name, const std::vector<std::size_t>& counts,
+                         const std::function<void(const std::vector<double>&)>& store,
+                         const std::string& help);
 
-  void declare(CLI::App& command);
-  /// Prints each scan's volumes. If any scan failed, it ends the program with kFailure.
-  void run(const Job& job) const;
-};
+/// Adds --device and --threads, and sends the session's notices to standard error.
+void add_session(CLI::App& command, Session& session);
+void add_threads(CLI::App& command, Session& session);
+void add_spacing(CLI::App& command, std::optional<Spacing>& spacing_mm);
+void add_kind(CLI::App& command, std::string& kind);
+/// Adds the options that describe a file with no header. The layout stays empty unless they are given.
+void add_raw_layout(CLI::App& command, std::optional<RawLayout>& layout);
 
-/// Declares an option that takes `least` to `most` finite numbers as one word, with commas between them.
-CLI::Option* add_numbers(CLI::App& command, const std::string& name, std::vector<double>& numbers,
-                         std::size_t least, std::size_t most, const std::string& help);
+/// The program's arguments, with each list that was typed with spaces, as in `--spacing 0.1 0.1 0.3`, made
+/// into one word. A word that names an existing file is a scan, and never part of a list.
+std::vector<std::string> join_lists(const std::vector<std::string>& words);
 
 }  // namespace gpuseg::cli

@@ -1,4 +1,5 @@
-// gpuseg._core: the library's header, name for name. python/gpuseg gives it a form that suits Python.
+// gpuseg._core: the library's public header, name for name. Results that have a JSON form cross as that text.
+// python/gpuseg gives it all a form that suits Python.
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
@@ -6,25 +7,22 @@
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
-#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
-#include <future>
-
 #include "gpuseg/gpuseg.h"
+#include "python/call.h"
 
 namespace {
 
 namespace nb = nanobind;
 namespace fs = std::filesystem;
 using namespace gpuseg;
+using python::call;
+using python::CallOptions;
+using python::decoded;
 
 using Voxels = nb::ndarray<nb::ro, nb::ndim<3>, nb::device::cpu>;
-using Processor = std::tuple<std::string, int>;  // the device and the threads
-using Paths = std::vector<fs::path>;
-
-nb::handle error_type;  // gpuseg.Error
 
 void make_array(Array* self, const Voxels& voxels, const std::string& type, bool big_endian, double slope,
                 double intercept, const std::optional<Spacing>& spacing_mm,
@@ -38,29 +36,6 @@ void make_array(Array* self, const Voxels& voxels, const std::string& type, bool
   new (self) Array{voxels.data(), type, size, strides, big_endian, slope, intercept, spacing_mm, affine};
 }
 
-/// Runs `work(session)` on a thread of its own. This one waits without the GIL, and looks for Ctrl-C.
-template <class Work>
-auto call(const Processor& processor, const Work& work) {
-  std::stop_source source;
-  auto result = std::async(std::launch::async, work,
-                           Session{std::get<0>(processor), std::get<1>(processor), source.get_token()});
-  const auto is_done = [&] {
-    const nb::gil_scoped_release unlocked;
-    return result.wait_for(std::chrono::milliseconds(20)) == std::future_status::ready;
-  };
-  while (!is_done()) {
-    if (!source.stop_requested() && PyErr_CheckSignals() != 0) source.request_stop();
-  }
-  if (source.stop_requested()) throw nb::python_error();
-  try {
-    return result.get();
-  } catch (const std::runtime_error& error) {
-    PyErr_SetObject(error_type.ptr(),
-                    nb::steal(PyUnicode_DecodeFSDefault(error.what())).ptr());  // it may name a file
-    throw nb::python_error();
-  }
-}
-
 /// A flat array that takes over the vector's memory.
 template <class T>
 nb::object to_numpy(std::vector<T> values) {
@@ -69,87 +44,216 @@ nb::object to_numpy(std::vector<T> values) {
   return nb::ndarray<nb::numpy, T>(kept->data(), {kept->size()}, owner).cast();
 }
 
-nb::tuple to_python(Labelling result) {
-  const nb::dict maps;
-  for (auto& [name, values] : result.maps) maps[name.c_str()] = to_numpy(std::move(values));
-  return nb::make_tuple(result.size, result.affine, to_numpy(std::move(result.labels)), maps, result.record);
+/// Texts that may hold file names.
+nb::list decoded_all(const std::vector<std::string>& texts) {
+  nb::list list;
+  for (const std::string& text : texts) list.append(decoded(text));
+  return list;
+}
+
+/// A settings struct starts with the library's defaults, and Python sets its fields by name. It takes other
+/// attributes too, by which Python keeps alive the voxels that it points to.
+template <class Settings>
+nb::class_<Settings> settings_class(nb::module_& m, const char* name) {
+  return nb::class_<Settings>(m, name, nb::dynamic_attr()).def(nb::init<>());
+}
+
+void define_settings(nb::module_& m) {
+  const auto any = nb::arg();
+  const auto nullable = nb::arg().none();
+  nb::class_<Array>(m, "Array")
+      .def("__init__", make_array, nb::arg().noconvert(), any, any, any, any, nullable, nullable,
+           nb::keep_alive<1, 2>());
+  settings_class<RawLayout>(m, "RawLayout")
+      .def_rw("size", &RawLayout::size)
+      .def_rw("type", &RawLayout::type)
+      .def_rw("big_endian", &RawLayout::big_endian)
+      .def_rw("offset", &RawLayout::offset);
+  nb::class_<RawFile>(m, "RawFile").def(nb::init<fs::path, RawLayout>());
+  nb::class_<CallOptions>(m, "CallOptions").def(nb::init<std::string, int, nb::object>(), any, any, nullable);
+  settings_class<LevelSetSettings>(m, "LevelSetSettings")
+      .def_rw("alpha", &LevelSetSettings::alpha)
+      .def_rw("sigma", &LevelSetSettings::sigma)
+      .def_rw("iterations", &LevelSetSettings::most_iterations);
+  settings_class<NetworkSettings>(m, "NetworkSettings")
+      .def_rw("decays", &NetworkSettings::decays)
+      .def_rw("gains", &NetworkSettings::gains)
+      .def_rw("beta", &NetworkSettings::beta)
+      .def_rw("levels", &NetworkSettings::levels)
+      .def_rw("iterations", &NetworkSettings::iterations);
+  settings_class<PaperSettings>(m, "PaperSettings")
+      .def_rw("seed_point", &PaperSettings::seed_point)
+      .def_rw("radius", &PaperSettings::radius)
+      .def_rw("enamel_threshold", &PaperSettings::enamel_threshold)
+      .def_rw("erosion", &PaperSettings::erosion)
+      .def_rw("gfrls", &PaperSettings::level_set)
+      .def_rw("pcnn", &PaperSettings::network);
+  settings_class<ToothSettings>(m, "ToothSettings")
+      .def_rw("spacing", &ToothSettings::spacing_mm)
+      .def_rw("method", &ToothSettings::method)
+      .def_rw("levels", &ToothSettings::levels)
+      .def_rw("without", &ToothSettings::without)
+      .def_rw("paper", &ToothSettings::paper);
+  settings_class<BrainSettings>(m, "BrainSettings")
+      .def_rw("spacing", &BrainSettings::spacing_mm)
+      .def_rw("mask", &BrainSettings::mask)
+      .def_rw("model", &BrainSettings::model)
+      .def_rw("probabilities", &BrainSettings::probabilities);
+  settings_class<Share>(m, "Share")
+      .def_rw("scans", &Share::scans)
+      .def_rw("folder", &Share::folder)
+      .def_rw("shard", &Share::shard)
+      .def_rw("shards", &Share::shards)
+      .def_rw("force", &Share::force)
+      .def_rw("formats", &Share::formats)
+      .def_rw("raw", &Share::raw)
+      .def_rw("all_gpus", &Share::all_gpus);
+  settings_class<Training>(m, "Training")
+      .def_rw("scans", &Training::scans)
+      .def_rw("labels", &Training::labels)
+      .def_rw("masks", &Training::masks)
+      .def_rw("features", &Training::features)
+      .def_rw("classifier", &Training::classifier)
+      .def_rw("seed", &Training::seed)
+      .def_rw("force", &Training::force);
+  settings_class<MeshSettings>(m, "MeshSettings")
+      .def_rw("kind", &MeshSettings::kind)
+      .def_rw("spacing", &MeshSettings::spacing_mm)
+      .def_rw("element_size", &MeshSettings::element_size_mm)
+      .def_rw("max_triangles", &MeshSettings::max_triangles)
+      .def_rw("tooth", &MeshSettings::tooth)
+      .def_rw("force", &MeshSettings::force);
+  settings_class<PhantomSettings>(m, "PhantomSettings")
+      .def_rw("kind", &PhantomSettings::kind)
+      .def_rw("seed", &PhantomSettings::seed)
+      .def_rw("spacing", &PhantomSettings::spacing_mm)
+      .def_rw("noise", &PhantomSettings::noise_percent)
+      .def_rw("conditions", &PhantomSettings::conditions)
+      .def_rw("non_uniformity", &PhantomSettings::non_uniformity_percent)
+      .def_rw("whole_head", &PhantomSettings::whole_head)
+      .def_rw("force", &PhantomSettings::force);
 }
 
 template <class Settings>
 void define_job(nb::module_& m, Labelling (*one)(const Scan&, const Settings&, const Session&),
-                std::string (*many)(const Share&, const Settings&, const Session&)) {
-  m.def("label", [one](const Scan& scan, const Settings& settings, const Processor& processor) {
-    return to_python(call(processor, [&](const Session& session) { return one(scan, settings, session); }));
+                std::vector<Outcome> (*many)(const Share&, const Settings&, const Session&)) {
+  m.def("label", [one](const Scan& scan, const Settings& settings, const CallOptions& options) {
+    Labelling result = call(options, std::bind_front(one, scan, settings));
+    const nb::dict maps;
+    for (auto& [name, values] : result.maps) maps[name.c_str()] = to_numpy(std::move(values));
+    return nb::make_tuple(result.size, result.affine, to_numpy(std::move(result.labels)), maps,
+                          to_json(result.record));
   });
-  m.def("label_share", [many](const Share& share, const Settings& settings, const Processor& processor) {
-    return call(processor, [&](const Session& session) { return many(share, settings, session); });
+  m.def("label_share", [many](const Share& share, const Settings& settings, const CallOptions& options) {
+    return to_json(call(options, std::bind_front(many, share, settings)));
   });
 }
 
-void define_types(nb::module_& m) {
+void define_commands(nb::module_& m) {
+  using MaybeSpacing = std::optional<Spacing>;
   const auto any = nb::arg();
   const auto nullable = nb::arg().none();
-  // Whatever points at voxels keeps them alive.
-  nb::class_<Array>(m, "Array")
-      .def("__init__", make_array, nb::arg().noconvert(), any, any, any, any, nullable, nullable,
-           nb::keep_alive<1, 2>());
-  nb::class_<ToothSettings>(m, "ToothSettings")
-      .def(nb::init<std::optional<Spacing>, std::string, std::vector<double>>(), nullable, any, any);
-  nb::class_<BrainSettings>(m, "BrainSettings")
-      .def(nb::init<std::optional<Spacing>, std::optional<Scan>, fs::path, bool>(), nullable, nullable, any,
-           any, nb::keep_alive<1, 3>());
-  nb::class_<Share>(m, "Share").def(nb::init<Paths, fs::path, int, int, bool, std::vector<std::string>>());
-  nb::class_<Training>(m, "Training")
-      .def(nb::init<std::vector<Scan>, std::vector<Scan>, std::vector<Scan>, std::string, std::string,
-                    std::uint64_t, bool>(),
-           nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>(), nb::keep_alive<1, 4>());
+  define_job(m, label_tooth, label_teeth);
+  define_job(m, label_brain, label_brains);
+  m.def("read_scan_list", read_scan_list);
+  m.def("train", [](const Training& training, const fs::path& model, const CallOptions& options) {
+    return call(options, std::bind_front(train_model, training, model));
+  });
+  m.def(
+      "compare",
+      [](const Scan& labels, const Scan& truth, const MaybeSpacing& spacing_mm, const CallOptions& options) {
+        return to_json(call(
+            options, [&](const Session& session) { return compare(labels, truth, spacing_mm, session); }));
+      },
+      any, any, nullable, any);
+  m.def(
+      "measure",
+      [](const Scan& labels, const std::string& kind, const MaybeSpacing& spacing_mm,
+         const std::optional<Scan>& scan, const std::optional<fs::path>& canals, bool force,
+         const CallOptions& options) {
+        const Measurements measured =
+            call(options, std::bind_front(measure_labels, labels, kind, spacing_mm, scan));
+        if (canals) write_canal_table(measured, *canals, force);
+        return nb::make_tuple(to_json(measured), decoded_all(measured.warnings));
+      },
+      any, any, nullable, nullable, nullable, any, any);
+  m.def("mesh", [](const Scan& labels, const fs::path& output, const MeshSettings& settings,
+                   const CallOptions& options) {
+    const Mesh mesh = call(options, std::bind_front(write_mesh, labels, output, settings));
+    nb::list parts;
+    for (const auto& [name, count, volume, labelled_volume] : mesh.parts)
+      parts.append(nb::make_tuple(decoded(name), count, volume, labelled_volume));
+    return nb::make_tuple(parts, decoded_all(mesh.warnings));
+  });
+  m.def("info", [](const Scan& scan, const CallOptions& options) {
+    const ScanInfo info = call(options, std::bind_front(describe_scan, scan));
+    return nb::make_tuple(to_json(info), decoded_all(info.warnings));
+  });
+  m.def("phantom", [](const PhantomSettings& settings, const fs::path& folder, const CallOptions& options) {
+    const PhantomFiles files = call(options, std::bind_front(write_phantom, settings, folder));
+    return nb::make_tuple(files.scan, files.truth);
+  });
+  m.def("devices", [](bool check, const CallOptions& options) {
+    return to_json(call(options, std::bind_front(list_devices, check)));
+  });
 }
 
 void define_kernels(nb::module_& m) {
-  using Three = std::array<float, 3>;
-  m.def("gfrls", [](const Array& image, const Array& start, float alpha, float sigma, int iterations,
-                    const Processor& processor) {
-    LevelSet found = call(processor, [&](const Session& session) {
-      return run_gfrls(image, start, {alpha, sigma, iterations}, session);
-    });
+  m.def("gfrls", [](const Array& image, const Array& start, const LevelSetSettings& settings,
+                    const CallOptions& options) {
+    LevelSet found = call(options, std::bind_front(run_gfrls, image, start, settings));
     return nb::make_tuple(to_numpy(std::move(found.inside)), found.iterations, found.converged);
   });
-  m.def("pcnn", [](const Array& stimulus, Three decays, Three gains, float beta, int levels, int iterations,
-                   const Processor& processor) {
-    return to_numpy(call(processor, [&](const Session& session) {
-      return run_pcnn(stimulus, {decays, gains, beta, levels, iterations}, session);
-    }));
+  m.def("pcnn", [](const Array& stimulus, const NetworkSettings& settings, const CallOptions& options) {
+    return to_numpy(call(options, std::bind_front(run_pcnn, stimulus, settings)));
   });
-  m.def("entropy", [](const Array& image, Three centres, const Processor& processor) {
-    return to_numpy(
-        call(processor, [&](const Session& session) { return run_entropy(image, centres, session); }));
+  m.def("entropy", [](const Array& image, const std::array<float, 3>& centres, const CallOptions& options) {
+    return to_numpy(call(options, std::bind_front(run_entropy, image, centres)));
   });
+}
+
+/// Makes the Python type of one of the library's exceptions. A later one is tried first.
+template <class Exception>
+nb::object define_error(nb::module_& m, const char* name, const char* doc, const nb::tuple& bases) {
+  const nb::object type = nb::steal(
+      PyErr_NewExceptionWithDoc((std::string("gpuseg.") + name).c_str(), doc, bases.ptr(), nullptr));
+  m.attr(name) = type;
+  nb::register_exception_translator(
+      [](const std::exception_ptr& thrown, void* python_type) {
+        try {
+          std::rethrow_exception(thrown);
+        } catch (const Exception& error) {
+          PyErr_SetObject(static_cast<PyObject*>(python_type), decoded(error.what()).ptr());
+        }
+      },
+      type.ptr());
+  return type;
+}
+
+void define_errors(nb::module_& m) {
+  const nb::object error = define_error<Error>(m, "Error", "Input that is refused, or work that failed.",
+                                               nb::make_tuple(nb::handle(PyExc_RuntimeError)));
+  const nb::object input = define_error<InputError>(
+      m, "InputError", "A scan, label map, model or list is damaged or unsuitable.", nb::make_tuple(error));
+  define_error<SettingError>(m, "SettingError", "An argument is out of range, or does not go with another.",
+                             nb::make_tuple(input));
+  define_error<OutputError>(m, "OutputError", "A result cannot be written, or would replace a file.",
+                            nb::make_tuple(error));
+  define_error<OutOfMemory>(m, "OutOfMemory", "The host's memory is too small.",
+                            nb::make_tuple(error, nb::handle(PyExc_MemoryError)));
+  define_error<DeviceError>(m, "DeviceError", "The GPU that was asked for cannot be used.",
+                            nb::make_tuple(error));
+  define_error<Cancelled>(m, "Cancelled", "Raise this in a progress callback to stop a call.",
+                          nb::make_tuple(error));
 }
 
 }  // namespace
 
 NB_MODULE(_core, m) {
-  error_type = PyErr_NewExceptionWithDoc("gpuseg.Error", "Input that is refused, or work that failed.",
-                                         PyExc_RuntimeError, nullptr);
-  m.attr("Error") = error_type;
   m.attr("__version__") = GPUSEG_VERSION;
-  define_types(m);
-  define_job(m, label_tooth, label_teeth);
-  define_job(m, label_brain, label_brains);
+  m.attr("DEFAULT_DEVICE") = Session().device;
+  define_errors(m);
+  define_settings(m);
+  define_commands(m);
   define_kernels(m);
-  m.def("train", [](const Training& training, const fs::path& model, const Processor& processor) {
-    return call(processor, [&](const Session& session) { return train_model(training, model, session); });
-  });
-  m.def("compare", [](const Scan& labels, const Scan& truth, const Processor& processor) {
-    return call(processor, [&](const Session& session) { return compare(labels, truth, session); });
-  });
-  m.def(
-      "measure",
-      [](const Scan& labels, const std::string& kind, const std::optional<Spacing>& spacing_mm,
-         const std::optional<Scan>& scan, const Processor& processor) {
-        return call(processor, [&](const Session& session) {
-          return measure_labels(labels, kind, spacing_mm, scan, session);
-        });
-      },
-      nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg());
 }

@@ -32,5 +32,5 @@ target_link_libraries(gpuseg_example PRIVATE gpuseg::gpuseg)
 
 # fuzz/run.sh builds this with clang. Here it is only kept compiling, and in the linter's sight.
 add_library(gpuseg_fuzz_targets OBJECT EXCLUDE_FROM_ALL fuzz/fuzz.cpp)
-target_link_libraries(gpuseg_fuzz_targets PRIVATE gpuseg_internals)
+target_link_libraries(gpuseg_fuzz_targets PRIVATE gpuseg_engine)
 add_dependencies(tests gpuseg_fuzz_targets)

@@ -3,6 +3,7 @@
 
 #include "host/api/session.h"
 #include "host/api/sources.h"
+#include "host/tooth/options.h"
 #include "kernels/entropy/entropy.h"
 #include "kernels/gfrls/gfrls.h"
 #include "kernels/image/mask.h"
@@ -11,11 +12,6 @@
 
 namespace gpuseg {
 namespace {
-
-void require(const char* name, double value, double least, double most) {
-  if (!(value >= least && value <= most))
-    throw input_error("{}: expected {:g} to {:g}, not {:g}", name, least, most, value);
-}
 
 Volume<u8> upload(Executor& executor, const Array& array, const char* role, const Session& session) {
   return api::source_of(array, role, session).with_reader([&](ScanReader& reader) {
@@ -31,51 +27,48 @@ Volume<u8> upload(Executor& executor, const Array& array, const char* role, cons
 }  // namespace
 
 LevelSet run_gfrls(const Array& image, const Array& start, const LevelSetSettings& settings,
-                   const Session& session) {
-  require("alpha", settings.alpha, 0.1, 1000);
-  require("sigma", settings.sigma, 0.5, 1.25);
-  require("iterations", settings.most_iterations, 1, 100'000);
+                   const Session& session) try {
+  const GfrlsParameters parameters = tooth::parameters_of(settings);
   if (image.size != start.size) throw input_error("the start: its size differs from the image's");
   LevelSet result;
-  api::run_in(session, [&](Executor& executor, const std::string& /*device*/) {
+  api::run_in(session, [&](Executor& executor, const Device& /*device*/) {
     Volume<u8> bytes = upload(executor, image, "the image", session);
-    const GfrlsResult found = gfrls(bytes, bytes_at_least(upload(executor, start, "the start", session), 1),
-                                    {settings.alpha, settings.sigma, settings.most_iterations});
+    const GfrlsResult found =
+        gfrls(bytes, bytes_at_least(upload(executor, start, "the start", session), 1), parameters);
     to_bytes(found.inside, bytes.view());
     result = {bytes.download(), found.iterations, found.converged};
   });
   return result;
+} catch (...) {
+  api::rethrow_typed();
 }
 
-std::vector<u8> run_pcnn(const Array& stimulus, const NetworkSettings& settings, const Session& session) {
-  for (const float decay : settings.decays) require("decays", decay, 0, 100);
-  for (const float gain : settings.gains) require("gains", gain, 0, 100);
-  require("beta", settings.beta, 0, 100);
-  require("levels", settings.levels, 2, 255);
-  require("iterations", settings.iterations, 1, 1000);
-  const PcnnParameters parameters{settings.decays[0], settings.decays[1], settings.decays[2],
-                                  settings.gains[0],  settings.gains[1],  settings.gains[2],
-                                  settings.beta,      settings.levels,    settings.iterations};
+std::vector<u8> run_pcnn(const Array& stimulus, const NetworkSettings& settings, const Session& session) try {
+  const PcnnParameters parameters = tooth::parameters_of(settings);
   std::vector<u8> output;
-  api::run_in(session, [&](Executor& executor, const std::string& /*device*/) {
+  api::run_in(session, [&](Executor& executor, const Device& /*device*/) {
     output = pcnn(upload(executor, stimulus, "the stimulus", session), parameters).download();
   });
   return output;
+} catch (...) {
+  api::rethrow_typed();
 }
 
 std::vector<float> run_entropy(const Array& image, const std::array<float, 3>& centres,
-                               const Session& session) {
-  for (const float centre : centres) require("centres", centre, 0, 255);
+                               const Session& session) try {
+  for (const float centre : centres) require_range("centres", centre, 0, 255);
   if (!std::is_sorted(centres.begin(), centres.end(), std::less_equal<>()))
-    throw input_error("centres: expected them to rise");
+    throw SettingError("centres", "expected them to rise");
   std::vector<u8> steps;
-  api::run_in(session, [&](Executor& executor, const std::string& /*device*/) {
+  api::run_in(session, [&](Executor& executor, const Device& /*device*/) {
     const Volume<u8> bytes = upload(executor, image, "the image", session);
     Volume<u8> out(executor, bytes.size() * Int3{1, 1, kClusters});
     spatial_entropy(executor, {bytes.view(), {centres[0], centres[1], centres[2]}, out.data()});
     steps = out.download();
   });
   return real_values(steps, {VoxelType::kU8, 1.0F / kEntropyStepsPerBit});
+} catch (...) {
+  api::rethrow_typed();
 }
 
 }  // namespace gpuseg

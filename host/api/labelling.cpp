@@ -1,128 +1,107 @@
-// The two jobs, into memory or into a result folder.
+// The calls that label scans, into memory or into a result folder.
 #include "host/api/session.h"
 #include "host/api/sources.h"
 #include "host/study/batch.h"
 #include "host/study/brain_job.h"
+#include "host/study/scan_list.h"
 #include "host/study/tooth_job.h"
 
 namespace gpuseg {
 namespace {
 
-ToothJob job_for(const ToothSettings& settings) {
-  tooth::Options options;
-  if (settings.method == "paper") {
-    options.paper.emplace();
-  } else if (settings.method != "default") {
-    throw input_error("method: expected default or paper, not '{}'", settings.method);
+/// Collects a job's volumes for a Labelling.
+class InMemory final : public Destination {
+ public:
+  explicit InMemory(const Geometry& geometry) : geometry_(geometry) {}
+
+  /// Memory for the labels is taken only now, once the scan has proved to be what its header claims.
+  void write_labels(const void* labels, std::size_t bytes) override {
+    labels_.reserve(voxel_count(geometry_.size));
+    append(labels_, labels, bytes);
   }
-  if (!settings.levels.empty())
-    options.levels = concerning("levels", [&] { return tooth::Levels::from(settings.levels); });
-  return ToothJob(options);
-}
+  VoxelSink create(const std::string& suffix, Encoding encoding, Content /*content*/) override {
+    maps_[suffix].first = encoding;
+    return std::bind_front(append, std::ref(maps_[suffix].second));
+  }
+  [[nodiscard]] bool wants_pictures() const override { return false; }
 
-BrainJob job_for(const BrainSettings& settings, const Session& session) {
-  const auto mask =
-      settings.mask ? std::optional(api::source_of(*settings.mask, "the mask", session)) : std::nullopt;
-  return BrainJob({mask, settings.model, settings.probabilities});
-}
+  Labelling finish(Record record) {
+    const Int3 size = geometry_.size;
+    Labelling result{{size.x, size.y, size.z}, {}, std::move(labels_), {}, std::move(record)};
+    if (geometry_.spacing_mm()) result.affine = geometry_.voxel_to_world();
+    for (const auto& [suffix, map] : maps_) result.maps[suffix] = real_values(map.second, map.first);
+    return result;
+  }
 
-VoxelSink appending_to(std::vector<u8>& all) {
-  return [&all](const void* voxels, std::size_t bytes) {
+ private:
+  static void append(std::vector<u8>& all, const void* voxels, std::size_t bytes) {
     all.insert(all.end(), static_cast<const u8*>(voxels), static_cast<const u8*>(voxels) + bytes);
-  };
-}
-
-Labelling label_on(Executor& executor, const std::string& device, const Job& job, ScanReader& scan,
-                   const std::optional<Spacing>& spacing_mm) {
-  const Geometry stated = scan.header().geometry;
-  if (spacing_mm) scan.set_spacing(*spacing_mm);
-  const Geometry& geometry = scan.header().geometry;
-  Labelling result;
-  result.size = {geometry.size.x, geometry.size.y, geometry.size.z};
-  if (geometry.spacing_mm()) result.affine = geometry.voxel_to_world();
-
-  // Memory for the labels is taken only once the scan has proved to be what its header claims.
-  const auto write_labels = [&](const void* labels, std::size_t bytes) {
-    result.labels.reserve(voxel_count(geometry.size));
-    appending_to(result.labels)(labels, bytes);
-  };
-  std::map<std::string, std::pair<Encoding, std::vector<u8>>> maps;
-  const auto create = [&](const std::string& suffix, Encoding encoding, Content /*content*/) {
-    maps[suffix].first = encoding;
-    return appending_to(maps[suffix].second);
-  };
-  StageTimes times;
-  result.record = to_text(
-      perform(job, {executor, scan, stated, write_labels, create, [](double /*done*/) {}, false, times},
-              device)
-          .record,
-      -1);
-  for (const auto& [suffix, map] : maps) result.maps[suffix] = real_values(map.second, map.first);
-  return result;
-}
-
-Labelling label_one(const Job& job, const Scan& scan, const std::optional<Spacing>& spacing_mm,
-                    const Session& session) {
-  api::checked_spacing(spacing_mm);
-  Labelling result;
-  api::run_in(session, [&](Executor& executor, const std::string& device) {
-    result = api::source_of(scan, "the scan", session).with_reader([&](ScanReader& reader) {
-      return label_on(executor, device, job, reader, spacing_mm);
-    });
-  });
-  return result;
-}
-
-struct OutcomeList final : BatchListener {
-  Json list = Json::array();
-
-  void finished(const Outcome& outcome) override {
-    using Status = Outcome::Status;
-    list.push_back({{"input", outcome.scan.string()},
-                    {"name", outcome.name},
-                    {"status", outcome.status == Status::kLabelled     ? "labelled"
-                               : outcome.status == Status::kDoneBefore ? "done before"
-                                                                       : "failed"}});
-    if (outcome.status == Status::kFailed) list.back()["cause"] = outcome.cause;
   }
+
+  Geometry geometry_;
+  std::vector<u8> labels_;
+  std::map<std::string, std::pair<Encoding, std::vector<u8>>> maps_;
 };
 
-std::string label_share(const Job& job, const Share& share, const std::optional<Spacing>& spacing_mm,
-                        const Session& session) {
-  if (share.shard < 1 || share.shard > share.shards)
-    throw input_error("there is no shard {} of {}: they count from 1", share.shard, share.shards);
-  const BatchOptions options{.scans = share.scans,
-                             .folder = share.folder,
-                             .spacing_mm = api::checked_spacing(spacing_mm),
-                             .force = share.force,
-                             .formats = ExtraFormats::named(share.formats),
-                             .shard = share.shard - 1,
-                             .shards = share.shards,
-                             .stop = session.stop};
-  OutcomeList outcomes;
-  run_batch(job, options, {api::device_of(session)}, outcomes);
+BrainJob brain_job(const BrainSettings& settings, const Session& session) {
+  return {settings,
+          settings.mask ? std::optional(api::source_of(*settings.mask, "the mask", session)) : std::nullopt};
+}
+
+Labelling label_one(const Job& job, const Scan& scan, const Session& session) {
+  const auto progress = [&](double done) { api::report_progress(session, {"labelling", done}); };
+  Labelling result;
+  api::run_in(session, [&](Executor& executor, const Device& device) {
+    result = api::source_of(scan, "the scan", session).with_reader([&](ScanReader& reader) {
+      const Geometry stated = job.apply_spacing(reader);
+      InMemory volumes(reader.header().geometry);
+      return volumes.finish(job.run({executor, reader, stated, volumes, progress}, device).record);
+    });
+  });
+  progress(1);
+  return result;
+}
+
+std::vector<Outcome> label_share(const Job& job, const Share& share, const Session& session) {
+  check_share(share);
+  std::vector<Outcome> outcomes =
+      run_batch(job, share, api::devices_of(session, share.all_gpus ? SIZE_MAX : 1), session);
   api::throw_if_stopped(session.stop);
-  return to_text(outcomes.list, -1);
+  return outcomes;
 }
 
 }  // namespace
 
-Labelling label_tooth(const Scan& scan, const ToothSettings& settings, const Session& session) {
-  return label_one(job_for(settings), scan, settings.spacing_mm, session);
+Labelling label_tooth(const Scan& scan, const ToothSettings& settings, const Session& session) try {
+  return label_one(ToothJob(settings), scan, session);
+} catch (...) {
+  api::rethrow_typed();
 }
 
-Labelling label_brain(const Scan& scan, const BrainSettings& settings, const Session& session) {
-  return label_one(job_for(settings, session), scan, settings.spacing_mm, session);
+Labelling label_brain(const Scan& scan, const BrainSettings& settings, const Session& session) try {
+  return label_one(brain_job(settings, session), scan, session);
+} catch (...) {
+  api::rethrow_typed();
 }
 
-std::string label_teeth(const Share& share, const ToothSettings& settings, const Session& session) {
-  return label_share(job_for(settings), share, settings.spacing_mm, session);
+std::vector<Outcome> label_teeth(const Share& share, const ToothSettings& settings,
+                                 const Session& session) try {
+  return label_share(ToothJob(settings), share, session);
+} catch (...) {
+  api::rethrow_typed();
 }
 
-std::string label_brains(const Share& share, const BrainSettings& settings, const Session& session) {
-  if (settings.mask && std::holds_alternative<Array>(*settings.mask))
-    throw input_error("a study's mask must be a file, so that its results can name it");
-  return label_share(job_for(settings, session), share, settings.spacing_mm, session);
+std::vector<Outcome> label_brains(const Share& share, const BrainSettings& settings,
+                                  const Session& session) try {
+  return label_share(brain_job(settings, session), share, session);
+} catch (...) {
+  api::rethrow_typed();
+}
+
+std::vector<std::filesystem::path> read_scan_list(const std::filesystem::path& file) try {
+  return with_error_context(file, [&] { return scans_listed_in(file); });
+} catch (...) {
+  api::rethrow_typed();
 }
 
 }  // namespace gpuseg

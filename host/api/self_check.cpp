@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "host/brain/brain.h"
-#include "host/measure/comparison.h"
 #include "host/phantom/brain_phantom.h"
 #include "host/phantom/tooth_phantom.h"
 
@@ -11,15 +10,17 @@ namespace gpuseg {
 namespace {
 
 template <class Label>
-CheckResult check(const char* pipeline, const phantom::Phantom& phantom, Executor& baseline, Executor& tested,
+DeviceCheck check(const char* pipeline, const phantom::Phantom& phantom, Executor& baseline, Executor& tested,
                   const Label& label) {
+  constexpr double kMinDice = 0.8;  // well below what either phantom scores
   auto scan = phantom.reader();
   const std::vector<u8> expected = label(baseline, scan);
   const std::vector<u8> found = label(tested, scan);
-  CheckResult result{pipeline, 0,
+  DeviceCheck result{pipeline, 0,
                      std::min({dice(found, phantom.truth, 1), dice(found, phantom.truth, 2),
                                dice(found, phantom.truth, 3)})};
   for (std::size_t i = 0; i < found.size(); ++i) result.differing_voxels += found[i] != expected[i] ? 1 : 0;
+  result.passed = result.differing_voxels == 0 && result.worst_dice > kMinDice;
   return result;
 }
 
@@ -45,17 +46,7 @@ std::vector<u8> label_brain(Executor& executor, ScanReader& scan, const brain::M
   return brain::Segmentation(loaded, nullptr, model, false, times).labels().download();
 }
 
-double dice(const std::vector<u8>& labels, const std::vector<u8>& truth, int label) {
-  LabelAgreement agreement;
-  for (std::size_t i = 0; i < labels.size(); ++i) {
-    agreement.voxels += labels[i] == label ? 1 : 0;
-    agreement.true_voxels += truth[i] == label ? 1 : 0;
-    agreement.shared_voxels += labels[i] == label && truth[i] == label ? 1 : 0;
-  }
-  return agreement.dice();
-}
-
-std::vector<CheckResult> check_against(Executor& baseline, Executor& tested) {
+std::vector<DeviceCheck> check_against(Executor& baseline, Executor& tested) {
   phantom::ToothSpec tooth;
   tooth.voxel_mm = all_axes(0.2F);
   phantom::BrainSpec brain;

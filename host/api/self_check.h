@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/brain/model.h"
+#include "host/labels/overlap.h"
 #include "host/phantom/phantom.h"
 #include "host/tooth/tooth.h"
 
@@ -17,17 +18,7 @@ LabelledTooth label_tooth(Executor& executor, ScanReader& scan, const tooth::Opt
 std::vector<u8> label_brain(Executor& executor, ScanReader& scan,
                             const brain::Model& model = brain::Model::built_in());
 
-/// Dice of one label.
-double dice(const std::vector<u8>& labels, const std::vector<u8>& truth, int label);
-
-struct CheckResult {
-  std::string pipeline;
-  i64 differing_voxels = 0;  // from the baseline's labels
-  double worst_dice = 0;     // against the phantom's truth
-
-  [[nodiscard]] bool passed() const { return differing_voxels == 0 && worst_dice > 0.8; }
-};
-
-std::vector<CheckResult> check_against(Executor& baseline, Executor& tested);
+/// Labels a small tooth and brain on both executors, and compares the labels with each other and the truth.
+std::vector<DeviceCheck> check_against(Executor& baseline, Executor& tested);
 
 }  // namespace gpuseg

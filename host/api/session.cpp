@@ -1,18 +1,19 @@
 #include "host/api/session.h"
 
-#include "host/core/error.h"
 #include "host/device/cpu_executor.h"
+#include "kernels/core/cuda_error.h"
 
 namespace gpuseg::api {
 namespace {
 
-/// Every operation allocates or runs a loop, so these are checks enough.
+/// Passes each call on, after looking at the stop token. Every operation allocates or runs a loop, so a stop
+/// takes effect within one operation.
 class StoppableExecutor final : public Executor {
  public:
   StoppableExecutor(Executor& inner, std::stop_token stop) : inner_(&inner), stop_(std::move(stop)) {}
 
   [[nodiscard]] const Stream* stream() const override { return inner_->stream(); }
-  void* allocate(std::size_t bytes) override { return going().allocate(bytes); }
+  void* allocate(std::size_t bytes) override { return unless_stopped().allocate(bytes); }
   void release(void* memory) noexcept override { inner_->release(memory); }
   void fill(void* memory, u8 value, std::size_t bytes) override { inner_->fill(memory, value, bytes); }
   void copy(void* to, const void* from, std::size_t bytes) override { inner_->copy(to, from, bytes); }
@@ -21,18 +22,18 @@ class StoppableExecutor final : public Executor {
   }
   void read(const void* memory, std::size_t bytes,
             const std::function<void(const void*)>& consumer) override {
-    going().read(memory, bytes, consumer);
+    unless_stopped().read(memory, bytes, consumer);
   }
   void wait() override { inner_->wait(); }
   void parallel_for(i64 count, const std::function<void(i64, i64)>& body) override {
-    going().parallel_for(count, [&](i64 begin, i64 end) {
+    unless_stopped().parallel_for(count, [&](i64 begin, i64 end) {
       throw_if_stopped(stop_);
       body(begin, end);
     });
   }
 
  private:
-  Executor& going() {
+  Executor& unless_stopped() {
     throw_if_stopped(stop_);
     return *inner_;
   }
@@ -44,23 +45,50 @@ class StoppableExecutor final : public Executor {
 }  // namespace
 
 void throw_if_stopped(const std::stop_token& stop) {
-  if (stop.stop_requested()) throw std::runtime_error("stopped on request");
+  if (stop.stop_requested()) throw Cancelled("stopped on request");
 }
 
-Device device_of(const Session& session) {
+void report_progress(const Session& session, const Progress& progress) {
+  throw_if_stopped(session.stop);
+  if (session.progress) session.progress(progress);
+}
+
+int threads_of(const Session& session) {
+  require_range("threads", session.threads, 0, kMaxThreads);
+  return session.threads > 0 ? session.threads : available_threads();
+}
+
+std::vector<Device> devices_of(const Session& session, std::size_t max_gpus) {
   const std::optional<DeviceRequest> request = DeviceRequest::parse(session.device);
-  if (!request) throw input_error("device: expected auto, cpu, cuda or cuda:N, not '{}'", session.device);
-  if (session.threads < 0 || session.threads > kMaxThreads)
-    throw input_error("threads: expected up to {}, not {}", kMaxThreads, session.threads);
-  return choose_devices(*request, session.threads > 0 ? session.threads : available_threads(), 1)
-      .devices.front();
+  if (!request)
+    throw SettingError("device",
+                       fmt::format("expected auto, cpu, cuda or cuda:0,2, not '{}'", session.device));
+  const auto [devices, problem] = choose_devices(*request, threads_of(session), max_gpus);
+  for (const Device& device : devices) {
+    if (session.notice)
+      session.notice(
+          fmt::format("Running on {}{}", device.describe(), problem.empty() ? "" : ": " + problem));
+  }
+  return devices;
 }
 
-void run_in(const Session& session, const std::function<void(Executor&, const std::string&)>& work) {
-  Processor(device_of(session)).run([&](Executor& executor, const Device& device) {
+void run_in(const Session& session, const std::function<void(Executor&, const Device&)>& work) {
+  const Device chosen = devices_of(session, 1).front();
+  Processor(chosen).run([&](Executor& executor, const Device& device) {
+    if (chosen.gpu && !device.gpu && session.notice) session.notice("Starting again on " + device.describe());
     StoppableExecutor stoppable(executor, session.stop);
-    work(stoppable, device.describe());
+    work(stoppable, device);
   });
+}
+
+void rethrow_typed() try { throw; } catch (const Error&) {
+  throw;
+} catch (const std::bad_alloc&) {
+  throw OutOfMemory(kNotEnoughMemory);
+} catch (const CudaError& error) {
+  throw DeviceError(error.what());
+} catch (const std::runtime_error& error) {
+  throw Error(error.what());  // the system refused something, such as a thread or a file's removal
 }
 
 }  // namespace gpuseg::api

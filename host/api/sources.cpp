@@ -25,6 +25,7 @@ Geometry geometry_of(const Array& array) {
   return geometry;
 }
 
+/// Reads the caller's array where it lies, whatever its strides and type.
 class ArrayReader final : public ScanReader {
  public:
   explicit ArrayReader(const Array& array) : first_(static_cast<const u8*>(array.first)) {
@@ -84,6 +85,7 @@ class ArrayReader final : public ScanReader {
   bool as_read_ = false;
 };
 
+/// Throws Cancelled at the next read once the session is stopped.
 class StoppableReader final : public ScanReader {
  public:
   StoppableReader(std::unique_ptr<ScanReader> reader, std::stop_token stop)
@@ -106,19 +108,17 @@ class StoppableReader final : public ScanReader {
 }  // namespace
 
 ScanSource source_of(const Scan& scan, const std::string& role, const Session& session) {
-  const auto* path = std::get_if<std::filesystem::path>(&scan);
-  return {path != nullptr ? path->string() : role, [scan, stop = session.stop] {
-            const Array* array = std::get_if<Array>(&scan);
-            return std::make_unique<StoppableReader>(
-                array != nullptr ? std::make_unique<ArrayReader>(*array) : open_scan(std::get<0>(scan)),
-                stop);
+  const auto* raw = std::get_if<RawFile>(&scan);
+  const auto* path = raw != nullptr ? &raw->path : std::get_if<std::filesystem::path>(&scan);
+  const auto stoppable = [stop = session.stop](std::unique_ptr<ScanReader> reader) {
+    return std::make_unique<StoppableReader>(std::move(reader), stop);
+  };
+  if (path == nullptr)
+    return {role,
+            [=, array = std::get<Array>(scan)] { return stoppable(std::make_unique<ArrayReader>(array)); }};
+  return {*path, [=, file = *path, layout = raw != nullptr ? std::optional(raw->layout) : std::nullopt] {
+            return stoppable(open_scan(file, layout));
           }};
-}
-
-std::optional<Spacing> checked_spacing(const std::optional<Spacing>& spacing_mm) {
-  if (spacing_mm && !std::all_of(spacing_mm->begin(), spacing_mm->end(), is_voxel_length))
-    throw input_error("spacing: expected positive lengths in mm, not {}", fmt::join(*spacing_mm, ", "));
-  return spacing_mm;
 }
 
 }  // namespace gpuseg::api

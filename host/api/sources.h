@@ -1,4 +1,4 @@
-// Callers' paths and arrays as scans.
+// Turns a caller's path, array or raw file into a reader of slices.
 #pragma once
 
 #include "gpuseg/gpuseg.h"
@@ -8,8 +8,5 @@ namespace gpuseg::api {
 
 /// `role` is what messages call an array. Reading it ends when the session is stopped.
 ScanSource source_of(const Scan& scan, const std::string& role, const Session& session);
-
-/// An Error unless it is null or a voxel size that the program would take.
-std::optional<Spacing> checked_spacing(const std::optional<Spacing>& spacing_mm);
 
 }  // namespace gpuseg::api

@@ -1,8 +1,9 @@
-// The field is whatever makes grey and white matter each as uniform as they can be. The executor sums the
-// residuals of small cells, and the host solves for the field and both tissues' levels together.
+// Fits a polynomial to log₂ of the field by expectation-maximisation (EM), so that grey and white matter are
+// each as uniform as possible. The executor sums the residuals of small cells, and the host solves a
+// regularised least-squares problem for the field and both tissues' means together.
 //
-// A fit that starts from tissue classes swaps them where the field is strong. So it first follows the bright
-// envelope of the samples with a stiff field, which needs no classes.
+// A fit that starts from tissue classes swaps them where the field is strong. So it first fits a linear field
+// to the upper envelope of the samples, which needs no classes.
 #include "host/brain/bias_fit.h"
 
 #include <Eigen/Cholesky>
@@ -15,8 +16,7 @@ namespace {
 
 constexpr float kSampleSpacing = 2.5F;  // mm
 constexpr double kFlatShare = 0.5;      // of the samples; the rest lie on edges between tissues
-constexpr float kSurfaceMarginMm =
-    8;  // mm; nearer the surface, thin gyri and fluid would pull the field down
+constexpr float kSurfaceMarginMm = 8;   // nearer the surface, thin gyri and CSF would pull the field down
 constexpr int kUnknowns = BiasField::kTerms + 2;
 
 using Vector = Eigen::Matrix<double, kUnknowns, 1>;
@@ -31,10 +31,10 @@ struct Moments {
 
 class Fitter {
  public:
-  Fitter(const Volume<u16>& intensities, const Mask& core, const Mask& deep, Int3 stride)
+  Fitter(const Volume<u16>& intensities, const Mask& core, const Mask& interior, Int3 stride)
       : executor_(intensities.executor()),
         samples_(generate(executor_, ceil_div(intensities.size(), stride),
-                          TakeSamples{intensities.view(), core.view(), deep.view(), stride})),
+                          TakeSamples{intensities.view(), core.view(), interior.view(), stride})),
         cells_(ceil_div(samples_.size(), all_axes(SumResiduals::kCellSide))) {
     const IntensityHistogram roughness(histogram(executor_, samples_.size(), RoughnessBin{samples_.view()}));
     sums_.flat = {samples_.view(), stride, static_cast<int>(roughness.quantile(kFlatShare)),
@@ -44,28 +44,28 @@ class Fitter {
 
   [[nodiscard]] IntensityHistogram corrected_intensities() const {
     FlatSamples all = sums_.flat;
-    all.max_roughness = kRoughest;
+    all.max_roughness = kMaxRoughness;
     return IntensityHistogram(histogram(executor_, samples_.size(), CorrectedSampleBin{all}));
   }
 
-  void follow_envelope(int degree, int iterations) {
+  void fit_to_envelope(int degree, int iterations) {
     sums_.envelope = true;
     sums_.tissues[0] = {exact_log2(max(corrected_intensities().quantile(0.8), 1.0F)), 0.2F};
-    for (int i = 0; i < iterations; ++i) improve(degree);
+    for (int i = 0; i < iterations; ++i) em_step(degree);
   }
 
-  void follow_tissues(int degree, int iterations) {
+  void fit_to_tissues(int degree, int iterations) {
     const TissueIntensities intensities = fit_tissue_intensities(corrected_intensities());
     sums_.envelope = false;
     for (int t = 0; t < 2; ++t) {
       const float mean = max(intensities.means[t + 1], 1.0F);
       sums_.tissues[t] = {exact_log2(mean),
-                          max(kLog2E * intensities.deviations[t + 1] / mean, kNarrowestBell)};
+                          max(kLog2E * intensities.deviations[t + 1] / mean, kMinDeviation)};
     }
-    for (int i = 0; i < iterations; ++i) improve(degree);
+    for (int i = 0; i < iterations; ++i) em_step(degree);
   }
 
-  /// Centres the field, and drops one that is no larger than the fit's own error.
+  /// Shifts log₂ of the field to a mean of 0, and drops a field that is no larger than the fit's own error.
   void finish() {
     constexpr double kNegligible = 0.006;  // root mean square in log₂: 0.4%
     std::vector<double> values;
@@ -84,7 +84,7 @@ class Fitter {
   BiasField& field() { return sums_.flat.field; }
 
  private:
-  static constexpr float kNarrowestBell = 0.015F;  // log₂: 1%
+  static constexpr float kMinDeviation = 0.015F;  // log₂: 1%
 
   [[nodiscard]] Float3 centre_of(Int3 cell) const {
     return (to_float(cell * SumResiduals::kCellSide) + all_axes((SumResiduals::kCellSide - 1) / 2.0F)) *
@@ -120,8 +120,8 @@ class Fitter {
     return sums;
   }
 
-  /// One step of expectation and maximisation, with the terms up to `degree`.
-  void improve(int degree) {
+  /// One EM iteration, with the terms up to `degree`.
+  void em_step(int degree) {
     last_cells_ = generate(executor_, cells_, sums_).download();
     const float precision[] = {1 / square(sums_.tissues[0].width), 1 / square(sums_.tissues[1].width)};
     Matrix normal = Matrix::Zero();
@@ -146,29 +146,32 @@ class Fitter {
     }
     solve(normal, right, degree);
     for (int t = 0; t < 2 && !sums_.envelope; ++t) {
-      // The weights cut the bell's tails, which makes it look narrower than it is.
-      constexpr float kTailsCut = 1.15F;
+      // The weights truncate the Gaussian's tails, so the weighted deviation is too small.
+      constexpr float kTruncationCorrection = 1.15F;
       const float gap = sums_.tissues[1].centre - sums_.tissues[0].centre;
       sums_.tissues[t].width =
-          max(min(kTailsCut * sqrtf(all.squares[t] / max(all.weight[t], 1.0F)), gap / 2), kNarrowestBell);
+          max(min(kTruncationCorrection * sqrtf(all.squares[t] / max(all.weight[t], 1.0F)), gap / 2),
+              kMinDeviation);
     }
   }
 
   void solve(Matrix normal, Vector right, int degree) {
-    // Residuals of neighbouring samples are not independent, so the prior is tied to the evidence. A little
-    // of it holds back the terms that the brain's shape leaves undetermined. Where white matter stays uneven
-    // after the low degrees, that is anatomy, and much more keeps the field from following it.
-    constexpr double kMinStiffness = 3e-5;
-    constexpr double kStiffnessIfUneven = 5e-3;
-    constexpr float kUneven = 0.06F;  // white matter's width in log₂, as in real scans at 1.5 T
+    // Ridge (Tikhonov) regularisation, scaled by the data's total weight since neighbouring residuals are not
+    // independent. A little of it restrains the terms that the brain's shape leaves undetermined. If white
+    // matter still varies after the low degrees, that is anatomy, and much more keeps the field from fitting
+    // it.
+    constexpr double kMinRegularisation = 3e-5;
+    constexpr double kRegularisationIfUneven = 5e-3;
+    constexpr float kUnevenDeviation = 0.06F;  // white matter's width in log₂, as in real scans at 1.5 T
     const double unevenness =
-        degree == BiasField::kDegree ? square(square(sums_.tissues[1].width / kUneven)) : 0;
-    const double stiffness = kMinStiffness + kStiffnessIfUneven * unevenness;
+        degree == BiasField::kDegree ? square(square(sums_.tissues[1].width / kUnevenDeviation)) : 0;
+    const double regularisation = kMinRegularisation + kRegularisationIfUneven * unevenness;
     constexpr double kFrozen = 1e9;
-    const double evidence = normal(BiasField::kTerms - 1, BiasField::kTerms - 1) + 1;
+    const double data_weight = normal(BiasField::kTerms - 1, BiasField::kTerms - 1) + 1;
     for (int i = 0; i < BiasField::kTerms; ++i) {
       const int order = powers_[i].x + powers_[i].y + powers_[i].z;
-      const double prior = evidence * (order == 0 || order > degree ? kFrozen : stiffness * square(order));
+      const double prior =
+          data_weight * (order == 0 || order > degree ? kFrozen : regularisation * square(order));
       normal(i, i) += prior;
       right[i] -= prior * field().coefficients[i];
     }
@@ -189,13 +192,13 @@ class Fitter {
 }  // namespace
 
 BiasFit fit_bias(const Volume<u16>& intensities, const Mask& core, Float3 voxel_mm) {
-  const int rind = nearest_int(kSurfaceMarginMm / min(voxel_mm.x, min(voxel_mm.y, voxel_mm.z)));
-  Fitter fitter(intensities, core, core_of(core, rind),
+  const int surface_margin = nearest_int(kSurfaceMarginMm / min(voxel_mm.x, min(voxel_mm.y, voxel_mm.z)));
+  Fitter fitter(intensities, core, erode_unless_thin(core, surface_margin),
                 max(nearest_int(all_axes(kSampleSpacing) / voxel_mm), all_axes(1)));
-  fitter.follow_envelope(1, 3);
-  fitter.follow_tissues(2, 3);
-  fitter.follow_tissues(3, 3);
-  fitter.follow_tissues(BiasField::kDegree, 4);
+  fitter.fit_to_envelope(1, 3);
+  fitter.fit_to_tissues(2, 3);
+  fitter.fit_to_tissues(3, 3);
+  fitter.fit_to_tissues(BiasField::kDegree, 4);
   fitter.finish();
   return {fitter.field(), fit_tissue_intensities(fitter.corrected_intensities())};
 }

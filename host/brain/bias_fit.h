@@ -1,4 +1,4 @@
-// Estimates a brain scan's non-uniformity.
+// Estimates a brain scan's bias field (intensity non-uniformity).
 #pragma once
 
 #include "host/brain/tissue_intensities.h"
@@ -7,11 +7,12 @@
 namespace gpuseg::brain {
 
 struct BiasFit {
-  BiasField field;            // its mean over the brain is 1
+  BiasField field;            // its geometric mean over the brain is 1
   TissueIntensities tissues;  // after correction
 };
 
-/// `intensities` is smoothed enough that noise does not hide the tissues. Only voxels of `core` are used.
+/// `intensities` must be smoothed enough that noise does not hide the tissues. Only voxels of `core` are
+/// used. Waits for the GPU.
 BiasFit fit_bias(const Volume<u16>& intensities, const Mask& core, Float3 voxel_mm);
 
 }  // namespace gpuseg::brain

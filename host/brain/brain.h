@@ -12,7 +12,7 @@ class Segmentation {
   Segmentation(DeviceScan& scan, const std::vector<u8>* mask, const Model& model, bool with_probabilities,
                StageTimes& times);
 
-  [[nodiscard]] const Prepared& prepared() const { return brain_; }
+  [[nodiscard]] const PreprocessedBrain& prepared() const { return brain_; }
   [[nodiscard]] bool was_whole_head() const { return extracted_; }
   /// The number of voxels with each label but 0.
   [[nodiscard]] std::vector<i64> label_counts() const;
@@ -30,7 +30,7 @@ class Segmentation {
 
   Int3 size_;
   bool extracted_ = false;
-  Prepared brain_;
+  PreprocessedBrain brain_;
   Classified classified_;
 };
 

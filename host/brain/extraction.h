@@ -1,4 +1,4 @@
-// Finds the brain in a T1 scan of a whole head.
+// Brain extraction (skull stripping) for a T1 scan of a whole head.
 #pragma once
 
 #include <optional>
@@ -11,8 +11,8 @@ namespace gpuseg::brain {
 /// field of view cuts it.
 bool may_be_whole_head(const Mask& present, Float3 voxel_mm);
 
-/// Nothing if little tissue lies around the brain, which is then stripped already. An Error if there is no
-/// brain.
+/// The brain's mask, or nothing if little tissue lies around the brain, so that the scan is already stripped.
+/// Throws InputError if there is no brain.
 std::optional<Mask> extract_brain(const Volume<u16>& intensities, Float3 voxel_mm);
 
 }  // namespace gpuseg::brain

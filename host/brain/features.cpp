@@ -15,7 +15,7 @@ constexpr int kContextPlanes = 7;
 /// A Gaussian of any width. A wide one is applied on a coarser grid, halved as often as it takes.
 Volume<u16> blur(const Volume<u16>& intensities, Float3 sigma) {
   Int3 size = intensities.size();
-  Float3 first;  // against aliasing
+  Float3 first;  // σ of the anti-aliasing filter
   for (int axis = 0; axis < 3; ++axis) {
     if (sigma[axis] <= 1.2F * GaussianTaps::kMaxSigma || size[axis] < 4) continue;
     size[axis] = ceil_div(size[axis], 2);
@@ -26,10 +26,11 @@ Volume<u16> blur(const Volume<u16>& intensities, Float3 sigma) {
   return resample(blur(resample(smooth(intensities, first), size), sigma), intensities.size());
 }
 
-std::vector<u8> scan_constants(const Prepared& brain) {
+/// The inputs of Feature::kScan, as bytes: noise, contrast, unevenness and the voxel's three sides.
+std::vector<u8> scan_constants(const PreprocessedBrain& brain) {
   const Float3 intensities = brain.tissue_intensities;
   const auto byte = [](float value) { return static_cast<u8>(clamp(nearest_int(value), 0, 255)); };
-  // Beyond what training has seen, the nearest case that it has is the safest guess.
+  // Values are clamped to the range seen in training, since the classifier cannot extrapolate.
   const auto side = [&](int axis) {
     return byte(96 + 64 * exact_log2(clamp(brain.voxel_mm[axis], 0.8F, 4.5F)));
   };
@@ -44,12 +45,12 @@ std::vector<u8> scan_constants(const Prepared& brain) {
 
 class PlaneMaker {
  public:
-  PlaneMaker(const Prepared& brain, Volume<u8>& planes)
+  PlaneMaker(const PreprocessedBrain& brain, Volume<u8>& planes)
       : brain_(brain), executor_(planes.executor()), planes_(planes.view()), size_(brain.box.size()) {}
 
   /// Each of these adds planes, and returns the offset of the first.
-  i64 add(const Volume<u16>& fine) {
-    for_each(executor_, size_, RoundToPlane{fine.view(), plane(used_)});
+  i64 add(const Volume<u16>& fixed_point) {
+    for_each(executor_, size_, RoundToPlane{fixed_point.view(), plane(used_)});
     return take(1);
   }
   i64 add_mask() {
@@ -61,14 +62,14 @@ class PlaneMaker {
                     {plane(1), {kNormalisedDark, kNormalisedMiddle, kNormalisedBright}, plane(used_).data});
     return take(kClusters);
   }
-  i64 add_blurs(const Volume<u16>& fine, float mm) {
-    const i64 first = add(blur(fine, in_voxels(mm, brain_.voxel_mm)));
-    add(blur(fine, in_voxels(2 * mm, brain_.voxel_mm)));
+  i64 add_blurs(const Volume<u16>& fixed_point, float mm) {
+    const i64 first = add(blur(fixed_point, in_voxels(mm, brain_.voxel_mm)));
+    add(blur(fixed_point, in_voxels(2 * mm, brain_.voxel_mm)));
     return first;
   }
   i64 add_context() {
     const i64 first = add_blurs(brain_.normalised, 4);
-    add_blurs(painted(brain_.extended, 255 * 256), 4);
+    add_blurs(mask_to_intensities(brain_.extended, 255 * 256), 4);
     for (const auto& row : brain_.to_world) {
       const Float3 direction{static_cast<float>(row[0]), static_cast<float>(row[1]),
                              static_cast<float>(row[2])};
@@ -85,7 +86,7 @@ class PlaneMaker {
   [[nodiscard]] View<u8> plane(int index) const { return planes_.slices(index * size_.z, size_.z); }
   i64 take(int count) { return std::exchange(used_, used_ + count) * voxel_count(size_); }
 
-  const Prepared& brain_;
+  const PreprocessedBrain& brain_;
   Executor& executor_;
   View<u8> planes_;
   Int3 size_;
@@ -94,10 +95,11 @@ class PlaneMaker {
 
 }  // namespace
 
-FeaturePlanes::FeaturePlanes(const Prepared& brain, const FeatureSet& features) : size(brain.box.size()) {
+FeaturePlanes::FeaturePlanes(const PreprocessedBrain& brain, const FeatureSet& features)
+    : size(brain.box.size()) {
   const auto has = [&](Feature feature) { return std::count(features.begin(), features.end(), feature) > 0; };
-  const bool entropic = has(Feature::kEntropy) || has(Feature::kNeighbourEntropy);
-  const int count = 2 + (entropic ? kClusters : 0) + (has(Feature::kBlurs) ? kBlurPlanes : 0) +
+  const bool needs_entropy = has(Feature::kEntropy) || has(Feature::kNeighbourEntropy);
+  const int count = 2 + (needs_entropy ? kClusters : 0) + (has(Feature::kBlurs) ? kBlurPlanes : 0) +
                     (has(Feature::kContext) ? kContextPlanes : 0);
   planes = Volume<u8>(brain.normalised.executor(), size * Int3{1, 1, count});
 
@@ -113,7 +115,7 @@ FeaturePlanes::FeaturePlanes(const Prepared& brain, const FeatureSet& features) 
   PlaneMaker maker(brain, planes);
   maker.add_mask();
   const i64 normalised = maker.add(brain.normalised);
-  const i64 entropies = entropic ? maker.add_entropies() : 0;
+  const i64 entropies = needs_entropy ? maker.add_entropies() : 0;
   if (has(Feature::kIntensity)) tap_own(normalised, 1);
   if (has(Feature::kNeighbours)) tap_neighbours(normalised, 1);
   if (has(Feature::kEntropy)) tap_own(entropies, kClusters);

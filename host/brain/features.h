@@ -1,4 +1,4 @@
-// What a classifier is told about each voxel.
+// The features that a brain classifier reads for each voxel.
 #pragma once
 
 #include <array>
@@ -9,12 +9,12 @@
 namespace gpuseg::brain {
 
 enum class Feature {
-  kIntensity,         // the voxel's shade
+  kIntensity,         // the voxel's normalised intensity
   kNeighbours,        // those of the other 26 voxels of its window
   kEntropy,           // its three spatial entropies
   kNeighbourEntropy,  // those of the other 26
-  kBlurs,             // the normalised under Gaussians of 1 and 2 mm
-  kContext,  // under 4 and 8 mm; the mask under both, for depth; the place in the brain's bounding box
+  kBlurs,             // the normalised intensity, smoothed by Gaussians of σ = 1 and 2 mm
+  kContext,           // the same at 4 and 8 mm; the mask at both, for depth; the position in the bounding box
   kScan,  // the noise, contrast, unevenness and the voxel's sides: the same for every voxel, and always last
 };
 
@@ -39,16 +39,16 @@ inline int input_count(const FeatureSet& features) {
   return count;
 }
 
-/// A brain's features, as planes of bytes on the executor.
+/// A brain's features on the executor, as planes: byte volumes with one feature each.
 struct FeaturePlanes {
-  Volume<u8> planes;  // one after another; the first holds the mask and the second the normalised
+  Volume<u8> planes;  // concatenated; the first is the mask and the second the normalised intensity
   Int3 size;
   Volume<i64> taps;  // for each input that varies, its offset from the voxel's own place in the first plane
-  std::vector<u8> constants;  // the inputs that do not
+  std::vector<u8> constants;  // the inputs that are the same for every voxel
 
-  FeaturePlanes(const Prepared& brain, const FeatureSet& features);
+  FeaturePlanes(const PreprocessedBrain& brain, const FeatureSet& features);
 
-  /// All the inputs of some voxels, a voxel at a time.
+  /// All the inputs of the voxels at these offsets, one row for each voxel. Waits for the GPU.
   [[nodiscard]] std::vector<u8> gather(const std::vector<int>& voxels) const;
 };
 

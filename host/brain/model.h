@@ -21,7 +21,7 @@ struct Model {
   std::string origin;  // what it was trained on
 
   static const Model& built_in();
-  /// An Error says what is wrong with a file that is damaged, or from a later version.
+  /// An InputError says what is wrong with a file that is damaged, or from a later version.
   static Model parse(std::string_view text);
   static Model load(const std::filesystem::path& path);
   [[nodiscard]] std::string to_text() const;

@@ -129,7 +129,7 @@ Model Model::parse(std::string_view text) {
 
 Model Model::load(const std::filesystem::path& path) {
   constexpr std::size_t kMaxBytes = 4 << 20;
-  return concerning(path, [&] { return parse(InputFile(path).read_text(kMaxBytes)); });
+  return with_error_context(path, [&] { return parse(InputFile(path).read_text(kMaxBytes)); });
 }
 
 const Model& Model::built_in() {

@@ -20,12 +20,12 @@ void refuse_label_map(const Volume<u16>& intensities, const Mask& mask) {
 float noise_in_plateau(const Volume<u16>& intensities, const Volume<u16>& smoothed, const Mask& core) {
   const IntensityHistogram all(smoothed, core);
   const Mask bright = core & intensities_between(smoothed, static_cast<int>(all.quantile(0.7)));
-  return noise_in(intensities, core_of(bright, 1));
+  return estimate_noise(intensities, erode_unless_thin(bright, 1));
 }
 
 }  // namespace
 
-void Prepared::set_tissue_intensities(Float3 intensities) {
+void PreprocessedBrain::set_tissue_intensities(Float3 intensities) {
   tissue_intensities = intensities;
   normalised = generate(corrected.executor(), corrected.size(),
                         Normalise{corrected.view(), intensities.y,
@@ -33,9 +33,9 @@ void Prepared::set_tissue_intensities(Float3 intensities) {
                                   (kNormalisedBright - kNormalisedMiddle) / (intensities.z - intensities.y)});
 }
 
-Prepared prepare(const Region& region, const Geometry& geometry, StageTimes& times) {
+PreprocessedBrain prepare(const Region& region, const Geometry& geometry, StageTimes& times) {
   Executor& executor = region.mask.executor();
-  Prepared brain;
+  PreprocessedBrain brain;
   brain.box = measure(region.mask).box.grown(1);
   brain.mask = crop(region.mask, brain.box);
   brain.voxel_mm = region.voxel_mm;
@@ -47,10 +47,10 @@ Prepared prepare(const Region& region, const Geometry& geometry, StageTimes& tim
   const Volume<u16> intensities =
       masked(to_intensities(executor, region.values, brain.box, brain.scale), brain.extended);
 
-  // As little smoothing as will part the tissues: the cortex is only two or three voxels thick.
+  // Smooth only enough to separate the tissues' intensities: the cortex is two or three voxels thick.
   const Float3 shape =
       region.voxel_mm / all_axes(min(region.voxel_mm.x, min(region.voxel_mm.y, region.voxel_mm.z)));
-  const Mask core = core_of(brain.extended, 2);
+  const Mask core = erode_unless_thin(brain.extended, 2);
   refuse_label_map(intensities, core);
   Volume<u16> smoothed = smooth(intensities, all_axes(1.0F) / shape);
   brain.noise = noise_in_plateau(intensities, smoothed, core);
@@ -68,17 +68,18 @@ Prepared prepare(const Region& region, const Geometry& geometry, StageTimes& tim
   return brain;
 }
 
-bool has_t1_contrast(const Prepared& brain) {
-  constexpr float kSurfaceMarginMm = 4;  // mm
-  constexpr double kMaxInRind = 0.6;     // the bright tissue's share there, over its share further in
+bool has_t1_contrast(const PreprocessedBrain& brain) {
+  constexpr float kSurfaceMarginMm = 4;
+  constexpr double kMaxSurfaceRatio = 0.6;  // the bright tissue's share near the surface, over that inside
   const float finest = min(brain.voxel_mm.x, min(brain.voxel_mm.y, brain.voxel_mm.z));
-  const Mask deep = erode(brain.extended, clamp(nearest_int(kSurfaceMarginMm / finest), 1, 16)) & brain.mask;
-  const Mask rind = brain.mask - deep;
+  const Mask interior =
+      erode(brain.extended, clamp(nearest_int(kSurfaceMarginMm / finest), 1, 16)) & brain.mask;
+  const Mask surface_layer = brain.mask - interior;
   const Mask bright = intensities_between(brain.normalised, 128 * (kNormalisedMiddle + kNormalisedBright));
   const auto share = [&](const Mask& part) {
     return static_cast<double>(measure(part & bright).voxels) / static_cast<double>(measure(part).voxels);
   };
-  return share(rind) < kMaxInRind * share(deep);  // false for NaN too
+  return share(surface_layer) < kMaxSurfaceRatio * share(interior);  // false for NaN too
 }
 
 }  // namespace gpuseg::brain

@@ -15,18 +15,18 @@ constexpr i64 kMinVoxels = 2000;
 Float3 plausible_voxel(Float3 stated, Int3 extent) {
   constexpr float kSmallest = 50;  // mm along the longest side
   constexpr float kLargest = 500;
-  constexpr float kUsual = 175;
+  constexpr float kTypical = 175;
   const Float3 sides = to_float(extent) * stated;
   const float longest = max(sides.x, max(sides.y, sides.z));
-  Float3 voxel = longest >= kSmallest && longest <= kLargest ? stated : stated * (kUsual / longest);
+  Float3 voxel = longest >= kSmallest && longest <= kLargest ? stated : stated * (kTypical / longest);
   for (int axis = 0; axis < 3; ++axis)
     voxel[axis] = std::isfinite(voxel[axis]) ? clamp(voxel[axis], 0.05F, 20.0F) : 1;
   return voxel;
 }
 
 Mask upload_mask(Executor& executor, const std::vector<u8>& bytes, Int3 size) {
-  const auto there = Volume<u8>::upload(executor, bytes, size);
-  return present_voxels(executor, {there.data(), size, {VoxelType::kU8}, 0});
+  const auto uploaded = Volume<u8>::upload(executor, bytes, size);
+  return present_voxels(executor, {uploaded.data(), size, {VoxelType::kU8}, 0});
 }
 
 }  // namespace

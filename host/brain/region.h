@@ -1,4 +1,5 @@
-// Which voxels of a scan are brain.
+// Finds the brain mask of a scan: given by the user, taken from a stripped scan, or extracted from a whole
+// head.
 #pragma once
 
 #include <optional>
@@ -19,7 +20,7 @@ struct Region {
 };
 
 /// `given` has a byte for each voxel of the scan. Without it, a stripped scan's brain is what is not
-/// background, and a whole head's is extracted.
+/// background, and a whole head's is extracted. Throws InputError if the scan is too large or shows no brain.
 Region find_region(DeviceScan& scan, const std::vector<u8>* given);
 
 inline InputError not_a_scan() {
@@ -27,8 +28,8 @@ inline InputError not_a_scan() {
       "is a mask or a label map, not a scan; give those to --mask or to `gpuseg train --labels`");
 }
 
-/// Intensities that are proportional to the signal as far as can be told, with room above for bias
-/// correction.
+/// A scale on which intensity is proportional to the MR signal, as far as its zero can be estimated, with
+/// headroom for bias correction. Throws InputError if the values in `mask` are all alike.
 IntensityScale signal_scale(Executor& executor, const StoredView& values, const Mask& mask);
 
 }  // namespace gpuseg::brain

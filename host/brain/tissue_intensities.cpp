@@ -9,22 +9,22 @@ namespace gpuseg::brain {
 namespace {
 
 constexpr int kBins = 160;
-constexpr int kClasses = 5;  // three tissues, then two mixtures
+constexpr int kClasses = 5;  // three tissues, then two partial-volume classes
 constexpr int kIterations = 60;
 
 struct Mixture {
   TissueIntensities intensities;
-  std::array<float, kClasses> shares{0.1F, 0.3F, 0.3F, 0.15F, 0.15F};
+  std::array<float, kClasses> priors{0.1F, 0.3F, 0.3F, 0.15F, 0.15F};
 
   [[nodiscard]] float density(int which, float intensity) const {
     const auto z = [&](int tissue) {
       return (intensity - intensities.means[tissue]) / intensities.deviations[tissue];
     };
     if (which < 3)
-      return shares[which] * 0.39894F * exact_exp(max(-0.5F * square(z(which)), -60.0F)) /
+      return priors[which] * 0.39894F * exact_exp(max(-0.5F * square(z(which)), -60.0F)) /
              intensities.deviations[which];
     const int low = which - 3;
-    return shares[which] * normal_cdf(z(low)) * normal_cdf(-z(low + 1)) /
+    return priors[which] * normal_cdf(z(low)) * normal_cdf(-z(low + 1)) /
            (intensities.means[low + 1] - intensities.means[low]);
   }
 };
@@ -52,20 +52,20 @@ class Fit {
     }
   }
 
-  /// Expectation and maximisation, with the two classes of mixed voxels or without.
-  [[nodiscard]] TissueIntensities run(Float3 start, bool with_mixtures) const {
-    constexpr float kWidestTissue = 0.5F;  // deviation, of the gap between the two brighter
+  /// Expectation-maximisation from the means `start`.
+  [[nodiscard]] TissueIntensities run(Float3 start, bool with_partial_volumes) const {
+    constexpr float kMaxDeviation = 0.5F;  // as a fraction of the gap between the two brighter means
     constexpr float kTailDeviations = 1.5F;
     Mixture mixture{{ordered(start), all_axes(range_ / 12)}};
     Float3& means = mixture.intensities.means;
     Float3& deviations = mixture.intensities.deviations;
     for (int iteration = 0; iteration < kIterations; ++iteration) {
-      step(mixture, with_mixtures ? kClasses : 3);
-      if (with_mixtures) {
+      step(mixture, with_partial_volumes ? kClasses : 3);
+      if (with_partial_volumes) {
         // Pure CSF is the darkest thing there is, however little of it the mask holds.
         means.x = min(means.x, dark_tail_ + kTailDeviations * deviations.z);
         for (int t = 0; t < 3; ++t)
-          deviations[t] = min(deviations[t], kWidestTissue * (ordered(means).z - ordered(means).y));
+          deviations[t] = min(deviations[t], kMaxDeviation * (ordered(means).z - ordered(means).y));
       }
       means = ordered(means);
     }
@@ -81,7 +81,7 @@ class Fit {
 
  private:
   void step(Mixture& mixture, int count) const {
-    constexpr float kStray = 1e-3F;  // the share of voxels that belong to no class
+    constexpr float kOutlierShare = 1e-3F;  // the share of voxels that belong to no class
     std::array<Moments, kClasses> classes{};
     float intensities[kBins];
     float densities[kClasses][kBins] = {};
@@ -95,13 +95,13 @@ class Fit {
     });
     double total = 0;
     for (int i = 0; i < kBins; ++i) {
-      float sum = kStray / range_;
+      float sum = kOutlierShare / range_;
       for (const auto& density : densities) sum += density[i];
       for (int c = 0; c < count; ++c) classes[c].add(bins_[i].count / sum * densities[c][i], intensities[i]);
       total += bins_[i].count;
     }
     for (int c = 0; c < count; ++c)
-      mixture.shares[c] = static_cast<float>(max(classes[c].count / total, 1e-3));
+      mixture.priors[c] = static_cast<float>(max(classes[c].count / total, 1e-3));
     for (int t = 0; t < 3; ++t) {
       if (classes[t].count < 1) continue;
       const double variance = classes[t].squares / classes[t].count - square(classes[t].mean());
@@ -123,16 +123,16 @@ TissueIntensities fit_tissue_intensities(const IntensityHistogram& histogram) {
   const Fit fit(histogram);
   TissueIntensities intensities = fit.run({darkest, darkest + 0.6F * (brightest - darkest), brightest}, true);
 
-  // Where grey matter has no plateau, nothing tells it from a mixture, and its mean wanders. Three plain
-  // Gaussians are then the steadier guide to the two brighter tissues.
-  constexpr float kPlateau = 0.28F;  // grey matter's deviation, of the gap to white matter
-  constexpr float kNoPlateau = 0.38F;
+  // If grey matter has no clear peak, it cannot be told from partial volumes and its mean is unstable. The
+  // two brighter means are then blended with those of a plain three-Gaussian fit.
+  constexpr float kClearPeak = 0.28F;  // limits of TissueIntensities::unevenness
+  constexpr float kNoPeak = 0.38F;
   intensities.unevenness = intensities.deviations.y / (intensities.means.z - intensities.means.y);
-  const float doubt = clamp((intensities.unevenness - kPlateau) / (kNoPlateau - kPlateau), 0.0F, 1.0F);
-  if (doubt > 0)
+  const float uncertainty = clamp((intensities.unevenness - kClearPeak) / (kNoPeak - kClearPeak), 0.0F, 1.0F);
+  if (uncertainty > 0)
     intensities.means =
-        fit.ordered(intensities.means +
-                    (fit.run(intensities.means, false).means - intensities.means) * Float3{0, doubt, doubt});
+        fit.ordered(intensities.means + (fit.run(intensities.means, false).means - intensities.means) *
+                                            Float3{0, uncertainty, uncertainty});
   return intensities;
 }
 

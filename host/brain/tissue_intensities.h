@@ -1,4 +1,4 @@
-// The typical intensities of a brain's three tissues, from a histogram.
+// Estimates the mean intensities of a brain's three tissues by fitting a mixture model to a histogram.
 #pragma once
 
 #include "kernels/image/intensity.h"
@@ -9,13 +9,14 @@ namespace gpuseg::brain {
 struct TissueIntensities {
   Float3 means;
   Float3 deviations;
-  /// Grey matter's deviation over its gap to white matter: about 0.1 with a clear plateau, 0.4 with none.
+  /// Grey matter's standard deviation over the gap between its mean and white matter's: about 0.1 if it has a
+  /// clear peak, 0.4 if it has none.
   float unevenness = 0;
 };
 
-/// Fits three Gaussians and, between each two, the even spread of voxels that mix them. The mixtures take up
-/// the dark tail, so a scan with little CSF does not have its grey matter split in two. The means keep their
-/// order.
+/// Fits, by expectation-maximisation, three Gaussians and a near-uniform partial-volume class between each
+/// adjacent pair. Those classes absorb the dark tail, so a scan with little CSF does not have its grey matter
+/// split in two. The means keep their order.
 TissueIntensities fit_tissue_intensities(const IntensityHistogram& histogram);
 
 }  // namespace gpuseg::brain

@@ -40,7 +40,7 @@ Geometry Geometry::upright(Int3 size, const Spacing& spacing_mm) {
 }
 
 Geometry Geometry::from_lps(Int3 size, const Affine& lps) {
-  constexpr double kSlack = 1e-4;  // of a voxel
+  constexpr double kMaxShear = 1e-4;  // voxels by which the qform's axes may differ from the sform's
   Geometry g{size, kMillimetres};
   for (int i = 0; i < 4; ++i) {
     const double length = std::hypot(lps[0][i], lps[1][i], lps[2][i]);
@@ -52,11 +52,12 @@ Geometry Geometry::from_lps(Int3 size, const Affine& lps) {
   nifti_dmat44_to_quatern(to_matrix(g.sform), &g.quaternion[0], &g.quaternion[1], &g.quaternion[2],
                           &g.qform_offset[0], &g.qform_offset[1], &g.qform_offset[2], nullptr, nullptr,
                           nullptr, &g.handedness);
-  // A tilted gantry shears the grid, which only the sform can say.
+  // A tilted gantry shears the grid. A qform cannot express shear, so it is dropped if it differs from the
+  // sform.
   g.qform_code = NIFTI_XFORM_SCANNER_ANAT;
   const Affine qform = g.voxel_to_world();
   for (int i = 0; i < 9; ++i) {
-    if (!(std::abs(qform[i / 3][i % 3] - g.sform[i / 3][i % 3]) < kSlack * g.voxel_size[i % 3]))
+    if (!(std::abs(qform[i / 3][i % 3] - g.sform[i / 3][i % 3]) < kMaxShear * g.voxel_size[i % 3]))
       g.qform_code = 0;
   }
   g.sform_code = NIFTI_XFORM_SCANNER_ANAT;
@@ -95,7 +96,7 @@ void Geometry::set_spacing(const Spacing& spacing_mm) {
   Spacing scale{};
   for (int axis = 0; axis < 3; ++axis)
     scale[axis] = spacing_mm[axis] / (voxel_size[axis] > 0 ? voxel_size[axis] : 1);
-  // The voxel at the world's origin stays there: an offset is its index, turned and scaled.
+  // Keep the same voxel index at the world's origin, by recomputing the offset from that index.
   const auto rescale = [&](const Affine& old) {
     const nifti_dmat44 inverse = nifti_dmat44_inverse(to_matrix(old));
     Affine scaled{};
@@ -118,9 +119,9 @@ void Geometry::set_spacing(const Spacing& spacing_mm) {
 
 double signed_voxel_volume(const Geometry& geometry) {
   const Affine world = geometry.voxel_to_world();
-  nifti_dmat33 turn{};
-  for (int row = 0; row < 3; ++row) std::copy_n(world[row].begin(), 3, turn.m[row]);
-  const double volume = nifti_dmat33_determ(turn);
+  nifti_dmat33 linear{};
+  for (int row = 0; row < 3; ++row) std::copy_n(world[row].begin(), 3, linear.m[row]);
+  const double volume = nifti_dmat33_determ(linear);
   if (!std::isnormal(volume)) throw input_error("its transform is singular");
   return volume;
 }
@@ -130,7 +131,7 @@ Affine voxel_to_voxel(const Geometry& from, const Geometry& to) {
     if (from.size == to.size) return kIdentity;
     throw input_error("its size differs from the scan's, and one of them has no orientation to place it by");
   }
-  // A file's two transforms may lead to different spaces, so like is matched with like.
+  // A file's qform and sform may lead to different spaces. If only the qforms' codes match, use the qforms.
   Geometry a = from;
   Geometry b = to;
   if (a.sform_code != b.sform_code && a.qform_code > 0 && a.qform_code == b.qform_code)

@@ -4,19 +4,28 @@
 #include <array>
 #include <optional>
 
+#include "gpuseg/scan.h"
+#include "host/core/error.h"
 #include "kernels/core/grid.h"
 
 namespace gpuseg {
 
-using Spacing = std::array<double, 3>;
-/// The top three rows of a 4×4 transform.
-using Affine = std::array<std::array<double, 4>, 3>;
-
 /// From a picometre to a kilometre, in mm.
 inline bool is_sane_length(double mm) { return mm >= 1e-9 && mm <= 1e6; }
 
-/// What a user may give as a voxel size: from a nanometre to a metre.
-inline bool is_voxel_length(double mm) { return mm >= 1e-6 && mm <= 1e3; }
+/// Returns a voxel size that a user gave. Throws SettingError unless each side is from a nanometre to a
+/// metre.
+inline const std::optional<Spacing>& checked_spacing(const std::optional<Spacing>& spacing_mm) {
+  if (spacing_mm && !std::ranges::all_of(*spacing_mm, [](double mm) { return mm >= 1e-6 && mm <= 1e3; })) {
+    throw SettingError("spacing", fmt::format("expected positive lengths in mm, with a decimal point, not {}",
+                                              fmt::join(*spacing_mm, ", ")));
+  }
+  return spacing_mm;
+}
+
+/// The warning about a scan or a label map without one.
+inline constexpr const char* kNoVoxelSize =
+    "states no voxel size, so nothing is measured in mm; give it with --spacing";
 
 struct Geometry {
   static constexpr int kMillimetres = 2;
@@ -42,6 +51,11 @@ struct Geometry {
 
   /// Null unless all three are known.
   [[nodiscard]] std::optional<Spacing> spacing_mm() const;
+  /// Null without a voxel size.
+  [[nodiscard]] std::optional<double> volume_mm3(double voxels) const {
+    const std::optional<Spacing> mm = spacing_mm();
+    return mm ? std::optional(voxels * (*mm)[0] * (*mm)[1] * (*mm)[2]) : std::nullopt;
+  }
   /// The voxel size in mm, or 1 where it is unknown.
   [[nodiscard]] Float3 voxel_shape() const;
   [[nodiscard]] bool is_placed() const { return qform_code > 0 || sform_code > 0; }

@@ -5,7 +5,7 @@
 
 namespace gpuseg {
 
-/// SplitMix64. A generator is cheap to make, so parallel work gives each row or sample a stream of its own.
+/// SplitMix64. A generator is cheap to construct, so parallel work gives each row or sample its own `stream`.
 class Random {
  public:
   explicit Random(u64 seed, u64 stream = 0) : state_(seed) {
@@ -25,15 +25,16 @@ class Random {
   }
   bool chance(float probability) { return uniform() < probability; }
 
-  /// The sum of eight uniform numbers, which is normal as far as its tails go: ±4.9.
+  /// Approximately standard normal: the scaled sum of eight uniform numbers (Irwin-Hall), so within ±4.9.
   float normal() {
     i64 sum = 0;
     for (int draw = 0; draw < 2; ++draw) {
       const u64 four = bits();
       for (int shift = 0; shift < 64; shift += 16) sum += static_cast<i64>(four >> shift & 0xFFFF);
     }
-    return static_cast<float>(sum - i64{4} * 0xFFFF) * (1.2247449F / 65536);
+    return static_cast<float>(sum - i64{4} * 0xFFFF) * (1.2247449F / 65536);  // √(12/8) gives variance 1
   }
+  /// A random unit vector.
   Float3 direction() {
     const Float3 v{normal(), normal(), normal()};
     return v * (1 / max(length(v), 1e-6F));

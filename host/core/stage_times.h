@@ -8,11 +8,11 @@
 
 namespace gpuseg {
 
-/// Times are the host's. Nothing waits for a GPU just to time it, so a stage's last kernels may be counted
-/// in the next stage.
+/// Wall-clock times on the host. The GPU is not synchronised for timing, so a stage's last kernels may be
+/// counted in the next stage.
 class StageTimes {
  public:
-  /// Ends a stage that began when the last one ended.
+  /// Records the time since the previous call, or since construction, under the name `stage`.
   void finish(std::string stage) {
     const auto now = Clock::now();
     seconds_.emplace_back(std::move(stage),

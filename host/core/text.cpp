@@ -1,9 +1,9 @@
 #include "host/core/text.h"
 
 #include <charconv>
+#include <locale>
 
 #include "host/core/error.h"
-#include "host/io/file_names.h"
 
 namespace gpuseg {
 namespace {
@@ -32,7 +32,7 @@ std::string_view take_line(std::string_view& text) {
   return trimmed(line);
 }
 
-std::vector<std::string> words_of(std::string_view text, std::string_view separators) {
+std::vector<std::string> split(std::string_view text, std::string_view separators) {
   std::vector<std::string> words;
   while (!text.empty()) {
     const std::string_view word = text.substr(0, text.find_first_of(separators));
@@ -42,13 +42,33 @@ std::vector<std::string> words_of(std::string_view text, std::string_view separa
   return words;
 }
 
-std::optional<double> number_in(std::string_view text) {
+std::optional<double> parse_number(std::string_view text) {
   text = trimmed(text);
   if (text.starts_with('+')) text.remove_prefix(1);
   double number = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(number)) return std::nullopt;
   return number;
+}
+
+std::optional<double> round_to_digits(double value, int digits) {
+  return parse_number(fmt::format("{:.{}g}", value, digits));
+}
+
+bool is_word(std::string_view text, std::string_view others) {
+  return std::ranges::all_of(text, [&](char c) {
+    return std::isalnum(c, std::locale::classic()) || others.find(c) != std::string_view::npos;
+  });
+}
+
+std::string lower_case(std::string text) {
+  for (char& c : text) c = std::tolower(c, std::locale::classic());
+  return text;
+}
+
+std::string upper_case(std::string text) {
+  for (char& c : text) c = std::toupper(c, std::locale::classic());
+  return text;
 }
 
 std::optional<double> mm_in_unit(std::string_view name) {
@@ -81,8 +101,8 @@ std::string Fields::text(std::string_view name) const {
 
 std::vector<double> Fields::numbers(std::string_view name, std::size_t count) const {
   std::vector<double> found;
-  for (const std::string& word : words_of(text(name), " \t(),")) {
-    const std::optional<double> number = number_in(word);
+  for (const std::string& word : split(text(name), " \t(),")) {
+    const std::optional<double> number = parse_number(word);
     if (!number) throw bad_field(name);
     found.push_back(*number);
   }

@@ -1,4 +1,4 @@
-// The text of headers and logs.
+// Parses words and numbers in text, such as headers and logs. Nothing here depends on the locale.
 #pragma once
 
 #include <map>
@@ -15,9 +15,16 @@ std::string_view trimmed(std::string_view text);
 /// Removes the first line from `text`, and returns it without its ending.
 std::string_view take_line(std::string_view& text);
 /// The pieces between any of the `separators`, without empty ones.
-std::vector<std::string> words_of(std::string_view text, std::string_view separators = " \t");
+std::vector<std::string> split(std::string_view text, std::string_view separators = " \t");
 /// Null unless all of `text` is one finite number.
-std::optional<double> number_in(std::string_view text);
+std::optional<double> parse_number(std::string_view text);
+/// The number with that many significant decimal digits. Null for NaN and infinity.
+std::optional<double> round_to_digits(double value, int digits);
+/// Whether `text` holds nothing but ASCII letters, digits and any of `others`.
+bool is_word(std::string_view text, std::string_view others = "");
+/// These change ASCII letters alone.
+std::string lower_case(std::string text);
+std::string upper_case(std::string text);
 /// Null for a name that is not that of a length.
 std::optional<double> mm_in_unit(std::string_view name);
 /// The reverse, for a length that `mm_in_unit` gave.

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "host/core/text.h"
+
 namespace gpuseg {
 
 struct Tissue {
@@ -21,9 +23,7 @@ struct Tissue {
 
 /// Names go into file names and tables.
 inline bool is_tissue_name(const std::string& text) {
-  return !text.empty() && text.size() <= 64 && std::all_of(text.begin(), text.end(), [](unsigned char c) {
-    return c < 128 && std::isalnum(c) != 0;
-  });
+  return !text.empty() && text.size() <= 64 && is_word(text);
 }
 inline std::string numbered_name(int label) { return "label" + std::to_string(label); }
 

@@ -1,4 +1,4 @@
-// The CPU as an executor: host memory and a pool of threads.
+// The Executor that runs on the CPU, with pooled host memory and oneTBB threads. Every call is synchronous.
 #pragma once
 
 #include <memory>

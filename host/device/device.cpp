@@ -42,7 +42,7 @@ DeviceChoice choose_devices(const DeviceRequest& request, int threads, std::size
   auto [gpus, problem] = find_gpus();
   for (const int index : request.gpus) {
     if (!gpus.empty() && std::ranges::count(gpus, index, &Gpu::index) == 0)
-      throw input_error("there is no usable GPU number {}; `gpuseg devices` lists them", index);
+      throw DeviceError(fmt::format("there is no usable GPU number {}; `gpuseg devices` lists them", index));
   }
   std::vector<Device> devices;
   bool has_faulted = false;
@@ -61,7 +61,7 @@ DeviceChoice choose_devices(const DeviceRequest& request, int threads, std::size
   }
   if (!devices.empty()) return {devices, problem};
   if (request.kind == DeviceRequest::Kind::kCuda && !has_faulted)
-    throw input_error("no usable GPU: {}; use --device cpu", problem);
+    throw DeviceError(fmt::format("no usable GPU: {}; use --device cpu", problem));
   if (gpus.empty()) return {{{std::nullopt, threads}}, problem};
   return {{{std::nullopt, threads, problem}}, ""};
 }

@@ -5,7 +5,7 @@
 namespace gpuseg {
 namespace {
 
-/// Of several bad slices the first is reported, whichever thread meets it.
+/// Reads in parallel if the reader allows it. If several slices fail, the error of the lowest is rethrown.
 void read_slices(Executor& executor, ScanReader& reader, int first, int count, u8* out) {
   if (!reader.is_concurrent()) return reader.read(first, count, out);
   std::vector<std::exception_ptr> failures(count);
@@ -39,8 +39,9 @@ StoredView DeviceScan::slices(int begin, int end) {
 }
 
 void DeviceScan::load(int begin, int end) {
-  // A GPU receives one piece while the next is read. A piece has enough large slices for several threads.
-  constexpr std::size_t kPieceBytes = 32 << 20;
+  // One chunk is uploaded to a GPU while the next is read. A chunk holds enough large slices for several
+  // threads.
+  constexpr std::size_t kChunkBytes = 32 << 20;
   const std::size_t slice = header().slice_bytes();
   Volume<u8> next(executor_,
                   {size().x * static_cast<int>(bytes_of(header().encoding.type)), size().y, end - begin});
@@ -49,8 +50,8 @@ void DeviceScan::load(int begin, int end) {
     executor_.copy(next.data(), window_.data() + (begin - begin_) * slice, (end_ - begin) * slice);
     z = end_;
   }
-  for (const int piece = static_cast<int>(max<std::size_t>(kPieceBytes / slice, 1)); z < end; z += piece) {
-    const int count = min(piece, end - z);
+  for (const int chunk = static_cast<int>(max<std::size_t>(kChunkBytes / slice, 1)); z < end; z += chunk) {
+    const int count = min(chunk, end - z);
     executor_.write(next.data() + (z - begin) * slice, count * slice,
                     [&](void* to) { read_slices(executor_, reader_, z, count, static_cast<u8*>(to)); });
   }

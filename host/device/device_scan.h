@@ -1,5 +1,5 @@
-// A scan's slices on an executor: all of them at once where they fit, else a window that moves through the
-// file.
+// Holds a scan's slices in an executor's memory: the whole scan if it is small enough, else a sliding window
+// of slices that are read on demand.
 #pragma once
 
 #include "host/io/scan_reader.h"
@@ -11,8 +11,8 @@ class DeviceScan {
  public:
   static constexpr std::size_t kResidentBytes = std::size_t{1} << 30;
 
-  /// A scan of up to `resident_bytes` is read now, once, unless it is in the executor's memory already. The
-  /// limit changes no result.
+  /// A scan of up to `resident_bytes` is loaded whole now, unless the executor is the CPU and the reader
+  /// holds the scan in memory already. The limit does not affect results.
   DeviceScan(Executor& executor, ScanReader& reader, std::size_t resident_bytes = kResidentBytes);
 
   [[nodiscard]] Executor& executor() const { return executor_; }
@@ -28,7 +28,7 @@ class DeviceScan {
 
   Executor& executor_;
   ScanReader& reader_;
-  const u8* borrowed_ = nullptr;  // the reader's own voxels, in place of a window
+  const u8* borrowed_ = nullptr;  // the reader's own voxels, if they can be used without a copy
   Volume<u8> window_;
   int begin_ = 0;
   int end_ = 0;

@@ -1,11 +1,12 @@
-// Tables for spreadsheets.
+// Tables as CSV for spreadsheets.
 #pragma once
 
-#include "host/io/json.h"
+#include "host/core/table.h"
 
 namespace gpuseg {
 
-/// Each row is an object whose values are text, numbers or null. A field that it lacks is an empty cell.
-std::string csv_text(const std::vector<std::string>& columns, const Json& rows);
+/// UTF-8 with a byte order mark. Text that a spreadsheet would take for a formula, a number, a date or a
+/// truth value gets an apostrophe in front.
+std::string csv_text(const Table& table);
 
 }  // namespace gpuseg

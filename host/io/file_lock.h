@@ -1,4 +1,4 @@
-// Lets the processes that share a folder take turns.
+// An exclusive advisory lock (flock) on a file, for processes that share a folder.
 #pragma once
 
 #include <sys/file.h>
@@ -9,12 +9,12 @@
 
 namespace gpuseg {
 
-/// Waits for the lock, and holds it for as long as it lives. A process that is killed gives its locks up.
+/// Blocks until it has the lock, and holds it until it is destroyed or the process dies. If the file cannot
+/// be opened it takes no lock, and the caller's next write to that folder reports the error.
 class FileLock {
  public:
   explicit FileLock(const std::filesystem::path& path) : file_(std::fopen(path.c_str(), "ae"), std::fclose) {
-    if (file_)
-      flock(fileno(file_.get()), LOCK_EX);  // if the folder cannot be written, what comes next says so
+    if (file_) flock(fileno(file_.get()), LOCK_EX);
   }
 
  private:

@@ -1,17 +1,11 @@
-// File names, whose letter case means nothing.
+// Splits file names, whatever their letter case.
 #pragma once
 
-#include <algorithm>
 #include <filesystem>
-#include <string>
+
+#include "host/core/text.h"
 
 namespace gpuseg {
-
-inline std::string lower_case(std::string text) {
-  std::transform(text.begin(), text.end(), text.begin(),
-                 [](char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; });
-  return text;
-}
 
 /// A file's name without ".gz", split before its extension, which is in lower case.
 struct NameParts {

@@ -6,12 +6,12 @@
 
 namespace gpuseg {
 
-GzipFile::GzipFile(const std::filesystem::path& path, std::string_view plain_start)
+GzipFile::GzipFile(const std::filesystem::path& path, std::string_view plain_header)
     : file_(path),
       gzip_(std::make_unique<isal_zstream>()),
       workspace_(ISAL_DEF_LVL1_DEFAULT),
       compressed_(1 << 18) {
-  file_.write(plain_start.data(), plain_start.size());
+  file_.write(plain_header.data(), plain_header.size());
   isal_deflate_init(gzip_.get());
   gzip_->gzip_flag = IGZIP_GZIP;
   gzip_->level = 1;
@@ -33,9 +33,9 @@ void GzipFile::deflate(const u8* data, std::size_t bytes) {
 }
 
 void GzipFile::write(const void* data, std::size_t bytes) {
-  constexpr std::size_t kPiece = 1 << 30;
-  for (std::size_t done = 0; done < bytes; done += kPiece)
-    deflate(static_cast<const u8*>(data) + done, min(kPiece, bytes - done));
+  constexpr std::size_t kChunkBytes = 1 << 30;
+  for (std::size_t done = 0; done < bytes; done += kChunkBytes)
+    deflate(static_cast<const u8*>(data) + done, min(kChunkBytes, bytes - done));
 }
 
 OutputFile& GzipFile::finish() {

@@ -1,4 +1,4 @@
-// An output file that is compressed as it is written.
+// Writes a gzip file as a stream, with ISA-L.
 #pragma once
 
 #include <vector>
@@ -11,8 +11,8 @@ namespace gpuseg {
 
 class GzipFile final : public VolumeWriter {
  public:
-  /// `plain_start` goes into the file first, as it is.
-  explicit GzipFile(const std::filesystem::path& path, std::string_view plain_start = "");
+  /// `plain_header` is written uncompressed before the gzip stream, as NRRD needs.
+  explicit GzipFile(const std::filesystem::path& path, std::string_view plain_header = "");
   ~GzipFile() override;
 
   void write(const void* data, std::size_t bytes) override;

@@ -25,15 +25,15 @@ InputFile::InputFile(const std::filesystem::path& path, Compression compression,
   file_.reset(std::fopen(path.c_str(), "rb"));
   if (!file_) throw input_error("cannot be opened: {}", system_message());
   if (file_bytes_ == 0) throw input_error("the file is empty");
-  if (file_bytes_ <= start) throw cut_short();
+  if (file_bytes_ <= start) throw truncated_file();
   file_bytes_ -= start;
-  if (compression == Compression::kAsItBegins) {
+  if (compression == Compression::kDetect) {
     std::array<u8, 2> magic{};
-    read_stored(magic.data(), magic.size());
+    read_raw(magic.data(), magic.size());
     compression_ = magic == kGzipMagic ? Compression::kGzip : Compression::kNone;
   }
   if (compression_ != Compression::kNone) {
-    gzip_ = std::make_unique<inflate_state>();
+    inflater_ = std::make_unique<inflate_state>();
     compressed_.resize(kBufferBytes);
   }
   restart();
@@ -41,43 +41,43 @@ InputFile::InputFile(const std::filesystem::path& path, Compression compression,
 
 InputFile::~InputFile() = default;
 
-void InputFile::seek_stored(u64 position) {
+void InputFile::seek_raw(u64 position) {
   if (fseeko(file_.get(), static_cast<off_t>(start_ + position), SEEK_SET) != 0)
     throw input_error("cannot be read: {}", system_message());
   position_ = position;
 }
 
 void InputFile::restart() {
-  seek_stored(0);
-  if (!gzip_) return;
-  isal_inflate_init(gzip_.get());
-  gzip_->crc_flag = compression_ == Compression::kGzip ? ISAL_GZIP : ISAL_ZLIB;
+  seek_raw(0);
+  if (!inflater_) return;
+  isal_inflate_init(inflater_.get());
+  inflater_->crc_flag = compression_ == Compression::kGzip ? ISAL_GZIP : ISAL_ZLIB;
 }
 
-std::string InputFile::read_text(std::size_t most) {
-  std::string text(min<u64>(most, max_bytes()), ' ');
+std::string InputFile::read_text(std::size_t limit) {
+  std::string text(min<u64>(limit, max_bytes()), ' ');
   text.resize(read_some(text.data(), text.size()));
   return text;
 }
 
 u64 InputFile::max_bytes() const {
   constexpr u64 kBestDeflateRatio = 1032;
-  return gzip_ ? file_bytes_ * kBestDeflateRatio : file_bytes_;
+  return inflater_ ? file_bytes_ * kBestDeflateRatio : file_bytes_;
 }
 
-std::size_t InputFile::read_stored(void* out, std::size_t bytes) {
+std::size_t InputFile::read_raw(void* out, std::size_t bytes) {
   const std::size_t got = std::fread(out, 1, bytes, file_.get());
   if (std::ferror(file_.get()) != 0) throw input_error("cannot be read: {}", system_message());
   return got;
 }
 
 std::size_t InputFile::inflate(u8* out, std::size_t bytes) {
-  inflate_state& state = *gzip_;
+  inflate_state& state = *inflater_;
   std::size_t done = 0;
   while (done < bytes) {
     if (state.avail_in == 0) {
       state.next_in = compressed_.data();
-      state.avail_in = static_cast<u32>(read_stored(compressed_.data(), compressed_.size()));
+      state.avail_in = static_cast<u32>(read_raw(compressed_.data(), compressed_.size()));
     }
     const bool input_ended = state.avail_in == 0;
     if (state.block_state == ISAL_BLOCK_FINISH) {
@@ -91,24 +91,24 @@ std::size_t InputFile::inflate(u8* out, std::size_t bytes) {
     if (isal_inflate(&state) != ISAL_DECOMP_OK)
       throw input_error("the compressed data is damaged; copy or download the file again");
     const std::size_t produced = state.next_out - (out + done);
-    if (produced == 0 && input_ended && state.block_state != ISAL_BLOCK_FINISH) throw cut_short();
+    if (produced == 0 && input_ended && state.block_state != ISAL_BLOCK_FINISH) throw truncated_file();
     done += produced;
   }
   return done;
 }
 
 std::size_t InputFile::read_some(void* out, std::size_t bytes) {
-  const std::size_t got = gzip_ ? inflate(static_cast<u8*>(out), bytes) : read_stored(out, bytes);
+  const std::size_t got = inflater_ ? inflate(static_cast<u8*>(out), bytes) : read_raw(out, bytes);
   position_ += got;
   return got;
 }
 
 void InputFile::read(void* out, std::size_t bytes) {
-  if (read_some(out, bytes) < bytes) throw cut_short();
+  if (read_some(out, bytes) < bytes) throw truncated_file();
 }
 
 void InputFile::read_at(u64 position, void* out, std::size_t bytes) {
-  if (gzip_) {
+  if (inflater_) {
     seek(position);
     return read(out, bytes);
   }
@@ -116,7 +116,7 @@ void InputFile::read_at(u64 position, void* out, std::size_t bytes) {
     const ssize_t got = pread(fileno(file_.get()), static_cast<u8*>(out) + done, bytes - done,
                               static_cast<off_t>(start_ + position + done));
     if (got < 0) throw input_error("cannot be read: {}", system_message());
-    if (got == 0) throw cut_short();
+    if (got == 0) throw truncated_file();
     done += got;
   }
 }
@@ -131,13 +131,13 @@ void InputFile::skip(u64 bytes) {
 }
 
 void InputFile::seek(u64 position) {
-  if (!gzip_) return seek_stored(position);
+  if (!inflater_) return seek_raw(position);
   if (position < position_) restart();
   skip(position - position_);
 }
 
 void InputFile::verify() {
-  if (gzip_) skip(max_bytes());
+  if (inflater_) skip(max_bytes());
 }
 
 }  // namespace gpuseg

@@ -1,4 +1,4 @@
-// The bytes of a file, which may be compressed, read forwards in bounded memory.
+// Reads a plain, gzip or zlib file as a stream of bytes, in bounded memory. Failures throw InputError.
 #pragma once
 
 #include <cstdio>
@@ -12,45 +12,46 @@ struct inflate_state;  // NOLINT(readability-identifier-naming)
 
 namespace gpuseg {
 
-/// kAsItBegins looks for gzip's first bytes, since browsers and people change what a name says.
-enum class Compression { kNone, kGzip, kZlib, kAsItBegins };
+/// kDetect looks for gzip's magic bytes, since a file's extension may be wrong.
+enum class Compression { kNone, kGzip, kZlib, kDetect };
 
 class InputFile {
  public:
-  /// Positions count from `start`, after any decompression.
-  explicit InputFile(const std::filesystem::path& path, Compression compression = Compression::kAsItBegins,
+  /// The stream begins at byte `start` of the file. Positions are offsets into it, after any decompression.
+  explicit InputFile(const std::filesystem::path& path, Compression compression = Compression::kDetect,
                      u64 start = 0);
   ~InputFile();
 
-  /// No more bytes than this can come out of the file.
+  /// An upper bound on the stream's length; exact for a plain file.
   [[nodiscard]] u64 max_bytes() const;
-  /// Fewer than `bytes` only at the end of the file.
+  /// Returns the number of bytes read, which is less than `bytes` only at the end of the file.
   std::size_t read_some(void* out, std::size_t bytes);
-  /// An Error if the file ends first.
+  /// Throws if the file ends first.
   void read(void* out, std::size_t bytes);
-  /// The same from `position`. Several threads may do this at once unless the file is compressed.
+  /// Like `read`, from `position`. Thread-safe unless the file is compressed.
   void read_at(u64 position, void* out, std::size_t bytes);
-  [[nodiscard]] bool is_compressed() const { return gzip_ != nullptr; }
-  /// Up to `most` bytes.
-  std::string read_text(std::size_t most);
+  [[nodiscard]] bool is_compressed() const { return inflater_ != nullptr; }
+  /// Reads up to `limit` bytes.
+  std::string read_text(std::size_t limit);
   [[nodiscard]] u64 position() const { return position_; }
+  /// Seeking backwards in a compressed file decompresses it again from its start.
   void seek(u64 position);
-  /// Reads a gzipped file to its end, where its checksum is.
+  /// Reads a compressed file to its end, to check its checksum.
   void verify();
 
  private:
-  void seek_stored(u64 position);
+  void seek_raw(u64 position);
   void restart();
-  std::size_t read_stored(void* out, std::size_t bytes);
+  std::size_t read_raw(void* out, std::size_t bytes);
   std::size_t inflate(u8* out, std::size_t bytes);
   void skip(u64 bytes);
 
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
   Compression compression_;
   u64 start_;
-  u64 file_bytes_ = 0;  // from the start
+  u64 file_bytes_ = 0;  // as stored, from `start_` on
   u64 position_ = 0;
-  std::unique_ptr<inflate_state> gzip_;  // null for a plain file
+  std::unique_ptr<inflate_state> inflater_;  // null for a plain file
   std::vector<u8> compressed_;
 };
 

@@ -37,7 +37,7 @@ class OutputFile {
 
 void write_text_file(const std::filesystem::path& path, std::string_view text);
 
-/// An Error that names `--force` if `path` exists and `force` is not set.
+/// Throws an OutputError that names `--force` if `path` exists and `force` is not set.
 void refuse_to_replace(const std::filesystem::path& path, bool force);
 
 }  // namespace gpuseg

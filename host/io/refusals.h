@@ -1,4 +1,4 @@
-// Causes of refusal that several formats share.
+// The InputErrors that several file formats share.
 #pragma once
 
 #include "host/core/error.h"
@@ -6,7 +6,7 @@
 
 namespace gpuseg {
 
-inline InputError cut_short() { return input_error("the file is cut short; copy or download it again"); }
+inline InputError truncated_file() { return input_error("the file is cut short; copy or download it again"); }
 inline InputError damaged_picture() { return input_error("is damaged or cut short; copy it again"); }
 inline InputError colour_voxels() {
   return input_error("holds colour voxels; save the scan with grey values");
@@ -14,11 +14,11 @@ inline InputError colour_voxels() {
 inline InputError time_series(i64 volumes) {
   return input_error("is a time series of {} volumes; save the one to label as a file of its own", volumes);
 }
-inline InputError several_values(i64 count) {
+inline InputError multiple_channels(i64 count) {
   return input_error("holds {} values or channels for each voxel; save the one to label as a file of its own",
                      count);
 }
-inline InputError scattered_voxels() {
+inline InputError unsupported_data_layout() {
   return input_error("keeps its voxels in several files or after lines of text; save it as one file");
 }
 

@@ -1,4 +1,4 @@
-// The number types that files hold, and their conversion to the four that the kernels take.
+// The sample types that files hold, and their conversion to the four VoxelTypes that the kernels take.
 #pragma once
 
 #include <functional>
@@ -13,7 +13,7 @@ struct SampleType {
   enum class Kind { kUnsigned, kSigned, kFloat };
   Kind kind = Kind::kUnsigned;
   int bytes = 1;
-  bool swapped = false;  // in the other byte order than this machine's
+  bool swapped = false;  // big-endian, so its bytes must be swapped
 
   /// From a name such as uint16 or float32.
   static std::optional<SampleType> named(std::string_view name);
@@ -25,7 +25,8 @@ struct SampleType {
   [[nodiscard]] VoxelType voxel_type() const;
 };
 
-/// Fills `out` with `count` voxels. `read(to, bytes)` supplies the file's samples.
+/// Converts `count` samples to `type.voxel_type()` and stores them in `out`. `read(to, bytes)` is called once
+/// to supply the file's samples.
 void read_samples(SampleType type, std::size_t count, void* out,
                   const std::function<void(void*, std::size_t)>& read);
 

@@ -55,14 +55,10 @@ class ScanReader {
   ScanHeader header_;
 };
 
-/// What a file with no header holds.
-struct RawLayout {
-  Int3 size;
-  SampleType type;
-  u64 offset = 0;  // bytes before the voxels
-};
+/// The type of a raw file's voxels. Throws SettingError if any part of the layout is out of range.
+SampleType checked_sample_type(const RawLayout& raw);
 
-/// Throws an Error that gives the cause if `path` is not a scan that can be read.
+/// Throws an InputError that gives the cause if `path` is not a scan that can be read.
 std::unique_ptr<ScanReader> open_scan(const std::filesystem::path& path,
                                       const std::optional<RawLayout>& raw = std::nullopt);
 
@@ -71,13 +67,10 @@ struct ScanSource {
   std::string name;
   std::function<std::unique_ptr<ScanReader>()> make_reader;
 
-  static ScanSource file(const std::filesystem::path& path) {
-    return {path, [path] { return open_scan(path); }};
-  }
-  /// Returns `work(reader)`, and names the scan in any Error.
+  /// Returns `work(reader)`, and names the scan in any InputError.
   template <class Work>
   auto with_reader(const Work& work) const {
-    return concerning(name, [&] { return work(*make_reader()); });
+    return with_error_context(name, [&] { return work(*make_reader()); });
   }
 };
 
@@ -88,7 +81,7 @@ std::vector<std::filesystem::path> files_of_scan(const std::filesystem::path& pa
 /// A folder's files, sorted, without the hidden ones.
 std::vector<std::filesystem::path> visible_files(const std::filesystem::path& folder);
 
-/// The size that a header claims, or an Error if it is past the limits.
+/// The size that a header claims, or an InputError if it is past the limits.
 Int3 checked_size(i64 x, i64 y, i64 z);
 
 /// Stored voxels after slope and intercept.

@@ -1,68 +1,49 @@
 #include "host/labels/label_file.h"
 
-#include "host/core/error.h"
-#include "host/study/result_folder.h"
-#include "host/tooth/separation.h"
+#include "kernels/tooth/decision.h"
 
 namespace gpuseg {
 namespace {
 
-namespace fs = std::filesystem;
+constexpr struct {
+  double min_volume_mm3 = 100'000;  // a newborn's brain has 350,000, and a hundred molars about this much
+  /// Label 3 over label 2. White matter is about half of grey matter or more, and pulp under a third of
+  /// dentine.
+  double min_third_over_second = 0.4;
+} kBrainSigns;
 
-Json sidecar_beside(const fs::path& labels) {
-  const std::string name = labels.filename();
-  const std::size_t end = name.rfind("_dseg");
-  return end == std::string::npos
-             ? Json()
-             : read_json(labels.parent_path() / (name.substr(0, end) + std::string(kSidecar)));
+Anatomy guess_anatomy(const LabelRuns& runs, const Geometry& geometry) {
+  const auto voxels = [&](int label) { return static_cast<double>(runs.voxels(label)); };
+  const bool is_large =
+      geometry.volume_mm3(static_cast<double>(runs.labelled_voxels())) > kBrainSigns.min_volume_mm3;
+  const bool has_much_white =
+      voxels(2) > 0 && voxels(3) > kBrainSigns.min_third_over_second * voxels(2) && voxels(kFilling) == 0;
+  return is_large || has_much_white ? Anatomy::kBrain : Anatomy::kTooth;
 }
 
-/// A trained model's own names, if they are fit for file names; else those that `gpuseg train` would give.
-std::vector<Tissue> brain_tissues_in(const LabelRuns& runs, const Json& named) {
-  std::map<int, std::string> names;
-  for (const auto& tissue : named.items()) {
-    const Json label = field(tissue.value(), "/label");
-    if (label.is_number_unsigned() && label > 0 && label < kLabelValues && is_tissue_name(tissue.key()))
-      names[label.get<int>()] = tissue.key();
-  }
-  const bool standard =
-      names.empty() && runs.labelled_voxels() == runs.voxels(1) + runs.voxels(2) + runs.voxels(3);
-  if (standard) return brain_tissues();
+/// A trained model's own names, if they are fit for file names; else CSF, GM and WM, or numbered ones.
+std::vector<Tissue> brain_tissues_in(const LabelRuns& runs, const std::vector<TissueVolume>& named) {
+  if (named.empty() && runs.labelled_voxels() == runs.voxels(1) + runs.voxels(2) + runs.voxels(3))
+    return brain_tissues();
   std::vector<Tissue> tissues;
   for (int label = 1; label < kLabelValues; ++label) {
-    if (names.contains(label) || runs.voxels(label) > 0)
-      tissues.push_back({label, names.contains(label) ? names[label] : numbered_name(label), ""});
+    const auto own = std::ranges::find(named, label, &TissueVolume::label);
+    const bool has_name = own != named.end() && is_tissue_name(own->name);
+    if (has_name || runs.voxels(label) > 0)
+      tissues.push_back({label, has_name ? own->name : numbered_name(label), ""});
   }
   return tissues;
 }
 
 }  // namespace
 
-std::optional<Anatomy> anatomy_named(const std::string& name) {
-  if (name.empty()) return std::nullopt;
-  if (name != "tooth" && name != "brain") throw input_error("kind: expected tooth or brain, not '{}'", name);
-  return name == "brain" ? Anatomy::kBrain : Anatomy::kTooth;
-}
-
-LabelFile::LabelFile(ScanReader& reader, const fs::path& path, std::optional<Anatomy> given)
-    : geometry(reader.header().geometry), runs(LabelRuns::read(reader)) {
-  constexpr double kMinBrain =
-      100'000;  // mm³: a newborn's has 350,000, and a hundred molars about as much as this
+LabelFile::LabelFile(ScanReader& reader, std::optional<Anatomy> known, const std::vector<TissueVolume>& names)
+    : geometry(reader.header().geometry),
+      runs(LabelRuns::read(reader)),
+      anatomy(known.value_or(guess_anatomy(runs, geometry))),
+      tissues(anatomy == Anatomy::kBrain ? brain_tissues_in(runs, names) : tooth_tissues()) {
   if (runs.box().empty()) throw input_error("holds no label but 0");
-  const Json sidecar = sidecar_beside(path);
-  const Json job = field(sidecar, "/settings/job");
-  const Spacing mm = geometry.spacing_mm().value_or(Spacing{});
-  guessed = !given && job.is_null();
-  const bool is_brain = guessed
-                            ? static_cast<double>(runs.labelled_voxels()) * mm[0] * mm[1] * mm[2] > kMinBrain
-                            : job == "brain";
-  anatomy = given.value_or(is_brain ? Anatomy::kBrain : Anatomy::kTooth);
-  if (anatomy == Anatomy::kBrain) {
-    tissues = brain_tissues_in(runs, job == "brain" ? field(sidecar, "/tissues") : Json());
-    return;
-  }
-  tissues = tooth_tissues();
-  for (int label = kToothLabels; label < kLabelValues; ++label) {
+  for (int label = kToothLabels; anatomy == Anatomy::kTooth && label < kLabelValues; ++label) {
     if (runs.voxels(label) > 0) {
       throw input_error(
           "holds the label {}, but a tooth's are 1 enamel, 2 dentine, 3 pulp and 4 filling; for a brain, "
@@ -70,10 +51,6 @@ LabelFile::LabelFile(ScanReader& reader, const fs::path& path, std::optional<Ana
           label);
     }
   }
-}
-
-std::vector<LabelRuns> LabelFile::teeth(Executor& executor) const {
-  return separate_teeth(runs, find_teeth(runs, geometry.voxel_shape(), executor));
 }
 
 }  // namespace gpuseg

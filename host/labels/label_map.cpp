@@ -7,7 +7,7 @@
 namespace gpuseg {
 namespace {
 
-void refuse_if_vast(Int3 size) {
+void check_voxel_count(Int3 size) {
   if (voxel_count(size) > INT_MAX)
     throw input_error("has over 2³¹ voxels, too many to hold in memory for this");
 }
@@ -15,13 +15,13 @@ void refuse_if_vast(Int3 size) {
 }  // namespace
 
 std::vector<u8> read_label_slice(ScanReader& reader, int z) {
-  constexpr float kRounding = 0.01F;  // labels stored with a slope are not quite whole
+  constexpr float kTolerance = 0.01F;  // labels stored with a slope are not quite whole
   const std::vector<float> values = read_values(reader, z, 1);
   std::vector<u8> labels(values.size());
   std::transform(values.begin(), values.end(), labels.begin(), [](float value) {
     if (value == 0 || std::isnan(value)) return u8{0};
     const float label = rintf(value);
-    if (!(label >= 0 && label <= 255 && fabsf(value - label) < kRounding)) {
+    if (!(label >= 0 && label <= 255 && fabsf(value - label) < kTolerance)) {
       throw input_error(
           "is not a label map: it holds the value {:g}, and labels are whole numbers from 0 to 255", value);
     }
@@ -31,7 +31,7 @@ std::vector<u8> read_label_slice(ScanReader& reader, int z) {
 }
 
 std::vector<u8> read_labels(ScanReader& reader) {
-  refuse_if_vast(reader.header().geometry.size);
+  check_voxel_count(reader.header().geometry.size);
   std::vector<u8> labels;
   for (int z = 0; z < reader.header().geometry.size.z; ++z) {
     const std::vector<u8> slice = read_label_slice(reader, z);
@@ -42,7 +42,7 @@ std::vector<u8> read_labels(ScanReader& reader) {
 
 std::vector<u8> read_mask(ScanReader& reader) {
   const Int3 size = reader.header().geometry.size;
-  refuse_if_vast(size);
+  check_voxel_count(size);
   std::vector<u8> mask;
   for (int z = 0; z < size.z; ++z) {
     for (const float value : read_values(reader, z, 1)) mask.push_back(value > 0.5F ? 1 : 0);
@@ -50,27 +50,27 @@ std::vector<u8> read_mask(ScanReader& reader) {
   return mask;
 }
 
-std::vector<u8> place_labels(std::vector<u8> labels, const Geometry& from, const Geometry& onto) {
+std::vector<u8> resample_labels(std::vector<u8> labels, const Geometry& from, const Geometry& onto) {
   if (same_grid(onto, from)) return labels;
-  refuse_if_vast(onto.size);
+  check_voxel_count(onto.size);
   const Affine map = voxel_to_voxel(onto, from);
   const View<const u8> source{labels.data(), from.size};
-  std::vector<u8> placed;
-  placed.reserve(voxel_count(onto.size));
+  std::vector<u8> resampled;
+  resampled.reserve(voxel_count(onto.size));
   for (int z = 0; z < onto.size.z; ++z) {
     for (int y = 0; y < onto.size.y; ++y) {
       for (int x = 0; x < onto.size.x; ++x) {
         Int3 p;
         for (int axis = 0; axis < 3; ++axis) {
-          // Halves round up, by a margin, so that a grid of twice the resolution is not split by rounding.
+          // 0.501, not 0.5: on a grid of twice the resolution, rounding errors must not decide the ties.
           const double at = map[axis][0] * x + map[axis][1] * y + map[axis][2] * z + map[axis][3] + 0.501;
           p[axis] = at >= 0 && at < from.size[axis] ? static_cast<int>(at) : -1;
         }
-        placed.push_back(within(p, from.size) ? source[p] : 0);
+        resampled.push_back(within(p, from.size) ? source[p] : 0);
       }
     }
   }
-  return placed;
+  return resampled;
 }
 
 }  // namespace gpuseg

@@ -1,4 +1,5 @@
-// Label maps and masks that users supply.
+// Reads and resamples the label maps and masks that users supply. Functions that return a whole volume throw
+// InputError if it has 2³¹ voxels or more.
 #pragma once
 
 #include "host/io/scan_reader.h"
@@ -7,15 +8,15 @@ namespace gpuseg {
 
 inline constexpr int kLabelValues = 256;
 
-/// One slice of labels. An Error if a value is not a whole number from 0 to 255; NaN counts as 0.
+/// One slice of labels. Throws InputError if a value is not a whole number from 0 to 255; NaN counts as 0.
 std::vector<u8> read_label_slice(ScanReader& reader, int z);
 std::vector<u8> read_labels(ScanReader& reader);
 
-/// 1 where a value is over ½, so that labels, 0 and 255, and probabilities all read as they should.
+/// 1 where a value is over ½, which suits label maps, 0/255 masks and probability maps alike.
 std::vector<u8> read_mask(ScanReader& reader);
 
-/// The label of the nearest voxel of `from` for each voxel of `onto`, by their places in the world; 0 beyond
-/// it.
-std::vector<u8> place_labels(std::vector<u8> labels, const Geometry& from, const Geometry& onto);
+/// Resamples labels from the grid `from` onto the grid `onto`, by nearest neighbour in world coordinates.
+/// Voxels outside `from` get 0.
+std::vector<u8> resample_labels(std::vector<u8> labels, const Geometry& from, const Geometry& onto);
 
 }  // namespace gpuseg

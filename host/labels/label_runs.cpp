@@ -7,12 +7,12 @@
 namespace gpuseg {
 namespace {
 
-/// Where the label at `x` ends. Eight voxels are compared at a time.
+/// One past the last voxel of the run that begins at `x`. Eight voxels are compared at a time.
 int end_of_run(const u8* row, int x, int width) {
   const u8 label = row[x];
   for (u64 word = 0; x + 8 <= width; x += 8) {
     memcpy(&word, row + x, sizeof word);
-    if (const u64 unlike = word ^ label * 0x0101010101010101U) return x + std::countr_zero(unlike) / 8;
+    if (const u64 differing = word ^ label * 0x0101010101010101U) return x + std::countr_zero(differing) / 8;
   }
   while (x < width && row[x] == label) ++x;
   return x;

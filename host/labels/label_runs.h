@@ -1,5 +1,5 @@
-// A label map as runs along x. It keeps every voxel, yet its size and the cost of most work on it grow with
-// the tissues' surfaces, not their volumes.
+// A label map, run-length encoded along x. It is lossless, and its size and the cost of most work on it grow
+// with the tissues' surface areas, not their volumes.
 #pragma once
 
 #include <span>
@@ -11,7 +11,7 @@
 
 namespace gpuseg {
 
-/// The voxels of one label from `first` to `last` along x. The background has none.
+/// The voxels of one label from `first` to `last` inclusive, along x. The background is not stored.
 struct Run {
   u16 first, last;
   u8 label;
@@ -23,23 +23,23 @@ struct Run {
 class LabelRuns {
  public:
   explicit LabelRuns(Int3 size) : size_(size), slices_(size.z) {}
-  /// An Error if the file is not a label map.
+  /// Throws InputError if the file is not a label map.
   static LabelRuns read(ScanReader& reader);
 
-  /// Takes the map's next whole slices.
+  /// Encodes the next whole slices of the map.
   void append(std::span<const u8> slices);
-  /// Takes one run. Those of a slice must come in order.
+  /// Adds one run. The runs of a slice must come in order of y, then x.
   void add(Run run, int y, int z);
 
   [[nodiscard]] Int3 size() const { return size_; }
-  /// Of the labelled voxels.
+  /// The bounding box of the labelled voxels.
   [[nodiscard]] const Box& box() const { return box_; }
   [[nodiscard]] i64 voxels(int label) const { return voxels_[label]; }
-  /// The voxels by label; the background's are left out.
+  /// The number of voxels of each label; 0 for the background.
   [[nodiscard]] const std::vector<i64>& counts() const { return voxels_; }
   [[nodiscard]] i64 labelled_voxels() const;
 
-  /// Empty beyond the grid.
+  /// The runs of a row; empty outside the grid.
   [[nodiscard]] std::span<const Run> row(int y, int z) const;
   [[nodiscard]] u8 at(Int3 p) const;
 
@@ -53,9 +53,9 @@ class LabelRuns {
     }
   }
 
-  /// Calls `visit(axis, p, length, before, after)` for each stretch of faces between unlike labels. They lie
-  /// between the `length` voxels from `p`, which is in slice `z`, and their neighbours one step back along
-  /// `axis`. `z` runs up to and including the box's end.
+  /// Calls `visit(axis, p, length, before, after)` for each run of faces between different labels. The faces
+  /// lie between the `length` voxels along x from `p`, which is in slice `z`, and their neighbours one step
+  /// back along `axis`. To visit every face, call it for `z` up to and including `box().high.z`.
   template <class Visit>
   void for_each_face(int z, const Visit& visit) const {
     for (int y = box_.low.y; y <= box_.high.y; ++y) {
@@ -67,10 +67,10 @@ class LabelRuns {
         visit(0, Int3{run.end(), y, z}, 1, run.label, touches ? here[i + 1].label : u8{0});
       }
       for (const int axis : {1, 2}) {
-        differences(axis == 1 ? row(y - 1, z) : row(y, z - 1), here,
-                    [&](int x, int length, u8 before, u8 after) {
-                      visit(axis, Int3{x, y, z}, length, before, after);
-                    });
+        for_each_difference(axis == 1 ? row(y - 1, z) : row(y, z - 1), here,
+                            [&](int x, int length, u8 before, u8 after) {
+                              visit(axis, Int3{x, y, z}, length, before, after);
+                            });
       }
     }
   }
@@ -78,25 +78,25 @@ class LabelRuns {
  private:
   struct Slice {
     int first_row = 0;
-    std::vector<u32> starts;  // of each row's runs, from the first row that has any
+    std::vector<u32> starts;  // the index in `runs` of each row's first run, from `first_row` on
     std::vector<Run> runs;
   };
 
   /// Walks along a row, from one change of label to the next.
   struct Cursor {
-    std::span<const Run> left;
+    std::span<const Run> remaining;
 
-    /// The label at `x`, and where it ends.
+    /// The label at `x`, and the x at which it ends.
     std::pair<u8, int> at(int x) {
-      if (!left.empty() && left[0].last < x) left = left.subspan(1);
-      if (left.empty()) return {0, INT_MAX};
-      return left[0].first <= x ? std::pair{left[0].label, left[0].end()}
-                                : std::pair{u8{0}, int{left[0].first}};
+      if (!remaining.empty() && remaining[0].last < x) remaining = remaining.subspan(1);
+      if (remaining.empty()) return {0, INT_MAX};
+      return remaining[0].first <= x ? std::pair{remaining[0].label, remaining[0].end()}
+                                     : std::pair{u8{0}, int{remaining[0].first}};
     }
   };
 
   template <class Visit>
-  static void differences(std::span<const Run> one, std::span<const Run> other, const Visit& visit) {
+  static void for_each_difference(std::span<const Run> one, std::span<const Run> other, const Visit& visit) {
     Cursor a{one};
     Cursor b{other};
     for (int x = 0; x < INT_MAX;) {

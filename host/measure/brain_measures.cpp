@@ -2,43 +2,109 @@
 
 #include <numeric>
 
+#include "host/measure/volumes.h"
 #include "kernels/brain/partial_volume.h"
+#include "kernels/brain/relabel.h"
 #include "kernels/image/mask.h"
+#include "kernels/image/resample.h"
 
 namespace gpuseg {
 namespace {
 
-constexpr i64 kEnoughForNoise = 5000;  // voxels
+constexpr struct {
+  int erosion_voxels = 2;  // keeps the noise's region clear of white matter's boundary
+  i64 min_voxels = 5000;   // for a steady median
+} kWhiteMatterNoise;
 
-/// The field's range over the brain, as a share of its middle.
-double non_uniformity(const brain::Prepared& brain) {
+/// The bias field's range over the brain, as a share of its middle.
+double non_uniformity(const brain::PreprocessedBrain& brain) {
+  constexpr float kMaxLog2Range = 4;  // as BiasField::correction is clamped
   const FieldRange::Result range =
       reduce(brain.normalised.executor(), ceil_div(brain.mask.size(), all_axes(FieldRange::kStride)),
              FieldRange{brain.mask.view(), brain.field});
-  const double ratio = exact_exp2(clamp(range.high - range.low, 0.0F, 4.0F));
+  const double ratio = exact_exp2(clamp(range.high - range.low, 0.0F, kMaxLog2Range));
   return 2 * (ratio - 1) / (ratio + 1);
 }
 
-}  // namespace
-
-BrainMeasures measure_brain(const brain::Prepared& brain, const Volume<u8>& labels,
-                            const std::vector<i64>& counts, bool is_t1) {
-  BrainMeasures measures{{}, 100 * brain.noise / brain.tissue_intensities.z, 100 * non_uniformity(brain)};
-  if (!is_t1 || std::accumulate(counts.begin() + 4, counts.end(), i64{0}) > 0) return measures;
-  // Before its bias was known, the brightest part of the scan need not have been white matter alone.
-  const Mask white = erode(bytes_at_least(labels, 3), 2);
-  if (measure(white).voxels >= kEnoughForNoise)
-    measures.noise_percent = 100 * noise_in(brain.corrected, white) / brain.tissue_intensities.z;
+/// The voxels that CSF, grey and white matter gain when those on their boundaries are shared out by
+/// intensity.
+std::array<double, 3> partial_volume_gains(const brain::PreprocessedBrain& brain, const Volume<u8>& labels) {
   const BoundaryExcess excess = reduce(labels.executor(), labels.size() - all_axes(2),
                                        SumBoundaryExcess{labels.view(), brain.normalised.view()});
   const double to_grey = static_cast<double>(excess.dark) / (256 * (kNormalisedMiddle - kNormalisedDark));
   const double to_white =
       static_cast<double>(excess.bright) / (256 * (kNormalisedBright - kNormalisedMiddle));
-  const auto moved = [&](int label, double gain) {
-    return max(static_cast<double>(counts[label]) + gain, 0.0);
+  return {-to_grey, to_grey - to_white, to_white};
+}
+
+}  // namespace
+
+Measurements measure_brain(const Geometry& geometry, const std::vector<Tissue>& tissues,
+                           const std::vector<i64>& counts) {
+  Measurements measurements{Anatomy::kBrain, geometry.spacing_mm(),
+                            tissue_volumes(tissues, counts, geometry)};
+  i64 total = 0;
+  for (const Tissue& tissue : tissues) total += counts[tissue.label];
+  measurements.brain.total_mm3 = geometry.volume_mm3(static_cast<double>(total));
+  return measurements;
+}
+
+void measure_intensities(const brain::PreprocessedBrain& brain, const Volume<u8>& labels,
+                         const std::optional<brain::TissueOrder>& t1_order, const Geometry& geometry,
+                         Measurements& measurements) {
+  const auto set_noise = [&](float noise) {
+    measurements.brain.noise_percent = rounded(100 * noise / brain.tissue_intensities.z);
   };
-  measures.partial_voxels = {moved(1, -to_grey), moved(2, to_grey - to_white), moved(3, to_white)};
-  return measures;
+  set_noise(brain.noise);
+  measurements.brain.non_uniformity_percent = rounded(100 * non_uniformity(brain));
+  if (!t1_order) return;
+
+  const brain::TissueOrder& order = *t1_order;
+  const Volume<u8> renumbered = order == brain::kUsualOrder
+                                    ? Volume<u8>()
+                                    : generate(labels.executor(), labels.size(),
+                                               Renumber{labels.view(), {order[0], order[1], order[2]}});
+  const Volume<u8>& dark_to_bright = order == brain::kUsualOrder ? labels : renumbered;
+  // Before its bias was known, the brightest part of the scan need not have been white matter alone.
+  const Mask white = erode(bytes_at_least(dark_to_bright, 3), kWhiteMatterNoise.erosion_voxels);
+  if (measure(white).voxels >= kWhiteMatterNoise.min_voxels)
+    set_noise(estimate_noise(brain.corrected, white));
+  const std::array<double, 3> gains = partial_volume_gains(brain, dark_to_bright);
+  for (TissueVolume& tissue : measurements.tissues) {
+    if (const auto* place = std::ranges::find(order, tissue.label); place != order.end())
+      tissue.partial_volume_mm3 =
+          geometry.volume_mm3(max(static_cast<double>(tissue.voxels) + gains[place - order.begin()], 0.0));
+  }
+}
+
+std::optional<brain::TissueOrder> find_t1_order(const brain::PreprocessedBrain& brain,
+                                                const Volume<u8>& labels, const std::vector<i64>& counts) {
+  if (std::accumulate(counts.begin() + 4, counts.end(), i64{0}) > 0 || !has_t1_contrast(brain))
+    return std::nullopt;
+  return brain::LabelIntensities(brain, labels).order(true);
+}
+
+Measurements measure_brain(const LabelFile& labels, ScanReader& scan, Executor& executor) {
+  const Geometry& grid = scan.header().geometry;
+  if (!same_grid(grid, labels.geometry)) throw input_error("does not lie on the same grid as the labels");
+  DeviceScan loaded(executor, scan);
+  std::vector<u8> voxels(voxel_count(grid.size));
+  labels.runs.for_each([&](const Run& run, int y, int z) {
+    std::fill_n(&voxels[offset_of({run.first, y, z}, grid.size)], run.length(), run.label);
+  });
+  StageTimes times;
+  const brain::PreprocessedBrain brain = prepare(brain::find_region(loaded, &voxels), grid, times);
+  const Volume<u8> in_box = embed(executor, Volume<u8>::upload(executor, voxels, grid.size).view(),
+                                  Int3{} - brain.box.low, brain.box.size());
+
+  const auto order = find_t1_order(brain, in_box, labels.runs.counts());
+  const bool has_usual_names =
+      std::ranges::equal(labels.tissues, brain_tissues(), {}, &Tissue::name, &Tissue::name);
+  Measurements measurements =
+      measure_brain(labels.geometry, order && has_usual_names ? brain::tissues_in(*order) : labels.tissues,
+                    labels.runs.counts());
+  measure_intensities(brain, in_box, order, labels.geometry, measurements);
+  return measurements;
 }
 
 }  // namespace gpuseg

@@ -1,20 +1,28 @@
-// What is measured on a brain, beyond the count of its labels.
+// What is measured on a brain: its tissues' volumes, and what its intensities add to those.
 #pragma once
 
-#include "host/brain/preparation.h"
+#include "gpuseg/results.h"
+#include "host/brain/tissue_order.h"
+#include "host/labels/label_file.h"
 
 namespace gpuseg {
 
-struct BrainMeasures {
-  /// Of CSF, grey and white matter, with the voxels that mix two of them shared out.
-  std::optional<std::array<double, 3>> partial_voxels;
-  double noise_percent = NAN;
-  double non_uniformity_percent = NAN;
-};
+/// `counts` has the voxels by label.
+Measurements measure_brain(const Geometry& geometry, const std::vector<Tissue>& tissues,
+                           const std::vector<i64>& counts);
 
-/// `labels` covers the brain's box, and `counts` has its voxels by label. Partial volumes need labels 1 to 3
-/// alone, on a scan with T1 contrast.
-BrainMeasures measure_brain(const brain::Prepared& brain, const Volume<u8>& labels,
-                            const std::vector<i64>& counts, bool is_t1);
+/// Adds the noise and the non-uniformity and, if `t1_order` says which label is which tissue of a T1 scan,
+/// the partial volumes. `labels` covers the brain's box. This waits for the executor.
+void measure_intensities(const brain::PreprocessedBrain& brain, const Volume<u8>& labels,
+                         const std::optional<brain::TissueOrder>& t1_order, const Geometry& geometry,
+                         Measurements& measurements);
+
+/// Null unless the scan has T1 contrast and the labels are 1 to 3 alone.
+std::optional<brain::TissueOrder> find_t1_order(const brain::PreprocessedBrain& brain,
+                                                const Volume<u8>& labels, const std::vector<i64>& counts);
+
+/// All of that for a label map and its scan. Labels named CSF, GM and WM are renamed if the scan shows them
+/// to be in another order.
+Measurements measure_brain(const LabelFile& labels, ScanReader& scan, Executor& executor);
 
 }  // namespace gpuseg

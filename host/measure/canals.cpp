@@ -9,14 +9,22 @@
 namespace gpuseg {
 namespace {
 
+constexpr struct {
+  double step_mm = 0.5;                 // between the sections of a tooth of ordinary size
+  int min_steps = 10, max_steps = 100;  // in the tooth's length; the step changes tenfold until they hold
+  double offset = 0.499;  // thicknesses from a section's middle to its bottom; ½ could fall on voxel centres
+} kSections;
+
+/// The voxels [first, end) of a row.
 struct Span {
   int z, y, first, end;
 
   auto operator<=>(const Span&) const = default;
 };
 
-/// For each span, the first of those that are connected to it, by corners too. They are in order.
-std::vector<std::size_t> connect(const std::vector<Span>& spans) {
+/// Union-find with 26-connectivity over sorted spans. Returns, for each, the index of its component's first
+/// span.
+std::vector<std::size_t> connected_components(const std::vector<Span>& spans) {
   std::vector<std::size_t> parents(spans.size());
   std::iota(parents.begin(), parents.end(), 0);
   const auto root = [&](std::size_t i) {
@@ -41,17 +49,17 @@ std::vector<std::size_t> connect(const std::vector<Span>& spans) {
 }
 
 std::vector<Canal> canals_in(const std::vector<Span>& spans, Float3 voxel_mm, double voxel_area) {
-  const std::vector<std::size_t> roots = connect(spans);
+  const std::vector<std::size_t> roots = connected_components(spans);
   std::vector<Moments> parts(spans.size());
   for (std::size_t i = 0; i < spans.size(); ++i) {
     const Span& s = spans[i];
-    parts[roots[i]].add(middle_of(s.first, s.end, s.y, s.z, voxel_mm), s.end - s.first, voxel_mm.x);
+    parts[roots[i]].add(run_centre_mm(s.first, s.end, s.y, s.z, voxel_mm), s.end - s.first, voxel_mm.x);
   }
   std::vector<Canal> canals;
   for (const Moments& part : parts) {
     if (part.count() == 0) continue;
     const auto axes = part.axes();
-    // Without its own extent, a lone voxel would have no width.
+    // An ellipse's diameter is 4σ. Adding a voxel's own variance, area / 12, gives a lone voxel a width.
     const auto diameter = [&](int i) { return 4 * std::sqrt(axes[i].variance + voxel_area / 12); };
     canals.push_back({part.centre(), part.count() * voxel_area, diameter(2), diameter(1)});
   }
@@ -64,10 +72,11 @@ std::vector<Canal> canals_in(const std::vector<Span>& spans, Float3 voxel_mm, do
 
 std::vector<Section> find_canals(const LabelRuns& tooth, Float3 voxel_mm, const Pose& pose) {
   const float extent = pose.top - pose.bottom;
-  double step = 0.5;
-  while (extent < 10 * step) step /= 10;
-  while (extent > 100 * step) step *= 10;
-  const int count = static_cast<int>(clamp<double>((pose.neck() - pose.bottom) / step - 0.5, 0, 100));
+  double step = kSections.step_mm;
+  while (extent < kSections.min_steps * step) step /= 10;
+  while (extent > kSections.max_steps * step) step *= 10;
+  const int count = static_cast<int>(
+      clamp<double>((pose.cervical_height() - pose.bottom) / step - 0.5, 0, kSections.max_steps));
 
   // A section this thick holds one voxel of each column along the grid's nearest axis.
   const Float3 rise = pose.axis.normal * voxel_mm;
@@ -75,11 +84,12 @@ std::vector<Section> find_canals(const LabelRuns& tooth, Float3 voxel_mm, const 
   std::vector<std::vector<Span>> spans(count);
   tooth.for_each([&](const Run& run, int y, int z) {
     if (run.label != kPulp) return;
-    const double middle = pose.axis.height_of(middle_of(run.first, run.end(), y, z, voxel_mm)) - pose.bottom;
+    const double middle =
+        pose.axis.height_of(run_centre_mm(run.first, run.end(), y, z, voxel_mm)) - pose.bottom;
     const double reach = fabsf(rise.x) * run.length() / 2 + thickness;
     for (int i = max(static_cast<int>(std::ceil((middle - reach) / step)), 1);
          i <= count && i * step <= middle + reach; ++i) {
-      const auto low = static_cast<float>(pose.bottom + i * step - thickness * 0.499);  // not on a centre
+      const auto low = static_cast<float>(pose.bottom + i * step - thickness * kSections.offset);
       const auto [first, end] = pose.axis.clip(run, y, z, voxel_mm, low, low + thickness);
       if (first < end) spans[i - 1].push_back({z, y, first, end});
     }

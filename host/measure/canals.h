@@ -1,4 +1,4 @@
-// The root canals in sections at right angles to a tooth's long axis.
+// Measures the root canals in cross-sections perpendicular to a tooth's long axis. Lengths are in mm.
 #pragma once
 
 #include "host/measure/pose.h"
@@ -16,7 +16,8 @@ struct Section {
   std::vector<Canal> canals;  // largest first
 };
 
-/// From the apex up to the neck, every 0.5 mm, or at a round step that suits a much smaller or larger tooth.
+/// Sections from the apex to the cervical plane, every 0.5 mm. That step is scaled by powers of ten until the
+/// tooth is 10 to 100 steps long.
 std::vector<Section> find_canals(const LabelRuns& tooth, Float3 voxel_mm, const Pose& pose);
 
 }  // namespace gpuseg

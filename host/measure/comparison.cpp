@@ -48,9 +48,9 @@ class SlabWalk {
 
  private:
   void append(int z) {
-    const std::vector<u8> slice = z < size_.z
-                                      ? concerning(name_, [&] { return read_label_slice(reader_, z); })
-                                      : std::vector<u8>(slice_area(size_));
+    const std::vector<u8> slice =
+        z < size_.z ? with_error_context(name_, [&] { return read_label_slice(reader_, z); })
+                    : std::vector<u8>(slice_area(size_));
     slices_.insert(slices_.end(), slice.begin(), slice.end());
   }
 
@@ -90,16 +90,14 @@ std::unique_ptr<ScanReader> open_on_grid(const ScanSource& source, const Geometr
   std::unique_ptr<ScanReader> reader = source.make_reader();
   const Geometry own = reader->header().geometry;
   if (same_grid(grid, own)) return reader;
-  std::vector<u8> placed = place_labels(read_labels(*reader), own, grid);
+  std::vector<u8> placed = resample_labels(read_labels(*reader), own, grid);
   if (std::all_of(placed.begin(), placed.end(), [](u8 label) { return label == 0; })) {
     throw input_error("has no label where the other map lies; their headers place them apart");
   }
   return std::make_unique<MemoryScan<u8>>(grid, VoxelType::kU8, std::move(placed));
 }
 
-}  // namespace
-
-double Comparison::volume_correlation() const {
+double volume_correlation(const std::vector<LabelAgreement>& labels) {
   const auto covariance = [&](i64 LabelAgreement::*a, i64 LabelAgreement::*b) {
     double sum = 0;  // over pairs, which needs no means
     for (const LabelAgreement& p : labels) {
@@ -113,19 +111,22 @@ double Comparison::volume_correlation() const {
   return covariance(found, truth) / std::sqrt(covariance(found, found) * covariance(truth, truth));
 }
 
-double Comparison::mean_volume_deviation() const {
+double mean_volume_deviation(const std::vector<LabelAgreement>& labels) {
   double sum = 0;
   for (const LabelAgreement& agreement : labels)
     sum += static_cast<double>(std::abs(agreement.voxels - agreement.true_voxels));
   return sum / static_cast<double>(labels.size());
 }
 
-Comparison compare_labels(const ScanSource& labels, const ScanSource& truth, Executor& executor,
-                          i64 slab_voxels) {
-  const auto first = concerning(labels.name, labels.make_reader);
+}  // namespace
+
+Comparison compare_labels(const ScanSource& labels, const ScanSource& truth,
+                          const std::optional<Spacing>& spacing_mm, Executor& executor, i64 slab_voxels) {
+  const auto first = with_error_context(labels.name, labels.make_reader);
   const Geometry& grid = first->header().geometry;
-  const auto second = concerning(truth.name, [&] { return open_on_grid(truth, grid); });
-  const Geometry& sized = grid.spacing_mm() ? grid : second->header().geometry;
+  const auto second = with_error_context(truth.name, [&] { return open_on_grid(truth, grid); });
+  Geometry sized = grid.spacing_mm() ? grid : second->header().geometry;
+  if (spacing_mm) sized.set_spacing(*spacing_mm);
 
   std::vector<LabelAgreement> all(kLabelValues);
   SlabWalk found(labels.name, *first, sized.voxel_shape());
@@ -145,13 +146,15 @@ Comparison compare_labels(const ScanSource& labels, const ScanSource& truth, Exe
   }
 
   Comparison comparison;
-  if (const auto mm = sized.spacing_mm()) comparison.voxel_volume = (*mm)[0] * (*mm)[1] * (*mm)[2];
+  comparison.voxel_volume_mm3 = sized.volume_mm3(1);
   for (int label = 1; label < kLabelValues; ++label) {
     if (all[label].voxels + all[label].true_voxels == 0) continue;
     all[label].label = label;
     measure_distances(found.surface(label), expected.surface(label), executor, all[label]);
     comparison.labels.push_back(all[label]);
   }
+  comparison.volume_correlation = volume_correlation(comparison.labels);
+  comparison.mean_volume_deviation_voxels = mean_volume_deviation(comparison.labels);
   return comparison;
 }
 

@@ -1,4 +1,4 @@
-// The centre and the principal axes of a set of voxels or points.
+// First and second moments of a set of voxels or points: its centroid and principal axes (PCA).
 #pragma once
 
 #include <array>
@@ -9,7 +9,7 @@ namespace gpuseg {
 
 class Moments {
  public:
-  /// Adds `count` points, `step` apart along x, with their middle at `centre`.
+  /// Adds `count` points, `step` apart along x and centred on `centre`.
   void add(Float3 centre, int count = 1, float step = 0) {
     const double p[] = {centre.x, centre.y, centre.z};
     count_ += count;
@@ -27,7 +27,7 @@ class Moments {
     Float3 direction;
     double variance;
   };
-  /// Shortest first.
+  /// The eigenvectors and eigenvalues of the covariance, by increasing variance.
   [[nodiscard]] std::array<Axis, 3> axes() const;
 
  private:

@@ -31,13 +31,13 @@ struct NearestPoint::Tree {
 NearestPoint::NearestPoint(std::vector<Float3> points) : tree_(std::make_unique<Tree>(std::move(points))) {}
 NearestPoint::~NearestPoint() = default;
 
-NearestPoint::Found NearestPoint::to(Float3 place, float reach) const {
+NearestPoint::Found NearestPoint::to(Float3 position, float max_distance) const {
   Found found;
   float squared = 0;
   nanoflann::KNNResultSet<float, u32> result(1);
   result.init(&found.index, &squared);
-  squared = min(squared, reach * reach);  // the search takes it as the best so far
-  const float query[] = {place.x, place.y, place.z};
+  squared = min(squared, max_distance * max_distance);  // nanoflann takes it as the best distance so far
+  const float query[] = {position.x, position.y, position.z};
   tree_->index.findNeighbors(result, query, {});
   if (result.size() > 0) found.distance = sqrtf(squared);
   return found;

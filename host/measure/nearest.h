@@ -1,4 +1,4 @@
-// Finds the nearest of a set of points.
+// Nearest-neighbour search among 3D points, with a k-d tree.
 #pragma once
 
 #include <memory>
@@ -15,9 +15,9 @@ class NearestPoint {
 
   struct Found {
     u32 index = 0;
-    float distance = INFINITY;  // as it is if no point lies within reach
+    float distance = INFINITY;  // infinite if no point lies within `max_distance`
   };
-  [[nodiscard]] Found to(Float3 place, float reach = INFINITY) const;
+  [[nodiscard]] Found to(Float3 position, float max_distance = INFINITY) const;
 
  private:
   struct Tree;

@@ -5,8 +5,11 @@
 namespace gpuseg {
 namespace {
 
-constexpr float kMinPitch = 2.5F;     // voxels: any less, and a shallow slope's steps add over 1%
-constexpr float kPitchesInSide = 50;  // of a cube of the tooth's volume: about 0.2 mm
+constexpr struct {
+  float min_pitch = 2.5F;          // voxels: any less, and a shallow slope's steps add over 1% to its area
+  float pitches_per_side = 50;     // of a cube of the tooth's volume: a pitch of about 0.2 mm
+  float min_central_area = 0.45F;  // of a lattice cell's face; the node nearest to a plane gets over half
+} kLattice;
 
 /// The interface between two labels if `inner` is on its inside, or else kInterfaces.
 constexpr Interface interface_of(int inner, int outer) {
@@ -17,14 +20,14 @@ constexpr Interface interface_of(int inner, int outer) {
   return inner == kDentine && outer == kEnamel ? kJunction : kInterfaces;
 }
 
-using Lanes = float __attribute__((vector_size(16)));
+using Vec4 = float __attribute__((vector_size(16)));
 
-Float3 first_three(Lanes lanes) { return {lanes[0], lanes[1], lanes[2]}; }
+Float3 xyz(Vec4 lanes) { return {lanes[0], lanes[1], lanes[2]}; }
 
-/// Millions of faces are added to these, so each sum is one vector instruction.
+/// A lattice node's sums. Millions of faces are added, so each sum is one SIMD instruction.
 struct Node {
-  Lanes area{};    // as a vector
-  Lanes moment{};  // about the node, in pitches; the last lane is the weight
+  Vec4 area{};    // the vector area, in mm²
+  Vec4 moment{};  // the first moment about the node, in pitches; the last lane is the total weight
 };
 
 /// One plane of the lattice. Planes are independent, so the sums do not depend on the threads.
@@ -39,7 +42,7 @@ class NodePlane {
 
   [[nodiscard]] int count() const { return size_.z; }
 
-  void gather(int plane) {
+  void accumulate(int plane) {
     nodes_.resize(slice_area(size_) * kInterfaces);
     const Box& box = tooth_.box();
     const int first = box.low.z + max(static_cast<int>(static_cast<float>(plane - 1) / step_.z), 0);
@@ -59,20 +62,19 @@ class NodePlane {
     }
   }
 
-  /// Leaves the nodes empty for the next plane.
-  void take(int plane, Patches& out) {
-    constexpr float kCentral = 0.45F;  // of a lattice cell's face; the nearest node to a plane has over half
+  /// Appends a patch for each node that received area, and clears the nodes for the next plane.
+  void emit_patches(int plane, Patches& out) {
     const Float3 corner = (to_float(tooth_.box().low) - all_axes(0.5F)) * voxel_;
     const Float3 cell_faces = all_axes(pitch_.x * pitch_.y * pitch_.z) / pitch_;
     for (const int index : used_) {
       const Node node = std::exchange(nodes_[index], {});
-      const Float3 vector = first_three(node.area);
+      const Float3 vector = xyz(node.area);
       const float area = length(vector);
       if (!(area > 0)) continue;
       const Int3 place = position_of(index / kInterfaces, size_) + Int3{0, 0, plane};
       out.of[index % kInterfaces].push_back(
-          {corner + (to_float(place) + first_three(node.moment / node.moment[3])) * pitch_,
-           vector * (1 / area), area, length(vector / cell_faces) > kCentral});
+          {corner + (to_float(place) + xyz(node.moment / node.moment[3])) * pitch_, vector * (1 / area), area,
+           length(vector / cell_faces) > kLattice.min_central_area});
     }
     used_.clear();
   }
@@ -82,15 +84,15 @@ class NodePlane {
     const float share = (1 - fabsf(at.z)) * face;
     const Int3 cell{static_cast<int>(at.x), static_cast<int>(at.y), 0};
     const Float3 within = at - to_float(cell);
-    const Lanes area{normal.x, normal.y, normal.z, 0};
-    const Lanes offset{within.x, within.y, within.z, 1};
+    const Vec4 area{normal.x, normal.y, normal.z, 0};
+    const Vec4 offset{within.x, within.y, within.z, 1};
     const auto spread = [&](int dx, int dy, float weight) {
       if (!(weight > 0)) return;
       const int index = ((cell.y + dy) * size_.x + cell.x + dx) * kInterfaces + which;
       Node& node = nodes_[index];
       if (node.moment[3] == 0) used_.push_back(index);
       node.area += area * weight;
-      node.moment += (offset - Lanes{static_cast<float>(dx), static_cast<float>(dy), 0, 0}) * weight;
+      node.moment += (offset - Vec4{static_cast<float>(dx), static_cast<float>(dy), 0, 0}) * weight;
     };
     spread(0, 0, share * (1 - within.x) * (1 - within.y));
     spread(1, 0, share * within.x * (1 - within.y));
@@ -119,15 +121,15 @@ Patches find_patches(const LabelRuns& tooth, Float3 voxel_mm, Executor& threads)
       cbrtf(static_cast<float>(tooth.labelled_voxels()) * voxel_mm.x * voxel_mm.y * voxel_mm.z);
   Patches patches;
   for (int axis = 0; axis < 3; ++axis)
-    patches.pitch[axis] = max(kMinPitch * voxel_mm[axis], side / kPitchesInSide);
+    patches.pitch[axis] = max(kLattice.min_pitch * voxel_mm[axis], side / kLattice.pitches_per_side);
 
   const NodePlane blank(tooth, voxel_mm, patches.pitch);
   std::vector<Patches> planes(blank.count());
   threads.parallel_for(blank.count(), [&](i64 begin, i64 end) {
     NodePlane nodes = blank;
     for (auto plane = static_cast<int>(begin); plane < end; ++plane) {
-      nodes.gather(plane);
-      nodes.take(plane, planes[plane]);
+      nodes.accumulate(plane);
+      nodes.emit_patches(plane, planes[plane]);
     }
   });
   for (const Patches& plane : planes) {

@@ -1,7 +1,7 @@
-// A tooth's surfaces as small oriented patches, in which the voxels' steps have been averaged out.
+// Estimates a tooth's surfaces as small oriented patches (surfels), free of the voxel staircase.
 //
-// Each face between two voxels is shared among the nearest nodes of a coarse lattice. The faces of a
-// staircase add up, as vectors, to the area of the slope that they stand for.
+// Each voxel face's vector area is spread over the nearest nodes of a coarse lattice with trilinear weights.
+// The vector areas of a staircase sum to that of the slope that it approximates.
 #pragma once
 
 #include <array>
@@ -11,24 +11,26 @@
 
 namespace gpuseg {
 
-/// Places here are in mm along the grid's axes, from the centre of its first voxel.
+/// Positions are in mm along the grid's axes, from the centre of its first voxel.
 struct Patch {
   Float3 centre;
-  Float3 normal;  // out of the tooth, or out of the pulp
-  float area = 0;
+  Float3 normal;         // out of the tooth, or out of the pulp
+  float area = 0;        // mm²
   bool central = false;  // its node lies close to the surface, so its centre and normal are precise
 };
 
+/// kOuter… and kOpening are where a tissue or the pulp meets the background. kJunction is the enamel-dentine
+/// junction, and kPulpWall is where the pulp meets a hard tissue.
 enum Interface { kOuterEnamel, kOuterDentine, kOuterFilling, kOpening, kJunction, kPulpWall, kInterfaces };
 
 struct Patches {
-  Float3 pitch;  // of the lattice
+  Float3 pitch;  // the lattice's spacing, in mm
   std::array<std::vector<Patch>, kInterfaces> of;
 
   [[nodiscard]] double area(Interface which) const;
 };
 
-/// `threads` lends its host threads.
+/// Only the host threads of `threads` are used. The result does not depend on their number.
 Patches find_patches(const LabelRuns& tooth, Float3 voxel_mm, Executor& threads);
 
 }  // namespace gpuseg

@@ -9,7 +9,13 @@
 namespace gpuseg {
 namespace {
 
-constexpr int kSectors = 36;
+constexpr struct {
+  int sectors = 36;           // around the axis; each gives one point of the cervical line
+  int min_points = 19;        // over half the sectors, or the plane's tilt is poorly constrained
+  float max_residual = 0.1F;  // of the tooth's length: allows for the line's natural undulation
+  float min_cosine = 0.7F;    // between the normal and the long axis: about 45°
+  float offset = 0.25F;  // voxels downwards, since the points are voxel centres and the edge is below them
+} kCervix;
 
 /// The long axis is the principal axis that best points at the enamel, since a short molar may be wider than
 /// it is long. With no enamel it is the longest.
@@ -17,7 +23,7 @@ void find_axes(const LabelRuns& tooth, Float3 voxel_mm, Pose& pose) {
   Moments all;
   Moments enamel;
   tooth.for_each([&](const Run& run, int y, int z) {
-    const Float3 middle = middle_of(run.first, run.end(), y, z, voxel_mm);
+    const Float3 middle = run_centre_mm(run.first, run.end(), y, z, voxel_mm);
     all.add(middle, run.length(), voxel_mm.x);
     if (run.label == kEnamel) enamel.add(middle, run.length());
   });
@@ -33,8 +39,8 @@ void find_axes(const LabelRuns& tooth, Float3 voxel_mm, Pose& pose) {
   pose.across = axes[best == 2 ? 1 : 2].direction;
 }
 
-/// A voxel reaches half its side beyond its centre where the axis is the grid's own. The more the axis
-/// slants, the closer some voxel's centre comes to the true end.
+/// Sets `bottom` and `top`: the extreme voxel centres plus a margin. The margin is half a voxel for an axis
+/// along the grid, and shrinks as the axis slants, since some centre then comes closer to the true end.
 void find_ends(const LabelRuns& tooth, Float3 voxel_mm, Pose& pose) {
   tooth.for_each([&](const Run& run, int y, int z) {
     for (const int x : {run.first, run.last}) {
@@ -44,40 +50,41 @@ void find_ends(const LabelRuns& tooth, Float3 voxel_mm, Pose& pose) {
     }
   });
   const Float3 squares = pose.axis.normal * pose.axis.normal;
-  const float reach = length(squares * squares * voxel_mm) / 2;
-  pose.bottom -= reach;
-  pose.top += reach;
+  const float margin = length(squares * squares * voxel_mm) / 2;
+  pose.bottom -= margin;
+  pose.top += margin;
 }
 
 /// The lowest point of the enamel-dentine junction in each sector around the axis. Lone specks of enamel have
 /// no central patch, and do not count.
 std::vector<Float3> cervical_line(const LabelRuns& tooth, Float3 voxel_mm, const Patches& patches,
                                   const Pose& pose) {
-  const Float3 third = cross(pose.axis.normal, pose.across);
+  const Float3 sideways = cross(pose.axis.normal, pose.across);
   const auto sector_of = [&](Float3 p) {
     const Float3 offset = p - pose.axis.point;
-    const float turn = atan2f(dot(offset, third), dot(offset, pose.across)) / (2 * std::numbers::pi_v<float>);
-    return clamp(static_cast<int>((turn + 0.5F) * kSectors), 0, kSectors - 1);
+    const float turn =
+        atan2f(dot(offset, sideways), dot(offset, pose.across)) / (2 * std::numbers::pi_v<float>);
+    return clamp(static_cast<int>((turn + 0.5F) * kCervix.sectors), 0, kCervix.sectors - 1);
   };
-  std::array<float, kSectors> floors{};
-  floors.fill(INFINITY);
+  std::array<float, kCervix.sectors> junction_bottoms{};
+  junction_bottoms.fill(INFINITY);
   for (const Patch& patch : patches.of[kJunction]) {
-    float& floor = floors[sector_of(patch.centre)];
-    if (patch.central) floor = min(floor, pose.axis.height_of(patch.centre));
+    float& junction_bottom = junction_bottoms[sector_of(patch.centre)];
+    if (patch.central) junction_bottom = min(junction_bottom, pose.axis.height_of(patch.centre));
   }
-  // The patches stop short of the edge, which the voxels then give.
-  const float reach = length(patches.pitch);
-  const float highest = *std::max_element(floors.begin(), floors.end());
-  std::array<std::optional<Float3>, kSectors> lowest;
+  // The patches stop short of the enamel's edge, so refine each point with the enamel voxels near it.
+  const float margin = length(patches.pitch);
+  const float highest = *std::max_element(junction_bottoms.begin(), junction_bottoms.end());
+  std::array<std::optional<Float3>, kCervix.sectors> lowest;
   tooth.for_each([&](const Run& run, int y, int z) {
     if (run.label != kEnamel) return;
-    const auto [first, end] = pose.axis.clip(run, y, z, voxel_mm, -INFINITY, highest + reach);
+    const auto [first, end] = pose.axis.clip(run, y, z, voxel_mm, -INFINITY, highest + margin);
     if (first >= end) return;
     for (const int x : {first, end - 1}) {
       const Float3 p = to_float({x, y, z}) * voxel_mm;
       const int sector = sector_of(p);
       const float height = pose.axis.height_of(p);
-      if (height > floors[sector] - reach &&
+      if (height > junction_bottoms[sector] - margin &&
           (!lowest[sector] || height < pose.axis.height_of(*lowest[sector])))
         lowest[sector] = p;
     }
@@ -89,6 +96,7 @@ std::vector<Float3> cervical_line(const LabelRuns& tooth, Float3 voxel_mm, const
   return line;
 }
 
+/// The total least squares plane, with its normal on the side of `upwards`.
 Plane fit_plane(const std::vector<Float3>& points, Float3 upwards) {
   Moments moments;
   for (const Float3& point : points) moments.add(point);
@@ -96,17 +104,16 @@ Plane fit_plane(const std::vector<Float3>& points, Float3 upwards) {
   return {moments.centre(), normal * (dot(normal, upwards) < 0 ? -1.0F : 1.0F)};
 }
 
-/// Where a side of the crown is broken or filled, the enamel's edge lies far above the rest, and is left out.
-std::optional<Plane> find_cervix(std::vector<Float3> line, Float3 voxel_mm, const Pose& pose) {
-  constexpr float kMaxWave = 0.1F;  // of the tooth's length, to either side of the plane
-  constexpr float kMinUprightness = 0.7F;
-  for (; std::ssize(line) > kSectors / 2; line.pop_back()) {
+/// Refits the plane, dropping the worst outlier each time. Outliers arise where a side of the crown is broken
+/// or filled, so that the enamel's edge lies far above the rest.
+std::optional<Plane> fit_cervical_plane(std::vector<Float3> line, Float3 voxel_mm, const Pose& pose) {
+  for (; std::ssize(line) >= kCervix.min_points; line.pop_back()) {
     Plane plane = fit_plane(line, pose.axis.normal);
-    const auto misfit = [&](Float3 p) { return fabsf(plane.height_of(p)); };
-    std::stable_sort(line.begin(), line.end(), [&](Float3 a, Float3 b) { return misfit(a) < misfit(b); });
-    if (misfit(line.back()) > kMaxWave * (pose.top - pose.bottom)) continue;
-    if (dot(plane.normal, pose.axis.normal) < kMinUprightness) break;
-    plane.point = plane.point - plane.normal * (length(plane.normal * voxel_mm) / 4);  // below the centres
+    const auto residual = [&](Float3 p) { return fabsf(plane.height_of(p)); };
+    std::stable_sort(line.begin(), line.end(), [&](Float3 a, Float3 b) { return residual(a) < residual(b); });
+    if (residual(line.back()) > kCervix.max_residual * (pose.top - pose.bottom)) continue;
+    if (dot(plane.normal, pose.axis.normal) < kCervix.min_cosine) break;
+    plane.point = plane.point - plane.normal * (length(plane.normal * voxel_mm) * kCervix.offset);
     return plane;
   }
   return std::nullopt;
@@ -135,7 +142,7 @@ Pose find_pose(const LabelRuns& tooth, Float3 voxel_mm, const Patches& patches) 
     pose.axis.normal = pose.axis.normal * -1;
     pose.top = -std::exchange(pose.bottom, -pose.top);
   }
-  pose.cervix = find_cervix(cervical_line(tooth, voxel_mm, patches, pose), voxel_mm, pose);
+  pose.cervical_plane = fit_cervical_plane(cervical_line(tooth, voxel_mm, patches, pose), voxel_mm, pose);
   return pose;
 }
 

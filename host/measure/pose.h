@@ -1,4 +1,5 @@
-// How a tooth lies: its long axis, and the plane that parts its crown from its root.
+// Finds a tooth's long axis, and the cervical plane that separates its crown from its root. Lengths are in
+// mm.
 #pragma once
 
 #include <optional>
@@ -12,29 +13,31 @@ struct Plane {
   Float3 normal;
 
   [[nodiscard]] float height_of(Float3 p) const { return dot(p - point, normal); }
-  /// The part of a run of voxels, as its first x and its end, whose heights are from `low` to below `high`.
+  /// The range [first, end) of x over which the run's voxel centres have heights in [low, high).
   [[nodiscard]] std::pair<int, int> clip(const Run& run, int y, int z, Float3 voxel_mm, float low,
                                          float high) const;
 };
 
 struct Pose {
-  Plane axis;                 // through the tooth's centre; its normal is the long axis, from root to crown
-  Float3 across;              // the direction in which the tooth is widest, at right angles to that
-  float bottom = 0, top = 0;  // heights along the axis
-  /// Through the enamel's lower edge. Null for a root with no enamel, and where that edge does not go round.
-  std::optional<Plane> cervix;
+  Plane axis;                 // through the centroid; its normal is the long axis, from root to crown
+  Float3 across;              // the tooth's widest direction at right angles to the long axis
+  float bottom = 0, top = 0;  // the tooth's ends, as heights along the axis
+  /// The cervical plane, fitted to the enamel's lower edge. Null unless that edge goes over half way round
+  /// the tooth and the plane is roughly perpendicular to the axis.
+  std::optional<Plane> cervical_plane;
 
-  /// The height at which the root begins.
-  [[nodiscard]] float neck() const {
-    return cervix ? -cervix->height_of(axis.point) / dot(cervix->normal, axis.normal) : top;
+  /// The height at which the axis crosses the cervical plane, or `top` if there is none.
+  [[nodiscard]] float cervical_height() const {
+    return cervical_plane ? -cervical_plane->height_of(axis.point) / dot(cervical_plane->normal, axis.normal)
+                          : top;
   }
-  [[nodiscard]] bool in_root(Float3 p) const { return !cervix || cervix->height_of(p) < 0; }
+  [[nodiscard]] bool in_root(Float3 p) const { return !cervical_plane || cervical_plane->height_of(p) < 0; }
 };
 
 Pose find_pose(const LabelRuns& tooth, Float3 voxel_mm, const Patches& patches);
 
-/// In mm.
-inline Float3 middle_of(int first, int end, int y, int z, Float3 voxel_mm) {
+/// The centre of the voxels [first, end) of a row.
+inline Float3 run_centre_mm(int first, int end, int y, int z, Float3 voxel_mm) {
   return Float3{0.5F * static_cast<float>(first + end - 1), static_cast<float>(y), static_cast<float>(z)} *
          voxel_mm;
 }

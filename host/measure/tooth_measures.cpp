@@ -1,25 +1,33 @@
 #include "host/measure/tooth_measures.h"
 
+#include <numbers>
+
 #include "host/measure/nearest.h"
+#include "host/measure/volumes.h"
 #include "kernels/tooth/decision.h"
 
 namespace gpuseg {
 namespace {
 
-i64 crown_core_voxels(const LabelRuns& tooth, Float3 voxel_mm, const Plane& cervix) {
+i64 crown_core_voxels(const LabelRuns& tooth, Float3 voxel_mm, const Plane& cervical_plane) {
   i64 voxels = 0;
   tooth.for_each([&](const Run& run, int y, int z) {
     if (run.label != kDentine && run.label != kPulp) return;
-    const auto [first, end] = cervix.clip(run, y, z, voxel_mm, 0, INFINITY);
+    const auto [first, end] = cervical_plane.clip(run, y, z, voxel_mm, 0, INFINITY);
     voxels += end - first;
   });
   return voxels;
 }
 
+struct Wall {
+  float thickness = INFINITY;  // mm
+  Float3 middle = {};          // mm from the first voxel, along the grid's axes
+};
+
 /// Every wall tapers to nothing where a canal opens, so a place counts only if the outer surface is much
 /// nearer to it than any opening.
-void find_thinnest_wall(const ToothShape& shape, ToothMeasures& measures) {
-  constexpr float kWallsToOpening = 2;
+Wall find_thinnest_wall(const ToothShape& shape) {
+  constexpr float kWallsToOpening = 2;  // the least distance to an opening, in thicknesses of the wall
   std::vector<Float3> outside, normals, holes;
   for (const Patch& patch : shape.patches.of[kOuterDentine]) {
     if (patch.central) outside.push_back(patch.centre), normals.push_back(patch.normal);
@@ -29,43 +37,79 @@ void find_thinnest_wall(const ToothShape& shape, ToothMeasures& measures) {
   const NearestPoint openings(holes);
   const float slack = length(shape.patches.pitch) / 2;  // between a patch's centre and its edge
 
-  float thinnest = INFINITY;
+  Wall thinnest;
   for (const Patch& wall : shape.patches.of[kPulpWall]) {
     if (!wall.central || !shape.pose.in_root(wall.centre)) continue;
-    const auto [index, distance] = surface.to(wall.centre, thinnest + slack);
+    const auto [index, distance] = surface.to(wall.centre, thinnest.thickness + slack);
     if (std::isinf(distance)) continue;
     if (!std::isinf(openings.to(wall.centre, kWallsToOpening * max(distance, 2 * slack)).distance)) continue;
     // To the patch as a small disc, not to its centre.
     const float depth = dot(outside[index] - wall.centre, normals[index]);
     const float beside = max(sqrtf(max(square(distance) - square(depth), 0.0F)) - slack, 0.0F);
     const float thickness = hypotf(depth, beside);
-    if (thickness >= thinnest) continue;
-    measures.thinnest_wall = thinnest = thickness;
-    measures.thinnest_place = (wall.centre + outside[index]) * 0.5F;
-    measures.thinnest_from_apex = shape.pose.axis.height_of(measures.thinnest_place) - shape.pose.bottom;
+    if (thickness < thinnest.thickness) thinnest = {thickness, (wall.centre + outside[index]) * 0.5F};
   }
+  return thinnest;
+}
+
+ToothMeasures measure_shape(const LabelRuns& tooth, const ToothShape& shape, const Geometry& geometry) {
+  const double voxel = double{shape.voxel_mm.x} * shape.voxel_mm.y * shape.voxel_mm.z;
+  const double junction = shape.patches.area(kJunction);
+  const double thickness = junction > 0 ? voxel * static_cast<double>(tooth.voxels(kEnamel)) / junction : NAN;
+  ToothMeasures measures;
+  measures.length_mm = rounded(shape.pose.top - shape.pose.bottom);
+  measures.outer_enamel_area_mm2 = rounded(shape.patches.area(kOuterEnamel));
+  measures.junction_area_mm2 = rounded(junction);
+  measures.average_enamel_thickness_mm = rounded(thickness);
+  if (const auto& cervical_plane = shape.pose.cervical_plane) {
+    const double core =
+        voxel * static_cast<double>(crown_core_voxels(tooth, shape.voxel_mm, *cervical_plane));
+    measures.crown_core_mm3 = rounded(core);
+    measures.relative_enamel_thickness = rounded(100 * thickness / std::cbrt(core));
+  }
+  if (const Wall wall = find_thinnest_wall(shape); std::isfinite(wall.thickness)) {
+    const auto [x, y, z] = transformed(geometry.voxel_to_world(), wall.middle / shape.voxel_mm);
+    measures.thinnest_wall_mm = rounded(wall.thickness);
+    measures.thinnest_wall_from_apex_mm = rounded(shape.pose.axis.height_of(wall.middle) - shape.pose.bottom);
+    measures.thinnest_wall_x_mm = rounded(x);
+    measures.thinnest_wall_y_mm = rounded(y);
+    measures.thinnest_wall_z_mm = rounded(z);
+    measures.thinnest_wall_voxel = voxel_of(nearest_int(wall.middle / shape.voxel_mm));
+  }
+  return measures;
+}
+
+std::vector<RootSection> measure_sections(const LabelRuns& tooth, const ToothShape& shape,
+                                          const Geometry& geometry) {
+  std::vector<RootSection> sections;
+  for (const Section& section : find_canals(tooth, shape.voxel_mm, shape.pose)) {
+    sections.push_back({rounded(section.from_apex), {}});
+    for (const Canal& canal : section.canals) {
+      const auto [x, y, z] = transformed(geometry.voxel_to_world(), canal.centre / shape.voxel_mm);
+      sections.back().canals.push_back(
+          {rounded(canal.area), rounded(2 * std::sqrt(canal.area / std::numbers::pi)),
+           rounded(canal.major_diameter), rounded(canal.minor_diameter), rounded(x), rounded(y), rounded(z)});
+    }
+  }
+  return sections;
 }
 
 }  // namespace
 
-ToothMeasures measure_tooth(const LabelRuns& tooth, const ToothShape& shape) {
-  const double voxel = double{shape.voxel_mm.x} * shape.voxel_mm.y * shape.voxel_mm.z;
-  ToothMeasures measures;
-  measures.length = shape.pose.top - shape.pose.bottom;
-  measures.outer_enamel_area = shape.patches.area(kOuterEnamel);
-  measures.junction_area = shape.patches.area(kJunction);
-  if (measures.junction_area > 0)
-    measures.average_enamel_thickness =
-        voxel * static_cast<double>(tooth.voxels(kEnamel)) / measures.junction_area;
-  if (const auto& cervix = shape.pose.cervix) {
-    measures.crown_core_volume =
-        voxel * static_cast<double>(crown_core_voxels(tooth, shape.voxel_mm, *cervix));
-    measures.relative_enamel_thickness =
-        100 * measures.average_enamel_thickness / std::cbrt(measures.crown_core_volume);
+Measurements measure_teeth(const Geometry& geometry, const std::vector<i64>& counts,
+                           const std::vector<LabelRuns>& teeth, const std::vector<ToothShape>& shapes) {
+  Measurements measurements{Anatomy::kTooth, geometry.spacing_mm(),
+                            tissue_volumes(tooth_tissues(), counts, geometry)};
+  for (std::size_t i = 0; i < teeth.size(); ++i) {
+    Tooth tooth{
+        voxel_box_of(teeth[i].box()), tissue_volumes(tooth_tissues(), teeth[i].counts(), geometry), {}};
+    if (geometry.spacing_mm()) {
+      tooth.measures = measure_shape(teeth[i], shapes[i], geometry);
+      tooth.sections = measure_sections(teeth[i], shapes[i], geometry);
+    }
+    measurements.teeth.push_back(std::move(tooth));
   }
-  find_thinnest_wall(shape, measures);
-  measures.sections = find_canals(tooth, shape.voxel_mm, shape.pose);
-  return measures;
+  return measurements;
 }
 
 }  // namespace gpuseg

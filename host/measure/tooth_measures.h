@@ -1,6 +1,7 @@
 // What is measured on one tooth, from its labels alone. docs/measurements.md defines each.
 #pragma once
 
+#include "gpuseg/results.h"
 #include "host/measure/canals.h"
 
 namespace gpuseg {
@@ -11,7 +12,7 @@ struct ToothShape {
   Patches patches;
   Pose pose;
 
-  /// `tooth` is not empty. `threads` lends its host threads.
+  /// `tooth` is not empty. Only the host threads of `threads` are used.
   ToothShape(const LabelRuns& tooth, Float3 voxel, Executor& threads)
       : voxel_mm(voxel),
         patches(find_patches(tooth, voxel, threads)),
@@ -26,20 +27,8 @@ inline std::vector<ToothShape> shapes_of(const std::vector<LabelRuns>& teeth, Fl
   return shapes;
 }
 
-/// In mm. What the tooth lacks the parts for is NaN.
-struct ToothMeasures {
-  double outer_enamel_area = NAN;
-  double junction_area = NAN;
-  double average_enamel_thickness = NAN;
-  double relative_enamel_thickness = NAN;
-  double crown_core_volume = NAN;  // dentine and pulp above the cervical plane
-  double length = NAN;
-  double thinnest_wall = NAN;
-  Float3 thinnest_place;  // halfway through the wall
-  double thinnest_from_apex = NAN;
-  std::vector<Section> sections;
-};
-
-ToothMeasures measure_tooth(const LabelRuns& tooth, const ToothShape& shape);
+/// `counts` has the whole map's voxels by label. Without a voxel size, only voxels are counted.
+Measurements measure_teeth(const Geometry& geometry, const std::vector<i64>& counts,
+                           const std::vector<LabelRuns>& teeth, const std::vector<ToothShape>& shapes);
 
 }  // namespace gpuseg

@@ -1,4 +1,4 @@
-// Labels on a grid of any cell size, with each tissue's volume kept.
+// Resamples a label map onto a grid of cells of any size, preserving each tissue's volume.
 #pragma once
 
 #include "host/labels/label_runs.h"
@@ -7,30 +7,30 @@ namespace gpuseg::mesh {
 
 inline constexpr i64 kMaxCells = i64{1} << 26;
 
-/// Its outer layer is background.
+/// The resampled labels, padded with one layer of background cells.
 struct Cells {
   Int3 size;
-  Float3 step;    // voxels in a cell
-  Float3 corner;  // of the first cell, in voxels
+  Float3 step;    // the size of a cell, in voxels
+  Float3 corner;  // the lowest corner of the first cell, in voxel coordinates
   std::vector<u8> labels;
 
-  /// How many cells of that step there would be.
-  static double count_for(const Box& box, Float3 step);
+  /// The number of cells, padding included, that `box` needs at this step.
+  static double cell_count(const Box& box, Float3 step);
 
-  /// A vote in each cell would lose the thin tissues to the thick. So each tissue, from the smallest, takes
-  /// as many cells as its volume fills, those in which it has the largest share. With `one_piece`, cells that
-  /// are not joined to the bulk by faces are dropped first.
+  /// A majority vote would lose thin tissues. Instead each tissue, smallest first, takes as many cells as its
+  /// volume fills, in order of its volume fraction in them. `one_piece` keeps only the largest face-connected
+  /// component. `runs` must hold a labelled voxel.
   Cells(const LabelRuns& runs, Float3 cell_step, bool one_piece);
 
   [[nodiscard]] Vec3<int> strides() const { return {1, size.x, size.x * size.y}; }
-  [[nodiscard]] double cells_of(i64 voxels) const {
+  [[nodiscard]] double volume_in_cells(i64 voxels) const {
     return static_cast<double>(voxels) / step.x / step.y / step.z;
   }
-  /// From cells, counted from `corner`, to voxels.
+  /// Converts cell coordinates, whose origin is `corner`, to voxel coordinates.
   [[nodiscard]] Float3 in_voxels(Float3 p) const { return corner + p * step; }
 };
 
 /// The labels that are present, from the largest tissue to the smallest.
-std::vector<u8> by_volume(const LabelRuns& runs);
+std::vector<u8> labels_by_volume(const LabelRuns& runs);
 
 }  // namespace gpuseg::mesh

@@ -20,6 +20,14 @@ constexpr Material kMaterials[] = {{}, {84'100, 0.33}, {18'600, 0.31}, {2, 0.45}
 constexpr Int3 kCorners[] = {{0, 0, 0}, {1, 0, 0}, {1, 1, 0}, {0, 1, 0},
                              {0, 0, 1}, {1, 0, 1}, {1, 1, 1}, {0, 1, 1}};
 
+/// Which outer nodes go into the sets ROOT_SURFACE and BITING_SURFACE.
+constexpr struct {
+  float min_facing = 0.6F;       // the cosine of 53°: a biting surface faces within that of the long axis
+  float crown_divisor = 10;      // with no cervical plane, this part of the tooth's length is its crown
+  float min_crown_elements = 2;  // and at least this many elements
+} kNodeSets;
+
+/// Writes the lines of an input file, which solvers call a deck.
 class Deck {
  public:
   Deck(const Source& tooth, const Cells& cells, OutputFile& file, Executor& threads)
@@ -84,7 +92,7 @@ class Deck {
   }
 
  private:
-  /// Away from the cells around a node.
+  /// The outward normal at a node, from the background cells among the 4×4×4 around it.
   [[nodiscard]] Float3 outwards(Int3 node) const {
     Float3 sum;
     for (int i = 0; i < 64; ++i) {
@@ -94,19 +102,21 @@ class Deck {
     return sum * (1 / max(length(sum), 1e-6F));
   }
 
-  /// With no cervical plane, the top tenth of the tooth stands for its crown.
   void sort_into_sets(Int3 node, int number) {
-    constexpr float kMinFacing = 0.6F;  // within 53° of the axis
     const Pose& pose = shape_.pose;
     const Float3 place = cells_.in_voxels(to_float(node)) * shape_.voxel_mm;
     const float height = pose.axis.height_of(place);
     const float element = cells_.step.x * shape_.voxel_mm.x;
-    const float neck = pose.cervix ? pose.neck() : pose.top - max((pose.top - pose.bottom) / 10, 2 * element);
+    const float neck = pose.cervical_plane
+                           ? pose.cervical_height()
+                           : pose.top - max((pose.top - pose.bottom) / kNodeSets.crown_divisor,
+                                            kNodeSets.min_crown_elements * element);
     const bool on_enamel = std::any_of(std::begin(kCorners), std::end(kCorners),
                                        [&](Int3 corner) { return labels_.clamped(node - corner) == 1; });
-    if (!on_enamel && (pose.cervix ? pose.in_root(place) : height < neck)) {
+    if (!on_enamel && (pose.cervical_plane ? pose.in_root(place) : height < neck)) {
       root_.push_back(number);
-    } else if (height > (neck + pose.top) / 2 && dot(outwards(node), pose.axis.normal) > kMinFacing) {
+    } else if (height > (neck + pose.top) / 2 &&
+               dot(outwards(node), pose.axis.normal) > kNodeSets.min_facing) {
       biting_.push_back(number);
     }
   }
@@ -120,26 +130,20 @@ class Deck {
   i64 elements_ = 0;
 };
 
-std::string upper_case(std::string name) {
-  std::transform(name.begin(), name.end(), name.begin(),
-                 [](u8 c) { return static_cast<char>(std::toupper(c)); });
-  return name;
-}
-
 }  // namespace
 
 double default_element_size(const Source& source) {
   constexpr double kElements = 30'000;
   const double volume =
       std::abs(signed_voxel_volume(source.geometry)) * static_cast<double>(source.labels.labelled_voxels());
-  return std::stod(fmt::format("{:.1g}", std::cbrt(volume / kElements)));
+  return round_to_digits(std::cbrt(volume / kElements), 1).value();
 }
 
-std::vector<Part> write_elements(const Source& tooth, const std::filesystem::path& path, double element_mm,
-                                 bool force, Executor& threads) {
+std::vector<MeshPart> write_elements(const Source& tooth, const std::filesystem::path& path,
+                                     double element_mm, bool force, Executor& threads) {
   const double voxel = signed_voxel_volume(tooth.geometry);
   const Float3 step = all_axes(static_cast<float>(element_mm)) / tooth.geometry.voxel_shape();
-  if (const double count = Cells::count_for(tooth.labels.box(), step); count > kMaxCells) {
+  if (const double count = Cells::cell_count(tooth.labels.box(), step); count > kMaxCells) {
     throw input_error(
         "elements of {:g} mm would divide the tooth's box into {:.3g} cubes, and the limit is 2²⁶; give a "
         "larger --element-size",
@@ -156,7 +160,7 @@ std::vector<Part> write_elements(const Source& tooth, const std::filesystem::pat
   deck.line("** A tooth from gpuseg, in mm, N and MPa, with elements of {:g} mm.", element_mm);
   deck.line("** Its long axis, from root to crown: {:.5f}", fmt::join(deck.long_axis(), ", "));
   deck.write_nodes();
-  std::vector<Part> parts;
+  std::vector<MeshPart> parts;
   std::string materials;
   for (const Tissue& tissue : tooth.tissues) {
     if (tooth.labels.voxels(tissue.label) == 0) continue;

@@ -1,3 +1,4 @@
+// Writes each tissue's surface as binary STL, on the finest grid that keeps within a number of triangles.
 #include <fstream>
 #include <list>
 
@@ -38,13 +39,15 @@ std::array<i64, kLabelValues> triangle_counts(const Cells& cells) {
 
 /// The voxels themselves if they give few enough triangles, and else the finest cells that do.
 Cells cells_within(const LabelRuns& labels, Float3 voxel_mm, i64 max_triangles) {
+  constexpr double kGrowth =
+      1.04;  // of the cells' side, beyond the estimate, so that the next try is likely to fit
   const auto most = static_cast<double>(max_triangles);
-  for (double side = std::sqrt(2 * largest_stepped_area(labels, voxel_mm) / most);; side *= 1.04) {
+  for (double side = std::sqrt(2 * largest_stepped_area(labels, voxel_mm) / most);; side *= kGrowth) {
     Float3 step;
     for (int axis = 0; axis < 3; ++axis) step[axis] = max(static_cast<float>(side) / voxel_mm[axis], 1.0F);
-    if (Cells::count_for(labels.box(), step) > kMaxCells) continue;
+    if (Cells::cell_count(labels.box(), step) > kMaxCells) continue;
     Cells cells(labels, step, false);
-    make_well_composed(cells, by_volume(labels));
+    make_well_composed(cells, labels_by_volume(labels));
     const auto counts = triangle_counts(cells);
     const i64 largest = *std::max_element(counts.begin(), counts.end());
     if (largest <= max_triangles) return cells;
@@ -54,10 +57,10 @@ Cells cells_within(const LabelRuns& labels, Float3 voxel_mm, i64 max_triangles) 
 }
 
 /// Binary STL. 3D Slicer takes a model to be in DICOM's coordinates unless its header names NIfTI's.
-Part write_stl(const SurfaceNet& net, int label, bool mirrored, OutputFile& file) {
+MeshPart write_stl(const SurfaceNet& net, int label, bool mirrored, OutputFile& file) {
   constexpr std::size_t kHeaderBytes = 80;
   std::string facets;
-  Part part;
+  MeshPart part;
   for (const Triangle& t : net.triangles) {
     if (t.inner != label && t.outer != label) continue;
     const bool turned = (t.outer == label) != mirrored;
@@ -66,7 +69,7 @@ Part write_stl(const SurfaceNet& net, int label, bool mirrored, OutputFile& file
     const Float3 twice_area = cross(facet[2] - facet[1], facet[3] - facet[1]);
     facet[0] = twice_area * (1 / max(length(twice_area), 1e-30F));
     facets.append(reinterpret_cast<const char*>(facet.data()), sizeof facet).append(2, '\0');
-    part.volume += dot(facet[1] - net.vertices[0], twice_area) / 6;
+    part.volume_mm3 += dot(facet[1] - net.vertices[0], twice_area) / 6;
     ++part.count;
   }
   std::string header(kMark);
@@ -87,8 +90,8 @@ bool is_own_surface(const std::filesystem::path& path) {
 
 }  // namespace
 
-std::vector<Part> write_surfaces(const Source& source, const std::filesystem::path& path, i64 max_triangles,
-                                 bool force, Executor& threads) {
+std::vector<MeshPart> write_surfaces(const Source& source, const std::filesystem::path& path,
+                                     i64 max_triangles, bool force, Executor& threads) {
   const double voxel = signed_voxel_volume(source.geometry);
   std::vector<std::pair<int, std::filesystem::path>> wanted;
   std::vector<std::filesystem::path> stale;  // of tissues that earlier labels had
@@ -103,7 +106,7 @@ std::vector<Part> write_surfaces(const Source& source, const std::filesystem::pa
 
   const Cells cells = cells_within(source.labels, source.geometry.voxel_shape(), max_triangles);
   std::vector<double> volumes;
-  for (const i64 voxels : source.labels.counts()) volumes.push_back(cells.cells_of(voxels));
+  for (const i64 voxels : source.labels.counts()) volumes.push_back(cells.volume_in_cells(voxels));
   SurfaceNet net = make_surface_net(cells, volumes, threads);
   const Affine world = source.geometry.voxel_to_world();
   for (Float3& vertex : net.vertices) {
@@ -112,11 +115,11 @@ std::vector<Part> write_surfaces(const Source& source, const std::filesystem::pa
   }
 
   std::list<OutputFile> files;
-  std::vector<Part> parts;
+  std::vector<MeshPart> parts;
   for (const auto& [label, name] : wanted) {
     parts.push_back(write_stl(net, label, voxel < 0, files.emplace_back(name)));
     parts.back().name = name;
-    parts.back().labelled_volume = std::abs(voxel) * static_cast<double>(source.labels.voxels(label));
+    parts.back().labelled_volume_mm3 = std::abs(voxel) * static_cast<double>(source.labels.voxels(label));
   }
   for (OutputFile& file : files) file.commit();
   for (const auto& name : stale) std::filesystem::remove(name);

@@ -1,5 +1,5 @@
-// One net of faces between unlike cells. Each tissue's surface is a part of it, so neighbours share their
-// vertices.
+// Multi-label surface nets: one smooth triangle mesh of all the boundaries between labels. Each tissue's
+// surface is a subset of it, so adjacent tissues share vertices.
 #pragma once
 
 #include <array>
@@ -10,21 +10,21 @@
 namespace gpuseg::mesh {
 
 struct Triangle {
-  std::array<int, 3> corners;  // anticlockwise from outside `inner`
-  u8 inner, outer;
+  std::array<int, 3> corners;  // vertex indices, anticlockwise as seen from the `outer` side
+  u8 inner, outer;             // the labels on its two sides
 };
 
 struct SurfaceNet {
-  std::vector<Float3> vertices;  // in cells
+  std::vector<Float3> vertices;  // in cell coordinates
   std::vector<Triangle> triangles;
 };
 
-/// Changes the few cells at which a tissue touches itself by an edge or a corner alone, so that every surface
-/// is a manifold. The tissues of `order` win over those before them, and all over the background.
+/// Relabels the cells where a tissue touches itself only by an edge or a corner, so that every surface is a
+/// manifold. Labels later in `order` replace earlier ones, and any label replaces the background.
 void make_well_composed(Cells& cells, const std::vector<u8>& order);
 
-/// The smooth surfaces of well-composed cells. Each label encloses `volumes[label]` cells. `threads` lends
-/// its host threads.
+/// Extracts and smooths the boundaries of well-composed cells, then moves them so that each label encloses
+/// `volumes[label]` cells. Only the host threads of `threads` are used.
 SurfaceNet make_surface_net(const Cells& cells, const std::vector<double>& volumes, Executor& threads);
 
 }  // namespace gpuseg::mesh

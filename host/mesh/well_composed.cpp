@@ -1,4 +1,5 @@
-// Makes every tissue a well-composed set, in Latecki's sense.
+// Makes every tissue a well-composed set (Latecki): no 2×2×2 block of cells has a critical configuration, in
+// which the tissue or its complement touches itself only by an edge or a corner.
 #include <algorithm>
 #include <bit>
 
@@ -7,8 +8,9 @@
 namespace gpuseg::mesh {
 namespace {
 
-/// For the cells of a 2×2×2 block that a tissue fills, as bits: the cells that form a pinch, or 0.
-constexpr unsigned pinch_in(unsigned cells) {
+/// `cells` has bit x + 2y + 4z set for each cell of a block that a tissue fills. Returns the bits of the
+/// cells in a critical configuration, or 0 if there is none.
+constexpr unsigned critical_cells(unsigned cells) {
   constexpr std::pair<unsigned, unsigned> kDiagonals[] = {{0x09, 0x06}, {0x90, 0x60}, {0x21, 0x12},
                                                           {0x84, 0x48}, {0x41, 0x14}, {0x82, 0x28}};
   for (const auto& [one, other] : kDiagonals) {
@@ -20,62 +22,64 @@ constexpr unsigned pinch_in(unsigned cells) {
   return 0;
 }
 
-class PinchRemover {
+class Repairer {
  public:
-  PinchRemover(Cells& cells, const std::vector<u8>& order) : cells_(cells) {
+  Repairer(Cells& cells, const std::vector<u8>& order) : cells_(cells) {
     for (std::size_t i = 0; i < order.size(); ++i) ranks_[order[i]] = static_cast<int>(i) + 1;
-    for (int i = 0; i < 8; ++i) steps_[i] = dot(cells.strides(), Int3{i & 1, i >> 1 & 1, i >> 2});
+    for (int i = 0; i < 8; ++i) offsets_[i] = dot(cells.strides(), Int3{i & 1, i >> 1 & 1, i >> 2});
   }
 
-  /// Also mends the blocks that its changes spoil. Ranks only rise, so it ends.
-  void mend_from(int first) {
+  /// Repairs a block, and any block that a repair makes critical. It terminates because ranks only rise.
+  void repair_from(int first) {
     for (pending_.assign(1, first); !pending_.empty();) {
       const int block = pending_.back();
       pending_.pop_back();
-      if (const unsigned pinch = find_pinch(block)) raise_lowest(block, pinch);
+      if (const unsigned critical = find_critical(block)) promote_lowest(block, critical);
     }
   }
 
  private:
-  [[nodiscard]] unsigned find_pinch(int block) const {
+  [[nodiscard]] unsigned find_critical(int block) const {
     const u8* labels = &cells_.labels[block];
     for (unsigned seen = 0; seen != 0xFF;) {
-      const u8 label = labels[steps_[std::countr_one(seen)]];
+      const u8 label = labels[offsets_[std::countr_one(seen)]];
       unsigned filled = 0;
-      for (int i = 0; i < 8; ++i) filled |= labels[steps_[i]] == label ? 1U << i : 0;
-      if (const unsigned pinch = filled == 0xFF || label == 0 ? 0 : pinch_in(filled)) return pinch;
+      for (int i = 0; i < 8; ++i) filled |= labels[offsets_[i]] == label ? 1U << i : 0;
+      if (const unsigned critical = filled == 0xFF || label == 0 ? 0 : critical_cells(filled))
+        return critical;
       seen |= filled;
     }
     return 0;
   }
 
-  /// A pinch never reaches into the outer layer, so neither does a change.
-  void raise_lowest(int block, unsigned pinch) {
-    std::vector<int> places;
+  /// Gives the lowest-ranked critical cell the label of the next rank among them. The padding is never
+  /// critical, so it never changes.
+  void promote_lowest(int block, unsigned critical) {
+    std::vector<int> indices;
     for (int i = 0; i < 8; ++i) {
-      if ((pinch >> i & 1) != 0) places.push_back(block + steps_[i]);
+      if ((critical >> i & 1) != 0) indices.push_back(block + offsets_[i]);
     }
-    const auto rank = [&](int place) { return ranks_[cells_.labels[place]]; };
-    std::stable_sort(places.begin(), places.end(), [&](int a, int b) { return rank(a) < rank(b); });
-    const int next =
-        *std::find_if(places.begin(), places.end(), [&](int place) { return rank(place) > rank(places[0]); });
-    cells_.labels[places[0]] = cells_.labels[next];
-    for (const int step : steps_) pending_.push_back(places[0] - step);
+    const auto rank = [&](int index) { return ranks_[cells_.labels[index]]; };
+    std::stable_sort(indices.begin(), indices.end(), [&](int a, int b) { return rank(a) < rank(b); });
+    const int next = *std::find_if(indices.begin(), indices.end(),
+                                   [&](int index) { return rank(index) > rank(indices[0]); });
+    cells_.labels[indices[0]] = cells_.labels[next];
+    for (const int offset : offsets_) pending_.push_back(indices[0] - offset);
   }
 
   Cells& cells_;
   std::array<int, kLabelValues> ranks_{};
-  std::array<int, 8> steps_{};
+  std::array<int, 8> offsets_{};
   std::vector<int> pending_;
 };
 
 }  // namespace
 
 void make_well_composed(Cells& cells, const std::vector<u8>& order) {
-  PinchRemover remover(cells, order);
+  Repairer repairer(cells, order);
   for (int z = 0; z + 1 < cells.size.z; ++z) {
     for (int y = 0; y + 1 < cells.size.y; ++y) {
-      for (int x = 0; x + 1 < cells.size.x; ++x) remover.mend_from(dot(cells.strides(), Int3{x, y, z}));
+      for (int x = 0; x + 1 < cells.size.x; ++x) repairer.repair_from(dot(cells.strides(), Int3{x, y, z}));
     }
   }
 }

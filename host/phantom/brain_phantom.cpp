@@ -1,6 +1,6 @@
-// Sulci are the sheets on which a random field is zero, down to a varying depth. The cortex is whatever lies
-// within its thickness of them or of the surface. All shapes are signed distances, so a voxel's mixture of
-// tissues follows from the blur, and its truth is the tissue that it holds most of.
+// Sulci are the zero level set of a random field, down to a varying depth. The cortex is whatever lies within
+// its thickness of a sulcus or of the surface. All shapes are signed distance functions, so a voxel's partial
+// volumes follow from the blur, and its true label is the tissue with the largest fraction.
 #include "host/phantom/brain_phantom.h"
 
 #include "host/phantom/waves.h"
@@ -8,84 +8,91 @@
 namespace gpuseg::phantom {
 namespace {
 
-constexpr Float3 kRadii{67, 84, 62};
+constexpr Float3 kRadii{67, 84, 62};  // the brain's semi-axes in mm: x to the side, y to the front, z up
 
-/// The random fields at one voxel.
-struct Local {
-  float to_fold, to_folium;
-  float slow[3];  // over centimetres
-  float fine[2];  // over millimetres
-  float field;
+/// The random fields at one point.
+struct FieldSample {
+  float to_fold, to_folium;  // mm to the nearest cerebral and cerebellar fold
+  float coarse[3];           // unit variance, varying over centimetres
+  float fine[2];             // unit variance, varying over millimetres
+  float bias;                // the bias field, before it is scaled
 };
 
-struct Shares {
+struct TissueFractions {
   float csf, grey, white;
   float myelin;   // how far the grey matter's signal is towards white matter's
   float vessels;  // how far the fluid's signal is towards grey matter's
 };
 
+/// The brain's shapes. Bare numbers are anatomy in mm (centres, semi-axes, depths), or the amplitudes with
+/// which the random fields perturb them.
 class Anatomy {
  public:
   Anatomy(const BrainSpec& spec, Float3 voxel_mm)
       : spec_(spec), blur_(spec.blur * sqrtf(dot(voxel_mm, voxel_mm) / 3)) {}
 
-  [[nodiscard]] float depth(Float3 p, const Local& at) const {
-    return 1.2F * at.slow[0] - ellipsoid(p, kRadii);
+  /// In mm below the brain's outer surface.
+  [[nodiscard]] float depth(Float3 p, const FieldSample& at) const {
+    return 1.2F * at.coarse[0] - ellipsoid_distance(p, kRadii);
   }
 
-  [[nodiscard]] Shares tissues(Float3 p, const Local& at) const {
-    const float deep = depth(p, at);
+  [[nodiscard]] TissueFractions tissues(Float3 p, const FieldSample& at) const {
+    const float depth_mm = depth(p, at);
     const float rough = spec_.roughness * at.fine[0];
     // The cerebellum, low at the back, has fine folds and thin blades of white matter.
-    const float to_cerebellum = ellipsoid(p - Float3{0, -48, -44}, {56, 42, 30});
+    const float to_cerebellum = ellipsoid_distance(p - Float3{0, -48, -44}, {56, 42, 30});
     const bool cerebellum = to_cerebellum < 0;
     const auto sheet = [&](float distance, float reach) {
-      return sqrtf(square(distance) + square(max(0.0F, deep - reach)));
+      return sqrtf(square(distance) + square(max(0.0F, depth_mm - reach)));
     };
-    const float to_sulcus = cerebellum ? sheet(at.to_folium, 16) : sheet(at.to_fold, 23 + 6 * at.slow[1]);
+    const float to_sulcus = cerebellum ? sheet(at.to_folium, 16) : sheet(at.to_fold, 23 + 6 * at.coarse[1]);
     const float to_fissure =
-        min(sheet(fabsf(p.x + 0.7F * at.slow[2]), p.z > -10 ? 32 : 8), sheet(fabsf(to_cerebellum), 24));
+        min(sheet(fabsf(p.x + 0.7F * at.coarse[2]), p.z > -10 ? 32 : 8), sheet(fabsf(to_cerebellum), 24));
     const float half_width = spec_.sulcus * (cerebellum ? 0.2F : 1) *
-                             (0.7F + 0.6F * at.slow[2] + 1.6F * exact_exp(-max(deep, 0.0F) / 4));
-    const float fissure_width = 1.5F * spec_.sulcus * (1.2F + 0.5F * at.slow[1]);
+                             (0.7F + 0.6F * at.coarse[2] + 1.6F * exact_exp(-max(depth_mm, 0.0F) / 4));
+    const float fissure_width = 1.5F * spec_.sulcus * (1.2F + 0.5F * at.coarse[1]);
 
     const float fluid = max(max(gap(to_sulcus, half_width + rough), gap(to_fissure, fissure_width + rough)),
-                            inside(deep + rough));
-    const float thickness = spec_.cortex * (cerebellum ? 0.55F : 1) * (1 + 0.14F * at.slow[1]);
-    const float below_pia = min(min(to_sulcus - max(half_width, 0.0F), to_fissure - fissure_width), deep);
+                            inside(depth_mm + rough));
+    const float thickness = spec_.cortex * (cerebellum ? 0.55F : 1) * (1 + 0.14F * at.coarse[1]);
+    const float below_pia = min(min(to_sulcus - max(half_width, 0.0F), to_fissure - fissure_width), depth_mm);
     // Myelin fades into the cortex, so this boundary is softer than the pia.
     float white = inside((thickness - below_pia + spec_.roughness * at.fine[1]) / (1.25F + spec_.unevenness));
 
+    // The deep nuclei of each hemisphere: thalamus, putamen and caudate.
     const Float3 side{fabsf(p.x), p.y, p.z};
-    const float to_nuclei = min(min(ellipsoid(side - Float3{11, -14, -2}, {10, 16, 11}),
-                                    ellipsoid(side - Float3{28, 6, -3}, {8, 18, 11})),
-                                ellipsoid(side - Float3{14, 18, 8}, {5, 12, 7}));
-    const float nucleus = inside((to_nuclei + at.slow[1] + rough) / 2.5F);
+    const float to_nuclei = min(min(ellipsoid_distance(side - Float3{11, -14, -2}, {10, 16, 11}),
+                                    ellipsoid_distance(side - Float3{28, 6, -3}, {8, 18, 11})),
+                                ellipsoid_distance(side - Float3{14, 18, 8}, {5, 12, 7}));
+    const float nucleus = inside((to_nuclei + at.coarse[1] + rough) / 2.5F);
     // Nuclei hold some white matter. In real scans their grey matter is brighter than the cortex as well,
     // and the outer layers of the cortex are darker.
-    white = mix(white, min(white, clamp(spec_.nuclei + 0.1F * at.slow[2] + 0.04F * at.fine[1], 0.0F, 0.7F)),
+    white = mix(white, min(white, clamp(spec_.nuclei + 0.1F * at.coarse[2] + 0.04F * at.fine[1], 0.0F, 0.7F)),
                 nucleus);
     const float myelin =
-        spec_.unevenness * mix(0.1F * at.slow[0] - 0.5F * exact_exp(-max(below_pia, 0.0F)), 0.48F, nucleus);
+        spec_.unevenness * mix(0.1F * at.coarse[0] - 0.5F * exact_exp(-max(below_pia, 0.0F)), 0.48F, nucleus);
 
+    // The lateral ventricles are ellipsoids bent into an arch.
     const Float3 arched =
         side - Float3{6 + 2 * spec_.ventricles + square(p.y) / 180, -4, 17 - square(p.y + 4) / 90};
     const float to_ventricle =
-        ellipsoid(arched, {5.5F * spec_.ventricles, 38, 5.5F * spec_.ventricles}) + 0.8F * at.slow[0] + rough;
-    const float lining = max(0.0F, 0.5F + 0.4F * at.slow[1]);  // of glia, which counts as grey matter
+        ellipsoid_distance(arched, {5.5F * spec_.ventricles, 38, 5.5F * spec_.ventricles}) +
+        0.8F * at.coarse[0] + rough;
+    const float lining = max(0.0F, 0.5F + 0.4F * at.coarse[1]);  // of glia, which counts as grey matter
     white = min(white, 1 - inside(to_ventricle - lining));
     const float csf = max(fluid, inside(to_ventricle));
     white = min(white, 1 - csf);
     return {csf, 1 - csf - white, white, myelin, fluid > inside(to_ventricle) ? spec_.vessels : 0};
   }
 
-  /// The signal of the layers outside the brain: fluid, dura, skull with its marrow, then muscle and fat.
-  [[nodiscard]] float covering(float height, float within_signal, const Local& at) const {
+  /// Adds the layers outside the brain: dura, skull with its marrow, then scalp and air. Each row is the
+  /// height in mm at which a layer begins, and its signal.
+  [[nodiscard]] float outer_layers(float height, float within_signal, const FieldSample& at) const {
     const float layers[][2] = {{max(spec_.margin, 0.5F), 0.1F},
-                               {5, 0.5F + 0.25F * at.slow[1]},
+                               {5, 0.5F + 0.25F * at.coarse[1]},
                                {7, 0.08F},
                                {9, 0.65F},
-                               {11.5F + at.slow[2], 1.4F},
+                               {11.5F + at.coarse[2], 1.4F},
                                {15, 0}};
     float signal = within_signal;
     for (const auto& [from, level] : layers) signal = mix(signal, level, inside(from - height));
@@ -93,8 +100,8 @@ class Anatomy {
   }
 
  private:
-  [[nodiscard]] float inside(float distance) const { return share_inside(distance / blur_); }
-  /// The share of a voxel in a gap with two walls.
+  [[nodiscard]] float inside(float distance) const { return fraction_inside(distance / blur_); }
+  /// The fraction of a voxel that lies in a slab of this half-width, `distance` from its middle.
   [[nodiscard]] float gap(float distance, float half_width) const {
     return max(0.0F, inside(distance - half_width) - inside(distance + half_width));
   }
@@ -103,37 +110,38 @@ class Anatomy {
   float blur_;
 };
 
-class Fields {
+/// Each field is given by its number of waves, and its shortest and longest wavelength in mm.
+class RandomFields {
  public:
-  Fields(const Lattice& grid, const BrainSpec& spec, Random random)
+  RandomFields(const Lattice& grid, const BrainSpec& spec, Random random)
       : folds_(grid, random, 24, 0.75F * spec.fold, 1.25F * spec.fold),
         folia_(grid, random, 12, 9, 14),
-        slow_{{grid, random, 8, 18, 60}, {grid, random, 8, 18, 60}, {grid, random, 8, 12, 40}},
+        coarse_{{grid, random, 8, 18, 60}, {grid, random, 8, 18, 60}, {grid, random, 8, 12, 40}},
         fine_{{grid, random, 12, 3.5F, 9}, {grid, random, 12, 3.5F, 9}},
-        field_(grid, random, 5, 220, 600) {}
+        bias_(grid, random, 5, 220, 600) {}
 
-  [[nodiscard]] std::vector<Local> row(int y, int z) const {
-    const std::vector<float> rows[] = {folds_.distances(y, z), folia_.distances(y, z), slow_[0].row(y, z),
-                                       slow_[1].row(y, z),     slow_[2].row(y, z),     fine_[0].row(y, z),
-                                       fine_[1].row(y, z),     field_.row(y, z)};
-    std::vector<Local> locals;
-    locals.reserve(rows[0].size());
+  [[nodiscard]] std::vector<FieldSample> row(int y, int z) const {
+    const std::vector<float> rows[] = {folds_.distances(y, z), folia_.distances(y, z), coarse_[0].row(y, z),
+                                       coarse_[1].row(y, z),   coarse_[2].row(y, z),   fine_[0].row(y, z),
+                                       fine_[1].row(y, z),     bias_.row(y, z)};
+    std::vector<FieldSample> samples;
+    samples.reserve(rows[0].size());
     for (std::size_t x = 0; x < rows[0].size(); ++x) {
-      locals.push_back({rows[0][x],
-                        rows[1][x],
-                        {rows[2][x], rows[3][x], rows[4][x]},
-                        {rows[5][x], rows[6][x]},
-                        rows[7][x]});
+      samples.push_back({rows[0][x],
+                         rows[1][x],
+                         {rows[2][x], rows[3][x], rows[4][x]},
+                         {rows[5][x], rows[6][x]},
+                         rows[7][x]});
     }
-    return locals;
+    return samples;
   }
 
   /// The lowest and highest value of the bias field in the brain.
-  [[nodiscard]] std::pair<float, float> field_range(const Lattice& grid) const {
+  [[nodiscard]] std::pair<float, float> bias_range(const Lattice& grid) const {
     std::pair<float, float> range{INFINITY, -INFINITY};
     for (int z = 0; z < grid.size.z; z += 2) {
       for (int y = 0; y < grid.size.y; y += 2) {
-        const std::vector<float> values = field_.row(y, z);
+        const std::vector<float> values = bias_.row(y, z);
         for (int x = 0; x < grid.size.x; x += 2) {
           if (length(grid.place_of({x, y, z}) / kRadii) < 1)
             range = {min(range.first, values[x]), max(range.second, values[x])};
@@ -144,21 +152,21 @@ class Fields {
   }
 
  private:
-  Waves folds_, folia_, slow_[3], fine_[2], field_;
+  Waves folds_, folia_, coarse_[3], fine_[2], bias_;
 };
 
-/// The mean of a voxel's samples.
-struct Mixture {
+/// A voxel's mean signal and mask coverage, and its summed tissue fractions, over its subsamples.
+struct VoxelMixture {
   float signal = 0;
-  float shares[3] = {};
+  float fractions[3] = {};
   float in_mask = 0;
 
-  [[nodiscard]] int most() const {
-    return shares[0] > max(shares[1], shares[2]) ? 1 : shares[1] > shares[2] ? 2 : 3;
+  [[nodiscard]] int majority_label() const {
+    return fractions[0] > max(fractions[1], fractions[2]) ? 1 : fractions[1] > fractions[2] ? 2 : 3;
   }
 };
 
-/// A thick voxel is the mean of several that are nearly cubes.
+/// Simulates the noise-free signal. An anisotropic voxel is the mean of several nearly cubic subsamples.
 class Scanner {
  public:
   Scanner(const BrainSpec& spec, const Lattice& grid)
@@ -168,40 +176,43 @@ class Scanner {
         fine_{grid.size * samples_, grid.voxel_mm / to_float(samples_)},
         anatomy_(spec, fine_.voxel_mm),
         fields_(fine_, spec, Random(spec.seed)),
-        field_range_(fields_.field_range(fine_)) {}
+        bias_range_(fields_.bias_range(fine_)) {}
 
-  [[nodiscard]] std::vector<Mixture> row(int y, int z) const {
-    std::vector<Mixture> voxels(fine_.size.x / samples_.x);
+  [[nodiscard]] std::vector<VoxelMixture> row(int y, int z) const {
+    std::vector<VoxelMixture> voxels(fine_.size.x / samples_.x);
     for (int i = 0; i < samples_.y * samples_.z; ++i) {
       const Int3 first{0, y * samples_.y + i % samples_.y, z * samples_.z + i / samples_.y};
-      if (!spec_.whole_head &&
-          ellipsoid(fine_.place_of(first) * Float3{0, 1, 1}, kRadii) > spec_.margin + kBeyondMask + 5)
+      if (!spec_.whole_head && ellipsoid_distance(fine_.place_of(first) * Float3{0, 1, 1}, kRadii) >
+                                   spec_.margin + kBeyondMask + kSurfaceRelief)
         continue;
-      const std::vector<Local> locals = fields_.row(first.y, first.z);
+      const std::vector<FieldSample> samples = fields_.row(first.y, first.z);
       for (int x = 0; x < fine_.size.x; ++x)
-        add(fine_.place_of({x, first.y, first.z}), locals[x], voxels[x / samples_.x]);
+        add(fine_.place_of({x, first.y, first.z}), samples[x], voxels[x / samples_.x]);
     }
     return voxels;
   }
 
  private:
-  static constexpr float kBeyondMask = 3;  // mm that a thick voxel in the mask may reach
+  static constexpr float kBeyondMask = 3;     // mm that a thick voxel in the mask may reach beyond it
+  static constexpr float kSurfaceRelief = 5;  // mm that the surface may rise above its ellipsoid
+  static constexpr float kMinGain = 0.2F;     // of the bias field, which is unbounded outside the brain
 
-  void add(Float3 p, const Local& at, Mixture& voxel) const {
+  void add(Float3 p, const FieldSample& at, VoxelMixture& voxel) const {
     const float height = -anatomy_.depth(p, at);
     if (!spec_.whole_head && height > spec_.margin + kBeyondMask) return;
-    const Shares shares = anatomy_.tissues(p, at);
-    const float white =
-        1 + (1 - spec_.grey_matter) * (0.01F + spec_.unevenness) * (0.08F * at.slow[2] + 0.05F * at.fine[0]);
-    float signal = shares.csf * mix(spec_.csf, spec_.grey_matter, shares.vessels) +
-                   shares.grey * mix(spec_.grey_matter, 1, shares.myelin) + shares.white * white;
-    if (spec_.whole_head) signal = anatomy_.covering(height, signal, at);
-    signal *= max(
-        0.2F, 1 + spec_.non_uniformity *
-                      ((at.field - field_range_.first) / (field_range_.second - field_range_.first) - 0.5F));
+    const TissueFractions fractions = anatomy_.tissues(p, at);
+    const float white = 1 + (1 - spec_.grey_matter) * (0.01F + spec_.unevenness) *
+                                (0.08F * at.coarse[2] + 0.05F * at.fine[0]);
+    float signal = fractions.csf * mix(spec_.csf, spec_.grey_matter, fractions.vessels) +
+                   fractions.grey * mix(spec_.grey_matter, 1, fractions.myelin) + fractions.white * white;
+    if (spec_.whole_head) signal = anatomy_.outer_layers(height, signal, at);
+    signal *= max(kMinGain,
+                  1 + spec_.non_uniformity *
+                          ((at.bias - bias_range_.first) / (bias_range_.second - bias_range_.first) - 0.5F));
     const float weight = 1 / static_cast<float>(voxel_count(samples_));
     voxel = {voxel.signal + weight * signal,
-             {voxel.shares[0] + shares.csf, voxel.shares[1] + shares.grey, voxel.shares[2] + shares.white},
+             {voxel.fractions[0] + fractions.csf, voxel.fractions[1] + fractions.grey,
+              voxel.fractions[2] + fractions.white},
              voxel.in_mask + (height < spec_.margin ? weight : 0)};
   }
 
@@ -209,8 +220,8 @@ class Scanner {
   Int3 samples_;
   Lattice fine_;
   Anatomy anatomy_;
-  Fields fields_;
-  std::pair<float, float> field_range_;
+  RandomFields fields_;
+  std::pair<float, float> bias_range_;
 };
 
 }  // namespace
@@ -241,23 +252,23 @@ BrainSpec BrainSpec::varied(u64 seed) {
 }
 
 Phantom make_brain(const BrainSpec& spec, Executor& threads) {
-  const Lattice grid =
-      Lattice::covering((kRadii + all_axes(spec.whole_head ? 22.0F : 10.0F)) * 2, spec.voxel_mm);
+  const float padding_mm = spec.whole_head ? 22.0F : 10.0F;
+  const Lattice grid = Lattice::covering((kRadii + all_axes(padding_mm)) * 2, spec.voxel_mm);
   const Scanner scanner(spec, grid);
   Phantom out(grid);
   threads.parallel_for(i64{grid.size.y} * grid.size.z, [&](i64 begin, i64 end) {
     for (i64 row = begin; row < end; ++row) {
       Random noise(spec.seed, row + 2);
       i64 i = row * grid.size.x;
-      for (const Mixture& voxel :
+      for (const VoxelMixture& voxel :
            scanner.row(static_cast<int>(row % grid.size.y), static_cast<int>(row / grid.size.y))) {
         const bool in_mask = voxel.in_mask >= 0.5F;
         if (in_mask || spec.whole_head) {
           const Float3 complex{voxel.signal + spec.noise * noise.normal(), spec.noise * noise.normal(), 0};
           out.scan[i] =
-              static_cast<i16>(clamp(nearest_int(BrainSpec::kWhiteMatter * length(complex)), 1, 32767));
+              static_cast<i16>(clamp(nearest_int(BrainSpec::kWhiteMatter * length(complex)), 1, INT16_MAX));
         }
-        out.truth[i++] = static_cast<u8>(in_mask ? voxel.most() : 0);
+        out.truth[i++] = static_cast<u8>(in_mask ? voxel.majority_label() : 0);
       }
     }
   });

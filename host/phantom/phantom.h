@@ -1,4 +1,5 @@
-// Simulated scans with exact truth, for demonstrations, tests, benchmarks and the built-in model.
+// What all phantoms share. A phantom is a simulated scan with ground-truth labels, for demonstrations, tests,
+// benchmarks and training the built-in model.
 #pragma once
 
 #include <vector>
@@ -9,7 +10,7 @@
 
 namespace gpuseg::phantom {
 
-/// Voxels about the origin.
+/// A voxel grid centred on the origin.
 struct Lattice {
   Int3 size;
   Float3 voxel_mm;
@@ -17,6 +18,7 @@ struct Lattice {
   static Lattice covering(Float3 field_mm, Float3 voxel_mm) {
     return {max(nearest_int(field_mm / voxel_mm), all_axes(1)), voxel_mm};
   }
+  /// The centre of a voxel, in mm.
   [[nodiscard]] Float3 place_of(Int3 p) const {
     return (to_float(p) - to_float(size - all_axes(1)) * 0.5F) * voxel_mm;
   }
@@ -35,16 +37,16 @@ struct Phantom {
   [[nodiscard]] MemoryScan<i16> reader() const { return {geometry, VoxelType::kI16, scan}; }
 };
 
-/// The share of a blurred voxel that lies where a signed distance is negative. `distance` is in standard
-/// deviations of the blur.
-inline float share_inside(float distance) { return normal_cdf(-distance); }
+/// The fraction of a Gaussian-blurred voxel that lies where a signed distance is negative. `distance` is in
+/// standard deviations of the blur.
+inline float fraction_inside(float distance) { return normal_cdf(-distance); }
 
-/// Roughly the signed distance to an ellipsoid about the origin; exact for a sphere.
-inline float ellipsoid(Float3 p, Float3 radii) {
+/// The approximate signed distance to an ellipsoid centred on the origin; exact for a sphere.
+inline float ellipsoid_distance(Float3 p, Float3 radii) {
   const float scaled = length(p / radii);
   return (scaled - 1) * max(scaled, 1e-6F) / max(length(p / (radii * radii)), 1e-6F / radii.x);
 }
 
-inline float mix(float a, float b, float share) { return a + (b - a) * share; }
+inline float mix(float a, float b, float t) { return a + (b - a) * t; }
 
 }  // namespace gpuseg::phantom

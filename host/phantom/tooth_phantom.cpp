@@ -9,12 +9,14 @@
 namespace gpuseg::phantom {
 namespace {
 
-constexpr float kAir = 2;  // mm around the teeth
-constexpr float kFillingAttenuation = 4;
+constexpr float kAirMargin = 2;                           // mm around the teeth
+constexpr float kFillingAttenuation = 4;                  // times dentine's
+constexpr float kDensityVariation = 0.02F;                // relative standard deviation of mineral density
+constexpr float kStoredSlope = 2600, kStoredAir = -1000;  // from attenuation to stored values
 constexpr float kMiddle = (ToothShape::kTop + ToothShape::kBottom) / 2;
 
-Float3 turned(const Eigen::Matrix3f& turn, Float3 p) {
-  const Eigen::Vector3f v = turn * Eigen::Vector3f(p.x, p.y, p.z);
+Float3 rotated(const Eigen::Matrix3f& rotation, Float3 p) {
+  const Eigen::Vector3f v = rotation * Eigen::Vector3f(p.x, p.y, p.z);
   return {v.x(), v.y(), v.z()};
 }
 
@@ -23,17 +25,18 @@ struct Sample {
   ToothLabel label;
 };
 
-/// The teeth stand side by side along their own x, and the row is then turned as one.
+/// The teeth and what holds them. They stand in a row along their own x axis, and the row is rotated as a
+/// whole.
 class Scene {
  public:
   explicit Scene(const ToothSpec& spec)
       : spec_(spec), blur_(spec.blur * min(spec.voxel_mm.x, min(spec.voxel_mm.y, spec.voxel_mm.z))) {
-    constexpr float kHalfTurn = std::numbers::pi_v<float>;
+    constexpr float kPi = std::numbers::pi_v<float>;
     Random random(spec.seed);
-    const Eigen::AngleAxisf spin(spec.teeth > 1 ? 0.2F : random.uniform(0, 2 * kHalfTurn),
+    const Eigen::AngleAxisf spin(spec.teeth > 1 ? 0.2F : random.uniform(0, 2 * kPi),
                                  Eigen::Vector3f::UnitZ());
     const Eigen::Matrix3f pose =
-        (Eigen::AngleAxisf(spec.tilt_degrees * kHalfTurn / 180, Eigen::Vector3f::UnitX()) * spin)
+        (Eigen::AngleAxisf(spec.tilt_degrees * kPi / 180, Eigen::Vector3f::UnitX()) * spin)
             .toRotationMatrix();
     to_teeth_ = pose.transpose();
     for (int i = 0; i < spec.teeth; ++i) {
@@ -42,23 +45,24 @@ class Scene {
         const float along = fabsf(pose(axis, 2));
         const float reach = fabsf(pose(axis, 0) * offset(i)) + along * (ToothShape::kTop - kMiddle) +
                             sqrtf(max(0.0F, 1 - square(along))) * ToothShape::kRadius;
-        half_field_[axis] = max(half_field_[axis], reach + kAir);
+        half_field_[axis] = max(half_field_[axis], reach + kAirMargin);
       }
     }
-    foot_ = turned(pose, {offset(0) + (spec.traits.roots > 1 ? 3.0F : 0.0F), 0, -10.5F - kMiddle});
+    post_top_ = rotated(pose, {offset(0) + (spec.traits.roots > 1 ? 3.0F : 0.0F), 0, -10.5F - kMiddle});
   }
 
   [[nodiscard]] Float3 field() const { return half_field_ * 2; }
-  /// 1 on the circle that touches the sides of the field.
+  /// The distance from the scanner's axis, scaled to 1 on the reconstruction circle.
   [[nodiscard]] float radius(Float3 p) const { return length(p / half_field_ * Float3{1, 1, 0}); }
 
   [[nodiscard]] Sample at(Float3 p, float density) const {
-    const Float3 q = turned(to_teeth_, p) + Float3{0, 0, kMiddle};
+    const Float3 q = rotated(to_teeth_, p) + Float3{0, 0, kMiddle};
     Sample sample{surroundings(p), kOutside};
     for (int i = 0; i < spec_.teeth; ++i) {
-      const Float3 own = q - Float3{offset(i), 0, 0};
-      if (length(own * Float3{1, 1, 0}) > ToothShape::kRadius + kAir) continue;
-      const ToothDistances d = shapes_[i].at(own);
+      const Float3 local = q - Float3{offset(i), 0, 0};
+      if (length(local * Float3{1, 1, 0}) > ToothShape::kRadius + kAirMargin) continue;
+      const ToothDistances d = shapes_[i].at(local);
+      // Beam hardening: 1.15 at the surface, falling to 0.9 at a depth of 3 mm.
       const float cupping = spec_.artefacts ? 1.15F - 0.25F * min(max(-d.tooth, 0.0F) / 3, 1.0F) : 1;
       const float enamel = max(0.0F, inside(d.tooth) - inside(max(d.core, d.tooth)));
       float hard = (inside(d.tooth) + enamel * (spec_.enamel - 1)) * density * cupping;
@@ -81,17 +85,21 @@ class Scene {
   [[nodiscard]] float offset(int tooth) const {
     return (static_cast<float>(tooth) - static_cast<float>(spec_.teeth - 1) / 2) * spec_.tooth_pitch;
   }
-  [[nodiscard]] float inside(float distance) const { return share_inside(distance / blur_); }
+  [[nodiscard]] float inside(float distance) const { return fraction_inside(distance / blur_); }
 
   [[nodiscard]] float surroundings(Float3 p) const {
-    const float to_tube = (radius(p) - 0.95F) * half_field_.y;
+    constexpr float kTubeRadius = 0.95F;                         // of the reconstruction circle
+    constexpr float kWaxHeight = 0.8F;                           // of half the field of view
+    constexpr float kPostRadius = 1.3F, kPlateThickness = 1.5F;  // mm
+    const float to_tube = (radius(p) - kTubeRadius) * half_field_.y;
     const float height = p.z + half_field_.z;
     float attenuation = spec_.liquid * inside(to_tube);
     if (spec_.wax > 0)
-      attenuation = mix(attenuation, spec_.wax, inside(max(to_tube, height - 0.8F * half_field_.z)));
-    const float to_post = max(length((p - foot_) * Float3{1, 1, 0}) - 1.3F, p.z - foot_.z);
+      attenuation = mix(attenuation, spec_.wax, inside(max(to_tube, height - kWaxHeight * half_field_.z)));
+    const float to_post = max(length((p - post_top_) * Float3{1, 1, 0}) - kPostRadius, p.z - post_top_.z);
     if (spec_.stand > 0)
-      attenuation = mix(attenuation, spec_.stand, inside(min(to_post, max(to_tube, height - 1.5F))));
+      attenuation =
+          mix(attenuation, spec_.stand, inside(min(to_post, max(to_tube, height - kPlateThickness))));
     return attenuation;
   }
 
@@ -100,14 +108,18 @@ class Scene {
   std::vector<ToothShape> shapes_;
   Eigen::Matrix3f to_teeth_;
   Float3 half_field_;
-  Float3 foot_;
+  Float3 post_top_;
 };
 
-/// Rings from faulty detector columns, and a few hot voxels.
+/// The attenuation that artefacts add: rings from faulty detector columns, centred a little off the grid's
+/// middle, and a few hot voxels.
 float artefact(u64 seed, Int3 p, Int3 size, Random& random) {
+  constexpr float kRingChance = 0.15F, kRingSigma = 0.1F;  // for each radius in voxels
+  constexpr int kHotVoxels = 20;                           // expected in a scan
+  constexpr float kHotAttenuation = 12;
   Random ring(seed, ~static_cast<u64>(length(to_float({p.x - size.x * 9 / 20, p.y - size.y * 11 / 20, 0}))));
-  const float offset = ring.chance(0.15F) ? 0.1F * ring.normal() : 0;
-  return random.below(voxel_count(size)) < 20 ? 12 : offset;
+  const float offset = ring.chance(kRingChance) ? kRingSigma * ring.normal() : 0;
+  return random.below(voxel_count(size)) < kHotVoxels ? kHotAttenuation : offset;
 }
 
 }  // namespace
@@ -139,19 +151,19 @@ Phantom make_tooth(const ToothSpec& spec, Executor& threads) {
   Phantom out(grid);
   const Int3 size = out.geometry.size;
   Random random(spec.seed, 1);
-  const Waves mineral(grid, random, 6, 8, 20);
+  const Waves mineral(grid, random, 6, 8, 20);  // 6 waves of 8 to 20 mm
   threads.parallel_for(i64{size.y} * size.z, [&](i64 begin, i64 end) {
     for (i64 row = begin; row < end; ++row) {
       Int3 p = position_of(static_cast<int>(row), {1, size.y, size.z});
       const std::vector<float> density = mineral.row(p.y, p.z);
       Random noise(spec.seed, row + 2);
       for (; p.x < size.x; ++p.x) {
-        const Sample sample = scene.at(grid.place_of(p), 1 + 0.02F * density[p.x]);
+        const Sample sample = scene.at(grid.place_of(p), 1 + kDensityVariation * density[p.x]);
         float value = sample.attenuation + spec.noise * noise.normal();
         if (spec.artefacts) value += artefact(spec.seed, p, size, noise);
         const bool cut_off = spec.zero_corners && scene.radius(grid.place_of(p)) > 1;
         out.scan[row * size.x + p.x] =
-            static_cast<i16>(cut_off ? 0 : nearest_int(2600 * min(value, spec.ceiling) - 1000));
+            static_cast<i16>(cut_off ? 0 : nearest_int(kStoredSlope * min(value, spec.ceiling) + kStoredAir));
         out.truth[row * size.x + p.x] = sample.label;
       }
     }

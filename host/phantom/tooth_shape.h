@@ -1,5 +1,5 @@
-// The anatomy of a simulated molar, as signed distances in mm. The crown points along +z from the neck at z =
-// 0.
+// The anatomy of a simulated molar, as signed distance functions in mm. The neck is at z = 0, and the crown
+// points along +z.
 #pragma once
 
 #include <vector>
@@ -8,7 +8,7 @@
 
 namespace gpuseg::phantom {
 
-/// Each is negative inside.
+/// Signed distances in mm, negative inside.
 struct ToothDistances {
   float tooth;
   float core;  // all that lies under the enamel
@@ -23,11 +23,12 @@ struct ToothTraits {
   bool broken = false;  // a corner of the crown is gone, down to a pulp horn
   bool filling = false;
   bool cracked = false;  // a drying crack from the chamber to the surface
-  float apex = 0.22F;    // the canal's radius where it opens
+  float apex = 0.22F;    // the canal's radius at the apical foramen, in mm
 };
 
 class ToothShape {
  public:
+  // A cylinder about the z axis that bounds the tooth, in mm.
   static constexpr float kTop = 8;
   static constexpr float kBottom = -13.5F;
   static constexpr float kRadius = 6.2F;

@@ -8,10 +8,11 @@
 
 namespace gpuseg::phantom {
 
-/// Its variance is 1. A wave's phase along x is tabulated, so a row costs no trigonometry.
+/// The field has variance 1. Each wave's sine and cosine along x are tabulated, so a voxel costs no
+/// trigonometry.
 class Waves {
  public:
-  /// Wavelengths are in mm.
+  /// `count` waves of random direction and phase, with wavelengths from `shortest` to `longest` mm.
   Waves(const Lattice& grid, Random& random, int count, float shortest, float longest)
       : grid_(grid), width_(grid.size.x) {
     constexpr float kTurn = 2 * std::numbers::pi_v<float>;
@@ -32,25 +33,28 @@ class Waves {
     return sum(y, z, 0, [](Float3) { return 1.0F; });
   }
 
-  /// Roughly the distance to the sheet on which the field is 0.
+  /// The approximate distance in mm to the field's zero level set: |f| / |∇f|.
   [[nodiscard]] std::vector<float> distances(int y, int z) const {
     std::vector<float> values = row(y, z);
-    std::vector<float> slopes(width_, 0.02F * dot(waves_[0].k, waves_[0].k));
+    constexpr float kRegulariser = 0.02F;  // of |k|²: keeps the distance finite where the gradient vanishes
+    std::vector<float> gradient_squared(width_, kRegulariser * dot(waves_[0].k, waves_[0].k));
     for (int axis = 0; axis < 3; ++axis) {
-      const std::vector<float> slope = sum(y, z, std::numbers::pi / 2, [&](Float3 k) { return k[axis]; });
-      for (int x = 0; x < width_; ++x) slopes[x] += square(slope[x]);
+      const std::vector<float> derivative =
+          sum(y, z, std::numbers::pi / 2, [&](Float3 k) { return k[axis]; });
+      for (int x = 0; x < width_; ++x) gradient_squared[x] += square(derivative[x]);
     }
-    for (int x = 0; x < width_; ++x) values[x] = fabsf(values[x]) / sqrtf(slopes[x]);
+    for (int x = 0; x < width_; ++x) values[x] = fabsf(values[x]) / sqrtf(gradient_squared[x]);
     return values;
   }
 
  private:
   struct Wave {
-    Float3 k;
+    Float3 k;  // the wave vector, in radians per mm
     float phase;
     std::vector<float> cosines, sines;
   };
 
+  /// A row of √(2/n) Σ gain(k) cos(k·p + phase + shift).
   template <class Gain>
   [[nodiscard]] std::vector<float> sum(int y, int z, double shift, const Gain& gain) const {
     std::vector<float> values(width_);

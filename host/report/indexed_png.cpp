@@ -6,7 +6,7 @@
 
 namespace gpuseg::report {
 
-std::string png_of(int width, const std::vector<u8>& pixels, const std::vector<Colour>& palette) {
+std::string encode_png(int width, const std::vector<u8>& pixels, const std::vector<Colour>& palette) {
   png_image image{};
   image.version = PNG_IMAGE_VERSION;
   image.width = width;

@@ -1,4 +1,4 @@
-// Pictures for the report, as PNG.
+// Encodes the report's images as palette PNG.
 #pragma once
 
 #include <array>
@@ -11,7 +11,8 @@ namespace gpuseg::report {
 
 using Colour = std::array<u8, 4>;  // red, green, blue, opacity
 
-/// `pixels` are places in the palette, from the top row down.
-std::string png_of(int width, const std::vector<u8>& pixels, const std::vector<Colour>& palette);
+/// The bytes of a PNG file. `pixels` are palette indices, row by row from the top. Throws OutputError if
+/// libpng fails.
+std::string encode_png(int width, const std::vector<u8>& pixels, const std::vector<Colour>& palette);
 
 }  // namespace gpuseg::report

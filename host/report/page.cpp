@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "host/core/text.h"
+#include "host/measure/record_json.h"
+#include "host/report/preview_json.h"
+
 namespace gpuseg::report {
 namespace {
 
@@ -15,27 +19,27 @@ constexpr std::string_view kScript =
 /// A file's name may hold any bytes.
 std::string url_of(const std::string& path) {
   std::string url;
-  for (const u8 c : path)
-    url += c < 128 && (std::isalnum(c) || c == '/') ? std::string(1, static_cast<char>(c))
-                                                    : fmt::format("%{:02X}", c);
+  for (const char c : path)
+    url += is_word({&c, 1}, "/") ? std::string(1, c) : fmt::format("%{:02X}", static_cast<u8>(c));
   return url;
 }
 
 }  // namespace
 
-std::string page(const std::vector<std::string>& columns, const Json& rows,
-                 const std::map<std::string, Json>& records) {
-  Json scans = Json::array();
-  for (const auto& [path, record] : records) {
-    Json scan{
-        {"row", rows[scans.size()]}, {"url", url_of(path)}, {"levels", field(record, "/estimated/levels")}};
-    for (const char* name : {"spacing_mm", "teeth", "preview"})
-      scan[name] = field(record, std::string("/") + name);
-    scans.push_back(std::move(scan));
+std::string page(const Table& table, const std::vector<PageScan>& scans) {
+  Json shown = Json::array();
+  for (const auto& [name, record, preview] : scans) {
+    const Json known = record != nullptr ? gpuseg::json_of(*record, Canals::kLeftOut) : Json();
+    shown.push_back({{"row", gpuseg::json_of(table.rows[shown.size()])},
+                     {"url", url_of(name)},
+                     {"levels", field(field(known, "estimated"), "levels")},
+                     {"spacing_mm", field(known, "spacing_mm")},
+                     {"teeth", field(known, "teeth")},
+                     {"preview", json_of(preview)}});
   }
   std::string html = std::string(kHtml) + "<script>\nconst study = ";
   // In JSON a < can only stand in a string, where its escape means the same and cannot end the script.
-  for (const char c : to_text({{"columns", columns}, {"scans", scans}}, -1))
+  for (const char c : to_text({{"columns", table.columns}, {"scans", shown}}, -1))
     html += c == '<' ? std::string_view("\\u003c") : std::string_view(&c, 1);
   return html.append(kScript) + "</script>\n";
 }

@@ -1,14 +1,19 @@
 // index.html: the table of a result folder, and a view of each scan.
 #pragma once
 
-#include <map>
-
-#include "host/io/json.h"
+#include "gpuseg/results.h"
+#include "host/core/table.h"
+#include "host/report/preview.h"
 
 namespace gpuseg::report {
 
-/// `records` holds each row's sidecar or failure, in the same order, by the beginning of its files' paths.
-std::string page(const std::vector<std::string>& columns, const Json& rows,
-                 const std::map<std::string, Json>& records);
+struct PageScan {
+  std::string name;      // the beginning of its files' paths, from the folder
+  const Record* record;  // null for a scan that failed
+  std::optional<Preview> preview;
+};
+
+/// `scans` are in the order of the table's rows.
+std::string page(const Table& table, const std::vector<PageScan>& scans);
 
 }  // namespace gpuseg::report

@@ -1,4 +1,4 @@
-// A shaded view of teeth, upright and side by side, with the pulp seen through them.
+// Renders teeth by surface splatting, upright and side by side, with the pulp showing through.
 #pragma once
 
 #include <string>
@@ -7,7 +7,7 @@
 
 namespace gpuseg::report {
 
-/// As PNG.
-std::string draw_shaded(const std::vector<ToothShape>& teeth);
+/// Returns the bytes of a PNG file.
+std::string render_teeth(const std::vector<ToothShape>& teeth);
 
 }  // namespace gpuseg::report

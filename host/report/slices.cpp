@@ -1,6 +1,7 @@
 #include "host/report/slices.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "host/labels/label_map.h"
 #include "host/report/indexed_png.h"
@@ -67,10 +68,10 @@ Slices draw_slices(const SliceSource& source, const Geometry& geometry, const st
   constexpr int kPaletteGreys = 64;  // more would show no more, and take longer to compress
   std::vector<Colour> palette(1);
   std::array<u8, kLabelValues> place_of{};
-  Json colours;
+  SliceLayout layout{{}, geometry.is_placed()};
   for (const Tissue& tissue : tissues) {
     const auto [red, green, blue] = tissue.rgb();
-    colours[tissue.name] = tissue.colour;
+    layout.colours.emplace_back(tissue.name, tissue.colour);
     place_of[tissue.label] = static_cast<u8>(palette.size());
     palette.push_back({static_cast<u8>(red), static_cast<u8>(green), static_cast<u8>(blue), 255});
   }
@@ -87,7 +88,7 @@ Slices draw_slices(const SliceSource& source, const Geometry& geometry, const st
   const int height = std::max({tiles[0].height, tiles[1].height, tiles[2].height});
   std::vector<u8> pixels(std::size_t{2} * width * height);
   const Float3 voxel = geometry.voxel_shape() * to_float(source.bin);
-  Json layout{{"size", {width, 2 * height}}, {"placed", geometry.is_placed()}, {"colours", colours}};
+  layout.size = {width, 2 * height};
   for (int left = 0, across = 2; const Tile& tile : tiles) {
     tile.paint(
         source.intensities(tile.box),
@@ -99,21 +100,19 @@ Slices draw_slices(const SliceSource& source, const Geometry& geometry, const st
         source.labels(tile.box), [&](u8 label) { return place_of[label]; }, &pixels[height * width + left],
         width);
     const int axis = world[across--].axis;
-    layout["tiles"].push_back({{"left", std::exchange(left, left + tile.width)},
-                               {"size", {tile.width, tile.height}},
-                               {"extent",
-                                {voxel[tile.right.axis] * tile.width * tile.stride,
-                                 voxel[tile.up.axis] * tile.height * tile.stride}},
-                               {"axis", axis},
-                               {"index", min(source.through[axis] * source.bin[axis] + source.bin[axis] / 2,
-                                             geometry.size[axis] - 1)}});
+    layout.tiles.push_back(
+        {std::exchange(left, left + tile.width),
+         {tile.width, tile.height},
+         {voxel[tile.right.axis] * tile.width * tile.stride, voxel[tile.up.axis] * tile.height * tile.stride},
+         axis,
+         min(source.through[axis] * source.bin[axis] + source.bin[axis] / 2, geometry.size[axis] - 1)});
   }
-  return {png_of(width, pixels, palette), layout};
+  return {encode_png(width, pixels, palette), layout};
 }
 
-Json histogram_json(const IntensityHistogram& histogram, const IntensityScale& scale) {
+Histogram compact_histogram(const IntensityHistogram& histogram, const IntensityScale& scale) {
   constexpr int kMaxBins = 128;
-  constexpr double kTail = 2e-4;
+  constexpr double kTail = 2e-4;  // the share of the voxels that is left out at either end
   constexpr int kWidth = IntensityHistogram::kBinWidth;
   const std::vector<i64>& fine = histogram.counts();
   const int first = static_cast<int>(histogram.quantile(kTail)) / kWidth;
@@ -130,9 +129,7 @@ Json histogram_json(const IntensityHistogram& histogram, const IntensityScale& s
       counts[(j - first) / merged] += static_cast<double>(fine[i]) / (i + 1 - begin);
     begin = i + 1;
   }
-  return {{"low", scale.value_of(first * kWidth)},
-          {"step", scale.step() * merged * kWidth},
-          {"counts", std::vector<i64>(counts.begin(), counts.end())}};
+  return {scale.value_of(first * kWidth), scale.step() * merged * kWidth, {counts.begin(), counts.end()}};
 }
 
 }  // namespace gpuseg::report

@@ -3,7 +3,7 @@
 
 #include "host/core/geometry.h"
 #include "host/core/tissues.h"
-#include "host/io/json.h"
+#include "host/report/preview.h"
 #include "kernels/image/intensity.h"
 
 namespace gpuseg::report {
@@ -22,12 +22,12 @@ struct Slices {
   /// The intensities side by side, turned upright in the world, and the labels below them.
   std::string png;
   /// Where each lies in the picture.
-  Json layout;
+  SliceLayout layout;
 };
 
 Slices draw_slices(const SliceSource& source, const Geometry& geometry, const std::vector<Tissue>& tissues);
 
-/// The part that holds any counts to speak of, in at most 128 bins, and in the scan's values.
-Json histogram_json(const IntensityHistogram& histogram, const IntensityScale& scale);
+/// The histogram without its nearly empty tails, in at most 128 bins, and in the scan's values.
+Histogram compact_histogram(const IntensityHistogram& histogram, const IntensityScale& scale);
 
 }  // namespace gpuseg::report

@@ -2,14 +2,13 @@
 
 #include <unistd.h>
 
-#include <condition_variable>
 #include <deque>
 #include <future>
-#include <mutex>
 #include <numeric>
 
-#include "host/core/error.h"
 #include "host/study/bids.h"
+#include "host/study/memory_gate.h"
+#include "host/study/result_folder.h"
 #include "host/study/scan_runner.h"
 #include "host/study/summary.h"
 
@@ -18,91 +17,67 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A semaphore that counts bytes. Requests are served in the order in which they come, so a large one is not
-/// starved.
-class MemoryGate {
- public:
-  explicit MemoryGate(std::size_t bytes) : total_(bytes), free_(bytes) {}
+constexpr struct {
+  int min_workers_per_gpu = 3;  // one reading, one computing, one writing
+  int max_workers_per_gpu = 8;  // a GPU is far faster than gzip, so it takes several threads to feed it
+  int memory_divisor = 4;       // the scans in flight take this part of the machine's memory
+} kScheduling;
 
-  [[nodiscard]] std::size_t total() const { return total_; }
-
-  /// The bytes are given back when the token goes.
-  std::shared_ptr<void> take(std::size_t bytes) {
-    bytes = min(bytes, total_);
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&, ticket = tickets_++] { return ticket == served_ && free_ >= bytes; });
-    free_ -= bytes;
-    ++served_;
-    changed_.notify_all();
-    return {nullptr, [this, bytes](void* /*nothing*/) {
-              const std::lock_guard guard(mutex_);
-              free_ += bytes;
-              changed_.notify_all();
-            }};
-  }
-
- private:
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::size_t total_, free_;
-  u64 tickets_ = 0, served_ = 0;
-};
-
-/// On the CPU whole scans side by side use the cores best. A GPU is far faster than gzip, so it takes several
-/// threads to feed it.
+/// On the CPU, a whole scan for each thread uses the cores best.
 int workers_for(const std::vector<Device>& devices) {
-  constexpr int kMinForGpu = 3;  // one reading, one computing, one writing
-  constexpr int kMaxForGpu = 8;
+  const auto gpus = static_cast<int>(devices.size());
   const int threads = devices[0].threads;
-  return devices[0].gpu ? static_cast<int>(std::ssize(devices)) *
-                              clamp(threads / static_cast<int>(devices.size()), kMinForGpu, kMaxForGpu)
-                        : threads;
+  return devices[0].gpu
+             ? gpus * clamp(threads / gpus, kScheduling.min_workers_per_gpu, kScheduling.max_workers_per_gpu)
+             : threads;
 }
 
-std::size_t memory_for(const BatchOptions& options, const std::vector<Device>& devices) {
-  std::size_t bytes = options.memory_bytes > 0
-                          ? options.memory_bytes
-                          : static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / 4;
+std::size_t memory_for(const std::vector<Device>& devices) {
+  std::size_t bytes =
+      static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) / kScheduling.memory_divisor;
   for (const Device& device : devices) bytes = device.gpu ? min(bytes, device.gpu->memory_bytes) : bytes;
   return bytes;
 }
 
 class Batch {
  public:
-  Batch(const Job& job, const BatchOptions& options, const std::vector<Device>& devices,
-        BatchListener& listener, const Study& study)
+  Batch(const Job& job, const Share& share, const std::vector<Device>& devices, const Session& session,
+        std::size_t memory_bytes)
       : job_(job),
-        options_(options),
+        share_(share),
+        settings_(job.stored_settings(share)),
         devices_(devices),
-        listener_(listener),
-        memory_(memory_for(options, devices)),
-        faulted_(devices.size()),
-        records_failures_(study.entries.size() > 1 || fs::is_directory(options.folder)) {
-    for (i64 i = options.shard; i < std::ssize(study.entries); i += options.shards)
-      queue_.push_back(&study.entries[i]);
-    shares_.resize(min<std::size_t>(workers_for(devices), queue_.size()));
-  }
+        session_(session),
+        memory_(memory_bytes),
+        faulted_(devices.size()) {}
 
-  void run() {
-    listener_.started(queue_.size());
+  std::vector<Outcome> run(const std::vector<Entry>& entries) {
+    records_failures_ = entries.size() > 1 || fs::is_directory(share_.folder);
+    for (i64 i = share_.shard - 1; i < std::ssize(entries); i += share_.shards) queue_.push_back(&entries[i]);
+    total_ = queue_.size();
+    under_way_.resize(clamp<std::size_t>(total_, 1, workers_for(devices_)));
+    report(0, 0);
     std::vector<std::future<void>> workers;
-    for (std::size_t i = 1; i < shares_.size(); ++i)
-      workers.push_back(std::async(std::launch::async, &Batch::work, this, i, i % devices_.size()));
-    work(0, 0);
+    for (std::size_t i = 1; i < under_way_.size(); ++i)
+      workers.push_back(std::async(std::launch::async, &Batch::work, this, i));
+    work(0);
     for (std::future<void>& worker : workers) worker.get();
+    return std::move(outcomes_);
   }
 
  private:
-  void work(std::size_t worker, std::size_t device) {
-    ScanRunner runner(job_, options_, devices_[device]);
+  void work(std::size_t worker) {
+    const std::size_t device = worker % devices_.size();
     const auto admit = [&](std::size_t bytes) {
       // Where memory lets fewer scans run than there are workers, each gets more threads.
       const auto side_by_side = static_cast<int>(
-          clamp<std::size_t>(memory_.total() / max<std::size_t>(bytes, 1), 1, shares_.size()));
-      return std::pair(memory_.take(bytes), ceil_div(devices_[device].threads, side_by_side));
+          clamp<std::size_t>(memory_.total() / max<std::size_t>(bytes, 1), 1, under_way_.size()));
+      return Admission{memory_.take(bytes), ceil_div(devices_[device].threads, side_by_side)};
     };
+    ScanRunner runner(job_, share_, settings_, devices_[device],
+                      {admit, [&](double done) { report(worker, done); }});
     while (const Entry* entry = next_for(device)) {
-      finish(*entry, runner.run(*entry, admit, [&](double done) { report(worker, done); }));
+      finish(worker, *entry, runner.run(*entry));
       if (!runner.processor().fault().empty()) note_fault(device, runner.processor().fault());
       report(worker, 0);
     }
@@ -110,7 +85,7 @@ class Batch {
 
   const Entry* next_for(std::size_t device) {
     const std::lock_guard lock(mutex_);
-    if (options_.stop.stop_requested()) queue_.clear();
+    if (session_.stop.stop_requested()) queue_.clear();
     // The workers of a faulted GPU leave the queue to the other GPUs. Those of the last go on, on the CPU.
     if (queue_.empty() || (faulted_[device] && device != last_faulted_)) return nullptr;
     const Entry* entry = queue_.front();
@@ -123,48 +98,69 @@ class Batch {
     if (faulted_[device]) return;
     faulted_[device] = true;
     if (std::ranges::count(faulted_, false) == 0) last_faulted_ = device;
-    listener_.device_stopped(devices_[device], cause);
+    if (session_.notice)
+      session_.notice(fmt::format("{} takes no more scans, and the CPU finishes those that it had: {}",
+                                  devices_[device].describe(), cause));
   }
 
   void report(std::size_t worker, double done) {
     const std::lock_guard lock(mutex_);
-    shares_[worker] = done;
-    listener_.progress(std::accumulate(shares_.begin(), shares_.end(), static_cast<double>(finished_)));
+    under_way_[worker] = done;
+    const double scans =
+        std::accumulate(under_way_.begin(), under_way_.end(), static_cast<double>(outcomes_.size()));
+    if (session_.progress) session_.progress({"labelling", scans, static_cast<double>(total_)});
   }
 
-  void finish(const Entry& entry, const Outcome& outcome) {
+  void finish(std::size_t worker, const Entry& entry, Outcome outcome) {
     if (outcome.status == Outcome::Status::kFailed && records_failures_)
-      record_failure(options_.folder, entry.name, entry.input, outcome.cause);
+      record_failure(share_.folder, entry.name, {outcome.cause, entry.input});
     const std::lock_guard lock(mutex_);
-    ++finished_;
-    listener_.finished(outcome);
+    under_way_[worker] = 0;
+    outcomes_.push_back(std::move(outcome));
+    if (share_.finished) share_.finished(outcomes_.back());
   }
 
   const Job& job_;
-  const BatchOptions& options_;
+  const Share& share_;
+  const std::string settings_;
   const std::vector<Device>& devices_;
-  BatchListener& listener_;
+  const Session& session_;
   MemoryGate memory_;
+  std::size_t total_ = 0;
+  bool records_failures_ = false;  // a lone scan that is refused leaves no folder behind
 
-  std::mutex mutex_;  // for the listener and what follows
+  std::mutex mutex_;  // for the callbacks and what follows
   std::deque<const Entry*> queue_;
   std::vector<bool> faulted_;
   std::optional<std::size_t> last_faulted_;  // once all have
-  std::vector<double> shares_;               // of each worker's scan
-  i64 finished_ = 0;
-  bool records_failures_;  // a lone scan that is refused leaves no folder behind
+  std::vector<double> under_way_;            // the share that is done of each worker's scan
+  std::vector<Outcome> outcomes_;
 };
 
 }  // namespace
 
-void run_batch(const Job& job, const BatchOptions& options, const std::vector<Device>& devices,
-               BatchListener& listener) {
-  const Study study(options.scans, options.folder, job.reads_bids());
-  if (study.is_bids) start_bids_derivative(options.folder);
-  clear_abandoned(options.folder);
-  Batch(job, options, devices, listener, study).run();
-  if (std::error_code error; fs::is_directory(options.folder, error) && !fs::is_empty(options.folder, error))
-    write_summary(options.folder, options.force);
+void check_share(const Share& share) {
+  require_name("output", share.folder);
+  if (share.shard < 1 || share.shard > share.shards)
+    throw SettingError(
+        "shard", fmt::format("there is no shard {} of {}: they count from 1", share.shard, share.shards));
+  for (const std::string& format : share.formats) require_one_of("format", format, {"nrrd", "tiff"});
+  if (share.raw) checked_sample_type(*share.raw);
+}
+
+std::vector<Outcome> run_batch(const Job& job, const Share& share, const std::vector<Device>& devices,
+                               const Session& session, std::optional<std::size_t> memory_bytes) {
+  Batch batch(job, share, devices, session, memory_bytes.value_or(memory_for(devices)));
+  const bool is_bids = job.reads_bids() && std::ranges::any_of(share.scans, is_bids_dataset);
+  if (is_bids && share.scans.size() > 1)
+    throw input_error("a BIDS dataset must be the only input of its call");
+  const std::vector<Entry> entries = list_entries(share, is_bids);
+  if (is_bids) start_bids_derivative(share.folder);
+  clear_abandoned(share.folder);
+  std::vector<Outcome> outcomes = batch.run(entries);
+  if (std::error_code error; fs::is_directory(share.folder, error) && !fs::is_empty(share.folder, error))
+    write_summary(share.folder, share.force);
+  return outcomes;
 }
 
 }  // namespace gpuseg

@@ -4,50 +4,17 @@
 // and pinned buffers: while one reads or compresses, the others upload, compute and download.
 #pragma once
 
-#include <stop_token>
-
-#include "host/device/device.h"
-#include "host/study/result_folder.h"
+#include "host/study/job.h"
 
 namespace gpuseg {
 
-struct BatchOptions {
-  std::vector<std::filesystem::path> scans;
-  std::filesystem::path folder;
-  std::optional<Spacing> spacing_mm;
-  bool force = false;
-  std::optional<RawLayout> raw = {};
-  ExtraFormats formats = {};
-  int shard = 0;  // of `shards`, from 0
-  int shards = 1;
-  /// For the scans in flight, by their estimates; one scan may always run. 0 is a quarter of the machine's
-  /// memory.
-  std::size_t memory_bytes = 0;
-  std::stop_token stop = {};  // after a request, no more scans are begun
-};
+/// Throws SettingError at a share that cannot be run.
+void check_share(const Share& share);
 
-struct Outcome {
-  enum class Status { kLabelled, kDoneBefore, kFailed };
-  Status status = Status::kFailed;
-  std::filesystem::path scan;
-  std::string name;
-  Json sidecar;
-  std::string cause;  // of a failure
-};
-
-/// Its calls come from the workers' threads, one at a time.
-class BatchListener {
- public:
-  virtual ~BatchListener() = default;
-  virtual void started(std::size_t /*scans*/) {}
-  /// `scans` counts those that are finished, and the shares that are done of the others.
-  virtual void progress(double /*scans*/) {}
-  virtual void finished(const Outcome& outcome) = 0;
-  virtual void device_stopped(const Device& /*device*/, const std::string& /*cause*/) {}
-};
-
-/// `devices` is the CPU alone, or any GPUs.
-void run_batch(const Job& job, const BatchOptions& options, const std::vector<Device>& devices,
-               BatchListener& listener);
+/// `devices` is the CPU alone, or any GPUs. The session gives the stop token and the callbacks. The scans in
+/// flight may take `memory_bytes` by their estimates, by default a quarter of the machine's; one scan may
+/// always run. Outcomes are in the order in which the scans ended.
+std::vector<Outcome> run_batch(const Job& job, const Share& share, const std::vector<Device>& devices,
+                               const Session& session = {}, std::optional<std::size_t> memory_bytes = {});
 
 }  // namespace gpuseg

@@ -1,6 +1,8 @@
 #include "host/study/bids.h"
 
 #include "host/core/error.h"
+#include "host/io/json.h"
+#include "host/io/output_file.h"
 #include "host/study/result_folder.h"
 
 namespace gpuseg {
@@ -35,8 +37,8 @@ void start_bids_derivative(const fs::path& folder) {
     if (const Json::json_pointer maker("/GeneratedBy/0/Name");
         description.contains(maker) && description[maker] == "gpuseg")
       return;
-    throw input_error("{} is another BIDS dataset; name a folder of its own, such as derivatives/gpuseg",
-                      folder.string());
+    throw OutputError(fmt::format(
+        "{} is another BIDS dataset; name a folder of its own, such as derivatives/gpuseg", folder.string()));
   }
   if (!fs::exists(folder / ".bidsignore"))
     write_text_file(folder / ".bidsignore",

@@ -1,10 +1,7 @@
 #include "host/study/brain_job.h"
 
-#include "host/brain/brain.h"
-#include "host/core/error.h"
-#include "host/labels/label_map.h"
-#include "host/measure/records.h"
-#include "host/report/previews.h"
+#include "host/measure/brain_measures.h"
+#include "host/study/sidecar.h"
 
 namespace gpuseg {
 namespace {
@@ -17,66 +14,65 @@ void write_volume(const Volume<T>& volume, const VoxelSink& sink) {
 
 }  // namespace
 
-BrainJob::BrainJob(BrainOptions options)
-    : options_(std::move(options)),
-      model_(options_.model.empty() ? brain::Model::built_in() : brain::Model::load(options_.model)) {
-  if (!options_.mask) return;
-  options_.mask->with_reader([&](ScanReader& reader) {
-    mask_geometry_ = reader.header().geometry;
-    mask_ = read_mask(reader);
-  });
+BrainJob::BrainJob(const BrainSettings& settings, const std::optional<ScanSource>& mask)
+    : Job(settings.spacing_mm),
+      settings_(settings),
+      model_(settings.model.empty() ? brain::Model::built_in() : brain::Model::load(settings.model)) {
+  if (mask)
+    mask_ = mask->with_reader([&](ScanReader& reader) {
+      return GivenMask{mask->name, reader.header().geometry, read_mask(reader)};
+    });
 }
 
-Json BrainJob::settings() const {
-  return {{"job", "brain"},
-          {"model", options_.model.empty() ? Json("built-in") : input_json(options_.model)},
-          {"mask", options_.mask ? input_json(options_.mask->name) : Json()},
-          {"probabilities", options_.probabilities}};
-}
+std::string BrainJob::stored_settings(const Share& share) const { return settings_text(settings_, share); }
 
 std::size_t BrainJob::memory_bytes(const ScanHeader& scan) const {
   constexpr std::size_t kBytesPerVoxel = 24;
   return voxel_count(scan.geometry.size) *
-         (kBytesPerVoxel + (options_.probabilities ? sizeof(float) * (model_.tissues.size() + 1) : 0));
+         (kBytesPerVoxel + (settings_.probabilities ? sizeof(float) * (model_.tissues.size() + 1) : 0));
 }
 
-Findings BrainJob::run(const Task& task) const {
+void BrainJob::write_volumes(const brain::Segmentation& segmented, Destination& destination) const {
+  write_volume(segmented.labels(), std::bind_front(&Destination::write_labels, &destination));
+  if (segmented.was_whole_head())
+    write_volume(segmented.mask(), destination.create("desc-brain_mask", {VoxelType::kU8}, Content::kLabels));
+  if (!settings_.probabilities) return;
+  for (int i = 0; i < std::ssize(model_.tissues); ++i) {
+    write_volume(segmented.probability(i),
+                 destination.create("label-" + model_.tissues[i].name + "_probseg",
+                                    {VoxelType::kU8, 1.0F / 255}, Content::kValues));
+  }
+  write_volume(segmented.corrected(), destination.create("desc-biascorr_T1w", {}, Content::kValues));
+}
+
+JobResult BrainJob::label(const Task& task, StageTimes& times) const {
   DeviceScan scan(task.executor, task.scan);
   std::vector<u8> mask;
-  if (options_.mask) {
-    mask = concerning("the mask " + options_.mask->name,
-                      [&] { return place_labels(mask_, mask_geometry_, task.stated_geometry); });
-  }
-  task.times.finish("read");
-  const brain::Segmentation result(scan, mask.empty() ? nullptr : &mask, model_, options_.probabilities,
-                                   task.times);
+  if (mask_)
+    mask = with_error_context("the mask " + mask_->name, [&] {
+      return resample_labels(mask_->voxels, mask_->geometry, task.stated_geometry);
+    });
+  times.finish("read");
+  const brain::Segmentation segmented(scan, mask_ ? &mask : nullptr, model_, settings_.probabilities, times);
+  write_volumes(segmented, task.destination);
+  times.finish("write");
 
-  write_volume(result.labels(), task.write_labels);
-  if (result.was_whole_head())
-    write_volume(result.mask(), task.create("desc-brain_mask", {VoxelType::kU8}, Content::kLabels));
-  if (options_.probabilities) {
-    for (int i = 0; i < std::ssize(model_.tissues); ++i) {
-      write_volume(result.probability(i), task.create("label-" + model_.tissues[i].name + "_probseg",
-                                                      {VoxelType::kU8, 1.0F / 255}, Content::kValues));
-    }
-    write_volume(result.corrected(), task.create("desc-biascorr_T1w", {}, Content::kValues));
-  }
-  task.times.finish("write");
-
-  const brain::Prepared& brain = result.prepared();
-  const std::vector<i64> counts = result.label_counts();
-  const BrainMeasures measures =
-      measure_brain(brain, result.labels_in_box(), counts, model_.needs_t1 || has_t1_contrast(brain));
-  Findings findings{brain_record(scan.header().geometry, model_.tissues, counts, measures), {}, {}};
+  const brain::PreprocessedBrain& brain = segmented.prepared();
+  const Geometry& geometry = scan.header().geometry;
+  const std::vector<i64> counts = segmented.label_counts();
   const auto level = [&](int tissue) { return brain.scale.value_of(brain.tissue_intensities[tissue]); };
-  findings.record["estimated"] = {{"whole_head", result.was_whole_head()},
-                                  {"levels", {level(0), level(1), level(2)}}};
-  task.times.finish("measure");
-  if (task.draws) {
-    findings.record["preview"] = report::preview_brain(scan, result, model_.tissues, findings.pictures);
-    task.times.finish("draw");
+  JobResult result{{measure_brain(geometry, model_.tissues, counts),
+                    BrainEstimates{segmented.was_whole_head(), {level(0), level(1), level(2)}}}};
+  measure_intensities(
+      brain, segmented.labels_in_box(),
+      settings_.model.empty() ? brain::kUsualOrder : find_t1_order(brain, segmented.labels_in_box(), counts),
+      geometry, result.record.measurements);
+  times.finish("measure");
+  if (task.destination.wants_pictures()) {
+    result.drawing = report::draw_brain(scan, segmented, model_.tissues);
+    times.finish("draw");
   }
-  return findings;
+  return result;
 }
 
 }  // namespace gpuseg

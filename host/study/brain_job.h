@@ -1,32 +1,33 @@
+// The job for brains.
 #pragma once
 
-#include "host/brain/model.h"
 #include "host/study/job.h"
 
 namespace gpuseg {
 
-struct BrainOptions {
-  std::optional<ScanSource> mask;  // null to find the brain in each scan
-  std::filesystem::path model;     // empty for the built-in one
-  bool probabilities = false;
-};
-
 class BrainJob final : public Job {
  public:
-  /// Reads the model and the mask, once for all scans.
-  explicit BrainJob(BrainOptions options);
+  /// Reads the model and the mask, once for all scans. `mask` opens the settings' mask.
+  BrainJob(const BrainSettings& settings, const std::optional<ScanSource>& mask);
 
   [[nodiscard]] std::vector<Tissue> tissues() const override { return model_.tissues; }
-  [[nodiscard]] Json settings() const override;
+  [[nodiscard]] std::string stored_settings(const Share& share) const override;
   [[nodiscard]] std::size_t memory_bytes(const ScanHeader& scan) const override;
   [[nodiscard]] bool reads_bids() const override { return true; }
-  [[nodiscard]] Findings run(const Task& task) const override;
 
  private:
-  BrainOptions options_;
+  struct GivenMask {
+    std::string name;
+    Geometry geometry;
+    std::vector<u8> voxels;
+  };
+
+  [[nodiscard]] JobResult label(const Task& task, StageTimes& times) const override;
+  void write_volumes(const brain::Segmentation& segmented, Destination& destination) const;
+
+  BrainSettings settings_;
   brain::Model model_;
-  Geometry mask_geometry_;
-  std::vector<u8> mask_;
+  std::optional<GivenMask> mask_;
 };
 
 }  // namespace gpuseg

@@ -1,63 +1,72 @@
-// What a batch does to each scan.
+// What is done to one scan: label it, write its volumes, measure it and draw it. There is a job for teeth and
+// one for brains.
 #pragma once
 
-#include <map>
-
+#include "gpuseg/settings.h"
 #include "host/core/stage_times.h"
-#include "host/core/tissues.h"
-#include "host/io/json.h"
+#include "host/device/device.h"
 #include "host/io/volume_writer.h"
-#include "kernels/core/executor.h"
+#include "host/report/draw.h"
 
 namespace gpuseg {
 
-/// Takes a volume, whole slices at a time.
+/// Receives a volume, whole slices at a time.
 using VoxelSink = std::function<void(const void*, std::size_t bytes)>;
+
+/// Where one scan's volumes go: into files, or into memory.
+class Destination {
+ public:
+  virtual ~Destination() = default;
+
+  /// No file or folder is made before the first call.
+  virtual void write_labels(const void* labels, std::size_t bytes) = 0;
+  /// Starts another volume; `suffix` is such as "desc-brain_mask".
+  virtual VoxelSink create(const std::string& suffix, Encoding encoding, Content content) = 0;
+  [[nodiscard]] virtual bool wants_pictures() const = 0;
+};
 
 /// One scan on its way through a job.
 struct Task {
   Executor& executor;
   ScanReader& scan;
-  /// The geometry in the scan's file, before `--spacing`: the one that its mask was drawn on.
+  /// The geometry in the scan's file, before any given voxel size: the one that its mask was drawn on.
   Geometry stated_geometry;
-  /// No file or folder is made before its first call.
-  VoxelSink write_labels;
-  /// Starts another result volume; `suffix` is such as "desc-brain_mask".
-  std::function<VoxelSink(const std::string& suffix, Encoding, Content)> create;
-  std::function<void(double)> progress;
-  bool draws;  // the report's pictures
-  StageTimes& times;
+  Destination& destination;
+  std::function<void(double)> progress;  // receives the share that is done
 };
 
-struct Findings {
-  Json record;  // the sidecar's fields, and for teeth `canals`
-  std::vector<std::string> warnings;
-  std::map<std::string, std::string> pictures;  // by the endings of their file names
+struct JobResult {
+  Record record;
+  report::Drawing drawing = {};
 };
 
 class Job {
  public:
-  Job() = default;
+  explicit Job(const std::optional<Spacing>& spacing_mm) : spacing_mm_(checked_spacing(spacing_mm)) {}
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
   virtual ~Job() = default;
 
   [[nodiscard]] virtual std::vector<Tissue> tissues() const = 0;
-  /// Everything but the scan that the results depend on.
-  [[nodiscard]] virtual Json settings() const = 0;
+  /// As `settings_text` gives them.
+  [[nodiscard]] virtual std::string stored_settings(const Share& share) const = 0;
   /// About the most memory that a scan takes while it is labelled.
   [[nodiscard]] virtual std::size_t memory_bytes(const ScanHeader& scan) const = 0;
   [[nodiscard]] virtual bool reads_bids() const { return false; }
+
+  /// Gives a newly opened scan the job's voxel size, if it has one. Returns the geometry that the file
+  /// stated.
+  Geometry apply_spacing(ScanReader& scan) const;
   /// Several threads may run it at once.
-  [[nodiscard]] virtual Findings run(const Task& task) const = 0;
+  [[nodiscard]] JobResult run(const Task& task, const Device& device) const;
+
+ protected:
+  /// The record gets its measurements, estimates and warnings here.
+  [[nodiscard]] virtual JobResult label(const Task& task, StageTimes& times) const = 0;
+  [[nodiscard]] const std::optional<Spacing>& spacing_mm() const { return spacing_mm_; }
+
+ private:
+  std::optional<Spacing> spacing_mm_;
 };
-
-/// Runs the job, and completes its record with the warnings, the version, the device and the times.
-Findings perform(const Job& job, const Task& task, const std::string& device);
-
-/// An absolute path with its folders resolved. A link keeps its own name, which is the one that users know.
-std::filesystem::path settled_path(const std::filesystem::path& path);
-/// What tells one state of an input from another: its path, size and time.
-Json input_json(const std::filesystem::path& path);
 
 }  // namespace gpuseg

@@ -1,5 +1,6 @@
 #include "host/study/names.h"
 
+#include <algorithm>
 #include <map>
 
 #include "host/io/file_names.h"

@@ -1,33 +1,46 @@
-// Takes scans one at a time from their files to their results, on one device.
+// One worker of a batch: takes scans one at a time from their files to their results, on one device.
 #pragma once
 
-#include "host/study/batch.h"
-#include "host/study/study.h"
+#include "host/study/entries.h"
+#include "host/study/job.h"
 
 namespace gpuseg {
 
-/// Lets a scan start once its memory is free, and holds that until the token goes. Returns the threads to
-/// use.
-using Admission = std::function<std::pair<std::shared_ptr<void>, int>(std::size_t bytes)>;
+/// Leave for a scan to start. Its memory is reserved for as long as `reservation` lives.
+struct Admission {
+  std::shared_ptr<void> reservation;
+  int threads;
+};
 
 class ScanRunner {
  public:
-  ScanRunner(const Job& job, const BatchOptions& options, Device device);
+  struct Hooks {
+    std::function<Admission(std::size_t bytes)> admit;  // waits until that much memory is free
+    std::function<void(double)> progress;               // receives the share of the scan that is done
+  };
 
-  /// Whatever is wrong with the scan becomes its outcome.
-  Outcome run(const Entry& entry, const Admission& admit, const std::function<void(double)>& progress);
+  /// `settings` are the job's, as its sidecars store them.
+  ScanRunner(const Job& job, const Share& share, std::string settings, Device device, Hooks hooks)
+      : job_(job),
+        share_(share),
+        settings_(std::move(settings)),
+        processor_(std::move(device)),
+        hooks_(std::move(hooks)) {}
+
+  /// Throws nothing: whatever goes wrong becomes the outcome's cause.
+  Outcome run(const Entry& entry);
+
   [[nodiscard]] const Processor& processor() const { return processor_; }
 
  private:
   [[nodiscard]] bool is_done(const Entry& entry) const;
-  Json label(const Entry& entry, const Admission& admit, const std::function<void(double)>& progress);
-  Json label_on(Executor& executor, const std::string& device, const Entry& entry, ScanReader& scan,
-                const Geometry& stated, const std::function<void(double)>& progress);
+  Record label(const Entry& entry);
 
   const Job& job_;
-  const BatchOptions& options_;
+  const Share& share_;
+  std::string settings_;
   Processor processor_;
-  Json settings_;
+  Hooks hooks_;
 };
 
 }  // namespace gpuseg

@@ -1,9 +1,14 @@
 #include "host/study/summary.h"
 
+#include <fmt/ranges.h>
+
+#include <algorithm>
 #include <fstream>
+#include <set>
 
 #include "host/io/csv.h"
 #include "host/io/file_lock.h"
+#include "host/io/output_file.h"
 #include "host/report/page.h"
 #include "host/study/result_folder.h"
 
@@ -12,55 +17,64 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Rows that need not have the same columns.
-class Table {
+/// Builds a table from rows that need not have the same columns. Columns of one group stay together, in the
+/// order in which they first appear.
+class TableBuilder {
  public:
-  /// `start` has the first columns.
-  void add(Json start, const Json& record, const Json& end = Json::object()) {
-    const auto put = [&](std::size_t group, const std::string& column, const Json& value) {
-      if (std::count(groups_[group].begin(), groups_[group].end(), column) == 0)
-        groups_[group].push_back(column);
-      start[column] = value;
-    };
-    for (const auto& cell : start.items()) put(0, cell.key(), cell.value());
-    const auto put_tissues = [&](std::size_t group, const char* name, const char* heading) {
-      const Json tissues = field(record, "/tissues");
-      for (const auto& tissue : tissues.items()) {
-        if (tissue.value().contains(name)) put(group, tissue.key() + heading, tissue.value()[name]);
-      }
-    };
-    put_tissues(1, "volume_mm3", "_mm3");
-    put_tissues(2, "voxels", "_voxels");
-    put_tissues(3, "partial_volume_mm3", "_partial_mm3");
-    if (record.contains("teeth")) put(4, "teeth", record["teeth"].size());
-    const Json measures = field(record, "/measures");
-    for (const auto& measure : measures.items()) {
-      if (!measure.key().ends_with("_voxel")) put(4, measure.key(), measure.value());
-    }
-    for (const auto& cell : end.items()) put(5, cell.key(), cell.value());
-    rows_.push_back(std::move(start));
+  enum Group : u8 { kIdentity, kVolumes, kVoxels, kPartialVolumes, kMeasures, kNotes, kGroups };
+
+  void start_row(const std::string& name) {
+    rows_.emplace_back();
+    put(kIdentity, "name", fs::path(name).filename().string());
+  }
+  void put(Group group, const std::string& column, Cell cell) {
+    if (std::ranges::count(columns_[group], column) == 0) columns_[group].push_back(column);
+    rows_.back().emplace_back(column, std::move(cell));
+  }
+  void put_tissues(const std::vector<TissueVolume>& tissues, Anatomy anatomy) {
+    for (const TissueVolume& tissue : tissues)
+      put(kVolumes, tissue.name + "_mm3", cell_of(tissue.volume_mm3));
+    for (const TissueVolume& tissue : tissues) put(kVoxels, tissue.name + "_voxels", tissue.voxels);
+    if (anatomy == Anatomy::kTooth) return;
+    for (const TissueVolume& tissue : tissues)
+      put(kPartialVolumes, tissue.name + "_partial_mm3", cell_of(tissue.partial_volume_mm3));
+  }
+  void put_measures(const auto& measures, const auto& fields) {
+    for (const auto& [name, member] : fields) put(kMeasures, name, cell_of(measures.*member));
   }
 
-  [[nodiscard]] const Json& rows() const { return rows_; }
-  [[nodiscard]] std::vector<std::string> columns() const {
-    std::vector<std::string> all;
-    for (const auto& group : groups_) all.insert(all.end(), group.begin(), group.end());
-    return all;
+  [[nodiscard]] Table finish() && {
+    Table table{{}, std::move(rows_)};
+    for (const auto& group : columns_) table.columns.insert(table.columns.end(), group.begin(), group.end());
+    return table;
   }
 
  private:
-  std::array<std::vector<std::string>, 6> groups_;  // of columns, which stay together
-  Json rows_ = Json::array();
+  std::array<std::vector<std::string>, kGroups> columns_;
+  std::vector<Row> rows_;
 };
 
-std::string message_of(const Json& record) {
-  std::string message;
-  for (const Json& line : field(record, record.contains("tissues") ? "/warnings" : "/cause"))
-    message += (message.empty() ? "" : "; ") + (line.is_string() ? line.get<std::string>() : "");
-  return message;
+void put_measurements(TableBuilder& table, const Measurements& measured) {
+  table.put_tissues(measured.tissues, measured.anatomy);
+  if (measured.anatomy == Anatomy::kBrain) return table.put_measures(measured.brain, kBrainFields);
+  table.put(TableBuilder::kMeasures, "teeth", std::ssize(measured.teeth));
+  if (measured.teeth.size() == 1) table.put_measures(measured.teeth[0].measures, kToothFields);
 }
 
-/// gpuseg's own file is known by how it begins: as `text` does, up to `mark`.
+Table tooth_table(const std::map<std::string, Sidecar>& sidecars) {
+  TableBuilder table;
+  for (const auto& [name, sidecar] : sidecars) {
+    for (i64 number = 1; const Tooth& tooth : sidecar.record.measurements.teeth) {
+      table.start_row(name);
+      table.put(TableBuilder::kIdentity, "tooth", number++);
+      table.put_tissues(tooth.tissues, Anatomy::kTooth);
+      table.put_measures(tooth.measures, kToothFields);
+    }
+  }
+  return std::move(table).finish();
+}
+
+/// Replaces a file only if gpuseg wrote it, which shows in its beginning: that is as `text`'s, up to `mark`.
 void replace_own(const fs::path& path, const std::string& text, std::string_view mark, bool force) {
   std::string start(text.find(mark) + mark.size(), ' ');
   std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
@@ -72,27 +86,33 @@ void replace_own(const fs::path& path, const std::string& text, std::string_view
 
 void write_summary(const fs::path& folder, bool force) {
   const FileLock lock(folder / ".gpuseg.lock");
-  std::map<std::string, Json> records = read_records(folder, kSidecar);
-  std::erase_if(records, [](const auto& record) {
-    return !field(record.second, "/tissues").is_object();  // another program's
-  });
-  records.merge(read_records(folder, kFailure));
-  if (records.empty()) return;
+  const std::map<std::string, Sidecar> sidecars = read_sidecars(folder);
+  const std::map<std::string, Failure> failures = read_failures(folder);
+  std::set<std::string> names;
+  for (const auto& [name, sidecar] : sidecars) names.insert(name);
+  for (const auto& [name, failure] : failures) names.insert(name);
+  if (names.empty()) return;
 
-  Table scans;
-  Table teeth;
-  for (const auto& [path, record] : records) {
-    const std::string name = fs::path(path).filename();
-    scans.add({{"name", name}, {"status", record.contains("tissues") ? "ok" : "failed"}}, record,
-              {{"message", message_of(record)}, {"input", field(record, "/input/path")}});
-    for (int number = 1; const Json& tooth : field(record, "/teeth")) {
-      teeth.add({{"name", name}, {"tooth", number++}}, tooth);
-    }
+  TableBuilder builder;
+  std::vector<report::PageScan> scans;
+  for (const std::string& name : names) {
+    const Sidecar* sidecar = sidecars.contains(name) ? &sidecars.at(name) : nullptr;
+    builder.start_row(name);
+    builder.put(TableBuilder::kIdentity, "status", sidecar != nullptr ? "ok" : "failed");
+    if (sidecar != nullptr) put_measurements(builder, sidecar->record.measurements);
+    builder.put(TableBuilder::kNotes, "message",
+                sidecar != nullptr ? fmt::format("{}", fmt::join(sidecar->record.warnings, "; "))
+                                   : failures.at(name).cause);
+    builder.put(TableBuilder::kNotes, "input",
+                (sidecar != nullptr ? sidecar->input : failures.at(name).input).path);
+    scans.push_back(sidecar != nullptr ? report::PageScan{name, &sidecar->record, sidecar->preview}
+                                       : report::PageScan{name, nullptr, {}});
   }
-  replace_own(folder / "volumes.csv", csv_text(scans.columns(), scans.rows()), "status", force);
-  if (!teeth.rows().empty())
-    replace_own(folder / "teeth.csv", csv_text(teeth.columns(), teeth.rows()), "tooth", force);
-  replace_own(folder / "index.html", report::page(scans.columns(), scans.rows(), records), "gpuseg", force);
+  const Table table = std::move(builder).finish();
+  replace_own(folder / "volumes.csv", csv_text(table), "status", force);
+  if (const Table teeth = tooth_table(sidecars); !teeth.rows.empty())
+    replace_own(folder / "teeth.csv", csv_text(teeth), "tooth", force);
+  replace_own(folder / "index.html", report::page(table, scans), "gpuseg", force);
 }
 
 }  // namespace gpuseg

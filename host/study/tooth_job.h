@@ -1,18 +1,22 @@
+// The job for teeth.
 #pragma once
 
 #include "host/study/job.h"
-#include "host/tooth/tooth.h"
 
 namespace gpuseg {
 
-class ToothJob final : public Job {
+class ToothJob : public Job {
  public:
-  explicit ToothJob(const tooth::Options& options) : options_(options) {}
+  /// Throws SettingError.
+  explicit ToothJob(const ToothSettings& settings = {})
+      : Job(settings.spacing_mm), options_(tooth::options_of(settings)) {}
 
   [[nodiscard]] std::vector<Tissue> tissues() const override { return tooth_tissues(); }
-  [[nodiscard]] Json settings() const override;
+  [[nodiscard]] std::string stored_settings(const Share& share) const override;
   [[nodiscard]] std::size_t memory_bytes(const ScanHeader& scan) const override;
-  [[nodiscard]] Findings run(const Task& task) const override;
+
+ protected:
+  [[nodiscard]] JobResult label(const Task& task, StageTimes& times) const override;
 
  private:
   tooth::Options options_;

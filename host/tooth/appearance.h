@@ -1,4 +1,4 @@
-// How the cropped overview looks: its noise and blur, and the intensity of each material from place to place.
+// Estimates the cropped overview's noise, blur and material levels (typical intensities), and smooths it.
 #pragma once
 
 #include "host/tooth/survey.h"
@@ -7,14 +7,14 @@
 namespace gpuseg::tooth {
 
 struct Appearance {
-  Volume<u16> intensities;  // smoothed as far as the noise calls for
-  Volume<u16> calm;         // smoothed more, for slopes and plateaus
-  Mask flat;
-  float noise = 0;       // intensities, before smoothing
-  float noise_left = 0;  // intensities, after it
-  float blur = 0;        // voxels, before smoothing
-  int reach = 0;         // voxels from the middle of a smoothed edge to its end
-  Levels levels;         // intensities
+  Volume<u16> intensities;   // smoothed as far as the noise calls for
+  Volume<u16> presmoothed;   // smoothed more strongly, for gradients and level estimates
+  Mask flat;                 // plateaus: voxels with a small gradient, inside one material
+  float noise = 0;           // standard deviation before smoothing, in intensity units
+  float residual_noise = 0;  // the same after smoothing
+  float blur = 0;            // the edges' standard deviation before smoothing, in voxels
+  int reach = 0;             // voxels from the middle of a smoothed edge to its end
+  Levels levels;             // in intensity units
   LevelMap surroundings;
   LevelMap dentine;
 
@@ -22,10 +22,12 @@ struct Appearance {
   [[nodiscard]] Materials materials() const;
 };
 
-/// `given` levels are used as they are, everywhere.
-Appearance examine(const Overview& overview, const Survey& survey, const std::optional<Levels>& given);
+/// `given` levels, in the scan's values, replace the estimated ones and do not vary across the scan.
+Appearance estimate_appearance(const Overview& overview, const Survey& survey,
+                               const std::optional<Levels>& given);
 
-/// The Gaussian, in voxels, that best trades noise against detail. `noise` is a share of the contrast.
+/// The σ, in voxels, of the Gaussian that best trades noise against detail. `noise` is a fraction of the
+/// contrast, and `blur` is in voxels.
 float smoothing_for(float noise, float blur);
 
 /// Applies a conversion to every level.

@@ -18,8 +18,8 @@ Volume<float> bin_scan(DeviceScan& scan, Int3 bin, i64 slab_voxels, const Progre
   return binned;
 }
 
-Float3 tame_shape(Float3 sides) {
-  constexpr float kMaxElongation = 16;  // a wilder voxel size is a mistake, and must not drive the binning
+Float3 clamped_shape(Float3 sides) {
+  constexpr float kMaxElongation = 16;  // a larger ratio is a header error, and must not drive the binning
   Float3 shape = relative_shape(sides);
   for (int axis = 0; axis < 3; ++axis)
     shape[axis] = shape[axis] < kMaxElongation ? shape[axis] : kMaxElongation;
@@ -36,7 +36,7 @@ Int3 block_for(Float3 voxel_shape, int factor) {
 
 Int3 binning_for(Int3 size, Float3 voxel_sides, i64 max_voxels) {
   for (int factor = 1;; ++factor) {
-    const Int3 block = block_for(tame_shape(voxel_sides), factor);
+    const Int3 block = block_for(clamped_shape(voxel_sides), factor);
     if (voxel_count(ceil_div(size, block)) <= max_voxels) return block;
   }
 }
@@ -46,7 +46,7 @@ Overview make_overview(DeviceScan& scan, i64 max_voxels, i64 slab_voxels, const 
   Overview overview;
   overview.executor = &scan.executor();
   overview.bin = binning_for(scan.size(), sides, max_voxels);
-  overview.voxel_shape = relative_shape(tame_shape(sides) * to_float(overview.bin));
+  overview.voxel_shape = relative_shape(clamped_shape(sides) * to_float(overview.bin));
   if (overview.bin == all_axes(1)) {
     overview.values = scan.whole();
   } else {
@@ -54,8 +54,8 @@ Overview make_overview(DeviceScan& scan, i64 max_voxels, i64 slab_voxels, const 
     overview.values = {overview.storage.data(), overview.storage.size(), {}};
   }
 
-  // The padding outside the reconstruction circle must be the darkest thing in the scan, whatever its value.
-  // It may also be the air itself, clipped, so the intensities reach down to it unless it lies far below.
+  // Padding outside the reconstruction circle counts as no data (intensity 0), whatever its value. It may
+  // also be clipped air, so the scale is extended down towards it, by at most twice the range.
   overview.values.padding = corner_value(scan.executor(), overview.values);
   IntensityScale& scale = overview.scale = robust_range(scan.executor(), overview.values);
   if (scale.empty()) throw input_error("shows nothing: its voxels are constant, missing, or those of a mask");

@@ -1,4 +1,5 @@
-// A scan binned to a size that fits in memory many times over.
+// The overview: a scan binned (block-averaged) to a bounded number of voxels, on which global decisions are
+// made.
 #pragma once
 
 #include "host/device/device_scan.h"
@@ -22,14 +23,14 @@ struct Overview {
   }
 };
 
-/// It is valid for as long as `scan` is.
+/// Bins `scan` to at most `max_voxels`, reading about `slab_voxels` at a time. The result is valid for as
+/// long as `scan` is. Throws InputError if the scan has no range of values.
 Overview make_overview(DeviceScan& scan, i64 max_voxels, i64 slab_voxels, const Progress& progress);
 
 /// The smallest block, as near to a cube as can be, that leaves a grid of `size` at most `max_voxels`.
 Int3 binning_for(Int3 size, Float3 voxel_sides, i64 max_voxels);
 
-/// The block that makes voxels of this shape as near to cubes of `factor` times their shortest side as it
-/// can.
+/// The binning block that brings voxels of this shape closest to cubes of `factor` times their shortest side.
 Int3 block_for(Float3 voxel_shape, int factor);
 /// The sides of a voxel, as multiples of the shortest.
 Float3 relative_shape(Float3 sides);

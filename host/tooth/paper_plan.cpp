@@ -1,6 +1,7 @@
-// The pipeline of Wang et al. (2016), Fig. 3: a block around a seed point, the level set, erosion, a
-// threshold for enamel, and the PCNN for the rest. Values that the paper sets by hand are taken from the scan
-// unless given.
+// Builds the plan of the published method (Wang et al. 2016, Fig. 3): a block around a seed point, the
+// Gaussian-filtering regularised level set (GFRLS), erosion, a threshold for enamel, and the pulse-coupled
+// neural network (PCNN) for the rest. Values that the paper sets by hand are estimated from the scan unless
+// given.
 #include "host/core/error.h"
 #include "host/tooth/plan.h"
 #include "kernels/image/mask.h"
@@ -24,38 +25,39 @@ Box block_around_seed(const Overview& overview, const PaperOptions& paper, const
 Plan plan_as_published(const Overview& overview, const Options& options, StageTimes& times) {
   const PaperOptions& paper = options.paper.value();
   const Survey found = survey(overview, options.levels);
-  const Appearance look = examine(overview, found, options.levels);
+  const Appearance appearance = estimate_appearance(overview, found, options.levels);
   Plan plan(overview, block_around_seed(overview, paper, found.crop), options);
-  plan.describe(look, options);
+  plan.record_estimates(appearance, options);
   times.finish("survey");
 
   // Eq. 11 divides by the largest deviation and Eq. 8 averages enamel with dentine, so both need a bounded
   // image.
-  const IntensityScale bounded{
-      overview.scale.low,
-      static_cast<float>(overview.scale.value_of(look.levels.enamel.value_or(look.levels.dentine)))};
+  const IntensityScale bounded{overview.scale.low,
+                               static_cast<float>(overview.scale.value_of(
+                                   appearance.levels.enamel.value_or(appearance.levels.dentine)))};
   Executor& executor = *overview.executor;
   const Volume<u16> clamped = to_intensities(executor, overview.values, plan.crop, bounded);
   const Volume<u8> image = generate(executor, clamped.size(), HighByte{clamped.view()});
   const Mask region = erode(
       options.use_level_set
-          ? plan.find_surface(image, box_mask(executor, image.size(), Box::whole(image.size()).grown(-2)),
-                              options.level_set)
+          ? plan.run_level_set(image, box_mask(executor, image.size(), Box::whole(image.size()).grown(-2)),
+                               options.level_set)
           : intensities_between(clamped, kMaxIntensity / 2),
       paper.erosion);
   if (measure(region).voxels == 0) throw input_error("shows no tooth in the block around the seed point");
   times.finish("surface");
 
-  const double halfway = look.levels.enamel ? (look.levels.dentine + *look.levels.enamel) / 2 : kMaxIntensity;
+  const double halfway =
+      appearance.levels.enamel ? (appearance.levels.dentine + *appearance.levels.enamel) / 2 : kMaxIntensity;
   const double enamel =
       paper.enamel_threshold ? overview.scale.intensity_of(*paper.enamel_threshold) : halfway;
   const Volume<u16> intensities = overview.intensities(plan.crop);
   plan.decisions =
       generate(executor, intensities.size(),
-               DecideAsPublished{region.view(), intensities.view(), static_cast<int>(look.levels.pulp),
-                                 static_cast<int>(look.levels.dentine),
+               DecideAsPublished{region.view(), intensities.view(), static_cast<int>(appearance.levels.pulp),
+                                 static_cast<int>(appearance.levels.dentine),
                                  static_cast<int>(clamp<double>(enamel, 0, kMaxIntensity))});
-  plan.add_tooth(Piece::of(region, 0));
+  plan.add_tooth(CroppedMask::of(region, 0));
   plan.pulp = plan.zone;
   times.finish("decisions");
   return plan;

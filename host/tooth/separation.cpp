@@ -8,7 +8,7 @@
 
 namespace gpuseg {
 
-std::vector<LabelRuns> separate_teeth(LabelRuns labels, const tooth::Owners& owners) {
+std::vector<LabelRuns> separate_teeth(LabelRuns labels, const tooth::ToothIndexMap& owners) {
   std::vector<LabelRuns> teeth;
   if (owners.numbers.empty()) {
     teeth.push_back(std::move(labels));
@@ -29,10 +29,10 @@ std::vector<LabelRuns> separate_teeth(LabelRuns labels, const tooth::Owners& own
   return teeth;
 }
 
-tooth::Owners find_teeth(const LabelRuns& labels, Float3 voxel_shape, Executor& executor) {
+tooth::ToothIndexMap find_teeth(const LabelRuns& labels, Float3 voxel_shape, Executor& executor) {
   constexpr int kMargin = 2;
   if (labels.box().empty()) return {};
-  tooth::Owners owners;
+  tooth::ToothIndexMap owners;
   owners.bin = tooth::binning_for(labels.box().size(), voxel_shape, tooth::Options().max_overview_voxels);
   owners.box = Box{labels.box().low / owners.bin, ceil_div(labels.box().high, owners.bin)}.grown(kMargin);
   const Int3 size = owners.box.size();
@@ -42,13 +42,13 @@ tooth::Owners find_teeth(const LabelRuns& labels, Float3 voxel_shape, Executor& 
                 run.last / owners.bin.x - run.first / owners.bin.x + 1, 1);
   });
   const Mask solid = intensities_between(Volume<u16>::upload(executor, occupied, size), 1);
-  const std::vector<tooth::Piece> pieces = tooth::split_teeth(solid, kMargin);
+  const std::vector<tooth::CroppedMask> pieces = tooth::split_teeth(solid, kMargin);
 
   owners.teeth = static_cast<int>(pieces.size());
   owners.numbers.resize(occupied.size());
   // Each takes its own voxels first, and then any that touch them only at a corner.
   for (const int reach : {0, kMargin}) {
-    for (int number = 1; const tooth::Piece& piece : pieces) {
+    for (int number = 1; const tooth::CroppedMask& piece : pieces) {
       const std::vector<u32> words = (reach > 0 ? dilate(piece.mask, reach) : piece.mask.clone()).download();
       const MaskView mask{{words.data(), word_grid(piece.box.size())}, piece.box.size()};
       for (int i = 0; i < voxel_count(mask.size); ++i) {

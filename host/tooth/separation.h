@@ -1,4 +1,4 @@
-// Parts the labels of several teeth.
+// Splits a label map into one for each tooth.
 #pragma once
 
 #include "host/labels/label_runs.h"
@@ -7,9 +7,9 @@
 namespace gpuseg {
 
 /// The labels of each tooth, largest first.
-std::vector<LabelRuns> separate_teeth(LabelRuns labels, const tooth::Owners& owners);
+std::vector<LabelRuns> separate_teeth(LabelRuns labels, const tooth::ToothIndexMap& owners);
 
-/// Finds the teeth from their labels alone, as the pipeline does in a scan. Crumbs belong to none.
-tooth::Owners find_teeth(const LabelRuns& labels, Float3 voxel_shape, Executor& executor);
+/// Finds the teeth from their labels alone, as the pipeline does in a scan. Debris belongs to none.
+tooth::ToothIndexMap find_teeth(const LabelRuns& labels, Float3 voxel_shape, Executor& executor);
 
 }  // namespace gpuseg

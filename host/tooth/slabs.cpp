@@ -1,4 +1,5 @@
-// The pass at full resolution: smooth a slab, run the PCNN around the cavity, and apply the decisions.
+// Labels a scan at full resolution, slab by slab: smooths the slab, runs the pulse-coupled neural network
+// (PCNN) around the pulp cavity, and applies the plan's decisions.
 #include "host/tooth/plan.h"
 #include "kernels/core/loops.h"
 #include "kernels/tooth/slab.h"
@@ -9,7 +10,7 @@ namespace {
 class SlabLabeller {
  public:
   SlabLabeller(const Plan& plan, DeviceScan& scan, const Options& options)
-      : plan_(plan), scan_(scan), executor_(scan.executor()), use_network_(options.use_network) {}
+      : plan_(plan), scan_(scan), executor_(scan.executor()), use_pcnn_(options.use_pcnn) {}
 
   Volume<u8> label(const Box& slab) {
     auto labels = Volume<u8>::zeros(executor_, slab.size());
@@ -26,7 +27,7 @@ class SlabLabeller {
     const Placed<const u16> intensities{smoothed.view(), source.low};
 
     const Box pulp = part_of(slab, plan_.pulp);
-    const Volume<u8> pulses = use_network_ && !pulp.empty() ? run_network(pulp, intensities) : Volume<u8>();
+    const Volume<u8> pulses = use_pcnn_ && !pulp.empty() ? run_network(pulp, intensities) : Volume<u8>();
     const DecisionRuns runs = runs_in(work);
     for_each(executor_, runs.grid(),
              LabelTeeth{runs,
@@ -50,7 +51,7 @@ class SlabLabeller {
     const DecisionRuns runs = runs_in(box);
     for_each(
         executor_, runs.grid(),
-        Stimulate{
+        ComputeStimulus{
             runs, intensities, 255 * plan_.neutral, 255 / plan_.pulp_contrast, {stimulus.view(), box.low}});
     return pcnn(stimulus, plan_.network);
   }
@@ -58,20 +59,21 @@ class SlabLabeller {
   const Plan& plan_;
   DeviceScan& scan_;
   Executor& executor_;
-  bool use_network_;
+  bool use_pcnn_;
 };
 
 }  // namespace
 
-void carry_out(const Plan& plan, DeviceScan& scan, const Options& options, const LabelSink& sink,
-               const Progress& progress) {
-  // Each slab smooths its neighbours' nearest slices again, so large slices get more than their share.
-  constexpr int kThickEnough = 24;
+void label_slabs(const Plan& plan, DeviceScan& scan, const Options& options, const LabelSink& sink,
+                 const Progress& progress) {
+  // Each slab also smooths a halo of its neighbours' slices. To bound that overhead, a slab of large slices
+  // may exceed `slab_voxels` by up to kMaxExcess times.
+  constexpr int kPreferredSlices = 24;
   constexpr int kMaxExcess = 4;
   const Int3 size = scan.size();
   const i64 fitting = options.slab_voxels / slice_area(size);
   const int thickness =
-      static_cast<int>(clamp<i64>(max(fitting, min<i64>(kThickEnough, kMaxExcess * fitting)), 1, size.z));
+      static_cast<int>(clamp<i64>(max(fitting, min<i64>(kPreferredSlices, kMaxExcess * fitting)), 1, size.z));
 
   SlabLabeller labeller(plan, scan, options);
   for (int z = 0; z < size.z; z += thickness) {

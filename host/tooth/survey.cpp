@@ -1,5 +1,6 @@
-// Air, liquid, wax, a stand, dentine, enamel and a filling each make a peak in the histogram, and any but
-// dentine may be absent. So dentine is told by shape: it is the brightest material that encloses a cavity.
+// Air, liquid, wax, a holder, dentine, enamel and a filling each make a peak in the histogram, and any but
+// dentine may be absent. So dentine is identified by shape: it is the brightest material that encloses a
+// cavity.
 #include "host/tooth/survey.h"
 
 #include <algorithm>
@@ -15,10 +16,10 @@ namespace gpuseg::tooth {
 namespace {
 
 constexpr i64 kSmallOverview = 1 << 20;  // voxels; a larger one is binned by 2 once more
-constexpr float kFlatSlope =
-    0.02F;  // of the intensity range, for each voxel: below it a voxel is inside a material
+/// A fraction of the intensity range per voxel. A voxel with a smaller gradient is inside a material.
+constexpr float kMaxFlatGradient = 0.02F;
 constexpr float kPeakWidth = 0.004F;  // of the intensity range
-constexpr double kValleyDepth = 0.5;
+constexpr double kMaxValleyRatio = 0.5;
 constexpr double kMinModeVoxels = 40;
 constexpr std::size_t kMaxModes = 8;
 constexpr double kMinCavityShare = 0.002;  // of the tooth; an old tooth's pulp has about 0.01
@@ -46,8 +47,9 @@ Coarse coarse_intensities(const Overview& overview) {
 }
 
 std::vector<Mode> materials_in(const Volume<u16>& intensities) {
-  std::vector<Mode> modes = find_modes({intensities, flat_voxels(intensities, kFlatSlope * kMaxIntensity)},
-                                       kPeakWidth * kMaxIntensity, kValleyDepth);
+  std::vector<Mode> modes =
+      find_modes({intensities, flat_voxels(intensities, kMaxFlatGradient * kMaxIntensity)},
+                 kPeakWidth * kMaxIntensity, kMaxValleyRatio);
   std::erase_if(modes, [](const Mode& mode) { return mode.voxels < kMinModeVoxels; });
   while (modes.size() > kMaxModes) {
     modes.erase(std::min_element(modes.begin(), modes.end(),
@@ -56,7 +58,7 @@ std::vector<Mode> materials_in(const Volume<u16>& intensities) {
   return modes;
 }
 
-/// The large pieces of everything brighter than a threshold, and what they enclose.
+/// The large connected components above a threshold, and the cavity that they enclose.
 struct Body {
   Mask solid;
   Mask cavity;
@@ -75,30 +77,31 @@ struct Body {
            kMinCavityShare * static_cast<double>(measures.voxels);
   }
   [[nodiscard]] bool is_clear_of_border() const {
-    constexpr int kVoxelsForEachAtBorder = 500;
-    return kVoxelsForEachAtBorder * measure(solid & border_mask(solid.executor(), solid.size())).voxels <
+    constexpr int kVoxelsPerBorderVoxel = 500;
+    return kVoxelsPerBorderVoxel * measure(solid & border_mask(solid.executor(), solid.size())).voxels <
            measures.voxels;
   }
   /// A low quantile, since most of a narrow cavity is blurred with its wall.
   [[nodiscard]] float cavity_intensity() const { return cavity_intensities.quantile(0.2); }
 };
 
-/// Makes each body once.
-class Bodies {
+/// Computes the Body of each threshold once.
+class BodyCache {
  public:
-  explicit Bodies(const Volume<u16>& intensities) : intensities_(intensities) {}
+  explicit BodyCache(const Volume<u16>& intensities) : intensities_(intensities) {}
   const Body& above(float threshold) {
-    return made_.try_emplace(threshold, intensities_, threshold).first->second;
+    return cache_.try_emplace(threshold, intensities_, threshold).first->second;
   }
 
  private:
   const Volume<u16>& intensities_;
-  std::map<float, Body> made_;
+  std::map<float, Body> cache_;
 };
 
-class Candidates {
+/// Chooses the histogram mode that is dentine.
+class DentineFinder {
  public:
-  Candidates(Bodies& bodies, const std::vector<Mode>& modes) : bodies_(bodies), modes_(modes) {}
+  DentineFinder(BodyCache& bodies, const std::vector<Mode>& modes) : bodies_(bodies), modes_(modes) {}
 
   [[nodiscard]] std::size_t dentine() const {
     for (std::size_t i = modes_.size() - 1; i > 0; --i) {
@@ -112,9 +115,9 @@ class Candidates {
     return bodies_.above((modes_[i - 1].intensity + modes_[i].intensity) / 2);
   }
 
-  /// The tall cap of a canine, or enamel with a root filling, encloses dentine as dentine encloses pulp.
-  /// Unlike liquid in a pulp chamber, that dentine has a cavity of its own away from the cap, or is dense and
-  /// self-contained.
+  /// The mode that fills `outer`'s cavity, if that is the true dentine. A canine's tall enamel cap, or enamel
+  /// with a root filling, encloses dentine as dentine encloses pulp. Unlike liquid in a pulp chamber, such
+  /// dentine has a cavity of its own away from the cap, or is dense and clear of the scan's border.
   [[nodiscard]] std::optional<std::size_t> inner_material(const Body& outer, std::size_t outer_mode) const {
     constexpr int kLiningDepth = 3;  // voxels
     constexpr int kMaxVolumeRatio = 10;
@@ -148,11 +151,11 @@ class Candidates {
     return best;
   }
 
-  Bodies& bodies_;
+  BodyCache& bodies_;
   const std::vector<Mode>& modes_;
 };
 
-/// The intensity of the brightest material that is clearly darker than dentine and not a mere speck.
+/// The intensity of the brightest material that is clearly darker than dentine and has a significant volume.
 float densest_surroundings(const std::vector<Mode>& modes, float dentine) {
   constexpr float kDensestHolder = 0.87F;  // of dentine's height above the darkest material
   constexpr double kMinShare = 0.005;      // of the voxels of all that is brighter
@@ -172,14 +175,15 @@ Survey survey(const Overview& overview, const std::optional<Levels>& given) {
   const std::vector<Mode> modes = materials_in(coarse.intensities);
   if (modes.size() < 2) throw no_tooth();
 
-  Bodies bodies(coarse.intensities);
+  BodyCache bodies(coarse.intensities);
   Survey found;
   const auto intensity_of = [&](double value) {
     return static_cast<float>(overview.scale.intensity_of(value));
   };
-  found.dentine = given ? intensity_of(given->dentine) : modes[Candidates(bodies, modes).dentine()].intensity;
-  found.holder_limit = (densest_surroundings(modes, found.dentine) + found.dentine) / 2;
-  const Body& teeth = bodies.above(found.holder_limit);
+  found.dentine =
+      given ? intensity_of(given->dentine) : modes[DentineFinder(bodies, modes).dentine()].intensity;
+  found.holder_threshold = (densest_surroundings(modes, found.dentine) + found.dentine) / 2;
+  const Body& teeth = bodies.above(found.holder_threshold);
   if (given) {
     if (found.dentine <= modes[0].intensity || found.dentine > kMaxIntensity || teeth.measures.voxels == 0) {
       throw input_error("has values from {:g} to {:g}, which do not fit the dentine level {:g} of --levels",

@@ -26,27 +26,27 @@ std::vector<Mask> large_components(const Mask& mask, float share) {
   return large;
 }
 
-/// Erosion cuts a contact between crowns, which is narrow, long before it cuts a tooth. The cores that are
-/// left then grow back side by side.
-std::vector<Mask> part_at_contacts(const Mask& solid) {
+/// Splits touching teeth; empty if there is only one. Erosion breaks a contact between crowns, which is
+/// narrow, long before it breaks a tooth. The remaining cores then grow back by competitive region growing.
+std::vector<Mask> split_at_contacts(const Mask& solid) {
   constexpr float kMinCoreShare = 0.15F;  // a root that erosion cuts off is smaller
-  constexpr i64 kRadiiInSide = 12;        // in the side of a cube of the same volume: about 0.8 mm
+  constexpr i64 kSideToRadius = 12;  // an equal-volume cube's side over the radius, which is about 0.8 mm
   const i64 voxels = measure(solid).voxels;
   int radius = 1;
-  while (voxel_count(all_axes(static_cast<int>(kRadiiInSide) * (radius + 1))) <= voxels) ++radius;
+  while (voxel_count(all_axes(static_cast<int>(kSideToRadius) * (radius + 1))) <= voxels) ++radius;
   // The hard tissue alone may be a thin-walled tube, so its cavity is filled first.
   const Mask filled = ~major_components(~closing(solid, radius), 1);
   std::vector<Mask> cores = large_components(erode(filled | solid, radius), kMinCoreShare);
   if (cores.size() < 2) return {};
 
   for (Mask& core : cores) core = core & solid;
-  Mask free = solid.clone();
-  for (const Mask& core : cores) free = free - core;
-  for (i64 left = voxels + 1, now = measure(free).voxels; now < left;
-       left = std::exchange(now, measure(free).voxels)) {
+  Mask unassigned = solid.clone();
+  for (const Mask& core : cores) unassigned = unassigned - core;
+  for (i64 left = voxels + 1, now = measure(unassigned).voxels; now < left;
+       left = std::exchange(now, measure(unassigned).voxels)) {
     for (Mask& core : cores) {
-      core = grow_within(core, free, 2);
-      free = free - core;
+      core = grow_within(core, unassigned, 2);
+      unassigned = unassigned - core;
     }
   }
   return cores;
@@ -54,20 +54,20 @@ std::vector<Mask> part_at_contacts(const Mask& solid) {
 
 }  // namespace
 
-Piece Piece::of(const Mask& whole, int margin) {
+CroppedMask CroppedMask::of(const Mask& whole, int margin) {
   const Box box = measure(whole).box.grown(margin).clipped(Box::whole(whole.size()));
   return {box, crop(whole, box)};
 }
 
-Mask Piece::in_grid(Int3 size) const { return crop(mask, Box::whole(size).moved(Int3{} - box.low)); }
+Mask CroppedMask::in_grid(Int3 size) const { return crop(mask, Box::whole(size).moved(Int3{} - box.low)); }
 
-std::vector<Piece> split_teeth(const Mask& solid, int margin) {
-  std::vector<Piece> teeth;
+std::vector<CroppedMask> split_teeth(const Mask& solid, int margin) {
+  std::vector<CroppedMask> teeth;
   for (const Mask& body : large_components(solid, kMinToothShare)) {
-    Piece piece = Piece::of(body, margin);
-    const std::vector<Mask> parts = part_at_contacts(piece.mask);
+    CroppedMask piece = CroppedMask::of(body, margin);
+    const std::vector<Mask> parts = split_at_contacts(piece.mask);
     for (const Mask& part : parts) {
-      teeth.push_back(Piece::of(part, margin));
+      teeth.push_back(CroppedMask::of(part, margin));
       teeth.back().box = teeth.back().box.moved(piece.box.low);
     }
     if (parts.empty()) teeth.push_back(std::move(piece));

@@ -1,4 +1,4 @@
-// Tells the teeth in a scan apart.
+// Splits the hard tissue of a scan into individual teeth.
 #pragma once
 
 #include <vector>
@@ -8,17 +8,17 @@
 namespace gpuseg::tooth {
 
 /// A mask that covers only a box of its grid.
-struct Piece {
+struct CroppedMask {
   Box box;
   Mask mask;
 
-  /// The part of `whole` that holds any voxels, with a margin, as far as the grid goes.
-  static Piece of(const Mask& whole, int margin);
+  /// `whole`, cropped to its bounding box plus `margin` voxels, within the grid.
+  static CroppedMask of(const Mask& whole, int margin);
   [[nodiscard]] Mask in_grid(Int3 size) const;
 };
 
-/// One piece of `solid` for each tooth, largest first, with `margin` voxels of room. Debris is left out, and
-/// teeth that touch are parted at their contact.
-std::vector<Piece> split_teeth(const Mask& solid, int margin);
+/// One piece of `solid` for each tooth, largest first, with a margin of `margin` voxels. Debris is left out,
+/// and teeth that touch are split at their contact. Throws InputError if there are none, or over 255.
+std::vector<CroppedMask> split_teeth(const Mask& solid, int margin);
 
 }  // namespace gpuseg::tooth

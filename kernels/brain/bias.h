@@ -1,4 +1,5 @@
-// The smooth field by which an MRI scanner multiplies the image, and the sums that estimating it needs.
+// The MRI bias field (intensity non-uniformity), a smooth gain that multiplies the image: its polynomial
+// model, its correction, and the sums from which host/brain/bias_fit.cpp estimates it.
 #pragma once
 
 #include "kernels/core/exact_math.h"
@@ -54,8 +55,11 @@ struct BiasField {
     return in_x;
   }
 
-  /// What an intensity is multiplied by. However wild a fit, it is at most 4 times either way.
-  GPUSEG_HD float correction(Int3 p) const { return exact_exp2(-clamp(log2_at(p), -2.0F, 2.0F)); }
+  /// The factor that removes the field from an intensity, limited to between ¼ and 4.
+  GPUSEG_HD float correction(Int3 p) const {
+    constexpr float kMaxLog2Gain = 2;  // bounds the damage of a failed fit
+    return exact_exp2(-clamp(log2_at(p), -kMaxLog2Gain, kMaxLog2Gain));
+  }
 };
 
 /// The least and the greatest log₂ of a field in a mask. Runs over every `kStride`-th voxel along each axis.
@@ -80,7 +84,7 @@ struct FieldRange {
   }
 };
 
-/// Intensities are proportional to the signal from intensity 1. Intensity 0, outside the mask, stays 0.
+/// Divides intensities by the field. Intensity 0, outside the mask, stays 0.
 struct CorrectBias {
   View<const u16> intensities;
   BiasField field;
@@ -104,8 +108,10 @@ struct CorrectedValue {
   }
 };
 
-/// A lattice of voxels, a few millimetres apart, that stands for the brain while the field is fitted.
-inline constexpr u16 kRoughest = 65535;
+/// The roughness of a sample near the brain's surface, which keeps it out of the fit.
+inline constexpr u16 kMaxRoughness = 65535;
+
+/// One voxel of a lattice, a few millimetres apart, to which the field is fitted.
 struct BiasSample {
   u16 intensity;  // 0 outside the brain
   u16 roughness;  // the mean difference from the six neighbours, in 65,536ths of the intensity
@@ -114,14 +120,14 @@ struct BiasSample {
 struct TakeSamples {
   View<const u16> intensities;
   MaskView mask;
-  MaskView deep;  // the others count as rough
+  MaskView interior;  // samples outside it get kMaxRoughness
   Int3 stride;
 
   GPUSEG_HD BiasSample operator()(Int3 sample) const {
     const Int3 p = sample * stride;
     const int intensity = intensities[p];
     if (!mask[p] || intensity == 0) return {0, 0};
-    if (!deep[p]) return {static_cast<u16>(intensity), kRoughest};
+    if (!interior[p]) return {static_cast<u16>(intensity), kMaxRoughness};
     const auto both_ways = [&](Int3 d) {
       return abs(intensities.clamped(p + d) - intensity) + abs(intensities.clamped(p - d) - intensity);
     };
@@ -135,13 +141,13 @@ struct RoughnessBin {
   View<const BiasSample> samples;
 
   GPUSEG_HD int operator()(Int3 p) const {
-    return samples[p].intensity > 0 && samples[p].roughness < kRoughest
+    return samples[p].intensity > 0 && samples[p].roughness < kMaxRoughness
                ? samples[p].roughness / IntensityHistogram::kBinWidth
                : kNoBin;
   }
 };
 
-/// The samples that lie inside a tissue, under a field.
+/// The samples that are smooth enough to lie inside one tissue, and their values after correction by `field`.
 struct FlatSamples {
   View<const BiasSample> samples;
   Int3 stride;
@@ -166,47 +172,49 @@ struct CorrectedSampleBin {
   }
 };
 
-/// A tissue's corrected intensities, in log₂: a bell with a centre and a width.
-struct TissueBell {
+/// The Gaussian of a tissue's corrected log₂ intensities: its mean (`centre`) and standard deviation
+/// (`width`).
+struct TissueGaussian {
   float centre = 0;
   float width = 1;
 };
 
-/// Sums over one cell's samples, for each of two tissues, of the weight and of its products with the residual
-/// from the tissue's centre.
+/// Σw, Σw·r and Σw·r² over one cell's samples, for grey and for white matter. w is a sample's weight and r
+/// its residual from the tissue's centre.
 struct ResidualSums {
   float weight[2] = {};
   float residual[2] = {};
   float squares[2] = {};
 };
 
-/// One thread sums a cell in a fixed order, so the floating-point sums are the same everywhere.
+/// The expectation step of the fit. One thread sums a cell in a fixed order, so the floating-point sums are
+/// the same on every processor.
 struct SumResiduals {
   static constexpr int kCellSide = 4;  // samples
   FlatSamples flat;
-  TissueBell tissues[2];
-  bool envelope;  // fit the bright edge of all samples, to the first tissue's centre, without any classes
+  TissueGaussian tissues[2];
+  bool envelope;  // ignore the tissues, and fit the samples' upper envelope to the first tissue's centre
 
   GPUSEG_HD void weigh(float value, float (&weights)[2]) const {
-    constexpr float kBelowEnvelope = 0.04F;  // the weight of a darker sample
-    constexpr float kOutlier = 0.1F;         // the height, under a bell's 1, of everything else
+    constexpr float kBelowEnvelopeWeight = 0.04F;  // the weight of a darker sample
+    constexpr float kOutlierLikelihood = 0.1F;     // of neither tissue; each Gaussian peaks at 1
     if (envelope) {
-      weights[0] = value > tissues[0].centre ? 1 : kBelowEnvelope;
+      weights[0] = value > tissues[0].centre ? 1 : kBelowEnvelopeWeight;
       weights[1] = 0;
       return;
     }
     for (int t = 0; t < 2; ++t)
       weights[t] = exact_exp(-0.5F * square((value - tissues[t].centre) / tissues[t].width));
-    const float total = weights[0] + weights[1] + kOutlier;
+    const float total = weights[0] + weights[1] + kOutlierLikelihood;
     for (float& weight : weights) weight /= total;
   }
 
   GPUSEG_HD void add(float value, ResidualSums& sums) const {
-    constexpr float kLongestResidual = 0.6F;  // dark fluid must not drag the envelope down
+    constexpr float kMaxResidual = 0.6F;  // log₂; dark CSF must not drag the envelope down
     float weights[2];
     weigh(value, weights);
     for (int t = 0; t < 2; ++t) {
-      const float residual = clamp(value - tissues[t].centre, -kLongestResidual, kLongestResidual);
+      const float residual = clamp(value - tissues[t].centre, -kMaxResidual, kMaxResidual);
       sums.weight[t] += weights[t];
       sums.residual[t] += weights[t] * residual;
       sums.squares[t] += weights[t] * square(residual);

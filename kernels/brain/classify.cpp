@@ -8,8 +8,8 @@ namespace {
 
 using dense::kLanes;
 
-/// Gathers the runs of voxels in the mask until they fill the lanes, so that no arithmetic is spent outside
-/// it.
+/// Packs runs of masked voxels into full vector batches for the perceptron, so that no arithmetic is spent
+/// outside the mask.
 class Batcher {
  public:
   Batcher(const ClassifyJob& job, const float* weights) : job_(job), weights_(weights) {}
@@ -32,17 +32,18 @@ class Batcher {
 
   void flush() {
     for (int i = 0; i < job_.taps.size.x; ++i) {
-      for (int lane = 0; lane < kLanes; ++lane) act_.units[0][i][lane] = input_of(bytes_[i][lane]);
+      for (int lane = 0; lane < kLanes; ++lane) activations_.units[0][i][lane] = input_of(bytes_[i][lane]);
     }
-    dense::forward(weights_, job_.taps.size.x, job_.class_labels.size.x, act_);
+    dense::forward(weights_, job_.taps.size.x, job_.class_labels.size.x, activations_);
     const ClassifyJob job = job_;
     for (int lane = 0; lane < filled_; ++lane)
-      decide(job, voxels_[lane], [&](int c) { return act_.units[Perceptron::kLayers][c][lane]; });
+      label_by_score(job, voxels_[lane],
+                     [&](int c) { return activations_.units[Perceptron::kLayers][c][lane]; });
     filled_ = 0;
   }
 
  private:
-  dense::Activations act_{};
+  dense::Activations activations_{};
   u8 bytes_[kMaxInputs][2 * kLanes] = {};
   i64 voxels_[kLanes] = {};
   ClassifyJob job_;
@@ -90,10 +91,10 @@ void classify(Executor& executor, const NaiveBayes& bayes, const ClassifyJob& jo
       terms.push_back({bayes.means[terms.size()], -0.5F / square(deviation)});
     }
   }
-  const auto offsets_there = Volume<float>::upload(executor, offsets);
-  const auto terms_there = Volume<BayesTerm>::upload(executor, terms, {inputs, job.class_labels.size.x, 1});
+  const auto device_offsets = Volume<float>::upload(executor, offsets);
+  const auto device_terms = Volume<BayesTerm>::upload(executor, terms, {inputs, job.class_labels.size.x, 1});
   executor.fill(job.labels, 0, voxel_count(job.planes.size));
-  for_each(executor, job.planes.size, ApplyBayes{job, offsets_there.view(), terms_there.view()});
+  for_each(executor, job.planes.size, ApplyBayes{job, device_offsets.view(), device_terms.view()});
 }
 
 Volume<u8> probability_of(int which, const Volume<float>& scores, const Volume<u8>& labels) {

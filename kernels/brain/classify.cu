@@ -1,5 +1,5 @@
-// The whole perceptron in one kernel: a thread takes a voxel from its inputs to its label in registers. The
-// weights sit in shared memory, where a warp reads four at a time as a broadcast.
+// The multilayer perceptron in one CUDA kernel: a thread takes a voxel from its inputs to its label in
+// registers. The weights sit in shared memory, where a warp reads four at a time as a broadcast.
 #include "kernels/brain/classify_ops.h"
 #include "kernels/core/loops.cuh"
 
@@ -12,19 +12,20 @@ namespace cuda {
 namespace {
 
 constexpr int kMaxWeights = Perceptron::layer(Perceptron::kLayers, kMaxInputs).start;
+constexpr int kBlocksPerMultiprocessor = 4;  // few, since each block copies the weights to shared memory
 
 template <int kWidth>
-struct Units {
+struct LayerSums {
   float sums[kWidth];
 
-  __device__ explicit Units(const float4* biases) {
+  __device__ explicit LayerSums(const float4* biases) {
     GPUSEG_UNROLL
     for (int i = 0; i < kWidth; i += 4) {
       const float4 four = biases[i / 4];
       sums[i] = four.x, sums[i + 1] = four.y, sums[i + 2] = four.z, sums[i + 3] = four.w;
     }
   }
-  __device__ void take(const float4* row, float input) {
+  __device__ void add_input(const float4* row, float input) {
     GPUSEG_UNROLL
     for (int i = 0; i < kWidth; i += 4) {
       const float4 four = row[i / 4];
@@ -42,14 +43,14 @@ __device__ void label_voxel(const ClassifyJob& job, const float4* weights, i64 v
     const Perceptron::Layer shape = Perceptron::layer(layer, inputs);
     return weights + (shape.start + input * shape.width) / 4;
   };
-  Units<Perceptron::kFirstWidth> first(row(0, inputs));
-  for (int i = 0; i < inputs; ++i) first.take(row(0, i), input_of(job.planes[voxel + job.taps[i]]));
+  LayerSums<Perceptron::kFirstWidth> first(row(0, inputs));
+  for (int i = 0; i < inputs; ++i) first.add_input(row(0, i), input_of(job.planes[voxel + job.taps[i]]));
 
-  Units<Perceptron::kSecondWidth> second(row(1, Perceptron::kFirstWidth));
+  LayerSums<Perceptron::kSecondWidth> second(row(1, Perceptron::kFirstWidth));
   GPUSEG_UNROLL
-  for (int i = 0; i < Perceptron::kFirstWidth; ++i) second.take(row(1, i), rectify(first.sums[i]));
+  for (int i = 0; i < Perceptron::kFirstWidth; ++i) second.add_input(row(1, i), rectify(first.sums[i]));
 
-  decide(job, voxel, [&](int c) {
+  label_by_score(job, voxel, [&](int c) {
     const auto weight = [&](int input) { return reinterpret_cast<const float*>(row(2, input))[c]; };
     float score = weight(Perceptron::kSecondWidth);
     GPUSEG_UNROLL
@@ -59,7 +60,7 @@ __device__ void label_voxel(const ClassifyJob& job, const float4* weights, i64 v
   });
 }
 
-/// Few blocks, each loading the weights once and then walking the grid.
+/// Each block loads the weights once and then runs a grid-stride loop.
 __global__ void __launch_bounds__(kLoopThreads)
     perceptron_kernel(GridWalk walk, ClassifyJob job, const float* weights) {
   __shared__ float4 own_weights[kMaxWeights / 4];
@@ -75,7 +76,7 @@ __global__ void __launch_bounds__(kLoopThreads)
 }  // namespace
 
 void apply_perceptron(const Stream& stream, const ClassifyJob& job, const float* weights) {
-  const int blocks = loop_blocks(stream, job.planes.size, 4);
+  const int blocks = loop_blocks(stream, job.planes.size, kBlocksPerMultiprocessor);
   launch(perceptron_kernel, stream, blocks, kLoopThreads, GridWalk(job.planes.size, blocks), job, weights);
 }
 

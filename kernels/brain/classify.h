@@ -1,4 +1,5 @@
-// The two classifiers of Bouchaour and Mazouzi (2020), applied to every voxel of a mask.
+// The two classifiers of Bouchaour and Mazouzi (2020), a multilayer perceptron and Gaussian naive Bayes,
+// applied to every voxel of a mask. Their inputs are read from planes: byte volumes with one feature each.
 #pragma once
 
 #include <vector>
@@ -10,7 +11,7 @@ namespace gpuseg {
 inline constexpr int kMaxClasses = 32;
 inline constexpr int kMaxInputs = 124;
 
-/// The scale on which a classifier sees a plane's byte.
+/// Converts a feature byte to a classifier input in [−2, 2).
 GPUSEG_HD float input_of(u8 byte) { return static_cast<float>(byte - 128) * (1.0F / 64); }
 
 struct ClassifyJob {
@@ -26,8 +27,8 @@ struct ClassifyJob {
   float* scores;
 };
 
-/// A perceptron with two rectified hidden layers. A layer is a matrix with a row for each input and a last
-/// row of biases; the layers follow each other in `weights`.
+/// A multilayer perceptron with two ReLU hidden layers. A layer is a matrix with a row for each input and a
+/// last row of biases; the layers follow each other in `weights`.
 struct Perceptron {
   static constexpr int kLayers = 3;
   static constexpr int kFirstWidth = 64;
@@ -59,7 +60,7 @@ struct NaiveBayes {
 void classify(Executor& executor, const Perceptron& perceptron, const ClassifyJob& job);
 void classify(Executor& executor, const NaiveBayes& bayes, const ClassifyJob& job);
 
-/// The softmax of one class's scores, from 0 to 255; 0 where the label is.
+/// The softmax probability of class `which`, scaled to 0–255. It is 0 where the label is 0.
 Volume<u8> probability_of(int which, const Volume<float>& scores, const Volume<u8>& labels);
 
 }  // namespace gpuseg

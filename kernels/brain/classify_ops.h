@@ -6,16 +6,17 @@
 
 namespace gpuseg {
 
-/// A unit starts from its bias and takes its inputs in order, on every processor.
+/// One multiply-add of a neuron. Every processor starts from the bias and adds the inputs in order, so that
+/// rounding is identical.
 GPUSEG_HD float accumulate(float sum, float weight, float input) { return fmaf(weight, input, sum); }
 GPUSEG_HD float rectify(float sum) { return max(sum, 0.0F); }
 
 /// The first class with the highest score.
-struct Winner {
+struct ArgMax {
   float score = -INFINITY;
   int which = 0;
 
-  GPUSEG_HD void offer(int candidate, float candidate_score) {
+  GPUSEG_HD void update(int candidate, float candidate_score) {
     which = candidate_score > score ? candidate : which;
     score = max(score, candidate_score);
   }
@@ -23,19 +24,19 @@ struct Winner {
 
 /// Labels one voxel from `score(class)`.
 template <class Score>
-GPUSEG_HD void decide(const ClassifyJob& job, i64 voxel, const Score& score) {
-  Winner winner;
+GPUSEG_HD void label_by_score(const ClassifyJob& job, i64 voxel, const Score& score) {
+  ArgMax best;
   for (int c = 0; c < job.class_labels.size.x; ++c) {
     const float value = score(c);
-    winner.offer(c, value);
+    best.update(c, value);
     if (job.scores != nullptr) job.scores[c * voxel_count(job.planes.size) + voxel] = value;
   }
-  job.labels[voxel] = job.class_labels[winner.which];
+  job.labels[voxel] = job.class_labels[best.which];
 }
 
 struct BayesTerm {
   float mean;
-  float sharpness;  // −1/2σ²
+  float exponent_scale;  // −1/(2σ²)
 };
 
 struct ApplyBayes {
@@ -46,11 +47,12 @@ struct ApplyBayes {
   GPUSEG_HD void operator()(Int3 p) const {
     const i64 voxel = offset_of(p, job.planes.size);
     if (job.planes[voxel] == 0) return;
-    decide(job, voxel, [&](int c) {
+    label_by_score(job, voxel, [&](int c) {
       float score = offsets[c];
       for (int i = 0; i < job.taps.size.x; ++i) {
         const BayesTerm term = terms[{i, c, 0}];
-        score = fmaf(term.sharpness, square(input_of(job.planes[voxel + job.taps[i]]) - term.mean), score);
+        score =
+            fmaf(term.exponent_scale, square(input_of(job.planes[voxel + job.taps[i]]) - term.mean), score);
       }
       return score;
     });
@@ -68,7 +70,7 @@ struct Softmax {
       return scores[c * voxel_count(labels.size) + offset_of(p, labels.size)];
     };
     float odds = 0;
-    for (int c = 0; c < classes; ++c) odds += exact_exp(min(score(c) - score(which), 20.0F));
+    for (int c = 0; c < classes; ++c) odds += exact_exp(min(score(c) - score(which), kMaxLogOdds));
     return static_cast<u8>(nearest_int(255 / odds));
   }
 };

@@ -1,5 +1,5 @@
-// The matrix product at the heart of the CPU's perceptron, for labelling and for training. Activations are
-// stored with one row for each unit and one lane for each voxel.
+// The perceptron's dense (fully connected) layers on the CPU, for inference and training. Activations are
+// stored with one row for each unit and one vector lane for each voxel.
 #pragma once
 
 #include "kernels/brain/classify_ops.h"
@@ -7,18 +7,18 @@
 namespace gpuseg::dense {
 
 inline constexpr int kLanes = 32;
-inline constexpr int kRowsAtOnce =
-    4;  // with kLanes, as many sums as hide the latency of a fused multiply-add
+/// With kLanes, enough independent sums to hide the latency of a fused multiply-add.
+inline constexpr int kRowsAtOnce = 4;
 
 /// A matrix whose entries are used one at a time, in any layout.
-struct Scalars {
+struct StridedMatrix {
   const float* data;
   i64 row_step, column_step;
 };
 
 /// finish(m, lane, start(m, lane) + Σₖ a[m][k]·b[k][lane]), for `rows` rounded up to kRowsAtOnce.
 template <class Start, class Finish>
-void multiply(Scalars a, int rows, int depth, const float* b, i64 pitch, const Start& start,
+void multiply(StridedMatrix a, int rows, int depth, const float* b, i64 pitch, const Start& start,
               const Finish& finish) {
   for (int m = 0; m < rows; m += kRowsAtOnce) {
     float sums[kRowsAtOnce][kLanes];

@@ -1,16 +1,18 @@
-// The byte volumes, called planes, from which a classifier reads its inputs.
+// Functors that compute a brain classifier's features. Each feature is a byte volume, called a plane.
 #pragma once
 
 #include "kernels/core/loops.h"
 
 namespace gpuseg {
 
-/// The normalised that the three tissues' typical intensities become. 0 is kept for voxels outside the mask.
+/// The normalised intensities of the three tissues' means: CSF, grey and white matter in a T1 scan. 0 is kept
+/// for voxels outside the mask.
 inline constexpr int kNormalisedDark = 48;
 inline constexpr int kNormalisedMiddle = 128;
 inline constexpr int kNormalisedBright = 192;
 
-/// Maps intensities to normalised, in 256ths, by two straight lines that meet at the middle tissue.
+/// Piecewise-linear intensity normalisation: two lines that meet at the middle tissue. The result is in 8.8
+/// fixed point.
 struct Normalise {
   View<const u16> intensities;
   float middle;
@@ -18,17 +20,20 @@ struct Normalise {
 
   GPUSEG_HD u16 operator()(Int3 p) const {
     const float above = static_cast<float>(intensities[p]) - middle;
-    const float shade = fmaf(above, above > 0 ? slope_above : slope_below, kNormalisedMiddle);
-    const int fine = nearest_int(256 * clamp(shade, 1.0F, 255.0F));
-    return static_cast<u16>(intensities[p] > 0 ? fine : 0);
+    const float normalised = fmaf(above, above > 0 ? slope_above : slope_below, kNormalisedMiddle);
+    const int fixed_point = nearest_int(256 * clamp(normalised, 1.0F, 255.0F));
+    return static_cast<u16>(intensities[p] > 0 ? fixed_point : 0);
   }
 };
 
+/// Rounds 8.8 fixed-point values to bytes.
 struct RoundToPlane {
-  View<const u16> fine;
+  View<const u16> fixed_point;
   View<u8> plane;
 
-  GPUSEG_HD void operator()(Int3 p) const { plane[p] = static_cast<u8>(min((fine[p] + 128) >> 8, 255)); }
+  GPUSEG_HD void operator()(Int3 p) const {
+    plane[p] = static_cast<u8>(min((fixed_point[p] + 128) >> 8, 255));
+  }
 };
 
 /// A voxel's place along one direction of the world, from 0 to 255 across the brain.
@@ -42,7 +47,7 @@ struct PositionPlane {
   }
 };
 
-/// Runs over inputs × voxels.
+/// Collects the classifier inputs of a list of voxels. Runs over inputs × voxels.
 struct GatherInputs {
   const u8* planes;
   View<const i64> taps;

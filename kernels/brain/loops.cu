@@ -2,6 +2,7 @@
 #include "kernels/brain/bias.h"
 #include "kernels/brain/features.h"
 #include "kernels/brain/partial_volume.h"
+#include "kernels/brain/relabel.h"
 #include "kernels/core/loops.cuh"
 #include "kernels/core/reduce.cuh"
 
@@ -22,5 +23,7 @@ GPUSEG_FOR_EACH(PositionPlane);
 GPUSEG_HISTOGRAM(ByteBin);
 
 GPUSEG_REDUCE(SumBoundaryExcess);
+GPUSEG_GENERATE(Renumber);
+GPUSEG_HISTOGRAM(LabelIntensityBin);
 
 }  // namespace gpuseg

@@ -1,13 +1,14 @@
-// How much of the voxels along each boundary between a brain's three tissues belongs to the other side.
+// Partial-volume correction: how much of the voxels along each boundary between a brain's three tissues
+// belongs to the other side.
 #pragma once
 
 #include "kernels/brain/features.h"
 
 namespace gpuseg {
 
-/// For the boundary of labels 1 and 2, and that of 2 and 3: by how many 256ths of a shade the voxels on both
-/// sides lie beyond their own tissue's, towards the brighter. Over the step between the two tissues, that is
-/// the volume which the brighter has gained.
+/// The sum, over the voxels on both sides of a boundary, of normalised intensity minus that of the voxel's
+/// own tissue, in 256ths. Divided by the contrast between the two tissues, it is the volume in voxels that
+/// the brighter one gains. `dark` is for the boundary of labels 1 and 2, and `bright` for that of 2 and 3.
 struct BoundaryExcess {
   i64 dark = 0;
   i64 bright = 0;

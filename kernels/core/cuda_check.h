@@ -9,6 +9,7 @@
 
 namespace gpuseg::cuda {
 
+/// Throws GpuOutOfMemory, GpuFault or CudaError unless `status` is cudaSuccess.
 inline void check(cudaError_t status, const char* doing) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // so that the next call does not report it again

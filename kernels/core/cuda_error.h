@@ -10,7 +10,7 @@ class CudaError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// The GPU stays usable after this one.
+/// An allocation failed. The GPU stays usable.
 class GpuOutOfMemory : public CudaError {
  public:
   using CudaError::CudaError;

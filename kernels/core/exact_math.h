@@ -7,6 +7,8 @@
 namespace gpuseg {
 
 inline constexpr float kLog2E = 1.44269504F;
+/// Bound on the exponent in a logistic function or softmax. e^−20 is negligible beside 1 in a float.
+inline constexpr float kMaxLogOdds = 20;
 
 /// 2^x to a relative error of 4e-6; x is clamped to ±126.
 GPUSEG_HD float exact_exp2(float x) {
@@ -37,7 +39,10 @@ GPUSEG_HD float exact_log2(float x) {
 GPUSEG_HD float exact_exp(float x) { return exact_exp2(x * kLog2E); }
 GPUSEG_HD float exact_log(float x) { return exact_log2(x) / kLog2E; }
 
-/// A logistic curve that is within 0.01 of the normal distribution function.
-GPUSEG_HD float normal_cdf(float z) { return 1 / (1 + exact_exp(clamp(-1.702F * z, -20.0F, 20.0F))); }
+/// Logistic approximation of the standard normal cumulative distribution function, to within 0.01.
+GPUSEG_HD float normal_cdf(float z) {
+  constexpr float kLogisticScale = 1.702F;  // minimises the largest error
+  return 1 / (1 + exact_exp(clamp(-kLogisticScale * z, -kMaxLogOdds, kMaxLogOdds)));
+}
 
 }  // namespace gpuseg

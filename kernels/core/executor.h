@@ -17,8 +17,8 @@ struct Stream {
   int multiprocessors = 0;
 };
 
-/// Work takes effect in the order it is given. On a GPU only `read` and `wait` block the caller.
-/// One host thread uses an executor at a time.
+/// Operations run in the order they are issued. On a GPU only `read` and `wait` wait for the stream. One host
+/// thread uses an executor at a time.
 class Executor {
  public:
   Executor() = default;
@@ -34,15 +34,15 @@ class Executor {
   virtual void fill(void* memory, u8 value, std::size_t bytes) = 0;
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
 
-  /// Lends `producer` host memory to fill, which then becomes the content of `memory`. The CPU lends
-  /// `memory` itself and a GPU a pinned buffer, so neither makes a spare copy.
+  /// Uploads: calls `producer` with a host buffer to fill, which then becomes the content of `memory`. The
+  /// buffer is `memory` itself on the CPU and pinned memory for a GPU, so neither makes a spare copy.
   virtual void write(void* memory, std::size_t bytes, const std::function<void(void*)>& producer) = 0;
-  /// The reverse of `write`.
+  /// Downloads: waits for earlier work, then calls `consumer` with a host buffer that holds the bytes.
   virtual void read(const void* memory, std::size_t bytes,
                     const std::function<void(const void*)>& consumer) = 0;
   virtual void wait() = 0;
 
-  /// Shares [0, count) among the host's threads as ranges, and returns when all are done.
+  /// Splits [0, count) into ranges for the host's threads, and returns when all are done.
   virtual void parallel_for(i64 count, const std::function<void(i64 begin, i64 end)>& body) = 0;
 };
 

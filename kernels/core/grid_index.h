@@ -38,8 +38,8 @@ struct AtIndex {
   }
 };
 
-/// Calls `visit(at_index, count)` for runs of whole slices with at most `max_count` positions, or one slice.
-/// That is one call for any but a vast grid. The grid is not empty.
+/// Calls `visit(at_index, count)` for runs of whole slices with at most `max_count` positions, or one slice,
+/// so that indices fit in an int. The grid must not be empty.
 template <class Op, class Visit>
 void for_index_ranges(Int3 grid, const Op& op, const Visit& visit, int max_count = 1 << 30) {
   const auto slices = static_cast<int>(max<i64>(max_count / slice_area(grid), 1));

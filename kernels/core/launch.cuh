@@ -1,4 +1,4 @@
-// Kernel launches, and a block's place in them.
+// Helpers to launch CUDA kernels and CUB algorithms, and to map blocks to tiles.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -12,6 +12,7 @@ namespace gpuseg::cuda {
 inline constexpr int kWarpThreads = 32;
 inline constexpr u32 kWholeWarp = 0xFFFFFFFF;
 
+/// Queues a kernel on `stream` and does not wait. Throws CudaError if the launch fails.
 template <class... Parameters, class... Arguments>
 void launch(void (*kernel)(Parameters...), const Stream& stream, dim3 blocks, dim3 threads,
             const Arguments&... arguments) {

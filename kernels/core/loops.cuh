@@ -1,4 +1,4 @@
-// The CUDA side of loops.h, but for `reduce`, which is in reduce.cuh.
+// CUDA implementations of the loops in loops.h, except `reduce`, which is in reduce.cuh.
 #pragma once
 
 #include <thrust/for_each.h>
@@ -13,9 +13,12 @@
 namespace gpuseg::cuda {
 
 inline constexpr int kLoopThreads = 256;
+// Most blocks per multiprocessor. Each histogram block clears and merges a whole table, so there are few.
+inline constexpr int kSelectBlocksPerMultiprocessor = 32;
+inline constexpr int kHistogramBlocksPerMultiprocessor = 4;
 
-/// Deals a grid out to a one-dimensional launch. Consecutive threads take consecutive voxels, and each
-/// thread divides once and then steps by addition with carry.
+/// A grid-stride loop over a 3D grid, for a one-dimensional launch. Consecutive threads take consecutive
+/// voxels. Each thread divides once, and then steps by addition with carry.
 struct GridWalk {
   Int3 grid;
   Int3 stride;
@@ -49,8 +52,8 @@ __global__ void __launch_bounds__(kLoopThreads) select_kernel(GridWalk walk, Op 
 }
 
 /// Each block counts in shared memory. A thread adds a run of equal bins at once, so that a constant
-/// background does not queue on one counter. cub::DeviceHistogram counts this many bins in global memory,
-/// which touches seven times the sectors.
+/// background does not contend for one counter. cub::DeviceHistogram counts this many bins in global memory,
+/// which touches seven times as many memory sectors.
 template <class Op>
 __global__ void __launch_bounds__(kLoopThreads) histogram_kernel(GridWalk walk, Op op, View<u32> counts) {
   __shared__ u32 table[kHistogramBins];
@@ -78,14 +81,14 @@ __global__ void __launch_bounds__(kLoopThreads) histogram_kernel(GridWalk walk, 
 template <class Op>
 void select(const Stream& stream, const Op& op, BitView<u32> out) {
   const Int3 padded = out.words.size * Int3{kWordBits, 1, 1};
-  const int blocks = loop_blocks(stream, padded, 32);
+  const int blocks = loop_blocks(stream, padded, kSelectBlocksPerMultiprocessor);
   launch(select_kernel<Op>, stream, blocks, kLoopThreads, GridWalk(padded, blocks), op, out);
 }
 
 template <class Op>
 std::vector<i64> histogram(const Stream& stream, Executor& executor, Int3 grid, const Op& op) {
   auto table = Volume<u32>::zeros(executor, {kHistogramBins, 1, 1});
-  const int blocks = loop_blocks(stream, grid, 4);
+  const int blocks = loop_blocks(stream, grid, kHistogramBlocksPerMultiprocessor);
   launch(histogram_kernel<Op>, stream, blocks, kLoopThreads, GridWalk(grid, blocks), op, table.view());
   const std::vector<u32> counts = table.download();
   return {counts.begin(), counts.end()};

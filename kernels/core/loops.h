@@ -1,4 +1,5 @@
-// The loops that run a light operation, given as a functor, over a grid on either processor.
+// Parallel loops that run a functor over a grid, on the CPU or a GPU: for_each, generate, select, reduce
+// and histogram. Only reduce and histogram wait for the GPU.
 //
 // The CPU loops are compiled where they are called. The CUDA loops are only declared here: a `.cu` file
 // instantiates them for each functor with the macros of loops.cuh and reduce.cuh, and the link fails if one
@@ -136,7 +137,7 @@ std::vector<i64> histogram(Executor& executor, Int3 grid, const Op& op) {
 
 }  // namespace cpu
 
-/// Calls `op(p)` for each position of the grid, in any order and side by side.
+/// Calls `op(p)` for each position of the grid, in parallel and in any order.
 template <class Op>
 void for_each(Executor& executor, Int3 grid, const Op& op) {
   dispatch(

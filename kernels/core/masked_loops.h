@@ -1,11 +1,12 @@
-// The loops of loops.h over the voxels of a mask alone. The CPU walks the set bits; on a GPU each thread
-// still takes a voxel, so that a warp's loads stay together, and tests its bit.
+// The loops of loops.h, restricted to the voxels of a mask. The CPU iterates over the set bits. A GPU runs a
+// thread for every voxel and tests its bit, so that loads stay coalesced.
 #pragma once
 
 #include "kernels/core/loops.h"
 
 namespace gpuseg {
 
+/// Calls `op` inside the mask. Outside it, gives kNoBin for a histogram and false for a selection.
 template <class Op>
 struct InMask {
   MaskView mask;

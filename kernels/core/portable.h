@@ -1,4 +1,4 @@
-// What lets one statement of a formula compile for both processors and give the same bits on each.
+// Macros, integer types and small functions that compile for both the CPU and CUDA, with identical results.
 #pragma once
 
 #include <cmath>

@@ -1,4 +1,5 @@
-// Non-owning views of an executor's memory. Only functors and kernels look through them.
+// Non-owning views of an executor's memory. That may be GPU memory, so only functors and kernels dereference
+// them.
 #pragma once
 
 #include <concepts>

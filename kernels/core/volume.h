@@ -1,4 +1,5 @@
-// Owning, move-only blocks of an executor's memory. A block must not outlive its executor.
+// Volume and Mask: owning, move-only 3D arrays in an executor's memory. They must not outlive their executor.
+// `download` waits for the GPU.
 #pragma once
 
 #include <memory>
@@ -44,9 +45,9 @@ class Volume {
   [[nodiscard]] View<const T> view() const { return {data(), size_}; }
 
   [[nodiscard]] Volume clone() const {
-    Volume twin(executor(), size_);
-    executor().copy(twin.data(), data(), bytes());
-    return twin;
+    Volume copy(executor(), size_);
+    executor().copy(copy.data(), data(), bytes());
+    return copy;
   }
   [[nodiscard]] std::vector<T> download() const { return download(0, voxel_count(size_)); }
   [[nodiscard]] std::vector<T> download(i64 first, i64 count) const {
@@ -67,8 +68,8 @@ class Volume {
   std::unique_ptr<T, Release> data_;
 };
 
-/// A set of voxels. Its words have a row and a word of slack at either end, so that the CPU can load a
-/// stencil's neighbours within a slice first and discard those beyond the grid afterwards.
+/// A binary volume, one bit per voxel. Its storage has a row and a word of padding at either end, so that the
+/// CPU can load a stencil's neighbours within a slice first and discard those beyond the grid afterwards.
 class Mask {
  public:
   Mask() = default;
@@ -80,22 +81,26 @@ class Mask {
 
   [[nodiscard]] Executor& executor() const { return storage_.executor(); }
   [[nodiscard]] Int3 size() const { return size_; }
-  [[nodiscard]] BitView<u32> view() { return {{storage_.data() + slack(size_), word_grid(size_)}, size_}; }
-  [[nodiscard]] MaskView view() const { return {{storage_.data() + slack(size_), word_grid(size_)}, size_}; }
+  [[nodiscard]] BitView<u32> view() {
+    return {{storage_.data() + padding_words(size_), word_grid(size_)}, size_};
+  }
+  [[nodiscard]] MaskView view() const {
+    return {{storage_.data() + padding_words(size_), word_grid(size_)}, size_};
+  }
   [[nodiscard]] Mask clone() const {
-    Mask twin(executor(), size_);
-    executor().copy(twin.view().words.data, view().words.data, voxel_count(word_grid(size_)) * sizeof(u32));
-    return twin;
+    Mask copy(executor(), size_);
+    executor().copy(copy.view().words.data, view().words.data, voxel_count(word_grid(size_)) * sizeof(u32));
+    return copy;
   }
   [[nodiscard]] std::vector<u32> download() const {
-    return storage_.download(slack(size_), voxel_count(word_grid(size_)));
+    return storage_.download(padding_words(size_), voxel_count(word_grid(size_)));
   }
 
  private:
   Mask(Volume<u32> storage, Int3 size) : storage_(std::move(storage)), size_(size) {}
-  static int slack(Int3 size) { return word_grid(size).x + 1; }
+  static int padding_words(Int3 size) { return word_grid(size).x + 1; }
   static Int3 storage_for(Int3 size) {
-    return {static_cast<int>(voxel_count(word_grid(size))) + 2 * slack(size), 1, 1};
+    return {static_cast<int>(voxel_count(word_grid(size))) + 2 * padding_words(size), 1, 1};
   }
 
   Volume<u32> storage_;

@@ -1,4 +1,4 @@
-// On the CPU a vector holds the windows of neighbouring voxels of a row.
+// Spatial entropy on the CPU. Each vector lane handles the window of one voxel of a row.
 #include "kernels/entropy/entropy.h"
 
 #include <algorithm>

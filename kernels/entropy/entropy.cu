@@ -1,5 +1,5 @@
-// Arithmetic binds this kernel. A tile is converted to floats once, in shared memory, and each thread holds
-// its window in registers through all the passes over it.
+// Spatial entropy in CUDA. The kernel is compute-bound: a tile is converted to floats once, in shared memory,
+// and each thread holds its window in registers through all the passes over it.
 #include "kernels/core/launch.cuh"
 #include "kernels/entropy/entropy_math.h"
 

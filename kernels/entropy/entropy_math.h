@@ -7,10 +7,10 @@
 
 namespace gpuseg::entropy {
 
-/// How often the centres move before the last assignment.
+/// k-means iterations before the final assignment.
 inline constexpr int kCentreUpdates = 2;
 
-/// Sums of whole intensities stay below 2²⁴, so they are exact in floats.
+/// The count, sum and sum of squares of integer intensities. They stay below 2²⁴, so are exact in floats.
 struct Moments {
   float count = 0, sum = 0, squares = 0;
 
@@ -72,7 +72,7 @@ GPUSEG_HD Clusters k_means(const Window& window, Float3 centres) {
 /// With densities wᵢ = 2^aᵢ and Z = Σwᵢ, −Σ pᵢ log₂ pᵢ = log₂ Z − Σ wᵢaᵢ / Z: one logarithm for the cluster.
 struct Density {
   float mean;
-  float sharpness;  // aᵢ = sharpness·(intensity − mean)²; 0 where σ = 0, which gives equal pᵢ
+  float exponent_scale;  // aᵢ = exponent_scale·(intensity − mean)²; 0 if σ = 0, which gives equal pᵢ
   float total = 0;
   float weighted = 0;
 
@@ -82,13 +82,14 @@ struct Density {
     const auto spread =
         static_cast<float>(static_cast<int>(m.count) * static_cast<int>(m.squares) - sum * sum);
     const float inverse = -0.5F * kLog2E * square(m.count) / max(spread, 1.0F);
-    sharpness = spread > 0 ? inverse : 0.0F;
+    exponent_scale = spread > 0 ? inverse : 0.0F;
   }
   GPUSEG_HD void add(bool member, float density, float exponent) {
     const float counted = member ? density : 0.0F;
     total += counted;
     weighted = fmaf(counted, exponent, weighted);
   }
+  /// The entropy, in units of 1/kEntropyStepsPerBit bits.
   GPUSEG_HD int steps() const {
     const float z = total > 0 ? total : 1.0F;  // an empty cluster has no entropy
     return nearest_int(kEntropyStepsPerBit * (exact_log2(z) - weighted / z));
@@ -105,8 +106,9 @@ GPUSEG_HD Int3 window_entropies(const Window& window, Float3 centres) {
   GPUSEG_UNROLL
   for (int i = 0; i < kWindowVoxels; ++i) {
     const float intensity = window(i);
-    const float exponent = c.pick(intensity, dark.sharpness, middle.sharpness, bright.sharpness) *
-                           square(intensity - c.pick(intensity, dark.mean, middle.mean, bright.mean));
+    const float exponent =
+        c.pick(intensity, dark.exponent_scale, middle.exponent_scale, bright.exponent_scale) *
+        square(intensity - c.pick(intensity, dark.mean, middle.mean, bright.mean));
     const float power = exact_exp2(exponent);
     const float density = intensity > 0 ? power : 0.0F;
     dark.add(intensity <= c.low_bound, density, exponent);

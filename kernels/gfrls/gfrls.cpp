@@ -1,3 +1,4 @@
+// The iteration loop of the Gaussian-filtering regularised level set (GFRLS).
 #include "kernels/gfrls/gfrls.h"
 
 #include "kernels/core/exact_math.h"
@@ -27,35 +28,37 @@ GfrlsResult gfrls(const Volume<u8>& image, Mask start, const GfrlsParameters& pa
   const Taps taps = taps_of(parameters.sigma);
   const ImageSums sums = reduce(executor, word_grid(image.size()), SumImage{image.view(), start.view()});
 
-  std::vector<Round> blank(parameters.max_iterations + 1);
-  blank[0].after = sums.inside;
-  auto rounds = Volume<Round>::upload(executor, blank);
+  std::vector<Iteration> initial(parameters.max_iterations + 1);
+  initial[0].after = sums.inside;
+  auto iterations = Volume<Iteration>::upload(executor, initial);
   Volume<int> list(executor, tiles);
   Volume<u8> states(executor, tiles);
   executor.fill(states.data(), kChanged, states.bytes());
   GfrlsResult result{std::move(start)};
   Mask next(executor, image.size());
 
-  // Iterations after convergence visit no tile, so a GPU is given several before the host looks.
-  const int batch = executor.stream() != nullptr ? 16 : 1;
+  // Iterations after convergence visit no tile, so several are queued before the host waits for the GPU.
+  constexpr int kGpuIterationsPerWait = 16;
+  const int batch = executor.stream() != nullptr ? kGpuIterationsPerWait : 1;
   while (!result.converged && result.iterations < parameters.max_iterations) {
     const int first = result.iterations + 1;
     const int count = min(batch, parameters.max_iterations - result.iterations);
-    for (Round* round = rounds.data() + first; round < rounds.data() + first + count; ++round) {
+    for (Iteration* iteration = iterations.data() + first; iteration < iterations.data() + first + count;
+         ++iteration) {
       for_each(executor, tiles,
-               PlanRound{sums, voxel_count(image.size()), parameters.alpha, states.view(), list.view(),
-                         round - 1, round});
+               PlanIteration{sums, voxel_count(image.size()), parameters.alpha, states.view(), list.view(),
+                             iteration - 1, iteration});
       const Step step{image.view(), result.inside.view(), next.view(), taps,
-                      list.view(),  states.view(),        round};
+                      list.view(),  states.view(),        iteration};
       dispatch(
           executor, tiles, [&](const auto& stream) { step_on_gpu(stream, step); },
           [&] { step_on_cpu(executor, step); });
       std::swap(result.inside, next);
     }
-    for (const Round& round : rounds.download(first, count)) {
+    for (const Iteration& iteration : iterations.download(first, count)) {
       if (result.converged) break;
       ++result.iterations;
-      result.converged = round.after.flips == 0;
+      result.converged = iteration.after.flips == 0;
     }
   }
   return result;

@@ -1,5 +1,6 @@
-// One iteration in one kernel: Gaussian, gradient, update, binarisation and the region sums. A tile reads
-// 1.2 bytes a voxel and its halo, and φ never leaves the chip.
+// One iteration of the Gaussian-filtering regularised level set (GFRLS) in one CUDA kernel: Gaussian,
+// gradient, update, binarisation and the region sums. A tile reads 1.2 bytes a voxel and its halo, and the
+// real-valued φ stays in shared memory.
 #include <cub/block/block_reduce.cuh>
 
 #include "kernels/core/loops.cuh"
@@ -9,7 +10,7 @@
 namespace gpuseg {
 
 GPUSEG_REDUCE(level_set::SumImage);
-GPUSEG_FOR_EACH(level_set::PlanRound);
+GPUSEG_FOR_EACH(level_set::PlanIteration);
 
 namespace level_set {
 namespace {
@@ -18,8 +19,8 @@ using cuda::thread_index;
 
 constexpr int kThreads = kTileX * kTileY;  // a warp for each row, marching along z
 constexpr int kBlocksPerMultiprocessor = 3;
-constexpr int kRows = kTileY + 2 * kReach;
-constexpr int kSlices = kTileZ + 2 * kReach;
+constexpr int kRows = kTileY + 2 * kHalo;
+constexpr int kSlices = kTileZ + 2 * kHalo;
 constexpr int kPairs = kTileX / 2 + 1;  // two 16-bit voxels a register, from x = -1 to x = 32
 constexpr int kPatterns = 64;           // of the 6 bits that decide a pair
 
@@ -39,7 +40,7 @@ __device__ void filter_x(const Step& step, Int3 tile, Shared& shared) {
   const int row = thread_index();
   if (row >= kSlices * kRows) return;
   const u64 bits = step.row_bits(
-      step.before.words.row(tile.y * kTileY + row % kRows - kReach, tile.z * kTileZ + row / kRows - kReach),
+      step.before.words.row(tile.y * kTileY + row % kRows - kHalo, tile.z * kTileZ + row / kRows - kHalo),
       tile.x);
   GPUSEG_UNROLL
   for (int pair = 0; pair < kPairs; ++pair) {
@@ -66,8 +67,8 @@ __device__ void filter_y_z(Taps taps, Shared& shared) {
   }
 }
 
-__device__ void decide(const Step& step, Int3 tile, SignedPressure pressure, Shared& shared,
-                       Tally<i64>& change) {
+__device__ void update_tile(const Step& step, Int3 tile, SignedPressure pressure, Shared& shared,
+                            RegionSums<i64>& change) {
   const int x = thread_index() % kTileX;
   const int y = thread_index() / kTileX;
   const Int3 first = tile * tile_size() + Int3{x, y, 0};
@@ -83,15 +84,15 @@ __device__ void decide(const Step& step, Int3 tile, SignedPressure pressure, Sha
   }
   const u32 valid = step.before.valid_bits(tile.x);
   const auto& phi = shared.filtered;
-  Tally<int> own;
+  RegionSums<int> own;
   int state = 0;
   GPUSEG_UNROLL
   for (int z = 0; z < kTileZ; ++z) {
     if (first.z + z >= step.image.size.z) break;
-    const Int3 across{phi[z + 1][y + 1][x + 2] - phi[z + 1][y + 1][x],
-                      phi[z + 1][y + 2][x + 1] - phi[z + 1][y][x + 1],
-                      phi[z + 2][y + 1][x + 1] - phi[z][y + 1][x + 1]};
-    const bool inside = ends_inside(phi[z + 1][y + 1][x + 1], across, pressure(intensities[z]));
+    const Int3 gradient{phi[z + 1][y + 1][x + 2] - phi[z + 1][y + 1][x],
+                        phi[z + 1][y + 2][x + 1] - phi[z + 1][y][x + 1],
+                        phi[z + 2][y + 1][x + 1] - phi[z][y + 1][x + 1]};
+    const bool inside = is_inside_after_update(phi[z + 1][y + 1][x + 1], gradient, pressure(intensities[z]));
     const u32 after = __ballot_sync(cuda::kWholeWarp, inside) & valid;
     if (((before[z] ^ after) >> x & 1) != 0) own.flip(inside, intensities[z]);
     if (x == 0) step.after.words[{tile.x, first.y, first.z + z}] = after;
@@ -103,10 +104,10 @@ __device__ void decide(const Step& step, Int3 tile, SignedPressure pressure, Sha
 
 /// The number of tiles is known only on the device, so a fixed grid of blocks shares the list.
 __global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor) gfrls_kernel(Step step) {
-  using Reduce = cub::BlockReduce<Tally<i64>, kThreads>;
+  using Reduce = cub::BlockReduce<RegionSums<i64>, kThreads>;
   __shared__ Shared shared;
   __shared__ Reduce::TempStorage storage;
-  const int tiles = step.round->tiles;
+  const int tiles = step.iteration->tiles;
   if (static_cast<int>(blockIdx.x) >= tiles) return;
 
   const u32 pattern = threadIdx.x;
@@ -115,8 +116,8 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor) gfrls_kern
                                                                             << 16;
   __syncthreads();
 
-  const SignedPressure pressure = step.round->pressure;
-  Tally<i64> change;
+  const SignedPressure pressure = step.iteration->pressure;
+  RegionSums<i64> change;
   for (auto i = static_cast<int>(blockIdx.x); i < tiles; i += static_cast<int>(gridDim.x)) {
     const Int3 tile = position_of(step.list[i], step.states.size);
     if (thread_index() == 0) shared.state = 0;
@@ -124,7 +125,7 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor) gfrls_kern
     __syncthreads();
     filter_y_z(step.taps, shared);
     __syncthreads();
-    decide(step, tile, pressure, shared, change);
+    update_tile(step, tile, pressure, shared, change);
     __syncthreads();
     if (thread_index() == 0) step.states[tile] = static_cast<u8>(shared.state);
   }

@@ -1,4 +1,4 @@
-// The Gaussian-filtering regularised level set in 3D (Wang et al. 2016, Algorithm 1).
+// The Gaussian-filtering regularised level set (GFRLS) in 3D (Wang et al. 2016, Algorithm 1).
 //
 // Between iterations the level set is one bit a voxel, and an iteration reaches 3 voxels. So only tiles near
 // a change are visited, and the result is exactly that of visiting every voxel.
@@ -9,9 +9,9 @@
 namespace gpuseg {
 
 struct GfrlsParameters {
-  float alpha = 25;          // α·Δt of Eq. 13
-  float sigma = 1;           // of the Gaussian, in voxels, from 0.5 to 1.25
-  int max_iterations = 200;  // a few voxels may flip to and fro for ever
+  float alpha;         // α·Δt of Eq. 13
+  float sigma;         // of the Gaussian, in voxels, from 0.5 to 1.25
+  int max_iterations;  // needed since a few voxels may alternate for ever
 };
 
 struct GfrlsResult {
@@ -20,7 +20,8 @@ struct GfrlsResult {
   bool converged = false;
 };
 
-/// Evolves from `start` until an iteration changes no voxel. The bright region ends up inside.
+/// Evolves from `start` until an iteration changes no voxel. The bright region ends up inside. On a GPU this
+/// waits once at the start, and then once for every 16 iterations.
 GfrlsResult gfrls(const Volume<u8>& image, Mask start, const GfrlsParameters& parameters);
 
 }  // namespace gpuseg

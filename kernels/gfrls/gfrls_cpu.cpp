@@ -1,4 +1,5 @@
-// A tile with its halo is laid out as one flat array, so each pass of the Gaussian is one long vector loop.
+// One iteration of the Gaussian-filtering regularised level set (GFRLS) on the CPU. A tile with its halo is
+// laid out as one flat array, so each pass of the Gaussian is one long vector loop.
 #include <array>
 
 #include "kernels/core/vectorised.h"
@@ -8,12 +9,12 @@ namespace gpuseg::level_set {
 namespace {
 
 constexpr int kPitch = kTileX + 8;  // as Step::row_bits gives it
-constexpr int kRows = kTileY + 2 * kReach;
-constexpr int kSlices = kTileZ + 2 * kReach;
+constexpr int kRows = kTileY + 2 * kHalo;
+constexpr int kSlices = kTileZ + 2 * kHalo;
 constexpr int kPlane = kPitch * kRows;
 constexpr int kFilteredSlices = kTileZ + 2;
 constexpr int kFilteredPlane = (kPitch * (kTileY + 2) + 31) / 32 * 32;
-constexpr int kSlack = 32;  // whole vectors run past the end of an array
+constexpr int kPadding = 32;  // whole vectors run past the end of an array
 
 constexpr auto kBitsOfByte = [] {
   std::array<std::array<u16, 8>, 256> table{};
@@ -24,11 +25,11 @@ constexpr auto kBitsOfByte = [] {
 }();
 
 struct Workspace {
-  alignas(64) u16 binary[kSlices * kPlane + kSlack];
-  alignas(64) u16 along_z[kFilteredSlices * kPlane + kSlack];
-  alignas(64) u16 along_y[kFilteredSlices * kFilteredPlane + kSlack];
+  alignas(64) u16 binary[kSlices * kPlane + kPadding];
+  alignas(64) u16 along_z[kFilteredSlices * kPlane + kPadding];
+  alignas(64) u16 along_y[kFilteredSlices * kFilteredPlane + kPadding];
   alignas(64) u16 filtered[kFilteredSlices * kFilteredPlane];
-  u64 rows[kSlices * kRows + 2 * kReach];
+  u64 rows[kSlices * kRows + 2 * kHalo];
   u64 any_along_y[kSlices * kRows], all_along_y[kSlices * kRows];  // of each row and the six after it
 };
 
@@ -41,21 +42,22 @@ void filter(Taps taps, const u16* in, u16* out) {
   }
 }
 
-/// From the OR and the AND of some rows: whether all their voxels within the tile's reach are alike.
+/// From the OR and the AND of some rows: whether all their voxels in the tile and its halo are alike.
 bool is_uniform(u64 any, u64 all) {
-  constexpr u64 kInReach = (u64{1} << (kPitch - 1)) - 2;
-  return (any & kInReach) == 0 || (all & kInReach) == kInReach;
+  constexpr u64 kTileAndHalo = (u64{1} << (kPitch - 1)) - 2;
+  return (any & kTileAndHalo) == 0 || (all & kTileAndHalo) == kTileAndHalo;
 }
 
-/// Returns false, with nothing filtered, if no front is within reach.
+/// Applies the Gaussian to a tile. Returns false, with nothing filtered, if the tile and its halo hold no
+/// front.
 bool filter_tile(const Step& step, Int3 tile, Workspace& work) {
   u64 any = 0;
   u64 all = ~u64{0};
   const View<const u32> words = step.before.words;
   i64 row_offsets[kRows];
-  for (int y = 0; y < kRows; ++y) row_offsets[y] = words.row(tile.y * kTileY + y - kReach, 0) - words.data;
+  for (int y = 0; y < kRows; ++y) row_offsets[y] = words.row(tile.y * kTileY + y - kHalo, 0) - words.data;
   for (int z = 0; z < kSlices; ++z) {
-    const u32* slice = words.row(0, tile.z * kTileZ + z - kReach);
+    const u32* slice = words.row(0, tile.z * kTileZ + z - kHalo);
     for (int y = 0; y < kRows; ++y) {
       const u64 bits = step.row_bits(slice + row_offsets[y], tile.x);
       work.rows[z * kRows + y] = bits;
@@ -84,30 +86,30 @@ bool filter_tile(const Step& step, Int3 tile, Workspace& work) {
   return true;
 }
 
-/// With no front within reach, φ has no gradient and keeps its sign.
+/// Whether the front passes within kHalo voxels of a row. If not, φ has no gradient there and keeps its sign.
 bool front_near_row(const Workspace& work, int y, int z) {
   u64 any = 0;
   u64 all = ~u64{0};
-  for (int dz = 0; dz <= 2 * kReach; ++dz) {
+  for (int dz = 0; dz <= 2 * kHalo; ++dz) {
     any |= work.any_along_y[(z + dz) * kRows + y];
     all &= work.all_along_y[(z + dz) * kRows + y];
   }
   return !is_uniform(any, all);
 }
 
-u32 decide_row(const u16* filtered, const u8* intensities, SignedPressure pressure) {
+u32 update_row(const u16* filtered, const u8* intensities, SignedPressure pressure) {
   alignas(32) u8 flags[kTileX];
   GPUSEG_INDEPENDENT
   for (int x = 0; x < kTileX; ++x) {
     const u16* at = filtered + x;
     const auto along = [&](int step) { return static_cast<i16>(at[step] - at[-step]); };  // 32 at a time
-    const Int3 across{along(1), along(kPitch), along(kFilteredPlane)};
-    flags[x] = ends_inside(*at, across, pressure(intensities[x])) ? 1 : 0;
+    const Int3 gradient{along(1), along(kPitch), along(kFilteredPlane)};
+    flags[x] = is_inside_after_update(*at, gradient, pressure(intensities[x])) ? 1 : 0;
   }
   return pack_flags(flags);
 }
 
-void step_tile(const Step& step, Int3 tile, Workspace& work, Tally<i64>& change) {
+void step_tile(const Step& step, Int3 tile, Workspace& work, RegionSums<i64>& change) {
   const bool has_front = filter_tile(step, tile, work);
   const Int3 origin = tile * tile_size();
   const Int3 size = min(tile_size(), step.image.size - origin);
@@ -125,8 +127,8 @@ void step_tile(const Step& step, Int3 tile, Workspace& work, Tally<i64>& change)
           memset(short_row, 0, kTileX);
           intensities = static_cast<const u8*>(memcpy(short_row, intensities, size.x));
         }
-        after = valid & decide_row(&work.filtered[(z + 1) * kFilteredPlane + (y + 1) * kPitch + 2],
-                                   intensities, step.round->pressure);
+        after = valid & update_row(&work.filtered[(z + 1) * kFilteredPlane + (y + 1) * kPitch + 2],
+                                   intensities, step.iteration->pressure);
         for (u32 flips = before ^ after; flips != 0; flips &= flips - 1) {
           change.flip((after >> lowest_bit(flips) & 1) != 0, intensities[lowest_bit(flips)]);
         }
@@ -141,9 +143,9 @@ void step_tile(const Step& step, Int3 tile, Workspace& work, Tally<i64>& change)
 }  // namespace
 
 void step_on_cpu(Executor& executor, const Step& step) {
-  executor.parallel_for(step.round->tiles, [&](i64 begin, i64 end) {
+  executor.parallel_for(step.iteration->tiles, [&](i64 begin, i64 end) {
     Workspace work{};
-    Tally<i64> change;
+    RegionSums<i64> change;
     vectorised([&] {
       const Step own = step;
       for (i64 i = begin; i < end; ++i)

@@ -1,4 +1,5 @@
-// The level set's formulas and its bookkeeping, shared by the CUDA kernel and the CPU loop.
+// The formulas and bookkeeping of the Gaussian-filtering regularised level set (GFRLS), shared by the CUDA
+// kernel and the CPU loop. Equation numbers are those of Wang et al. (2016).
 #pragma once
 
 #include "kernels/core/atomics.h"
@@ -10,7 +11,7 @@ namespace gpuseg::level_set {
 inline constexpr int kTileX = kWordBits;
 inline constexpr int kTileY = 8;
 inline constexpr int kTileZ = 8;
-inline constexpr int kReach = 3;  // 2 voxels for the Gaussian and 1 for the gradient
+inline constexpr int kHalo = 3;  // 2 voxels for the Gaussian and 1 for the gradient
 GPUSEG_HD constexpr Int3 tile_size() { return {kTileX, kTileY, kTileZ}; }
 
 /// A five-tap Gaussian in 32nds. Three passes over 0s and 1s give at most 2¹⁵, so the filter is exact in
@@ -28,7 +29,7 @@ struct Taps {
 /// The filtered value at which φ is 0.
 inline constexpr int kZeroLevel = Taps::kSum * Taps::kSum * Taps::kSum / 2;
 
-/// α·spf of Eq. 11.
+/// α times the signed pressure function (spf) of Eq. 11: positive for intensities above `level`.
 struct SignedPressure {
   float level;
   float scale;
@@ -36,17 +37,17 @@ struct SignedPressure {
   GPUSEG_HD float operator()(u8 intensity) const { return (static_cast<float>(intensity) - level) * scale; }
 };
 
-/// Whether φ + α·spf·|∇φ| > 0: Eqs 13 and 19 with selective binarisation. `across` holds the differences
-/// between opposite neighbours. t·|t| keeps order, so comparing signed squares saves the square root.
-GPUSEG_HD bool ends_inside(int filtered, Int3 across, float pressure) {
+/// Whether φ + α·spf·|∇φ| > 0: Eqs 13 and 19 with selective binarisation. `gradient` holds the differences
+/// between opposite neighbours. t·|t| is monotonic, so comparing signed squares saves the square root.
+GPUSEG_HD bool is_inside_after_update(int filtered, Int3 gradient, float pressure) {
   const auto phi = static_cast<float>(2 * (filtered - kZeroLevel));
-  const Float3 g = to_float(across);
+  const Float3 g = to_float(gradient);
   return pressure * fabsf(pressure) * fmaf(g.x, g.x, fmaf(g.y, g.y, g.z * g.z)) > -phi * fabsf(phi);
 }
 
 /// Sums over the inside (Eq. 8), and the number of voxels that an iteration flipped.
 template <class T>
-struct Tally {
+struct RegionSums {
   T voxels = 0;
   T intensities = 0;
   T flips = 0;
@@ -56,7 +57,7 @@ struct Tally {
     intensities += now_inside ? intensity : -intensity;
     ++flips;
   }
-  GPUSEG_HD void merge(const Tally& other) {
+  GPUSEG_HD void merge(const RegionSums& other) {
     voxels += other.voxels;
     intensities += other.intensities;
     flips += other.flips;
@@ -64,7 +65,7 @@ struct Tally {
 };
 
 struct ImageSums {
-  Tally<i64> inside;
+  RegionSums<i64> inside;
   i64 all_intensities = 0;
   int darkest = 255;
   int brightest = 0;
@@ -77,7 +78,8 @@ struct ImageSums {
   }
 };
 
-/// Runs over the words of the mask.
+/// Sums the intensities inside the mask and in the whole image, and finds their range. Runs over the words of
+/// the mask.
 struct SumImage {
   using Result = ImageSums;
   View<const u8> image;
@@ -101,8 +103,8 @@ struct SumImage {
 };
 
 /// One iteration's record. It stays on the executor, so iterations are queued without waiting for the last.
-struct Round {
-  Tally<i64> after;
+struct Iteration {
+  RegionSums<i64> after;
   SignedPressure pressure{};
   int tiles = 0;  // to visit
 };
@@ -115,20 +117,20 @@ GPUSEG_HD int state_of_word(u32 before, u32 after, u32 valid) {
 }
 
 /// Chooses the pressure and lists the tiles to visit; runs over the tiles.
-struct PlanRound {
+struct PlanIteration {
   ImageSums sums;
   i64 voxels;
   float alpha;
   View<const u8> states;
   View<int> list;
-  const Round* last;
-  Round* round;
+  const Iteration* last;
+  Iteration* iteration;
 
-  /// (c₁ + c₂)/2 is moved to the half-integer in the same unit interval. That changes the sign of spf for
-  /// no intensity above or below it, and lets a front rest while the means drift by a fraction of an
-  /// intensity.
+  /// The spf's zero is ⌊(c₁ + c₂)/2⌋ + ½, where c₁ and c₂ are the mean intensities inside and outside.
+  /// Rounding changes the sign of spf for no intensity above or below (c₁ + c₂)/2, and lets tiles stay
+  /// converged while the means drift by less than one intensity unit.
   GPUSEG_HD SignedPressure pressure() const {
-    const Tally<i64>& in = last->after;
+    const RegionSums<i64>& in = last->after;
     const auto mean = [&](i64 intensities, i64 count) {
       return count > 0 ? static_cast<double>(intensities) / static_cast<double>(count)
                        : static_cast<double>(sums.all_intensities) / static_cast<double>(voxels);
@@ -144,17 +146,17 @@ struct PlanRound {
   GPUSEG_HD void operator()(Int3 tile) const {
     const auto index = static_cast<int>(offset_of(tile, states.size));
     if (index == 0) {
-      round->after = {last->after.voxels, last->after.intensities, 0};
-      round->pressure = pressure();
+      iteration->after = {last->after.voxels, last->after.intensities, 0};
+      iteration->pressure = pressure();
     }
     int around = 0;
     GPUSEG_UNROLL
     for (int i = 0; i < kWindowVoxels; ++i) around |= states.clamped(tile + window_step(i));
     const bool has_front = (around & kHasInside) != 0 && (around & kHasOutside) != 0;
-    // A tile that has just changed is always visited, which brings both copies of its bits into step.
+    // A tile that has just changed is always visited, so that both buffers of the mask get its bits.
     if ((states[tile] & kChanged) != 0 ||
         (has_front && ((around & kChanged) != 0 || pressure().level != last->pressure.level))) {
-      list[atomic_add(round->tiles, 1)] = index;
+      list[atomic_add(iteration->tiles, 1)] = index;
     }
   }
 };
@@ -167,7 +169,7 @@ struct Step {
   Taps taps;
   View<const int> list;
   View<u8> states;
-  Round* round;
+  Iteration* iteration;
 
   /// The voxels of a row from 4 before the tile to 4 after it, in the low 40 bits. Beyond the grid the
   /// nearest voxel repeats.
@@ -181,11 +183,11 @@ struct Step {
     return bits | (0 - (bits >> last & 1)) << last;
   }
   template <class T>
-  GPUSEG_HD void record(const Tally<T>& change) const {
+  GPUSEG_HD void record(const RegionSums<T>& change) const {
     if (change.flips == 0) return;
-    atomic_add(round->after.voxels, i64{change.voxels});
-    atomic_add(round->after.intensities, i64{change.intensities});
-    atomic_add(round->after.flips, i64{change.flips});
+    atomic_add(iteration->after.voxels, i64{change.voxels});
+    atomic_add(iteration->after.intensities, i64{change.intensities});
+    atomic_add(iteration->after.flips, i64{change.flips});
   }
 };
 

@@ -9,7 +9,7 @@ namespace gpuseg {
 
 namespace {
 
-/// The runs of a mask, joined into trees, with a number for each that starts at 0.
+/// The union-find forest of a mask's runs, with one zero-initialised integer for each run.
 struct JoinedRuns {
   Volume<int> parents, values;
 
@@ -17,28 +17,33 @@ struct JoinedRuns {
       : parents(mask.executor(), word_grid(mask.size()) * Int3{1, 1, Runs::kMaxInWord}),
         values(mask.executor(), parents.size()) {
     for_each(mask.executor(), word_grid(mask.size()),
-             PlantRuns{{mask.view()}, {parents.view()}, values.view()});
+             InitialiseRuns{{mask.view()}, {parents.view()}, values.view()});
     for_each(mask.executor(), word_grid(mask.size()), JoinRuns{{mask.view()}, {parents.view()}});
   }
 };
 
-/// Decided on the executor, with no list for the host to wait for.
-Mask heavy_components(const Mask& mask, const Mask& counted, int least, float min_share) {
+/// The components with at least `min_voxels` voxels in `counted`, and at least `min_share` of the largest
+/// such count. Does not wait for the GPU.
+Mask filter_components_by_size(const Mask& mask, const Mask& counted, int min_voxels, float min_share) {
   JoinedRuns joined(mask);
   const Forest forest{joined.parents.view()};
-  auto heaviest = Volume<int>::zeros(mask.executor(), all_axes(1));
+  auto largest = Volume<int>::zeros(mask.executor(), all_axes(1));
   Mask out(mask.executor(), mask.size());
   for_each(mask.executor(), word_grid(mask.size()),
-           WeighRoots{{mask.view()},
-                      forest,
-                      counted.view(),
-                      min_share > 0 ? INT_MAX : least,
-                      joined.values.view(),
-                      heaviest.view()});
-  for_each(
-      mask.executor(), word_grid(mask.size()),
-      KeepHeavy{
-          {mask.view()}, forest, joined.values.view(), heaviest.view(), least, min_share, out.view().words});
+           CountComponentVoxels{{mask.view()},
+                                forest,
+                                counted.view(),
+                                min_share > 0 ? INT_MAX : min_voxels,
+                                joined.values.view(),
+                                largest.view()});
+  for_each(mask.executor(), word_grid(mask.size()),
+           KeepLargeComponents{{mask.view()},
+                               forest,
+                               joined.values.view(),
+                               largest.view(),
+                               min_voxels,
+                               min_share,
+                               out.view().words});
   return out;
 }
 
@@ -84,9 +89,15 @@ Mask Components::keep(const std::function<bool(std::size_t)>& wanted) const {
   return out;
 }
 
-Mask connected_to(const Mask& mask, const Mask& seeds) { return heavy_components(mask, seeds, 1, 0); }
-Mask major_components(const Mask& mask, float share) { return heavy_components(mask, mask, 1, share); }
-Mask without_specks(const Mask& mask, int min_voxels) { return heavy_components(mask, mask, min_voxels, 0); }
+Mask connected_to(const Mask& mask, const Mask& seeds) {
+  return filter_components_by_size(mask, seeds, 1, 0);
+}
+Mask major_components(const Mask& mask, float share) {
+  return filter_components_by_size(mask, mask, 1, share);
+}
+Mask remove_small_components(const Mask& mask, int min_voxels) {
+  return filter_components_by_size(mask, mask, min_voxels, 0);
+}
 
 Mask fill_holes(const Mask& mask) { return ~connected_to(~mask, border_mask(mask.executor(), mask.size())); }
 

@@ -1,4 +1,5 @@
-// The 6-connected components of a mask, by a lock-free union-find over its runs of voxels.
+// Connected-component labelling (6-connected) of a mask, by a lock-free union-find over its runs of voxels.
+// The constructor and `overlap` wait for the GPU; the free functions do not.
 #pragma once
 
 #include <functional>
@@ -11,8 +12,8 @@ namespace gpuseg {
 struct Component {
   int voxels = 0;
   Box box;
-  int root = 0;  // its first run in memory order: a name that no order of threads changes
-  int slot = 0;  // its place in tables on the executor
+  int root = 0;  // its lowest-numbered run: an identifier that does not depend on thread order
+  int slot = 0;  // its index in tables on the executor
 };
 
 /// The mask has fewer than 2³¹ voxels.
@@ -24,7 +25,7 @@ class Components {
   [[nodiscard]] const std::vector<Component>& list() const { return list_; }
   /// For each component of `list()`, how many of its voxels are in `other`.
   [[nodiscard]] std::vector<int> overlap(const Mask& other) const;
-  /// The union of the components whose place in `list()` is wanted.
+  /// The union of the components whose index in `list()` satisfies `wanted`.
   [[nodiscard]] Mask keep(const std::function<bool(std::size_t)>& wanted) const;
 
  private:
@@ -37,7 +38,7 @@ class Components {
 Mask connected_to(const Mask& mask, const Mask& seeds);
 /// The components with at least `share` of the voxels of the largest.
 Mask major_components(const Mask& mask, float share);
-Mask without_specks(const Mask& mask, int min_voxels);
+Mask remove_small_components(const Mask& mask, int min_voxels);
 /// Adds what `mask` cuts off from the grid's border.
 Mask fill_holes(const Mask& mask);
 

@@ -1,4 +1,4 @@
-// Union-find whose nodes are the runs of set bits in each word of a mask.
+// Functors behind components.h: a union-find whose nodes are the runs of set bits in each word of a mask.
 #pragma once
 
 #include "kernels/core/atomics.h"
@@ -58,7 +58,8 @@ struct Forest {
   }
 };
 
-struct PlantRuns {
+/// Makes each run its own root, with a value of 0.
+struct InitialiseRuns {
   Runs runs;
   Forest forest;
   View<int> values;
@@ -71,6 +72,7 @@ struct PlantRuns {
   }
 };
 
+/// Unites each run with those that it touches in the previous word, row and slice.
 struct JoinRuns {
   Runs runs;
   Forest forest;
@@ -126,7 +128,7 @@ struct DescribeRuns {
       atomic_add(component.voxels, count_bits(bits));
       const Box box = box_of_bits(w, bits);
       GPUSEG_UNROLL
-      for (int axis = 0; axis < 3; ++axis) {  // few runs widen the box, so look before queueing on it
+      for (int axis = 0; axis < 3; ++axis) {  // few runs widen the box, so test before the atomic
         if (box.low[axis] < atomic_load(component.box.low[axis]))
           atomic_min(component.box.low[axis], box.low[axis]);
         if (box.high[axis] > atomic_load(component.box.high[axis]))
@@ -150,41 +152,41 @@ struct CountOverlap {
   }
 };
 
-/// Weighs each component, at its root, by its voxels that are in `counted`; and finds the heaviest.
-struct WeighRoots {
+/// Counts, at each component's root, its voxels that are in `counted`, and finds the largest count.
+struct CountComponentVoxels {
   Runs runs;
   Forest forest;
   MaskView counted;
-  int enough;  // counting may stop here, which saves a queue on the root of a large component
-  View<int> weights;
-  View<int> heaviest;
+  int count_limit;  // counting may stop here, which avoids contention on a large component's root
+  View<int> counts;
+  View<int> largest;
 
   GPUSEG_HD void operator()(Int3 w) const {
     runs.each(w, [&](int node, u32 bits) {
       const int voxels = count_bits(bits & counted.words[w]);
       if (voxels == 0) return;
-      int& total = weights[forest.root(node)];
-      if (atomic_load(total) >= enough) return;
-      const int weight = atomic_add(total, voxels) + voxels;
-      if (weight > atomic_load(heaviest[0])) atomic_max(heaviest[0], weight);
+      int& total = counts[forest.root(node)];
+      if (atomic_load(total) >= count_limit) return;
+      const int count = atomic_add(total, voxels) + voxels;
+      if (count > atomic_load(largest[0])) atomic_max(largest[0], count);
     });
   }
 };
 
-struct KeepHeavy {
+struct KeepLargeComponents {
   Runs runs;
   Forest forest;
-  View<const int> weights;
-  View<const int> heaviest;
-  int least;
+  View<const int> counts;
+  View<const int> largest;
+  int min_voxels;
   double min_share;
   View<u32> out;
 
   GPUSEG_HD void operator()(Int3 w) const {
     u32 word = 0;
     runs.each(w, [&](int node, u32 bits) {
-      const int weight = weights[forest.root(node)];
-      word |= weight >= least && weight >= min_share * heaviest[0] ? bits : 0;
+      const int count = counts[forest.root(node)];
+      word |= count >= min_voxels && count >= min_share * largest[0] ? bits : 0;
     });
     out[w] = word;
   }

@@ -19,7 +19,8 @@ decltype(auto) with_values(const StoredView& scan, const Use& use) {
   });
 }
 
-/// Statistics need only so many voxels. They are taken on every so many rows of every so many slices.
+/// Statistics are taken on every n-th row of every n-th slice. Returns the largest n that leaves enough
+/// samples.
 int sampling_stride(Int3 size) {
   constexpr i64 kEnoughSamples = 1 << 19;
   int stride = 1;
@@ -27,13 +28,13 @@ int sampling_stride(Int3 size) {
   return stride;
 }
 
-/// Narrows `range` to the bins that are left when a few counts are taken from either end.
+/// Narrows `range`, whose histogram is `counts`, by dropping the outliers at either end.
 IntensityScale trimmed(IntensityScale range, const std::vector<i64>& counts) {
-  constexpr i64 kOutlierShare =
-      20000;  // one voxel in this many at each end: hot voxels, but not a small filling
+  constexpr i64 kVoxelsPerOutlier = 20000;   // at each end: drops hot voxels, but not a small filling
+  constexpr i64 kMinVoxelsPerOutlier = 100;  // a tiny sample loses at most 1% at each end
   constexpr i64 kMinOutliers = 32;
   const i64 total = std::accumulate(counts.begin(), counts.end(), i64{0});
-  const i64 outliers = min(max(total / kOutlierShare, kMinOutliers), total / 100);
+  const i64 outliers = min(max(total / kVoxelsPerOutlier, kMinOutliers), total / kMinVoxelsPerOutlier);
   int first = 0;
   for (i64 seen = counts[first]; seen <= outliers; seen += counts[first]) ++first;
   int last = kHistogramBins - 1;
@@ -45,15 +46,16 @@ IntensityScale trimmed(IntensityScale range, const std::vector<i64>& counts) {
 
 template <class T>
 IntensityScale robust_range_of(Executor& executor, const Sample<T>& sample) {
-  constexpr int kMaxZooms = 30;  // each gains up to 12 of the 277 binary orders of magnitude of a float
+  constexpr int kMaxPasses = 30;     // each gains up to 12 of the 277 binary orders of magnitude of a float
+  constexpr int kMinNarrowing = 16;  // a pass that narrows the range by a smaller factor is the last
   const Int3 grid = ceil_div(sample.values.voxels.size, {1, sample.stride, sample.stride});
   const Extremes extremes = reduce(executor, grid, FindExtremes<T>{sample});
   IntensityScale range{extremes.low, extremes.high};
-  for (int zoom = 0; zoom < kMaxZooms && !range.empty(); ++zoom) {
+  for (int pass = 0; pass < kMaxPasses && !range.empty(); ++pass) {
     const Ramp ramp = Ramp::over(range, kHistogramBins - 1);
     if (!(ramp.half_width > 0)) return {};
     const IntensityScale narrower = trimmed(range, histogram(executor, grid, ValueBin<T>{sample, ramp}));
-    if (narrower.step() * 16 > range.step()) return narrower;
+    if (narrower.step() * kMinNarrowing > range.step()) return narrower;
     range = narrower;
   }
   return {};
@@ -93,11 +95,12 @@ IntensityScale robust_range(Executor& executor, const StoredView& scan, const Ma
 }
 
 float corner_value(Executor& executor, const StoredView& scan) {
+  constexpr int kMinEqualCorners = 6;  // of 8: the specimen may reach a corner or two
   const std::vector<float> corners = with_values(scan, [&]<class T>(Values<T> values) {
     return generate(executor, all_axes(2), CornerValue<T>{values}).download();
   });
   for (const float value : corners) {
-    if (std::count(corners.begin(), corners.end(), value) >= 6) return value;
+    if (std::count(corners.begin(), corners.end(), value) >= kMinEqualCorners) return value;
   }
   return NAN;
 }
@@ -142,7 +145,7 @@ Mask flat_voxels(const Volume<u16>& intensities, float limit) {
   return select(intensities.executor(), intensities.size(), IsFlat{intensities.view(), limit});
 }
 
-float noise_in(const Volume<u16>& intensities, const Mask& region) {
+float estimate_noise(const Volume<u16>& intensities, const Mask& region) {
   constexpr float kMedianDifference = 0.9539F;  // of two unit normal variables: 0.6745·√2
   const int stride = sampling_stride(intensities.size());
   return IntensityHistogram(histogram(intensities.executor(),

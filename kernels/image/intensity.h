@@ -1,5 +1,5 @@
-// From a scan's values, whatever their type and range, to 16-bit intensities; and simple operations on
-// intensities.
+// Converts a scan's values, of any type and range, to 16-bit intensities. Also thresholds, histograms and
+// noise estimation on intensities. Functions that return numbers or histograms wait for the GPU.
 #pragma once
 
 #include <vector>
@@ -10,8 +10,8 @@
 
 namespace gpuseg {
 
-/// The values that become intensity 1 and kMaxIntensity. Values beyond them are clamped; intensity 0 means no
-/// data.
+/// A linear map from scan values to intensities: `low` becomes 1 and `high` kMaxIntensity. Values beyond them
+/// are clamped. Intensity 0 means no data.
 struct IntensityScale {
   float low = 0;
   float high = 0;
@@ -29,7 +29,7 @@ struct IntensityScale {
 /// If `mask` is given, only its voxels count.
 IntensityScale robust_range(Executor& executor, const StoredView& scan, const Mask* mask = nullptr);
 
-/// The value that at least six of the grid's eight corners hold exactly, or NaN.
+/// The value that at least six of the grid's eight corners hold exactly, or NaN. It detects padding.
 float corner_value(Executor& executor, const StoredView& scan);
 /// The voxels that hold data.
 Mask present_voxels(Executor& executor, const StoredView& scan);
@@ -62,11 +62,11 @@ class IntensityHistogram {
   std::vector<i64> counts_;
 };
 
-/// The voxels whose central differences, as a vector of intensities a voxel, are no longer than `limit`.
+/// The voxels whose gradient magnitude, by central differences, is at most `limit` intensity units per voxel.
 Mask flat_voxels(const Volume<u16>& intensities, float limit);
 
-/// The standard deviation of the noise in a region of one material, from differences across two voxels, which
-/// reconstruction filters leave all but independent. It is robust to edges in a minority of the region.
-float noise_in(const Volume<u16>& intensities, const Mask& region);
+/// The standard deviation of the noise in a region of one material, from the median absolute difference of
+/// voxels two apart, whose noise is nearly independent. It is robust to edges in a minority of the region.
+float estimate_noise(const Volume<u16>& intensities, const Mask& region);
 
 }  // namespace gpuseg

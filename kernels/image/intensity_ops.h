@@ -1,4 +1,4 @@
-// Functors behind intensity.h.
+// Functors behind intensity.h: value decoding, range finding, binning, thresholds and finite differences.
 #pragma once
 
 #include "kernels/core/masked_loops.h"
@@ -6,6 +6,7 @@
 
 namespace gpuseg {
 
+/// Decodes stored voxels to values. A value is present if it is finite and not the padding.
 template <class T>
 struct Values {
   View<const T> voxels;
@@ -80,7 +81,7 @@ struct IsPresent {
   GPUSEG_HD bool operator()(Int3 p) const { return values.present(values[p]); }
 };
 
-/// Runs over a 2×2×2 grid.
+/// The value at each corner of the scan. Runs over a 2×2×2 grid.
 template <class T>
 struct CornerValue {
   Values<T> values;
@@ -88,7 +89,7 @@ struct CornerValue {
   GPUSEG_HD float operator()(Int3 p) const { return values[p * (values.voxels.size - all_axes(1))]; }
 };
 
-/// For a box that lies within the grid along x.
+/// Converts values to intensities, for a box that lies within the grid along x.
 template <class T>
 struct ToIntensity {
   Values<T> values;
@@ -104,7 +105,7 @@ struct ToIntensity {
   }
 };
 
-/// Fills the columns outside [first, last] with those two.
+/// Edge padding along x: fills the columns outside [first, last] with the nearer of those two.
 struct RepeatColumns {
   View<u16> intensities;
   int first, last;
@@ -196,8 +197,8 @@ struct IsFlat {
   }
 };
 
-/// The size of the difference along one axis, on every `stride`-th row and slice, which take the axes in
-/// turn.
+/// The histogram bin of the absolute central difference along one axis, on every `stride`-th row and slice.
+/// Successive rows cycle through the axes.
 struct DifferenceBin {
   View<const u16> intensities;
   MaskView region;

@@ -16,14 +16,14 @@ GPUSEG_FOR_EACH(CropWords);
 GPUSEG_FOR_EACH(DilateWords);
 GPUSEG_REDUCE(MeasureWords);
 
-GPUSEG_FOR_EACH(PlantRuns);
+GPUSEG_FOR_EACH(InitialiseRuns);
 GPUSEG_FOR_EACH(JoinRuns);
 GPUSEG_FOR_EACH(NumberRoots);
 GPUSEG_FOR_EACH(DescribeRuns);
 GPUSEG_FOR_EACH(CountOverlap);
 GPUSEG_FOR_EACH(KeepRuns);
-GPUSEG_FOR_EACH(WeighRoots);
-GPUSEG_FOR_EACH(KeepHeavy);
+GPUSEG_FOR_EACH(CountComponentVoxels);
+GPUSEG_FOR_EACH(KeepLargeComponents);
 
 #define GPUSEG_FOR_VOXEL_TYPE(T)   \
   GPUSEG_REDUCE(FindExtremes<T>);  \

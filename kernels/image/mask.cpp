@@ -6,26 +6,26 @@
 namespace gpuseg {
 namespace {
 
-Mask combine(const Mask& a, const Mask& b, u32 truth) {
+Mask combine(const Mask& a, const Mask& b, u32 truth_table) {
   Mask out(a.executor(), a.size());
   const auto slices = SliceWords::of(a.view());
   for_each(a.executor(), slices.grid(),
-           CombineWords{slices, a.view().words, b.view().words, truth, out.view().words});
+           CombineWords{slices, a.view().words, b.view().words, truth_table, out.view().words});
   return out;
 }
 
-Mask step_once(const Mask& mask, int step, bool inwards) {
+Mask morphology_step(const Mask& mask, int step, bool eroding) {
   Mask out(mask.executor(), mask.size());
   const auto slices = SliceWords::of(mask.view());
   for_each(mask.executor(), slices.grid(),
-           DilateWords{slices, mask.view().words, all_bits_if(step % 2 == 1), all_bits_if(inwards),
+           DilateWords{slices, mask.view().words, all_bits_if(step % 2 == 1), all_bits_if(eroding),
                        out.view().words});
   return out;
 }
 
-Mask step_often(const Mask& mask, int steps, bool inwards) {
-  Mask out = steps > 0 ? step_once(mask, 0, inwards) : mask.clone();
-  for (int step = 1; step < steps; ++step) out = step_once(out, step, inwards);
+Mask morphology_steps(const Mask& mask, int steps, bool eroding) {
+  Mask out = steps > 0 ? morphology_step(mask, 0, eroding) : mask.clone();
+  for (int step = 1; step < steps; ++step) out = morphology_step(out, step, eroding);
   return out;
 }
 
@@ -36,8 +36,8 @@ Mask operator|(const Mask& a, const Mask& b) { return combine(a, b, 0b1110); }
 Mask operator-(const Mask& a, const Mask& b) { return combine(a, b, 0b0100); }
 Mask operator~(const Mask& a) { return combine(a, a, 0b0001); }
 
-Mask bytes_at_least(const Volume<u8>& bytes, int least) {
-  return select(bytes.executor(), bytes.size(), ByteAtLeast{bytes.view(), least});
+Mask bytes_at_least(const Volume<u8>& bytes, int threshold) {
+  return select(bytes.executor(), bytes.size(), ByteAtLeast{bytes.view(), threshold});
 }
 
 Mask box_mask(Executor& executor, Int3 size, const Box& box) {
@@ -57,12 +57,13 @@ Mask crop(const Mask& mask, const Box& box) {
   return out;
 }
 
-Mask dilate(const Mask& mask, int radius) { return step_often(mask, radius, false); }
-Mask erode(const Mask& mask, int radius) { return step_often(mask, radius, true); }
+Mask dilate(const Mask& mask, int radius) { return morphology_steps(mask, radius, false); }
+Mask erode(const Mask& mask, int radius) { return morphology_steps(mask, radius, true); }
 
-Mask core_of(const Mask& mask, int radius) {
+Mask erode_unless_thin(const Mask& mask, int radius) {
+  constexpr int kMaxShrinkage = 10;  // by volume; a smaller remainder no longer represents the mask
   Mask core = erode(mask, radius);
-  return 10 * measure(core).voxels > measure(mask).voxels ? std::move(core) : mask.clone();
+  return kMaxShrinkage * measure(core).voxels > measure(mask).voxels ? std::move(core) : mask.clone();
 }
 
 Mask opening(const Mask& mask, int radius) { return dilate(erode(mask, radius), radius); }
@@ -70,7 +71,7 @@ Mask closing(const Mask& mask, int radius) { return erode(dilate(mask, radius), 
 
 Mask grow_within(const Mask& seed, const Mask& allowed, int steps) {
   Mask out = seed.clone();
-  for (int step = 0; step < steps; ++step) out = step_once(out, step, false) & allowed;
+  for (int step = 0; step < steps; ++step) out = morphology_step(out, step, false) & allowed;
   return out | seed;
 }
 

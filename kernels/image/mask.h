@@ -11,22 +11,22 @@ Mask operator|(const Mask& a, const Mask& b);
 Mask operator-(const Mask& a, const Mask& b);
 Mask operator~(const Mask& a);
 
-Mask bytes_at_least(const Volume<u8>& bytes, int least);
+Mask bytes_at_least(const Volume<u8>& bytes, int threshold);
 Mask box_mask(Executor& executor, Int3 size, const Box& box);
 /// The voxels on the six faces of the grid.
 Mask border_mask(Executor& executor, Int3 size);
 /// The part of `mask` in `box`, which may reach beyond the grid.
 Mask crop(const Mask& mask, const Box& box);
 
-/// Grows by an approximate ball: steps to 6 and to 18 neighbours alternate.
+/// Binary dilation by an approximate ball of `radius` voxels: 6- and 18-connected steps alternate.
 Mask dilate(const Mask& mask, int radius);
-/// The grid's edge does not erode.
+/// Binary erosion by the same ball. Voxels beyond the grid count as set.
 Mask erode(const Mask& mask, int radius);
-/// The erosion, unless under a tenth of the mask would be left; then the mask itself.
-Mask core_of(const Mask& mask, int radius);
+/// The erosion if it keeps over a tenth of the voxels, and otherwise the mask itself. Waits for the GPU.
+Mask erode_unless_thin(const Mask& mask, int radius);
 Mask opening(const Mask& mask, int radius);
 Mask closing(const Mask& mask, int radius);
-/// Grows `seed` by `steps` voxels along paths that stay in `allowed`.
+/// Geodesic dilation: grows `seed` by `steps` voxels along paths that stay in `allowed`.
 Mask grow_within(const Mask& seed, const Mask& allowed, int steps);
 
 struct MaskMeasures {
@@ -39,6 +39,7 @@ struct MaskMeasures {
   }
 };
 
+/// The voxel count and bounding box. Waits for the GPU.
 MaskMeasures measure(const Mask& mask);
 
 }  // namespace gpuseg

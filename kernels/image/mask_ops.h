@@ -1,4 +1,4 @@
-// Functors over the words of a mask.
+// Functors behind mask.h. Most run over the 32-bit words of a mask.
 #pragma once
 
 #include "kernels/image/mask.h"
@@ -7,9 +7,9 @@ namespace gpuseg {
 
 struct ByteAtLeast {
   View<const u8> bytes;
-  int least;
+  int threshold;
 
-  GPUSEG_HD bool operator()(Int3 p) const { return bytes[p] >= least; }
+  GPUSEG_HD bool operator()(Int3 p) const { return bytes[p] >= threshold; }
 };
 
 /// Rows are only a few words long, so the commonest operations run over a grid that has a whole slice in each
@@ -34,14 +34,14 @@ struct SliceWords {
 
 GPUSEG_HD u32 all_bits_if(bool condition) { return 0U - static_cast<u32>(condition); }
 
-/// Any function of two masks. Bit 2a + b of `truth` is its value for the inputs a and b.
+/// Any Boolean function of two masks. Bit 2a + b of `truth_table` is its value for the inputs a and b.
 struct CombineWords {
   SliceWords slices;
   View<const u32> a, b;
-  u32 truth;
+  u32 truth_table;
   View<u32> out;
 
-  GPUSEG_HD u32 when(int inputs) const { return all_bits_if((truth >> inputs & 1) != 0); }
+  GPUSEG_HD u32 when(int inputs) const { return all_bits_if((truth_table >> inputs & 1) != 0); }
   GPUSEG_HD void operator()(Int3 at) const {
     const u32 p = a.row(0, at.z)[at.x];
     const u32 q = b.row(0, at.z)[at.x];

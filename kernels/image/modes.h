@@ -1,4 +1,4 @@
-// The peaks of a histogram: the materials in a scan.
+// Finds the modes (peaks) of an intensity histogram, which correspond to the materials in a scan.
 #pragma once
 
 #include <vector>
@@ -12,8 +12,8 @@ struct Mode {
   double voxels;  // between the valleys on either side
 };
 
-/// In rising order of intensity. The counts are smoothed by a Gaussian of `sigma` intensities. A peak stands
-/// alone only if the valley towards each higher one falls below `deepest_share` of its height.
-std::vector<Mode> find_modes(const IntensityHistogram& histogram, float sigma, double deepest_share);
+/// The modes, in rising order of intensity. The counts are smoothed by a Gaussian of `sigma` intensity units.
+/// A peak counts only if the valley towards each higher one falls below `max_valley_ratio` times its height.
+std::vector<Mode> find_modes(const IntensityHistogram& histogram, float sigma, double max_valley_ratio);
 
 }  // namespace gpuseg

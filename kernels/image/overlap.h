@@ -1,11 +1,12 @@
-// What comparing two label maps needs of their voxels: the overlap of each label, and the labels' surfaces.
+// Functors for comparing two label maps: the overlap of each label, and the labels' surface voxels.
 #pragma once
 
 #include "kernels/core/loops.h"
 
 namespace gpuseg {
 
-/// Counts the labels of one map, apart for the voxels on which the other agrees. The background is left out.
+/// The histogram bin of a voxel: its label, plus kAgreeing if `other` has the same. The background is left
+/// out.
 struct AgreementBin {
   static constexpr int kAgreeing = 256;  // added to the label
   View<const u8> labels, other;

@@ -6,10 +6,10 @@
 namespace gpuseg {
 namespace {
 
-Volume<u16> mask_intensities(View<const u16> intensities, const Mask& mask, u16 least) {
+Volume<u16> mask_intensities(View<const u16> intensities, const Mask& mask, u16 min_intensity) {
   Volume<u16> out(mask.executor(), mask.size());
   for_each(mask.executor(), word_grid(mask.size()),
-           MaskIntensities<u16>{intensities, mask.view(), least, out.view()});
+           MaskIntensities<u16>{intensities, mask.view(), min_intensity, out.view()});
   return out;
 }
 
@@ -29,7 +29,9 @@ Mask resample(const Mask& mask, Int3 size) {
 Volume<u16> masked(const Volume<u16>& intensities, const Mask& mask) {
   return mask_intensities(intensities.view(), mask, 1);
 }
-Volume<u16> painted(const Mask& mask, u16 intensity) { return mask_intensities({}, mask, intensity); }
+Volume<u16> mask_to_intensities(const Mask& mask, u16 intensity) {
+  return mask_intensities({}, mask, intensity);
+}
 
 void to_bytes(const Mask& mask, View<u8> out) {
   for_each(mask.executor(), word_grid(mask.size()), MaskIntensities<u8>{{}, mask.view(), 1, out});

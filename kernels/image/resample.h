@@ -1,4 +1,4 @@
-// Moves volumes between grids that cover the same field of view, and into larger grids.
+// Resampling between grids that cover the same field of view, masking, and padding into a larger grid.
 #pragma once
 
 #include "kernels/core/volume.h"
@@ -10,10 +10,10 @@ Volume<u16> resample(const Volume<u16>& intensities, Int3 size);
 /// By the nearest voxel.
 Mask resample(const Mask& mask, Int3 size);
 
-/// The intensities inside the mask, where they are at least 1, and 0 elsewhere.
+/// The intensities inside the mask, raised to at least 1, and 0 elsewhere.
 Volume<u16> masked(const Volume<u16>& intensities, const Mask& mask);
 /// `intensity` inside the mask and 0 elsewhere.
-Volume<u16> painted(const Mask& mask, u16 intensity);
+Volume<u16> mask_to_intensities(const Mask& mask, u16 intensity);
 /// 1 inside the mask and 0 elsewhere.
 void to_bytes(const Mask& mask, View<u8> out);
 

@@ -41,12 +41,13 @@ struct NearestBit {
   GPUSEG_HD bool operator()(Int3 p) const { return mask[clamp_into(nearest_int(map(p)), mask.size)]; }
 };
 
-/// Runs over the words of the mask. Without intensities it paints `least`.
+/// Writes max(intensity, min_intensity) inside the mask and 0 outside. With null `intensities` it writes
+/// `min_intensity`. Runs over the words of the mask.
 template <class T>
 struct MaskIntensities {
   View<const T> intensities;
   MaskView mask;
-  T least;
+  T min_intensity;
   View<T> out;
 
   GPUSEG_HD void operator()(Int3 w) const {
@@ -55,7 +56,7 @@ struct MaskIntensities {
     const T* in = intensities.data != nullptr ? &intensities[first] : nullptr;
     T* to = &out[first];
     for (int i = 0, count = min(kWordBits, out.size.x - first.x); i < count; ++i) {
-      const T intensity = in != nullptr ? max(in[i], least) : least;
+      const T intensity = in != nullptr ? max(in[i], min_intensity) : min_intensity;
       to[i] = static_cast<T>(intensity * (word >> i & 1));
     }
   }

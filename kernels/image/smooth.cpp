@@ -56,18 +56,18 @@ void smooth_on_cpu(Executor& executor, const Smoothing& job) {
 }  // namespace
 
 GaussianTaps GaussianTaps::of(float sigma) {
-  constexpr float kMinSigma = 0.3F;  // below it the neighbours weigh under half a percent
-  constexpr float kReach = 2.5F;     // in standard deviations
+  constexpr float kMinSigma = 0.3F;    // below it the neighbours weigh under half a percent
+  constexpr float kTruncation = 2.5F;  // in standard deviations
   GaussianTaps taps;
   if (sigma < kMinSigma) return taps;
   sigma = min(sigma, kMaxSigma);
-  taps.radius = clamp(nearest_int(kReach * sigma), 1, kMaxRadius);
-  const auto bell = [&](int d) { return exact_exp(-0.5F * square(static_cast<float>(d) / sigma)); };
+  taps.radius = clamp(nearest_int(kTruncation * sigma), 1, kMaxRadius);
+  const auto gaussian = [&](int d) { return exact_exp(-0.5F * square(static_cast<float>(d) / sigma)); };
   float total = 0;
-  for (int d = -taps.radius; d <= taps.radius; ++d) total += bell(d);
+  for (int d = -taps.radius; d <= taps.radius; ++d) total += gaussian(d);
   int left = 1 << 16;
   for (int d = 1; d <= taps.radius; ++d) {
-    taps.weights[d] = static_cast<u16>(nearest_int(65536 * bell(d) / total));
+    taps.weights[d] = static_cast<u16>(nearest_int(65536 * gaussian(d) / total));
     left -= 2 * taps.weights[d];
   }
   taps.weights[0] = static_cast<u16>(left);

@@ -1,5 +1,5 @@
-// The three passes in one kernel: a block filters a slice's tile along z from global memory, and along y
-// and x in shared memory. The slices that it reads again for its next tile come from the cache.
+// Separable Gaussian smoothing in one CUDA kernel. A block filters a slice's tile along z from global memory,
+// and along y and x in shared memory. The slices that it reads again for its next tile come from the cache.
 #include "kernels/core/launch.cuh"
 #include "kernels/image/smooth.h"
 

@@ -8,7 +8,7 @@ namespace gpuseg {
 
 struct GaussianTaps {
   static constexpr int kMaxRadius = 4;
-  static constexpr float kMaxSigma = 2;  // beyond it, the radius would cut off too much of the bell
+  static constexpr float kMaxSigma = 2;  // beyond it, the radius would cut off too much of the Gaussian
 
   int radius = 0;
   u16 weights[kMaxRadius + 1] = {};  // in 65,536ths, from the centre outwards

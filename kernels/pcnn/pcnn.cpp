@@ -1,4 +1,5 @@
-// On the CPU a thread takes a slice through all its iterations, so the state stays in its cache.
+// The pulse-coupled neural network (PCNN) on the CPU. A thread takes a slice through all its iterations, so
+// the state stays in its cache.
 #include "kernels/pcnn/pcnn.h"
 
 #include <algorithm>
@@ -13,9 +14,9 @@ namespace {
 
 constexpr int kLanes = 16;
 
-/// One sweep down the rows fires the last iteration and charges the next, a row behind. Outputs then need
-/// only three rows, and ξ is replaced in place. Rows are whole, aligned vectors, with room for a neuron at
-/// either end.
+/// One sweep down the rows computes the previous iteration's outputs Y and, a row behind, the next state. Y
+/// then needs only three rows, and the activity ξ is replaced in place. Rows are whole, aligned vectors, with
+/// room for a neuron at either end.
 class Slice {
  public:
   Slice(int width, int height)
@@ -32,18 +33,18 @@ class Slice {
 
   void run(Network network, const u8* stimulus, u8* out) {
     for (i64 y = 0; y < height_; ++y) std::copy_n(stimulus + y * width_, width_, &stimulus_[y * pitch_]);
-    int peak = 0;
-    for (int y = 0; y < height_; ++y) peak = max(peak, charge<true>(network, y));
+    int max_activity = 0;
+    for (int y = 0; y < height_; ++y) max_activity = max(max_activity, update_state<true>(network, y));
     for (int i = 1; i < network.iterations; ++i) {
-      const Generator generator = network.generator(std::exchange(peak, 0));
+      const PulseGenerator generator = network.generator(std::exchange(max_activity, 0));
       fire(generator, 0);
       for (int y = 0; y < height_; ++y) {
         if (y + 1 < height_) fire(generator, y + 1);
-        peak = max(peak, charge<false>(network, y));
+        max_activity = max(max_activity, update_state<false>(network, y));
       }
     }
     for (int y = 0; y < height_; ++y) {
-      fire(network.generator(peak), y);
+      fire(network.generator(max_activity), y);
       std::transform(outputs(y), outputs(y) + width_, out + i64{y} * width_,
                      [](float level) { return static_cast<u8>(level); });
     }
@@ -67,7 +68,7 @@ class Slice {
 
   /// Returns the bits of the row's max ξ.
   template <bool kFirst>
-  int charge(const Network& network, int y) {
+  int update_state(const Network& network, int y) {
     float* feeding = row(kFeeding, y);
     float* linking = row(kLinking, y);
     float* threshold = row(kThreshold, y);
@@ -75,23 +76,23 @@ class Slice {
     const float* around[] = {outputs(y - 1), outputs(y), outputs(y + 1)};
     const int* stimulus = &stimulus_[y * pitch_];
     const int width = width_;
-    int peak = 0;
+    int max_activity = 0;
     GPUSEG_INDEPENDENT
     for (int x = 0, count = padded_; x < count; ++x) {
       State state = kFirst ? State{} : State{feeding[x], linking[x], threshold[x]};
-      const float xi = network.charge(
+      const float xi = network.update_state(
           state, stimulus[x], [&](int dx, int dy) { return kFirst ? 0.0F : (around[dy + 1] + dx)[x]; });
       feeding[x] = state.feeding;
       linking[x] = state.linking;
       threshold[x] = state.threshold;
       activity[x] = xi;
-      peak = max(peak, bits_as<int>(xi) & -static_cast<int>(x < width));
+      max_activity = max(max_activity, bits_as<int>(xi) & -static_cast<int>(x < width));
     }
     repeat_ends(activity);
-    return peak;
+    return max_activity;
   }
 
-  void fire(Generator generator, int y) {
+  void fire(PulseGenerator generator, int y) {
     const float* around[] = {row(kActivity, y - 1), row(kActivity, y), row(kActivity, y + 1)};
     float* output = outputs(y);
     GPUSEG_INDEPENDENT
@@ -138,7 +139,7 @@ float neutral_stimulus(const PcnnParameters& parameters) {
     neuron::State state;
     float xi = 0;
     for (int i = 0; i < network.iterations; ++i) {
-      xi = network.charge(state, stimulus, [&](int, int) { return i == 0 ? 0.0F : output; });
+      xi = network.update_state(state, stimulus, [&](int, int) { return i == 0 ? 0.0F : output; });
     }
     return xi;
   };

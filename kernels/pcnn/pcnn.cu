@@ -1,5 +1,6 @@
-// Firing needs the slice's max ξ, so a launch must end after each charge. Each launch therefore fires the
-// last iteration and charges the next, and Y lives only in shared memory until the end.
+// The pulse-coupled neural network (PCNN) in CUDA. The output Y needs the slice's maximum activity ξ, so a
+// launch must end after each state update. Each launch therefore computes the previous iteration's Y and then
+// the next state, and Y lives only in shared memory until the end.
 #include <cub/block/block_reduce.cuh>
 
 #include "kernels/core/launch.cuh"
@@ -22,7 +23,7 @@ struct Iteration {
   float* linking;
   float* threshold;
   View<const float> last_activity;
-  const int* last_peaks;  // for each slice
+  const int* last_peaks;  // max ξ of each slice, as the float's bits
   float* activity;
   int* peaks;
   View<u8> out;
@@ -43,7 +44,7 @@ __device__ void fire_tile(const Iteration& job, Int3 origin, Outputs& outputs) {
         job.last_activity.clamped(origin + Int3{i % kSide - 2, i / kSide - 2, 0});
   }
   __syncthreads();
-  const Generator generator = job.network.generator(job.last_peaks[origin.z]);
+  const PulseGenerator generator = job.network.generator(job.last_peaks[origin.z]);
   for (int i = thread_index(); i < square(kTile + 2); i += kThreads) {
     const Int3 at{i % (kTile + 2), i / (kTile + 2), 0};
     const Int3 p = clamp_into(origin + at - Int3{1, 1, 0}, job.stimulus.size) - origin;
@@ -61,7 +62,7 @@ __global__ void __launch_bounds__(kThreads) pcnn_kernel(Iteration job) {
   if constexpr (kPhase != Phase::kFirst) fire_tile(job, origin, outputs);
 
   const int x = thread_index() % kTile;
-  int peak = 0;
+  int max_activity = 0;
   GPUSEG_UNROLL
   for (int pass = 0; pass < kTile * kTile / kThreads; ++pass) {
     const int y = pass * (kThreads / kTile) + thread_index() / kTile;
@@ -75,19 +76,19 @@ __global__ void __launch_bounds__(kThreads) pcnn_kernel(Iteration job) {
     } else {
       State state =
           kPhase == Phase::kFirst ? State{} : State{job.feeding[i], job.linking[i], job.threshold[i]};
-      const float activity = job.network.charge(state, job.stimulus[i], output);
+      const float activity = job.network.update_state(state, job.stimulus[i], output);
       job.feeding[i] = state.feeding;
       job.linking[i] = state.linking;
       job.threshold[i] = state.threshold;
       job.activity[i] = activity;
-      peak = max(peak, bits_as<int>(activity));
+      max_activity = max(max_activity, bits_as<int>(activity));
     }
   }
   if constexpr (kPhase != Phase::kLast) {
     using Reduce = cub::BlockReduce<int, kThreads>;
     __shared__ typename Reduce::TempStorage storage;
-    peak = Reduce(storage).Reduce(peak, Greater{});
-    if (thread_index() == 0) atomicMax(&job.peaks[origin.z], peak);
+    max_activity = Reduce(storage).Reduce(max_activity, Greater{});
+    if (thread_index() == 0) atomicMax(&job.peaks[origin.z], max_activity);
   }
 }
 

@@ -1,5 +1,6 @@
-// The pulse-coupled neural network with k output levels (Wang et al. 2016, Algorithm 2): one neuron a voxel,
-// coupled to its 3×3 window in the slice. Slices are independent; beyond a slice the nearest neuron repeats.
+// The pulse-coupled neural network (PCNN) with k output levels (Wang et al. 2016, Algorithm 2): one neuron a
+// voxel, coupled to its 3×3 window in the slice. Slices are independent; beyond a slice the nearest neuron
+// repeats.
 #pragma once
 
 #include <limits>
@@ -9,15 +10,15 @@
 namespace gpuseg {
 
 struct PcnnParameters {
-  float feeding_decay = 0.7F;     // αF
-  float linking_decay = 1;        // αL
-  float threshold_decay = 1;      // αθ
-  float feeding_gain = 0.1F;      // VF
-  float linking_gain = 1;         // VL
-  float threshold_gain = 0.2F;    // Vθ
-  float linking_strength = 0.2F;  // β
-  int levels = 8;                 // k, at most 255
-  int iterations = 6;             // at least 1
+  float feeding_decay;     // αF
+  float linking_decay;     // αL
+  float threshold_decay;   // αθ
+  float feeding_gain;      // VF
+  float linking_gain;      // VL
+  float threshold_gain;    // Vθ
+  float linking_strength;  // β
+  int levels;              // k, at most 255
+  int iterations;          // at least 1
   /// A neuron whose variation G is over this share of the slice's max ξ fires as its neighbours do.
   float variation_limit = std::numeric_limits<float>::infinity();
 };

@@ -1,4 +1,5 @@
-// One neuron's equations, shared by the CUDA kernel and the CPU loop.
+// The equations of one neuron of the pulse-coupled neural network (PCNN), shared by the CUDA kernel and the
+// CPU loop. Equation numbers are those of Wang et al. (2016).
 #pragma once
 
 #include "kernels/core/exact_math.h"
@@ -6,12 +7,12 @@
 
 namespace gpuseg::neuron {
 
-/// The least max ξ, so that a slice with no stimulus gives Y = 1.
-inline constexpr float kMinPeak = 1e-6F;
+/// A lower bound on max ξ, so that a slice with no stimulus gives Y = 1.
+inline constexpr float kMaxActivityFloor = 1e-6F;
 
-/// In levels. Stimuli are whole numbers, so k·ξ/max ξ is often whole too, and rounding must not lift it a
-/// level.
-inline constexpr float kSlack = 1e-4F;
+/// In output levels. Stimuli are integers, so k·ξ/max ξ is often an integer too, and rounding error must not
+/// lift its ceiling to the next level.
+inline constexpr float kRoundingTolerance = 1e-4F;
 
 struct State {
   float feeding = 0;    // F
@@ -19,15 +20,19 @@ struct State {
   float threshold = 0;  // θ
 };
 
+// The coupling kernel W: weights fall roughly as 1/distance.
+inline constexpr float kNearestWeight = 0.1F;
+inline constexpr float kDiagonalWeight = 0.07F;
+inline constexpr float kCouplingSum = 4 * kDiagonalWeight + 4 * kNearestWeight;
+
 /// W∗v of Eq. 21; `at(dx, dy)` is a neighbour's value.
 template <class At>
-GPUSEG_HD float couple(const At& at) {
-  return fmaf(0.07F, (at(-1, -1) + at(1, -1)) + (at(-1, 1) + at(1, 1)),
-              0.1F * ((at(0, -1) + at(0, 1)) + (at(-1, 0) + at(1, 0))));
+GPUSEG_HD float weighted_neighbours(const At& at) {
+  return fmaf(kDiagonalWeight, (at(-1, -1) + at(1, -1)) + (at(-1, 1) + at(1, 1)),
+              kNearestWeight * ((at(0, -1) + at(0, 1)) + (at(-1, 0) + at(1, 0))));
 }
-inline constexpr float kCouplingSum = 4 * 0.07F + 4 * 0.1F;
 
-/// G of Eq. 20.
+/// G of Eq. 20: the sum of absolute differences from the eight neighbours.
 template <class At>
 GPUSEG_HD float variation(const At& at) {
   float sum = 0;
@@ -39,7 +44,7 @@ GPUSEG_HD float variation(const At& at) {
 }
 
 /// The pulse generator of one slice in one iteration.
-struct Generator {
+struct PulseGenerator {
   float levels;
   float levels_per_activity;
   float max_variation;
@@ -48,15 +53,16 @@ struct Generator {
   template <class At>
   GPUSEG_HD float fire(const At& xi) const {
     const float own = xi(0, 0);
-    const float neighbours = couple(xi) * (1 / kCouplingSum);
-    return clamp(ceilf(fmaf(variation(xi) > max_variation ? neighbours : own, levels_per_activity, -kSlack)),
+    const float neighbours = weighted_neighbours(xi) * (1 / kCouplingSum);
+    return clamp(ceilf(fmaf(variation(xi) > max_variation ? neighbours : own, levels_per_activity,
+                            -kRoundingTolerance)),
                  1.0F, levels);
   }
 };
 
 /// The parameters as each step uses them. Outputs are fed back as Y/k, so the gains hold the 1/k.
 struct Network {
-  float feeding_kept, linking_kept, threshold_kept;
+  float feeding_retention, linking_retention, threshold_retention;
   float feeding_gain, linking_gain, threshold_gain;
   float linking_strength, levels, variation_limit;
   int iterations;
@@ -77,19 +83,20 @@ struct Network {
 
   /// Eqs 14 to 17, from the last outputs of a window. Returns ξ = U − θ.
   template <class At>
-  GPUSEG_HD float charge(State& state, int stimulus, const At& y) const {
-    const float coupled = couple(y);
-    state.feeding = fmaf(feeding_kept, state.feeding,
+  GPUSEG_HD float update_state(State& state, int stimulus, const At& y) const {
+    const float coupled = weighted_neighbours(y);
+    state.feeding = fmaf(feeding_retention, state.feeding,
                          fmaf(feeding_gain, coupled, static_cast<float>(stimulus) * (1.0F / 255)));
-    state.linking = fmaf(linking_kept, state.linking, linking_gain * coupled);
-    state.threshold = fmaf(threshold_kept, state.threshold, threshold_gain * y(0, 0));
+    state.linking = fmaf(linking_retention, state.linking, linking_gain * coupled);
+    state.threshold = fmaf(threshold_retention, state.threshold, threshold_gain * y(0, 0));
     return fmaf(state.feeding, fmaf(linking_strength, state.linking, 1.0F), -state.threshold);
   }
 
-  /// `peak_bits` is max ξ as an integer: positive floats order as their bits do, and negative ones lose to 0.
-  GPUSEG_HD Generator generator(int peak_bits) const {
-    const float peak = max(bits_as<float>(peak_bits), kMinPeak);
-    return {levels, levels / peak, variation_limit * peak};
+  /// `max_activity_bits` is the bit pattern of max ξ. As ints, positive floats keep their order and negative
+  /// ones are below 0.
+  GPUSEG_HD PulseGenerator generator(int max_activity_bits) const {
+    const float max_activity = max(bits_as<float>(max_activity_bits), kMaxActivityFloor);
+    return {levels, levels / max_activity, variation_limit * max_activity};
   }
 };
 

@@ -1,4 +1,4 @@
-// What the overview of a tooth scan hands to the pass at full resolution.
+// The tooth labels, and the per-voxel rule that the binned overview passes to labelling at full resolution.
 #pragma once
 
 #include "kernels/core/portable.h"
@@ -8,8 +8,9 @@ namespace gpuseg {
 enum ToothLabel : u8 { kOutside = 0, kEnamel = 1, kDentine = 2, kPulp = 3, kFilling = 4 };
 inline constexpr int kToothLabels = 5;
 
-/// For one voxel of the overview: the two tissues that its voxels may be, and the intensity that divides
-/// them. Where the darker is pulp, the PCNN decides, with that intensity as its neutral stimulus.
+/// For one voxel of the overview: the two labels that its full-resolution voxels may take, and the intensity
+/// threshold between them. Where the darker is pulp, the pulse-coupled neural network (PCNN) chooses, with
+/// the threshold mapped to its neutral stimulus.
 struct Decision {
   u32 bits = 0;  // one word, so that vectors can store it
 
@@ -21,7 +22,7 @@ struct Decision {
   GPUSEG_HD int threshold() const { return static_cast<int>(bits & 0xFFFF); }
   GPUSEG_HD int darker() const { return static_cast<int>(bits >> 16 & 15); }
   GPUSEG_HD int brighter() const { return static_cast<int>(bits >> 20 & 15); }
-  /// Numbered from 1. With 0, every voxel is outside whatever the rest says.
+  /// The tooth's number, from 1. If it is 0, the voxels are labelled outside whatever the other fields hold.
   GPUSEG_HD int tooth() const { return static_cast<int>(bits >> 24); }
 };
 

@@ -1,8 +1,8 @@
-// Which two materials meet at each voxel of a tooth's overview.
+// Finds which two materials meet at each voxel of a tooth's overview.
 //
-// Blur gives the edge between air and enamel the intensity of dentine, and the edge of a filling that of
-// enamel. So a voxel on a slope is judged by where the slope ends, uphill and downhill, and not by its own
-// intensity.
+// Blur (the partial-volume effect) gives the edge between air and enamel the intensity of dentine, and the
+// edge of a filling that of enamel. So a voxel on an edge is classified by the intensities at the two ends of
+// the edge's profile, found by following the gradient up and down.
 #pragma once
 
 #include "kernels/image/intensity_ops.h"
@@ -23,7 +23,7 @@ struct Materials {
   LevelMapView dark;
   LevelMapView dentine;
   int count;               // 2 with dentine alone
-  float above_dentine[2];  // the brighter ones, in intensities
+  float above_dentine[2];  // each brighter material's level minus dentine's
   int labels[2];
 
   GPUSEG_HD int label(int rank) const { return by_rank<int>(rank, kOutside, kDentine, labels[0], labels[1]); }
@@ -53,14 +53,14 @@ struct LocalIntensities {
   }
 };
 
-/// Judges each voxel by its own intensity alone.
-struct ReadIntensities {
+/// Chooses each voxel's two materials from its own intensity alone.
+struct ClassifyByIntensity {
   View<const u16> intensities;
   Materials materials;
   View<Decision> decisions;
-  View<u8> hardness;
+  View<u8> hardness;  // the voxel's fraction of hard tissue, from 0 to 255
 
-  GPUSEG_HD void decide(Int3 p, const LocalIntensities& local, int darker, int brighter) const {
+  GPUSEG_HD void set_decision(Int3 p, const LocalIntensities& local, int darker, int brighter) const {
     decisions[p].bits = Decision::between(materials.label(darker), materials.label(brighter),
                                           static_cast<int>(local.halfway(darker, brighter)))
                             .bits;
@@ -71,43 +71,44 @@ struct ReadIntensities {
   GPUSEG_HD void operator()(Int3 p) const {
     const LocalIntensities local(materials, p);
     const int darker = local.below(static_cast<float>(intensities[p]));
-    decide(p, local, darker, darker + 1);
+    set_decision(p, local, darker, darker + 1);
   }
 };
 
-/// Judges a voxel again if its slope passes over a material.
-struct ReadSlopes {
-  ReadIntensities plain;
-  View<const u16> calm;  // smoothed more, for directions
-  int reach;             // voxels
+/// Reclassifies a voxel whose edge profile skips a material, as one from air to enamel skips dentine.
+struct ClassifyByEdgeProfile {
+  ClassifyByIntensity by_intensity;
+  View<const u16> presmoothed;  // smoothed more strongly, for the gradient's direction
+  int reach;                    // the most steps to follow the gradient, in voxels
 
   /// The intensity at the end of the slope from `p`: where it flattens or turns. `sign` is 1 for uphill.
-  GPUSEG_HD float follow(Int3 p, Float3 uphill, int sign) const {
-    constexpr int kFlatShare = 5;  // a step of under a fifth of the steepest so far ends the slope
-    int intensity = plain.intensities[p];
+  GPUSEG_HD float profile_end(Int3 p, Float3 uphill, int sign) const {
+    constexpr int kSteepestToFlat = 5;  // a step of under a fifth of the steepest so far ends the slope
+    int intensity = by_intensity.intensities[p];
     int steepest = 0;
     for (int i = 1; i <= reach; ++i) {
-      const int next = plain.intensities.clamped(p + nearest_int(uphill * static_cast<float>(sign * i)));
+      const int next =
+          by_intensity.intensities.clamped(p + nearest_int(uphill * static_cast<float>(sign * i)));
       const int rise = sign * (next - intensity);
       if (rise > 0) intensity = next;
-      if (rise * kFlatShare < steepest || rise < 0) break;
+      if (rise * kSteepestToFlat < steepest || rise < 0) break;
       steepest = max(steepest, rise);
     }
     return static_cast<float>(intensity);
   }
 
   GPUSEG_HD void operator()(Int3 p) const {
-    const LocalIntensities local(plain.materials, p);
-    Float3 uphill = to_float(differences(calm, p));
+    const LocalIntensities local(by_intensity.materials, p);
+    Float3 uphill = to_float(differences(presmoothed, p));
     uphill = uphill * (1 / max(1.0F, max(fabsf(uphill.x), max(fabsf(uphill.y), fabsf(uphill.z)))));
-    const int bottom = local.nearest(follow(p, uphill, -1));
+    const int bottom = local.nearest(profile_end(p, uphill, -1));
     if (bottom + 2 >= local.count) return;
-    const int top = local.nearest(follow(p, uphill, 1));
-    if (top - bottom > 1) plain.decide(p, local, bottom, top);
+    const int top = local.nearest(profile_end(p, uphill, 1));
+    if (top - bottom > 1) by_intensity.set_decision(p, local, bottom, top);
   }
 };
 
-/// The voxels that the decisions give a label, before anything is known about the tooth's shape.
+/// Whether a voxel's decision gives it `label` at the overview's own intensity.
 struct HasLabel {
   View<const u16> intensities;
   View<const Decision> decisions;

@@ -6,12 +6,13 @@
 namespace gpuseg {
 
 Enclosure::Enclosure(const Mask& walls) : size_(walls.size()) {
-  const Int3 size = Shadows<u32>::size_for(size_);
-  Volume<u32> shadows(walls.executor(), size * Int3{1, 1, 2 * Sweep::kCount});
+  const Int3 size = BlockedRays<u32>::size_for(size_);
+  Volume<u32> blocked(walls.executor(), size * Int3{1, 1, 2 * Sweep::kCount});
   Int3 bundles{0, 0, 2 * Sweep::kCount};
   for (int i = 0; i < Sweep::kCount; ++i) bundles = max(bundles, Sweep::number(i).bundles(size_));
-  for_each(walls.executor(), bundles, CastShadows{walls.view(), {shadows.data(), size}});
-  counts_ = generate(walls.executor(), word_grid(size_), CountShadows{walls.view(), {shadows.data(), size}});
+  for_each(walls.executor(), bundles, CastRays{walls.view(), {blocked.data(), size}});
+  counts_ =
+      generate(walls.executor(), word_grid(size_), CountBlockedRays{walls.view(), {blocked.data(), size}});
 }
 
 Mask Enclosure::at_least(int directions) const {

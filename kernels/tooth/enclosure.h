@@ -1,5 +1,6 @@
-// How closely walls surround each voxel: in how many of the 26 lattice directions a ray from it meets one.
-// Unlike filling holes, this finds a cavity that has openings, and it treats the three axes alike.
+// Cavity detection by ray casting: counts, for each voxel, the lattice directions (of 26) in which a ray from
+// it hits a wall. Unlike hole filling, this finds a cavity that has openings, and it treats the three axes
+// alike.
 #pragma once
 
 #include "kernels/core/volume.h"
@@ -10,7 +11,7 @@ class Enclosure {
  public:
   static constexpr int kDirections = 26;
 
-  /// The counts of 32 voxels, one binary digit in each word.
+  /// Bit-sliced counters for 32 voxels: word i holds bit i of each count.
   struct Counts {
     static constexpr int kDigits = 5;
     u32 digits[kDigits];

@@ -1,5 +1,5 @@
-// Rays are cast 32 at a time: a word holds a bundle of parallel rays, which are in shadow once they have met
-// a wall.
+// Functors behind enclosure.h. Rays are cast 32 at a time: a word holds a bundle of parallel rays, and a
+// ray's bit is set (blocked) once it has met a wall.
 #pragma once
 
 #include "kernels/tooth/enclosure.h"
@@ -28,21 +28,24 @@ struct Sweep {
   }
 };
 
-/// A volume of words for each way along each sweep. Rows have one more word than the mask's, for the shear.
+/// A volume of words for each of the two directions of each sweep. Rows have one more word than the mask's,
+/// for the shear.
 template <class Word>
-struct Shadows {
+struct BlockedRays {
   Word* words;
   Int3 size;
 
   static Int3 size_for(Int3 mask_size) { return word_grid(mask_size) + Int3{1, 0, 0}; }
-  GPUSEG_HD View<Word> operator[](int way) const { return {words + way * voxel_count(size), size}; }
+  GPUSEG_HD View<Word> operator[](int direction) const {
+    return {words + direction * voxel_count(size), size};
+  }
 };
 
-/// One bundle's walk along its lines. All 24 ways run at once, as `bundle.z`: even ones forwards, odd ones
-/// back.
-struct CastShadows {
+/// Traces one bundle of rays. `bundle.z` is one of 24 directions: even ones run forwards along a sweep, odd
+/// ones backwards.
+struct CastRays {
   MaskView walls;
-  Shadows<u32> shadows;
+  BlockedRays<u32> blocked;
 
   /// Narrows [first, last) to the steps t at which start + slope·t lies in [low, high).
   GPUSEG_HD static void clip(int start, int slope, int low, int high, int& first, int& last) {
@@ -64,16 +67,17 @@ struct CastShadows {
     int last = steps;
     clip(start.x, sweep.step.x, 1 - kWordBits, walls.size.x, first, last);
     clip(across, sweep.step[cross], 0, walls.size[cross], first, last);
-    const View<u32> out = shadows[bundle.z];
-    u32 shadow = 0;
+    const View<u32> out = blocked[bundle.z];
+    u32 hit = 0;
     for (int i = first; i < last; ++i) {
       const Int3 p = start + sweep.step * (bundle.z % 2 == 0 ? i : first + last - 1 - i);
-      if (shadow != ~0U) shadow |= walls.bits_from(p);
-      out[{(p.x >> 5) + 1, p.y, p.z}] = shadow;
+      if (hit != ~0U) hit |= walls.bits_from(p);
+      out[{(p.x >> 5) + 1, p.y, p.z}] = hit;
     }
   }
 };
 
+/// Adds 1 to the counter of each voxel whose bit is set in `carry`.
 GPUSEG_HD void increment(Enclosure::Counts& counts, u32 carry) {
   GPUSEG_UNROLL
   for (u32& digit : counts.digits) {
@@ -84,9 +88,9 @@ GPUSEG_HD void increment(Enclosure::Counts& counts, u32 carry) {
 }
 
 /// Adds up the 26 directions for one word.
-struct CountShadows {
+struct CountBlockedRays {
   MaskView walls;
-  Shadows<const u32> shadows;
+  BlockedRays<const u32> blocked;
 
   GPUSEG_HD Enclosure::Counts along_row(Int3 w) const {
     const u32 wall = walls.words[w];
@@ -101,9 +105,9 @@ struct CountShadows {
   GPUSEG_HD Enclosure::Counts operator()(Int3 w) const {
     Enclosure::Counts counts = along_row(w);
     GPUSEG_UNROLL
-    for (int way = 0; way < 2 * Sweep::kCount; ++way) {
-      const Sweep sweep = Sweep::number(way / 2);
-      const u32* pair = &shadows[way][w];
+    for (int direction = 0; direction < 2 * Sweep::kCount; ++direction) {
+      const Sweep sweep = Sweep::number(direction / 2);
+      const u32* pair = &blocked[direction][w];
       const int shear = sweep.shear(w[sweep.axis]);
       const u64 low = load_speculatively(pair, shear > 0);
       const u64 high = load_speculatively(pair + 1, w.x * kWordBits + shear < walls.size.x);
@@ -114,16 +118,17 @@ struct CountShadows {
   }
 };
 
+/// Compares the bit-sliced counters with `min_count`.
 struct CountsAtLeast {
   View<const Enclosure::Counts> counts;
-  int least;
+  int min_count;
   View<u32> out;
 
   GPUSEG_HD void operator()(Int3 w) const {
     u32 enough = ~0U;
     GPUSEG_UNROLL
     for (int i = 0; i < Enclosure::Counts::kDigits; ++i) {
-      enough = (least >> i & 1) != 0 ? enough & counts[w].digits[i] : enough | counts[w].digits[i];
+      enough = (min_count >> i & 1) != 0 ? enough & counts[w].digits[i] : enough | counts[w].digits[i];
     }
     out[w] = enough;
   }

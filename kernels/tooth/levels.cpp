@@ -31,35 +31,37 @@ float edge_ratio(float sigma) {
 
 }  // namespace
 
-LevelMap mean_level_map(const Volume<u16>& intensities, const Mask& samples, int shift, int usual) {
-  constexpr float kReach = 1.5F;        // cells
-  constexpr float kUsualShare = 0.02F;  // a few stray samples move the level little
+LevelMap mean_level_map(const Volume<u16>& intensities, const Mask& samples, int shift, int fallback) {
+  constexpr float kSigma = 1.5F;            // cells
+  constexpr float kFallbackWeight = 0.02F;  // a few stray samples move the level little
   const CellSums cells(intensities, samples, shift);
-  const Volume<u16> shares = smooth(cells.shares, all_axes(kReach));
-  const Volume<u16> sums = smooth(cells.sums, all_axes(kReach));
+  const Volume<u16> shares = smooth(cells.shares, all_axes(kSigma));
+  const Volume<u16> sums = smooth(cells.sums, all_axes(kSigma));
   return {generate(intensities.executor(), shares.size(),
-                   MeanOfCells{shares.view(), sums.view(), static_cast<float>(usual), kUsualShare}),
+                   MeanOfCells{shares.view(), sums.view(), static_cast<float>(fallback), kFallbackWeight}),
           shift};
 }
 
-LevelMap brightest_level_map(const Volume<u16>& intensities, const Mask& samples, int shift, int usual,
+LevelMap brightest_level_map(const Volume<u16>& intensities, const Mask& samples, int shift, int fallback,
                              int tolerance) {
   const CellSums cells(intensities, samples, shift);
   const auto means = generate(intensities.executor(), cells.shares.size(),
                               MeanOfCells{cells.shares.view(), cells.sums.view(), 0, 0});
-  return {generate(intensities.executor(), means.size(), BrightestOfCells{means.view(), usual, tolerance}),
+  return {generate(intensities.executor(), means.size(), BrightestOfCells{means.view(), fallback, tolerance}),
           shift};
 }
 
 float edge_blur(const Volume<u16>& intensities, int min_step) {
-  constexpr float kSharpest = 0.4F;
-  constexpr float kWidest = 4;
+  // The search range and resolution, in voxels. The ratio hardly changes beyond this range.
+  constexpr float kMinSigma = 0.4F;
+  constexpr float kMaxSigma = 4;
+  constexpr float kSigmaStep = 0.05F;
   const Int3 grid = ceil_div(intensities.size(), {1, EdgeRatioBin::kStride, EdgeRatioBin::kStride});
   const IntensityHistogram ratios(
       histogram(intensities.executor(), grid, EdgeRatioBin{intensities.view(), min_step}));
   const float ratio = ratios.median() / IntensityHistogram::kBinWidth / EdgeRatioBin::kBinsPerUnit;
-  float sigma = kSharpest;
-  while (sigma < kWidest && edge_ratio(sigma) < ratio) sigma += 0.05F;
+  float sigma = kMinSigma;
+  while (sigma < kMaxSigma && edge_ratio(sigma) < ratio) sigma += kSigmaStep;
   return sigma;
 }
 

@@ -1,4 +1,5 @@
-// The intensities of a tooth scan's materials as they vary from place to place, and the width of its edges.
+// Estimates each material's level (its typical intensity) as it varies across a tooth scan, and the blur of
+// the scan's edges.
 #pragma once
 
 #include "kernels/core/volume.h"
@@ -21,17 +22,17 @@ struct LevelMap {
   [[nodiscard]] LevelMapView view() const { return {cells.view(), shift}; }
 };
 
-/// The mean intensity of the `samples` within a few cells, or `usual` where there are none. It follows
-/// cupping.
-LevelMap mean_level_map(const Volume<u16>& intensities, const Mask& samples, int shift, int usual);
+/// The Gaussian-weighted local mean of the `samples` (normalised convolution), or `fallback` where there are
+/// none. It follows the cupping that beam hardening causes.
+LevelMap mean_level_map(const Volume<u16>& intensities, const Mask& samples, int shift, int fallback);
 
-/// The intensity of the brightest material among the `samples` in a cell and its neighbours, or `usual` where
-/// there are none. Cells within `tolerance` of each other hold the same material.
-LevelMap brightest_level_map(const Volume<u16>& intensities, const Mask& samples, int shift, int usual,
+/// The intensity of the brightest material among the `samples` in a cell and its neighbours, or `fallback`
+/// where there are none. Cells within `tolerance` of each other hold the same material.
+LevelMap brightest_level_map(const Volume<u16>& intensities, const Mask& samples, int shift, int fallback,
                              int tolerance);
 
-/// The standard deviation, in voxels, of the Gaussian that best explains edges of at least `min_step`
-/// intensities.
+/// The standard deviation, in voxels, of the Gaussian blur that best explains edges with a contrast of at
+/// least `min_step`. Waits for the GPU.
 float edge_blur(const Volume<u16>& intensities, int min_step);
 
 }  // namespace gpuseg

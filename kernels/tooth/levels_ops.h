@@ -6,8 +6,8 @@
 
 namespace gpuseg {
 
-/// For each cell, the share of its voxels that are samples, and their intensities summed over all its voxels.
-/// Both are on the scale of intensities, so they can be smoothed like any image and then divided.
+/// For each cell, the fraction of its voxels that are samples, and the samples' total intensity divided by
+/// the cell's volume. Both are scaled to 16 bits, so they can be smoothed like any image and then divided.
 struct SumCells {
   View<const u16> intensities;
   MaskView samples;
@@ -33,20 +33,22 @@ struct SumCells {
 
 struct MeanOfCells {
   View<const u16> shares, sums;
-  float usual;
-  float usual_share;  // the weight of the usual intensity
+  float fallback;
+  float fallback_weight;  // as a fraction of a cell full of samples
 
   GPUSEG_HD int operator()(Int3 cell) const {
-    const float share = static_cast<float>(shares[cell]) / kMaxIntensity + usual_share;
-    const float mean = (static_cast<float>(sums[cell]) + usual * usual_share) / max(share, 1e-6F);
+    constexpr float kMinShare = 1e-6F;  // avoids 0/0 in an empty cell
+    const float share = static_cast<float>(shares[cell]) / kMaxIntensity + fallback_weight;
+    const float mean = (static_cast<float>(sums[cell]) + fallback * fallback_weight) / max(share, kMinShare);
     return static_cast<int>(min<float>(mean, kMaxIntensity));
   }
 };
 
-/// Cells without samples hold 0.
+/// The mean of the cells in a 3×3×3 window that are within `tolerance` of its brightest. Cells without
+/// samples hold 0 in `means`.
 struct BrightestOfCells {
   View<const int> means;
-  int usual, tolerance;
+  int fallback, tolerance;
 
   GPUSEG_HD int operator()(Int3 cell) const {
     int around[kWindowVoxels];
@@ -54,7 +56,7 @@ struct BrightestOfCells {
     GPUSEG_UNROLL
     for (int i = 0; i < kWindowVoxels; ++i)
       brightest = max(brightest, around[i] = means.clamped(cell + window_step(i)));
-    if (brightest == 0) return usual;
+    if (brightest == 0) return fallback;
     int sum = 0;
     int count = 0;
     GPUSEG_UNROLL
@@ -78,16 +80,22 @@ struct EdgeRatioBin {
   GPUSEG_HD int operator()(Int3 p) const {
     p = p * Int3{1, kStride, kStride};
     const Int3 near = dense_differences(intensities, p);
-    const int most = max(abs(near.x), max(abs(near.y), abs(near.z)));
-    if (4 * most < min_step || 2 * (abs(near.x) + abs(near.y) + abs(near.z)) > 3 * most) return kNoBin;
-    const Int3 step = abs(near.x) == most   ? Int3{1, 0, 0}
-                      : abs(near.y) == most ? Int3{0, 1, 0}
-                                            : Int3{0, 0, 1};
+    const int steepest = max(abs(near.x), max(abs(near.y), abs(near.z)));
+    // An edge with σ up to 3 voxels rises by a quarter of its contrast over 2 voxels. Less is skipped.
+    constexpr int kMaxContrastToRise = 4;
+    // The edge must face along an axis: the other two differences sum to at most half the steepest.
+    constexpr int kMinAxialRatio = 2;
+    if (kMaxContrastToRise * steepest < min_step ||
+        kMinAxialRatio * (abs(near.x) + abs(near.y) + abs(near.z)) > (kMinAxialRatio + 1) * steepest)
+      return kNoBin;
+    const Int3 step = abs(near.x) == steepest   ? Int3{1, 0, 0}
+                      : abs(near.y) == steepest ? Int3{0, 1, 0}
+                                                : Int3{0, 0, 1};
     const auto rise = [&](int from, int to) {
       return abs(intensities.clamped(p + step * to) - intensities.clamped(p + step * from));
     };
-    if (rise(0, 2) > most || rise(-2, 0) > most || rise(-3, 3) < min_step) return kNoBin;
-    return min(rise(-3, 3) * kBinsPerUnit / most, kHistogramBins - 1);
+    if (rise(0, 2) > steepest || rise(-2, 0) > steepest || rise(-3, 3) < min_step) return kNoBin;
+    return min(rise(-3, 3) * kBinsPerUnit / steepest, kHistogramBins - 1);
   }
 };
 

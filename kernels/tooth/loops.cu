@@ -9,8 +9,8 @@
 
 namespace gpuseg {
 
-GPUSEG_FOR_EACH(ReadIntensities);
-GPUSEG_FOR_EACH(InMask<ReadSlopes>);
+GPUSEG_FOR_EACH(ClassifyByIntensity);
+GPUSEG_FOR_EACH(InMask<ClassifyByEdgeProfile>);
 GPUSEG_SELECT(InMask<HasLabel>);
 GPUSEG_SELECT(InMask<InDarkTube>);
 GPUSEG_FOR_EACH(InMask<FinaliseDecision>);
@@ -18,12 +18,12 @@ GPUSEG_FOR_EACH(InMask<NumberTooth>);
 GPUSEG_GENERATE(DecideAsPublished);
 GPUSEG_GENERATE(HighByte);
 GPUSEG_GENERATE(ToothNumber);
-GPUSEG_FOR_EACH(Stimulate);
+GPUSEG_FOR_EACH(ComputeStimulus);
 GPUSEG_FOR_EACH(LabelTeeth);
 
-GPUSEG_FOR_EACH(CastShadows);
+GPUSEG_FOR_EACH(CastRays);
 GPUSEG_FOR_EACH(CountsAtLeast);
-GPUSEG_GENERATE(CountShadows);
+GPUSEG_GENERATE(CountBlockedRays);
 
 GPUSEG_FOR_EACH(SumCells);
 GPUSEG_GENERATE(MeanOfCells);

@@ -31,12 +31,13 @@ struct DecisionRuns {
   }
 };
 
-/// S of Eq. 14. Voxels that cannot be pulp get the full stimulus, as dentine does.
-struct Stimulate {
+/// The stimulus S of the pulse-coupled neural network (PCNN; Wang et al. 2016, Eq. 14), from 0 to 255. Voxels
+/// that cannot be pulp get 255.
+struct ComputeStimulus {
   DecisionRuns runs;
   Placed<const u16> intensities;
   float neutral;  // the stimulus at a decision's threshold
-  float gain;     // for each intensity above it
+  float gain;     // stimulus per intensity unit
   Placed<u8> stimulus;
 
   GPUSEG_HD void operator()(Int3 run) const {
@@ -52,10 +53,12 @@ struct Stimulate {
   }
 };
 
+/// Gives each voxel its decision's darker or brighter label: by the PCNN's output where the darker is pulp,
+/// and otherwise by the threshold.
 struct LabelTeeth {
   DecisionRuns runs;
   Placed<const u16> intensities;
-  Placed<const u8> pulses;  // null if the threshold is to decide the pulp too
+  Placed<const u8> pulses;  // the PCNN's output Y; null to use the threshold for the pulp too
   int max_pulp_pulse;
   Placed<u8> labels;
 

@@ -1,26 +1,57 @@
 """Tissue labels for CT scans of teeth and T1 MRI scans of brains, on NVIDIA GPUs or the CPU.
 
-A scan is a path, a NumPy array or a nibabel image. Arrays are indexed [x, y, z], as in nibabel.
-`gpuseg.cluster` spreads a study over a Dask cluster.
+A scan is a path, a NumPy array, a nibabel image or a `RawFile`. Arrays are indexed [x, y, z], as in nibabel.
+`gpuseg.study` labels many scans into a folder, and `gpuseg.cluster` spreads that over a Dask cluster.
 """
 
 from . import cluster
-from ._core import Error, __version__
+from ._core import (
+    Cancelled,
+    DeviceError,
+    Error,
+    InputError,
+    OutOfMemory,
+    OutputError,
+    SettingError,
+    __version__,
+)
+from ._inputs import RawFile, RawLayout
 from ._jobs import Result, brain, compare, measure, tooth, train
 from ._kernels import LevelSet, entropy, gfrls, pcnn
+from ._settings import Paper
+from ._study import ScansFailed, read_scan_list, study
+from ._tools import MeshPart, Phantom, devices, info, mesh, phantom
 
 __all__ = [
+    "Cancelled",
+    "DeviceError",
     "Error",
+    "InputError",
     "LevelSet",
+    "MeshPart",
+    "OutOfMemory",
+    "OutputError",
+    "Paper",
+    "Phantom",
+    "RawFile",
+    "RawLayout",
     "Result",
+    "ScansFailed",
+    "SettingError",
     "__version__",
     "brain",
     "cluster",
     "compare",
+    "devices",
     "entropy",
     "gfrls",
+    "info",
     "measure",
+    "mesh",
     "pcnn",
+    "phantom",
+    "read_scan_list",
+    "study",
     "tooth",
     "train",
 ]

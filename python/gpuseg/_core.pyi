@@ -1,18 +1,25 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-_Scan: TypeAlias = Path | Array
+_Scan: TypeAlias = Path | Array | RawFile
 _Spacing: TypeAlias = Sequence[float] | None
 _Affine: TypeAlias = Sequence[Sequence[float]] | None
-_Processor: TypeAlias = tuple[str, int]
+_JobSettings: TypeAlias = ToothSettings | BrainSettings
 
 __version__: str
+DEFAULT_DEVICE: str
 
 class Error(RuntimeError): ...
+class InputError(Error): ...
+class SettingError(InputError): ...
+class OutputError(Error): ...
+class OutOfMemory(Error, MemoryError): ...
+class DeviceError(Error): ...
+class Cancelled(Error): ...
 
 class Array:
     def __init__(
@@ -27,59 +34,69 @@ class Array:
         /,
     ) -> None: ...
 
+class RawFile:
+    def __init__(self, path: Path, layout: RawLayout, /) -> None: ...
+
+class CallOptions:
+    def __init__(
+        self, device: str, threads: int, progress: Callable[[str, float, float], object] | None, /
+    ) -> None: ...
+
+# The settings are filled by name. These are the fields whose defaults the package shows.
+class LevelSetSettings:
+    alpha: float
+    sigma: float
+    iterations: int
+
+class NetworkSettings:
+    decays: list[float]
+    gains: list[float]
+    beta: float
+    levels: int
+    iterations: int
+
 class ToothSettings:
-    def __init__(self, spacing: _Spacing, method: str, levels: Sequence[float], /) -> None: ...
-
-class BrainSettings:
-    def __init__(
-        self, spacing: _Spacing, mask: _Scan | None, model: Path | str, probabilities: bool, /
-    ) -> None: ...
-
-class Share:
-    def __init__(
-        self,
-        scans: Sequence[Path],
-        folder: Path,
-        shard: int,
-        shards: int,
-        force: bool,
-        formats: Sequence[str],
-        /,
-    ) -> None: ...
+    method: Literal["default", "paper"]
 
 class Training:
-    def __init__(
-        self,
-        scans: Sequence[_Scan],
-        labels: Sequence[_Scan],
-        masks: Sequence[_Scan],
-        features: str,
-        classifier: str,
-        seed: int,
-        force: bool,
-        /,
-    ) -> None: ...
+    features: Literal["intensity", "neighbours", "entropy", "neighbour-entropy", "all"]
+    classifier: Literal["mlp", "bayes"]
+    seed: int
+
+class PhantomSettings:
+    seed: int
+
+class RawLayout: ...
+class PaperSettings: ...
+class BrainSettings: ...
+class Share: ...
+class MeshSettings: ...
 
 def label(
-    scan: _Scan, settings: ToothSettings | BrainSettings, processor: _Processor, /
+    scan: _Scan, settings: _JobSettings, options: CallOptions, /
 ) -> tuple[list[int], _Affine, NDArray[np.uint8], dict[str, NDArray[np.float32]], str]: ...
-def label_share(share: Share, settings: ToothSettings | BrainSettings, processor: _Processor, /) -> str: ...
-def train(training: Training, model: Path, processor: _Processor, /) -> dict[str, float]: ...
-def compare(labels: _Scan, truth: _Scan, processor: _Processor, /) -> str: ...
+def label_share(share: Share, settings: _JobSettings, options: CallOptions, /) -> str: ...
+def read_scan_list(file: Path, /) -> list[Path]: ...
+def train(training: Training, model: Path, options: CallOptions, /) -> dict[str, float]: ...
+def compare(labels: _Scan, truth: _Scan, spacing: _Spacing, options: CallOptions, /) -> str: ...
 def measure(
-    labels: _Scan, kind: str, spacing: _Spacing, scan: _Scan | None, processor: _Processor, /
-) -> str: ...
-def gfrls(
-    image: Array, start: Array, alpha: float, sigma: float, iterations: int, processor: _Processor, /
-) -> tuple[NDArray[np.uint8], int, bool]: ...
-def pcnn(
-    stimulus: Array,
-    decays: Sequence[float],
-    gains: Sequence[float],
-    beta: float,
-    levels: int,
-    iterations: int,
-    processor: _Processor,
+    labels: _Scan,
+    kind: str,
+    spacing: _Spacing,
+    scan: _Scan | None,
+    canals: Path | None,
+    force: bool,
+    options: CallOptions,
     /,
-) -> NDArray[np.uint8]: ...
-def entropy(image: Array, centres: Sequence[float], processor: _Processor, /) -> NDArray[np.float32]: ...
+) -> tuple[str, list[str]]: ...
+def mesh(
+    labels: _Scan, output: Path, settings: MeshSettings, options: CallOptions, /
+) -> tuple[list[tuple[str, int, float, float]], list[str]]: ...
+def info(scan: _Scan, options: CallOptions, /) -> tuple[str, list[str]]: ...
+def phantom(settings: PhantomSettings, folder: Path, options: CallOptions, /) -> tuple[Path, Path]: ...
+def devices(check: bool, options: CallOptions, /) -> str: ...
+def gfrls(
+    image: Array, start: Array, settings: LevelSetSettings, options: CallOptions, /
+) -> tuple[NDArray[np.uint8], int, bool]: ...
+def pcnn(stimulus: Array, settings: NetworkSettings, options: CallOptions, /) -> NDArray[np.uint8]: ...
+def entropy(image: Array, centres: Sequence[float], options: CallOptions, /) -> NDArray[np.float32]: ...

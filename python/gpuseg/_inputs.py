@@ -1,9 +1,10 @@
-"""Users' paths, arrays, images and options, as the library takes them."""
+"""Users' paths, arrays, images and raw files, as the library takes them."""
 
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, Protocol, TypeAlias, runtime_checkable
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,10 +25,35 @@ class Image(Protocol):
 
 
 PathLike: TypeAlias = str | os.PathLike[str]
-Scan: TypeAlias = PathLike | NDArray[Any] | Image
+
+
+@dataclass(frozen=True)
+class RawLayout:
+    """What a file with no header holds. x runs fastest. `type` is such as "uint16"."""
+
+    size: Sequence[int]
+    type: str
+    big_endian: bool = False
+    offset: int = 0
+
+    def for_library(self) -> _core.RawLayout:
+        layout = _core.RawLayout()
+        for name, value in vars(self).items():
+            setattr(layout, name, value)
+        return layout
+
+
+@dataclass(frozen=True)
+class RawFile:
+    """A scan in a file with no header."""
+
+    path: PathLike
+    layout: RawLayout
+
+
+Scan: TypeAlias = PathLike | NDArray[Any] | Image | RawFile
 Numbers: TypeAlias = Sequence[float] | NDArray[Any]
 Spacing: TypeAlias = float | Numbers | None
-Method: TypeAlias = Literal["default", "paper"]
 
 MM_PER_UNIT = {"meter": 1000.0, "micron": 0.001}
 
@@ -37,7 +63,7 @@ def lengths(spacing: Spacing) -> list[float] | None:
         return None
     numbers: list[float] = np.asarray(spacing, float).ravel().tolist()
     if len(numbers) not in (1, 3) or not min(numbers) > 0:
-        raise _core.Error(f"spacing: expected one positive length in mm or three, not {spacing}")
+        raise _core.SettingError(f"spacing: expected one positive length in mm or three, not {spacing}")
     return numbers * (3 // len(numbers))
 
 
@@ -49,14 +75,14 @@ def borrow(
     affine: Sequence[Sequence[float]] | None = None,
 ) -> _core.Array:
     if np.ma.isMaskedArray(voxels):
-        raise _core.Error("a masked array's mask would be ignored; give its .filled(0) instead")
+        raise _core.InputError("a masked array's mask would be ignored; give its .filled(0) instead")
     voxels = np.asarray(voxels)
     if voxels.ndim < 3 or any(size != 1 for size in voxels.shape[3:]):
-        raise _core.Error(f"expected one volume with three axes, not an array of shape {voxels.shape}")
+        raise _core.InputError(f"expected one volume with three axes, not an array of shape {voxels.shape}")
     if voxels.dtype == bool:
         voxels = voxels.view(np.uint8)
     elif voxels.dtype.kind not in "iuf":
-        raise _core.Error(f"expected an array of real numbers, not of {voxels.dtype}")
+        raise _core.InputError(f"expected an array of real numbers, not of {voxels.dtype}")
     elif voxels.dtype.kind == "f" and voxels.itemsize not in (4, 8):
         voxels = voxels.astype(np.float32)
     native = np.require(voxels.reshape(voxels.shape[:3]), requirements="A").view(
@@ -82,29 +108,15 @@ def borrow_image(image: Image) -> _core.Array:
     return borrow(voxels, *scale, spacing, (unit * image.affine[:3]).tolist() if placed else None)
 
 
-def source(scan: Scan, array_spacing: Spacing = None) -> Path | _core.Array:
+def source(scan: Scan, array_spacing: Spacing = None) -> Path | _core.Array | _core.RawFile:
     if isinstance(scan, str | os.PathLike):
         return Path(scan)
+    if isinstance(scan, RawFile):
+        return _core.RawFile(Path(scan.path), scan.layout.for_library())
     if isinstance(scan, np.ndarray):
         return borrow(scan, spacing=lengths(array_spacing))
     if isinstance(scan, Image):
         return borrow_image(scan)
-    raise TypeError(f"expected a path, a NumPy array or a nibabel image, not {type(scan).__name__}")
-
-
-def tooth_settings(
-    spacing: Spacing = None, method: Method = "default", levels: Numbers | None = None
-) -> _core.ToothSettings:
-    return _core.ToothSettings(lengths(spacing), method, [] if levels is None else list(map(float, levels)))
-
-
-def brain_settings(
-    spacing: Spacing = None,
-    mask: Scan | None = None,
-    model: PathLike | None = None,
-    probabilities: bool = False,
-) -> _core.BrainSettings:
-    given = None if mask is None else source(mask)
-    return _core.BrainSettings(
-        lengths(spacing), given, "" if model is None else Path(model), bool(probabilities)
+    raise TypeError(
+        f"expected a path, a NumPy array, a nibabel image or a RawFile, not {type(scan).__name__}"
     )

@@ -1,20 +1,36 @@
-"""The program's commands as functions. `device` and `threads` are its options; 0 is all cores."""
+"""The commands that label, train, compare and measure.
+
+`device` and `threads` are the program's options; 0 threads is all cores.
+"""
 
 import json
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._inputs import Method, Numbers, PathLike, Scan, Spacing, brain_settings, lengths, source, tooth_settings
+from ._core import DEFAULT_DEVICE, CallOptions
+from ._inputs import Numbers, PathLike, Scan, Spacing, lengths, source
+from ._settings import (
+    DEFAULT_METHOD,
+    Kind,
+    Method,
+    Paper,
+    Progress,
+    brain_settings,
+    filled,
+    output_path,
+    tooth_settings,
+    warn,
+)
 
 if TYPE_CHECKING:
     from nibabel.nifti1 import Nifti1Image
+
+_TRAINING = _core.Training()
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,19 +55,18 @@ class Result:
         from nibabel.nifti1 import Nifti1Image
 
         if self.affine is None:
-            raise _core.Error("the scan states no voxel size, and nibabel would make one up; give spacing=")
+            raise _core.InputError(
+                "the scan states no voxel size, and nibabel would make one up; give spacing="
+            )
         image = Nifti1Image(self.labels, self.affine)
         image.header.set_xyzt_units("mm")
         return image
 
 
-def _label(
-    scan: Scan, settings: _core.ToothSettings | _core.BrainSettings, processor: tuple[str, int]
-) -> Result:
-    size, affine, labels, flat_maps, text = _core.label(source(scan), settings, processor)
+def _label(scan: Scan, settings: _core.ToothSettings | _core.BrainSettings, options: CallOptions) -> Result:
+    size, affine, labels, flat_maps, text = _core.label(source(scan), settings, options)
     record = json.loads(text)
-    for warning in record["warnings"]:
-        warnings.warn(warning, stacklevel=3)
+    warn(record["warnings"], depth=2)
     maps = {name: values.reshape(size, order="F") for name, values in flat_maps.items()}
     tissues = record["tissues"]
     return Result(
@@ -69,17 +84,23 @@ def tooth(
     scan: Scan,
     spacing: Spacing = None,
     *,
-    method: Method = "default",
+    method: Method = DEFAULT_METHOD,
     levels: Numbers | None = None,
-    device: str = "auto",
+    without: Literal["gfrls", "pcnn"] | None = None,
+    paper: Paper | None = None,
+    progress: Progress = None,
+    device: str = DEFAULT_DEVICE,
     threads: int = 0,
 ) -> Result:
     """Labels 1 enamel, 2 dentine, 3 pulp and 4 filling in a CT scan of extracted teeth.
 
     `spacing` is the voxel size in mm, as one length or as x, y and z. `levels` fixes the values of
-    background, pulp, dentine and any enamel and filling, which are otherwise estimated.
+    background, pulp, dentine and any enamel and filling, which are otherwise estimated. `without` puts a
+    plain threshold in place of one algorithm, and `paper` sets the parameters of the method "paper".
     """
-    return _label(scan, tooth_settings(spacing, method, levels), (device, threads))
+    return _label(
+        scan, tooth_settings(spacing, method, levels, without, paper), CallOptions(device, threads, progress)
+    )
 
 
 def brain(
@@ -89,14 +110,17 @@ def brain(
     mask: Scan | None = None,
     model: PathLike | None = None,
     probabilities: bool = False,
-    device: str = "auto",
+    progress: Progress = None,
+    device: str = DEFAULT_DEVICE,
     threads: int = 0,
 ) -> Result:
     """Labels 1 CSF, 2 grey matter and 3 white matter in a T1 scan, stripped or of a whole head.
 
     `mask` is placed by its geometry; a plain array must have the scan's shape. `model` is from `train`.
     """
-    return _label(scan, brain_settings(spacing, mask, model, probabilities), (device, threads))
+    return _label(
+        scan, brain_settings(spacing, mask, model, probabilities), CallOptions(device, threads, progress)
+    )
 
 
 def train(
@@ -106,11 +130,12 @@ def train(
     *,
     masks: Scan | Sequence[Scan] = (),
     spacing: Spacing = None,
-    features: Literal["intensity", "neighbours", "entropy", "neighbour-entropy", "all"] = "all",
-    classifier: Literal["mlp", "bayes"] = "mlp",
-    seed: int = 1,
+    features: Literal["intensity", "neighbours", "entropy", "neighbour-entropy", "all"] = _TRAINING.features,
+    classifier: Literal["mlp", "bayes"] = _TRAINING.classifier,
+    seed: int = _TRAINING.seed,
     force: bool = False,
-    device: str = "auto",
+    progress: Progress = None,
+    device: str = DEFAULT_DEVICE,
     threads: int = 0,
 ) -> dict[str, float]:
     """Writes a brain model, and returns each tissue's Dice on held-out voxels. Label 0 means not labelled.
@@ -118,37 +143,55 @@ def train(
     `spacing` is the voxel size of those scans that are plain arrays.
     """
 
-    def sources(given: Scan | Sequence[Scan]) -> list[Path | _core.Array]:
+    def sources(given: Scan | Sequence[Scan]) -> list[object]:
         several = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
         return [source(scan, spacing) for scan in several]
 
-    training = _core.Training(
-        sources(scans), sources(labels), sources(masks), features, classifier, seed, force
+    training = filled(
+        _core.Training(),
+        scans=sources(scans),
+        labels=sources(labels),
+        masks=sources(masks),
+        features=features,
+        classifier=classifier,
+        seed=seed,
+        force=force,
     )
-    return _core.train(training, Path(model), (device, threads))
+    return _core.train(training, output_path(model), CallOptions(device, threads, progress))
 
 
 def compare(
-    labels: Scan, truth: Scan, spacing: Spacing = None, *, device: str = "auto", threads: int = 0
+    labels: Scan, truth: Scan, spacing: Spacing = None, *, device: str = DEFAULT_DEVICE, threads: int = 0
 ) -> dict[str, Any]:
     """Overlap, distance and volume measures, as `gpuseg compare --json` prints them.
 
-    `spacing` is the voxel size of plain arrays; without one, distances are in voxels.
+    `spacing` is the voxel size of plain arrays or, if neither map is one, replaces that of both. Without a
+    voxel size, distances are in voxels.
     """
-    return dict(json.loads(_core.compare(source(labels, spacing), source(truth, spacing), (device, threads))))
+    replaced = None if isinstance(labels, np.ndarray) or isinstance(truth, np.ndarray) else lengths(spacing)
+    options = CallOptions(device, threads, None)
+    return dict(json.loads(_core.compare(source(labels, spacing), source(truth, spacing), replaced, options)))
 
 
 def measure(
     labels: Scan,
     spacing: Spacing = None,
     *,
-    kind: Literal["tooth", "brain"] | None = None,
+    kind: Kind | None = None,
     scan: Scan | None = None,
-    device: str = "auto",
+    canals: PathLike | None = None,
+    force: bool = False,
+    device: str = DEFAULT_DEVICE,
     threads: int = 0,
 ) -> dict[str, Any]:
-    """The measurements again, for labels that were corrected, as `gpuseg measure --json` prints them."""
+    """The measurements again, for labels that were corrected, as `gpuseg measure --json` prints them.
+
+    Without `kind` or a sidecar, it guesses and warns. `canals` is a CSV file for a tooth's canals.
+    """
     values = None if scan is None else source(scan)
-    return dict(
-        json.loads(_core.measure(source(labels), kind or "", lengths(spacing), values, (device, threads)))
+    table = None if canals is None else output_path(canals)
+    text, warnings = _core.measure(
+        source(labels), kind or "", lengths(spacing), values, table, force, CallOptions(device, threads, None)
     )
+    warn(warnings)
+    return dict(json.loads(text))

@@ -7,7 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
+from ._core import DEFAULT_DEVICE, CallOptions
 from ._inputs import borrow
+from ._settings import filled
+
+_GFRLS = _core.LevelSetSettings()
+_PCNN = _core.NetworkSettings()
 
 
 class LevelSet(NamedTuple):
@@ -20,15 +25,16 @@ def gfrls(
     image: NDArray[np.uint8],
     start: NDArray[Any],
     *,
-    alpha: float = 25,
-    sigma: float = 1,
-    iterations: int = 200,
-    device: str = "auto",
+    alpha: float = _GFRLS.alpha,
+    sigma: float = _GFRLS.sigma,
+    iterations: int = _GFRLS.iterations,
+    device: str = DEFAULT_DEVICE,
     threads: int = 0,
 ) -> LevelSet:
     """Evolves the level set from the mask `start` until nothing changes. The bright region ends up inside."""
+    settings = filled(_core.LevelSetSettings(), alpha=alpha, sigma=sigma, iterations=iterations)
     inside, done, converged = _core.gfrls(
-        borrow(image), borrow(np.asarray(start, bool)), alpha, sigma, iterations, (device, threads)
+        borrow(image), borrow(np.asarray(start, bool)), settings, CallOptions(device, threads, None)
     )
     return LevelSet(inside.view(bool).reshape(image.shape, order="F"), done, converged)
 
@@ -36,27 +42,32 @@ def gfrls(
 def pcnn(
     stimulus: NDArray[np.uint8],
     *,
-    decays: Sequence[float] = (0.7, 1, 1),
-    gains: Sequence[float] = (0.1, 1, 0.2),
-    beta: float = 0.2,
-    levels: int = 8,
-    iterations: int = 6,
-    device: str = "auto",
+    decays: Sequence[float] = tuple(_PCNN.decays),
+    gains: Sequence[float] = tuple(_PCNN.gains),
+    beta: float = _PCNN.beta,
+    levels: int = _PCNN.levels,
+    iterations: int = _PCNN.iterations,
+    device: str = DEFAULT_DEVICE,
     threads: int = 0,
 ) -> NDArray[np.uint8]:
     """The network's last output in each slice of constant z, from 1 to `levels`.
 
     A stimulus of 255 stands for 1. `decays` and `gains` are those of feeding, linking and threshold.
     """
-    output = _core.pcnn(borrow(stimulus), decays, gains, beta, levels, iterations, (device, threads))
+    settings = filled(
+        _core.NetworkSettings(), decays=decays, gains=gains, beta=beta, levels=levels, iterations=iterations
+    )
+    output = _core.pcnn(borrow(stimulus), settings, CallOptions(device, threads, None))
     return output.reshape(stimulus.shape, order="F")
 
 
 def entropy(
-    image: NDArray[np.uint8], centres: Sequence[float], *, device: str = "auto", threads: int = 0
+    image: NDArray[np.uint8], centres: Sequence[float], *, device: str = DEFAULT_DEVICE, threads: int = 0
 ) -> NDArray[np.float32]:
     """The entropies in bits, along a fourth axis, of three k-means clusters in each voxel's 3×3×3 window.
 
-    The clusters start from the three rising greys `centres`. Voxels that are 0 belong to none.
+    The clusters start from the three rising intensities `centres`. Voxels that are 0 belong to none.
     """
-    return _core.entropy(borrow(image), centres, (device, threads)).reshape((*image.shape, 3), order="F")
+    return _core.entropy(borrow(image), centres, CallOptions(device, threads, None)).reshape(
+        (*image.shape, 3), order="F"
+    )

@@ -31,8 +31,8 @@ void check(const BlockLayout& layout) {
 }
 
 void slice_names(std::string_view text) {
-  const std::vector<std::string> names = words_of(text, "\n");
-  require(in_unbroken_order(find_slice_series({names.begin(), names.end()}), 2).size() >= 2);
+  const std::vector<std::string> names = split(text, "\n");
+  require(consecutive_slices(find_slice_series({names.begin(), names.end()}), 2).size() >= 2);
 }
 
 void model_file(std::string_view text) {

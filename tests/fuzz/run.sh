@@ -5,10 +5,10 @@ cd "$(dirname "$0")/../.."
 out=build/fuzz
 mkdir -p "$out"
 sources=(tests/fuzz/fuzz.cpp host/brain/model_file.cpp
-  host/io/{nifti_reader,nrrd_header,metaimage_header,nrecon_log,stack_description,slice_series}.cpp
-  host/io/{text,geometry,samples,scan_reader,block_reader,input_file}.cpp)
-clang++ -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -DGPUSEG_WITH_CUDA=0 \
-  -I. -Ibuild/generated -isystem /usr/include/nifti "${sources[@]}" -lfmt -lnifti2 -lisal -lpugixml -o "$out/fuzz"
+  host/io/formats/{nifti_reader,nrrd_header,metaimage_header,nrecon_log,stack_description,slice_series,block_reader}.cpp
+  host/core/{text,geometry}.cpp host/io/{samples,scan_reader,input_file}.cpp)
+clang++ -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined,float-cast-overflow -fno-sanitize-recover=all -DGPUSEG_WITH_CUDA=0 \
+  -I. -Ihost/include -Ibuild/generated -isystem /usr/include/nifti "${sources[@]}" -lfmt -lnifti2 -lisal -lpugixml -o "$out/fuzz"
 
 declare -A running
 for seeds in tests/fuzz/seeds/*; do

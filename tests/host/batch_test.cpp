@@ -1,31 +1,37 @@
 // The workers, and what killed runs leave behind. tests/python/test_batch.py drives whole studies.
-#include <atomic>
+#include <condition_variable>
 
 #include "tests/support/small_study.h"
 
 namespace gpuseg::test {
 namespace {
 
-/// Each scan claims 100 bytes, and the most that were ever in flight is kept.
-class CountingJob final : public Job {
+/// Each scan claims 100 bytes, and is held at its start until `wanted` scans have been in flight at once.
+class OverlappingJob final : public ToothJob {
  public:
-  [[nodiscard]] std::vector<Tissue> tissues() const override { return tooth_.tissues(); }
-  [[nodiscard]] Json settings() const override { return tooth_.settings(); }
-  [[nodiscard]] std::size_t memory_bytes(const ScanHeader& /*scan*/) const override { return 100; }
-  [[nodiscard]] Findings run(const Task& task) const override {
-    const int now = ++in_flight_;
-    for (int seen = most; now > seen && !most.compare_exchange_weak(seen, now);) {
-    }
-    Findings findings = tooth_.run(task);
-    --in_flight_;
-    return findings;
-  }
+  explicit OverlappingJob(int wanted) : wanted_(wanted) {}
 
-  mutable std::atomic<int> most = 0;
+  [[nodiscard]] std::size_t memory_bytes(const ScanHeader& /*scan*/) const override { return 100; }
+  [[nodiscard]] int max_in_flight() const { return max_in_flight_; }
 
  private:
-  ToothJob tooth_{{}};
-  mutable std::atomic<int> in_flight_ = 0;
+  [[nodiscard]] JobResult label(const Task& task, StageTimes& times) const override {
+    std::unique_lock lock(mutex_);
+    max_in_flight_ = max(max_in_flight_, ++in_flight_);
+    changed_.notify_all();
+    // The time limit only turns a batch that never overlaps from a hang into a failure.
+    changed_.wait_for(lock, std::chrono::seconds(30), [&] { return max_in_flight_ >= wanted_; });
+    lock.unlock();
+    JobResult result = ToothJob::label(task, times);
+    lock.lock();
+    --in_flight_;
+    return result;
+  }
+
+  int wanted_;
+  mutable std::mutex mutex_;
+  mutable std::condition_variable changed_;
+  mutable int in_flight_ = 0, max_in_flight_ = 0;
 };
 
 }  // namespace
@@ -33,24 +39,26 @@ class CountingJob final : public Job {
 // Each worker has one thread here, so this runs under ThreadSanitizer, which cannot see into TBB.
 TEST_CASE("workers side by side give the labels of single runs" * doctest::test_suite("workers")) {
   const SmallStudy study(8);
-  study.check(study.run({{std::nullopt, 4, ""}}));
+  const OverlappingJob job(4);
+  study.check(study.run({{std::nullopt, 4, ""}}, job));
+  CHECK(job.max_in_flight() == 4);
 }
 
 TEST_CASE("the scans in flight are bounded by their bytes") {
   SmallStudy study(6);
   for (const int bytes : {250, 10}) {
-    study.options.memory_bytes = bytes;
-    const CountingJob job;
+    study.memory_bytes = bytes;
+    const OverlappingJob job(max(bytes / 100, 1));
     study.check(study.run({{std::nullopt, 6, ""}}, job));
-    CHECK(job.most <= max(bytes / 100, 1));
+    CHECK(job.max_in_flight() == max(bytes / 100, 1));
   }
 }
 
 TEST_CASE("a run that was killed between its renames is cleared, and a live one is left alone") {
   SmallStudy study(1);
   const std::vector<Device> cpu{{std::nullopt, 1, ""}};
-  const fs::path out = study.options.folder;
-  study.options.force = false;
+  const fs::path out = study.share.folder;
+  study.share.force = false;
   study.check(study.run(cpu));
   fs::rename(out / "0_dseg.json", out / ".gpuseg-1.part");
   write_file(out / ".gpuseg-2.part", "half of some labels");

@@ -83,10 +83,12 @@ TEST_CASE("the built-in model labels brains at any noise and non-uniformity") {
     StageTimes times;
     const brain::Segmentation found(scan, nullptr, brain::Model::built_in(), false, times);
     CHECK(worst_dice(found.labels().download(), brain.truth) > floor);
-    const BrainMeasures measures =
-        measure_brain(found.prepared(), found.labels_in_box(), found.label_counts(), true);
-    CHECK(std::abs(measures.non_uniformity_percent - 100 * non_uniformity) <= 12 * non_uniformity);
-    CHECK(std::abs(measures.noise_percent - 100 * noise) < 0.3);
+    Measurements measured;
+    measure_intensities(found.prepared(), found.labels_in_box(), brain::kUsualOrder, brain.geometry,
+                        measured);
+    CHECK(std::abs(measured.brain.non_uniformity_percent.value() - 100 * non_uniformity) <=
+          12 * non_uniformity);
+    CHECK(std::abs(measured.brain.noise_percent.value() - 100 * noise) < 0.3);
     CHECK_FALSE(found.was_whole_head());
   }
 }

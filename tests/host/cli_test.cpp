@@ -1,7 +1,7 @@
 // The program, driven as a user would. It lies beside the test program.
 #include <sys/wait.h>
 
-#include "host/study/job.h"
+#include "host/io/json.h"
 #include "host/study/names.h"
 #include "tests/support/files.h"
 #include "tests/support/testing.h"
@@ -14,7 +14,7 @@ struct Run {
   std::string out, err;
 };
 
-class Session : public Scratch {
+class Shell : public Scratch {
  public:
   /// `words` is shell text, run in the scratch folder.
   [[nodiscard]] Run run(const std::string& words, const std::string& before = "") const {
@@ -39,7 +39,7 @@ class Session : public Scratch {
 }  // namespace
 
 TEST_CASE("phantom, tooth, compare and info work together") {
-  const Session s;
+  const Shell s;
   s.succeed("phantom tooth --spacing 0.2 -o p");
   s.fail("phantom tooth -o p", 1, "--force");
   const Run run = s.run("tooth p/tooth.nii.gz -o out --device cpu");
@@ -62,7 +62,7 @@ TEST_CASE("phantom, tooth, compare and info work together") {
 }
 
 TEST_CASE("results are kept unless --force is given, and a bad scan fails alone") {
-  const Session s;
+  const Shell s;
   s.succeed("phantom tooth --spacing 0.3 -o p");
   write_file(s / "broken.nii", "not a scan");
   s.fail("tooth broken.nii -o out", 1, "broken.nii: is not");
@@ -82,7 +82,7 @@ TEST_CASE("results are kept unless --force is given, and a bad scan fails alone"
 }
 
 TEST_CASE("a scan with no voxel size gets no volumes") {
-  const Session s;
+  const Shell s;
   s.succeed("phantom tooth --spacing 0.3 -o p");
   const Geometry bare{open_scan(s / "p/tooth.nii.gz")->header().geometry.size};
   write_volume(s / "bare.nii.gz", bare, VoxelType::kF32, values_in(s / "p/tooth.nii.gz"));
@@ -92,7 +92,7 @@ TEST_CASE("a scan with no voxel size gets no volumes") {
 }
 
 TEST_CASE("brain writes its maps, obeys a mask, and uses a trained model") {
-  const Session s;
+  const Shell s;
   s.succeed("phantom brain --spacing 2.5 --whole-head -o p");
   s.succeed("brain p/brain.nii.gz -o out --probabilities");
   for (const char* file : {"desc-brain_mask", "label-CSF_probseg", "label-GM_probseg", "label-WM_probseg",
@@ -114,7 +114,7 @@ TEST_CASE("brain writes its maps, obeys a mask, and uses a trained model") {
 }
 
 TEST_CASE("compare gives known answers") {
-  const Session s;
+  const Shell s;
   const Geometry grid = Geometry::upright({30, 12, 12}, {0.5, 1, 1});
   const auto bars = [&](int shift) {
     return make_grid<u8>(
@@ -143,7 +143,7 @@ TEST_CASE("compare gives known answers") {
 }
 
 TEST_CASE("a wrong command line has exit status 2") {
-  const Session s;
+  const Shell s;
   s.fail("", 2, "subcommand");
   s.fail("tooth a.nii", 2, "--output");
   s.fail("tooth a.nii -o out --device gpu", 2, "--device");
@@ -157,7 +157,7 @@ TEST_CASE("a wrong command line has exit status 2") {
 }
 
 TEST_CASE("devices --check passes") {
-  const Run run = Session().run("devices --check --json");
+  const Run run = Shell().run("devices --check --json");
   CHECK(run.status == 0);
   CHECK(Json::parse(run.out)["devices"][0]["check"]["brain"]["passed"] == true);
 }

@@ -19,7 +19,7 @@ TEST_ON_BOTH("two cubes a voxel apart have known overlap and distances, in slabs
   };
   for (const int slices : {1, 3, 10}) {
     const Comparison found =
-        compare_labels(cube_from({33, 0, 0}), cube_from({33, 0, 1}), executor, slices * slice_area(size));
+        compare_labels(cube_from({33, 0, 0}), cube_from({33, 0, 1}), {}, executor, slices * slice_area(size));
     REQUIRE(found.labels.size() == 2);
     CHECK(found.labels[0].dice() == 1);
     CHECK(found.labels[0].hausdorff_95 == 0);

@@ -224,11 +224,11 @@ TEST_CASE("a mask is placed by its geometry") {
   const Geometry scan = Geometry::upright({4, 1, 1}, {1, 1, 1});
   Geometry mask = scan;
   mask.sform[0] = {-1, 0, 0, 2.00001};
-  CHECK(place_labels({1, 2, 3, 4}, mask, scan) == std::vector<u8>{3, 2, 1, 0});
+  CHECK(resample_labels({1, 2, 3, 4}, mask, scan) == std::vector<u8>{3, 2, 1, 0});
   mask.sform_code = mask.qform_code = 0;
-  CHECK(place_labels({1, 2, 3, 4}, mask, scan) == std::vector<u8>{1, 2, 3, 4});
+  CHECK(resample_labels({1, 2, 3, 4}, mask, scan) == std::vector<u8>{1, 2, 3, 4});
   mask.size.x = 3;
-  CHECK_ERROR(place_labels({1, 2, 3}, mask, scan), "no orientation");
+  CHECK_ERROR(resample_labels({1, 2, 3}, mask, scan), "no orientation");
 }
 
 TEST_CASE("a file that is not committed leaves nothing behind") {

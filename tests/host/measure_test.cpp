@@ -55,24 +55,30 @@ struct Placement {
   }
 };
 
-ToothMeasures measure(const LabelRuns& runs, Float3 voxel_mm, int threads = 2) {
+Tooth measure(const LabelRuns& runs, Float3 voxel_mm, int threads = 2) {
   CpuExecutor cpu(threads);
-  return measure_tooth(runs, ToothShape(runs, voxel_mm, cpu));
+  const Geometry geometry = Geometry::upright(runs.size(), {voxel_mm.x, voxel_mm.y, voxel_mm.z});
+  return measure_teeth(geometry, runs.counts(), {runs}, shapes_of({runs}, voxel_mm, cpu)).teeth.at(0);
 }
 
-void check_canals(const std::vector<Section>& sections) {
+Float3 middle_of_wall(const ToothMeasures& measures) {
+  const auto mm = [](const Measure& value) { return static_cast<float>(value.value()); };
+  return {mm(measures.thinnest_wall_x_mm), mm(measures.thinnest_wall_y_mm), mm(measures.thinnest_wall_z_mm)};
+}
+
+void check_canals(const std::vector<RootSection>& sections) {
   CHECK(sections.size() >= 22);
   std::array<double, 5> means{};
   int pairs = 0;
-  for (const Section& section : sections) {
-    INFO(section.from_apex);
-    REQUIRE(section.canals.size() == (section.from_apex < 7.8 ? 2 : 1));
-    const Canal& round = section.canals.back();
-    CHECK(std::sqrt(round.area / kPi) == about(0.6));
+  for (const RootSection& section : sections) {
+    INFO(*section.from_apex_mm);
+    REQUIRE(section.canals.size() == (*section.from_apex_mm < 7.8 ? 2 : 1));
+    const CanalSection& round = section.canals.back();
+    CHECK(std::sqrt(*round.area_mm2 / kPi) == about(0.6));
     if (section.canals.size() < 2) continue;
-    const Canal& oval = section.canals[0];
-    const double found[] = {oval.area, oval.major_diameter, oval.minor_diameter, round.area,
-                            round.major_diameter};
+    const CanalSection& oval = section.canals[0];
+    const double found[] = {*oval.area_mm2, *oval.major_diameter_mm, *oval.minor_diameter_mm, *round.area_mm2,
+                            *round.major_diameter_mm};
     for (int i = 0; i < 5; ++i) means[i] += found[i];
     ++pairs;
   }
@@ -117,19 +123,20 @@ TEST_CASE("a model tooth is measured within 2%, however it lies") {
                                      {all_axes(0.06F), {1, -1, -1}},
                                      {{0.05F, 0.05F, 0.1F}, {0.3F, 0.2F, -1}}}) {
     INFO(placement.up.x);
-    const ToothMeasures found = measure(placement.draw(model_tooth), placement.voxel_mm);
-    CHECK(found.length == about(16));
-    CHECK(found.outer_enamel_area == about(2 * kPi * 16 + kPi * 7));
-    CHECK(found.junction_area == about(2 * kPi * 9));
+    const Tooth tooth = measure(placement.draw(model_tooth), placement.voxel_mm);
+    const ToothMeasures& found = tooth.measures;
+    CHECK(found.length_mm.value() == about(16));
+    CHECK(found.outer_enamel_area_mm2.value() == about(2 * kPi * 16 + kPi * 7));
+    CHECK(found.junction_area_mm2.value() == about(2 * kPi * 9));
     const double thickness = (64.0 - 27) / 27;
-    CHECK(found.average_enamel_thickness == about(thickness));
-    CHECK(found.crown_core_volume == about(18 * kPi));
-    CHECK(found.relative_enamel_thickness == about(100 * thickness / std::cbrt(18 * kPi)));
-    CHECK(found.thinnest_wall == about(1.2));
-    const Float3 place = placement.in_model(found.thinnest_place);
+    CHECK(found.average_enamel_thickness_mm.value() == about(thickness));
+    CHECK(found.crown_core_mm3.value() == about(18 * kPi));
+    CHECK(found.relative_enamel_thickness.value() == about(100 * thickness / std::cbrt(18 * kPi)));
+    CHECK(found.thinnest_wall_mm.value() == about(1.2));
+    const Float3 place = placement.in_model(middle_of_wall(found));
     CHECK(hypotf(place.x - 2.4F, place.y) < 0.5F);
-    CHECK(found.thinnest_from_apex == doctest::Approx(place.z + 12).epsilon(0.02));
-    check_canals(found.sections);
+    CHECK(found.thinnest_wall_from_apex_mm.value() == doctest::Approx(place.z + 12).epsilon(0.02));
+    check_canals(tooth.sections);
   }
 }
 
@@ -139,10 +146,11 @@ TEST_CASE("the thinnest wall is found in a groove of the root, and never in the 
     if (length(p - Float3{-4.3F, 0, -7}) < 2.2F) return u8{kOutside};  // leaves 0.8 of the oval canal's wall
     return length(p - Float3{0, 0, 2.2F}) < 0.7F ? u8{kPulp} : model_tooth(p);
   });
-  const ToothMeasures found = measure(runs, placement.voxel_mm);
-  CHECK(found.thinnest_wall == about(0.8));
-  CHECK(length(placement.in_model(found.thinnest_place) - Float3{-1.7F, 0, -7}) < 0.25F);
-  CHECK(found.thinnest_wall == measure(runs, placement.voxel_mm, 1).thinnest_wall);
+  const ToothMeasures found = measure(runs, placement.voxel_mm).measures;
+  CHECK(found.thinnest_wall_mm.value() == about(0.8));
+  CHECK(length(placement.in_model(middle_of_wall(found)) - Float3{-1.7F, 0, -7}) < 0.25F);
+  CHECK(found.thinnest_wall_mm.value() ==
+        measure(runs, placement.voxel_mm, 1).measures.thinnest_wall_mm.value());
 }
 
 TEST_CASE("what a tooth lacks is not measured, and a root's apex is its thin end") {
@@ -150,22 +158,22 @@ TEST_CASE("what a tooth lacks is not measured, and a root's apex is its thin end
   const auto cone = [](Float3 p) {
     return p.z < 0 && p.z > -12 && hypotf(p.x, p.y) < 4 + p.z / 4 ? kDentine : kOutside;
   };
-  const ToothMeasures solid = measure(placement.draw(cone), placement.voxel_mm);
-  CHECK(solid.length == about(12));
-  CHECK(solid.junction_area == 0);
-  CHECK(std::isnan(solid.relative_enamel_thickness));
-  CHECK(std::isnan(solid.thinnest_wall));
+  const ToothMeasures solid = measure(placement.draw(cone), placement.voxel_mm).measures;
+  CHECK(solid.length_mm.value() == about(12));
+  CHECK(solid.junction_area_mm2.value() == 0);
+  CHECK(!solid.relative_enamel_thickness);
+  CHECK(!solid.thinnest_wall_mm);
 
-  const ToothMeasures hollow = measure(placement.draw([&](Float3 p) {
+  const Tooth hollow = measure(placement.draw([&](Float3 p) {
     return p.z < 0 && p.z > -5.8F && hypotf(p.x, p.y) < 1 ? kPulp : cone(p);
   }),
-                                       placement.voxel_mm);
-  for (const Section& section : hollow.sections)
-    CHECK(section.canals.size() == (section.from_apex > 6.2 ? 1 : 0));
+                               placement.voxel_mm);
+  for (const RootSection& section : hollow.sections)
+    CHECK(section.canals.size() == (*section.from_apex_mm > 6.2 ? 1 : 0));
 
   LabelRuns speck({1, 1, 1});
   speck.append(std::vector<u8>{kEnamel});
-  CHECK(measure(speck, all_axes(2.0F)).length == about(2));
+  CHECK(measure(speck, all_axes(2.0F)).measures.length_mm.value() == about(2));
 }
 
 TEST_ON_BOTH("a model brain is measured within 2%, though its labels are not right") {
@@ -183,7 +191,7 @@ TEST_ON_BOTH("a model brain is measured within 2%, though its labels are not rig
         static_cast<u16>(256 * (kNormalisedDark + (kNormalisedMiddle - kNormalisedDark) * inside(20) +
                                 (kNormalisedBright - kNormalisedMiddle) * inside(15) + 4 * random.normal()));
   }
-  brain::Prepared brain;
+  brain::PreprocessedBrain brain;
   brain.normalised = Volume<u16>::upload(executor, normalised, kSize);
   const auto on_executor = Volume<u8>::upload(executor, labels, kSize);
   brain.corrected = brain.normalised.clone();
@@ -191,16 +199,30 @@ TEST_ON_BOTH("a model brain is measured within 2%, though its labels are not rig
   brain.mask = box_mask(executor, kSize, Box::whole(all_axes(41)));
   brain.field = BiasField::flat(kSize);
   brain.field.coefficients[BiasField::kTerms - 2] = 0.4F;  // of z
-  const BrainMeasures measures = measure_brain(brain, on_executor, counts, true);
-  CHECK(measures.noise_percent == about(100.0 * 4 / kNormalisedBright));
-  CHECK(measures.non_uniformity_percent == about(200 * std::tanh(std::numbers::ln2 * 0.4 * 40 / 54)));
-  const auto found = measures.partial_voxels.value();
+  const Geometry geometry = Geometry::upright(kSize, {1, 1, 1});
+  const auto measured = [&](const Volume<u8>& map, const std::optional<brain::TissueOrder>& order) {
+    Measurements measurements = measure_brain(geometry, brain_tissues(), counts);
+    measure_intensities(brain, map, order, geometry, measurements);
+    return measurements;
+  };
+  const Measurements usual = measured(on_executor, brain::kUsualOrder);
+  CHECK(usual.brain.noise_percent.value() == about(100.0 * 4 / kNormalisedBright));
+  CHECK(usual.brain.non_uniformity_percent.value() ==
+        about(200 * std::tanh(std::numbers::ln2 * 0.4 * 40 / 54)));
   const auto ball = [](double radius) { return 4 * kPi / 3 * radius * radius * radius; };
   CHECK(static_cast<double>(counts[3]) > 1.05 * ball(15));
-  CHECK(found[2] == about(ball(15)));
-  CHECK(found[1] == about(ball(20) - ball(15)));
-  CHECK(found[0] == about(ball(25) - ball(20)));
-  CHECK(!measure_brain(brain, on_executor, counts, false).partial_voxels);
+  CHECK(usual.tissues[2].partial_volume_mm3.value() == about(ball(15)));
+  CHECK(usual.tissues[1].partial_volume_mm3.value() == about(ball(20) - ball(15)));
+  CHECK(usual.tissues[0].partial_volume_mm3.value() == about(ball(25) - ball(20)));
+  CHECK(!measured(on_executor, std::nullopt).tissues[0].partial_volume_mm3);
+
+  // The same labels, numbered as SPM does.
+  constexpr brain::TissueOrder kOrder{3, 1, 2};
+  for (u8& label : labels) label = label > 0 ? kOrder[label - 1] : 0;
+  std::rotate(counts.begin() + 1, counts.begin() + 2, counts.begin() + 4);
+  const auto renumbered = Volume<u8>::upload(executor, labels, kSize);
+  CHECK(brain::LabelIntensities(brain, renumbered).order(true) == kOrder);
+  CHECK(measured(renumbered, kOrder).tissues[1].partial_volume_mm3 == usual.tissues[2].partial_volume_mm3);
 }
 
 }  // namespace gpuseg::test

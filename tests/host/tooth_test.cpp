@@ -198,7 +198,7 @@ TEST_CASE("several teeth are measured one by one, also where they touch") {
     const LabelledTooth found = label(teeth);
     LabelRuns runs(teeth.geometry.size);
     runs.append(found.labels);
-    for (const tooth::Owners& owners : {found.result.owners, find_teeth(runs, spec.voxel_mm, cpu())}) {
+    for (const tooth::ToothIndexMap& owners : {found.result.owners, find_teeth(runs, spec.voxel_mm, cpu())}) {
       const std::vector<LabelRuns> parted = separate_teeth(runs, owners);
       REQUIRE(parted.size() == 3);
       i64 pulp = 0;
@@ -283,7 +283,7 @@ TEST_CASE("the published method labels a closed tooth, and obeys its options") {
 TEST_CASE("the level set and the PCNN both decide voxels") {
   const Phantom tooth = make(spec_with({"noisy"}));
   const std::vector<u8> labels = label(tooth).labels;
-  for (const auto step : {&tooth::Options::use_level_set, &tooth::Options::use_network}) {
+  for (const auto step : {&tooth::Options::use_level_set, &tooth::Options::use_pcnn}) {
     tooth::Options options;
     options.*step = false;
     CHECK(count_differences(label(tooth, options).labels, labels) > 50);

@@ -83,7 +83,7 @@ TEST_ON_BOTH("noise and blur are measured") {
   Random random(4);
   const auto noisy =
       upload(executor, make_grid<u16>(size, [&](Int3) { return 30000 + 900 * random.normal(); }));
-  CHECK(noise_in(noisy, box_mask(executor, size, Box::whole(size).grown(-1))) ==
+  CHECK(estimate_noise(noisy, box_mask(executor, size, Box::whole(size).grown(-1))) ==
         doctest::Approx(900).epsilon(0.05));
   const auto cube = upload(executor, make_grid<u16>(size, [&](Int3 p) {
                              return Box::whole(size).grown(-9).contains(p) ? 40000 : 10000;

@@ -113,7 +113,7 @@ def test_train_compare_and_measure(gpuseg, tmp_path, phantoms, results):
         package.compare(found, nib.load(truth)) == package.compare(voxels(found), voxels(truth), 2) == printed
     )
     tooth = package.tooth(phantoms / "tooth.nii.gz")
-    assert package.measure(tooth.to_nibabel())["teeth"] == tooth.measurements["teeth"]
+    assert package.measure(tooth.to_nibabel(), kind="tooth")["teeth"] == tooth.measurements["teeth"]
 
 
 def test_the_three_kernels():
@@ -155,7 +155,7 @@ CUBE = np.ones((9, 9, 9), np.uint8)
         ("threads", lambda: package.tooth(CUBE, threads=-1)),
         ("the mask: its size differs", lambda: package.brain(CUBE, mask=CUBE[1:])),
         ("one for each scan", lambda: package.train([CUBE], [], "model.json")),
-        ("no feature set", lambda: package.train(CUBE, CUBE, "model.json", features="most")),
+        ("features: expected", lambda: package.train(CUBE, CUBE, "model.json", features="most")),
         ("the truth: is not a label map", lambda: package.compare(CUBE, CUBE / 2)),
         ("scale it to uint8", lambda: package.pcnn(CUBE / 2)),
         ("size differs", lambda: package.gfrls(CUBE, CUBE[1:])),

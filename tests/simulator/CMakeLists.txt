@@ -2,7 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS machine/*.cpp ptx/*.cpp runtime/*.cpp)
 add_library(gpuseg_simulator OBJECT EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(gpuseg_simulator PUBLIC gpuseg_options CUDA::toolkit fmt::fmt nlohmann_json::nlohmann_json)
-target_compile_options(gpuseg_simulator PRIVATE -march=native -fwrapv -fvisibility=hidden
+target_compile_options(gpuseg_simulator PRIVATE -march=native -fwrapv
   $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-mprefer-vector-width=512>)
 
 # The same library on the simulator. With this folder in LD_LIBRARY_PATH, the Python package uses it too.

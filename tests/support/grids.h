@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/core/random.h"
+#include "host/tooth/options.h"
 #include "kernels/brain/classify.h"
 #include "kernels/image/intensity.h"
 #include "tests/reference/reference.h"
@@ -9,6 +10,9 @@
 namespace gpuseg::test {
 
 using reference::Bytes;
+
+inline const GfrlsParameters kDefaultGfrls = tooth::Options().level_set;
+inline const PcnnParameters kDefaultPcnn = tooth::Options().network;
 
 template <class T>
 Int3 size_of(const reference::Grid<T>& grid) {

@@ -4,23 +4,23 @@
 #include "host/api/self_check.h"
 #include "host/phantom/tooth_phantom.h"
 #include "host/study/batch.h"
+#include "host/study/result_folder.h"
 #include "host/study/tooth_job.h"
 #include "tests/support/files.h"
 #include "tests/support/testing.h"
 
 namespace gpuseg::test {
 
-struct Outcomes final : BatchListener {
+struct Outcomes {
   std::vector<Outcome> all;
-  int stopped = 0;
-
-  void finished(const Outcome& outcome) override { all.push_back(outcome); }
-  void device_stopped(const Device& /*device*/, const std::string& /*cause*/) override { ++stopped; }
+  std::vector<std::string> devices;  // from their sidecars
+  int stopped = 0;                   // GPUs
 };
 
 struct SmallStudy {
   Scratch scratch;
-  BatchOptions options{{}, scratch / "out", {}, true};
+  Share share{.scans = {}, .folder = scratch / "out", .force = true};
+  std::optional<std::size_t> memory_bytes;
   std::vector<std::vector<u8>> expected;
 
   explicit SmallStudy(int scans) {
@@ -32,23 +32,27 @@ struct SmallStudy {
       const phantom::Phantom tooth = phantom::make_tooth(spec, one);
       auto reader = tooth.reader();
       expected.push_back(label_tooth(one, reader).labels);
-      options.scans.push_back(write_volume(scratch / (std::to_string(i) + ".nii.gz"), tooth.geometry,
-                                           VoxelType::kI16, tooth.scan));
+      share.scans.push_back(write_volume(scratch / (std::to_string(i) + ".nii.gz"), tooth.geometry,
+                                         VoxelType::kI16, tooth.scan));
     }
   }
 
-  [[nodiscard]] Outcomes run(const std::vector<Device>& devices, const Job& job = ToothJob({})) const {
+  [[nodiscard]] Outcomes run(const std::vector<Device>& devices, const Job& job = ToothJob()) const {
     Outcomes outcomes;
-    run_batch(job, options, devices, outcomes);
+    outcomes.all =
+        run_batch(job, share, devices, {.notice = [&](const std::string& /*fault*/) { ++outcomes.stopped; }},
+                  memory_bytes);
+    for (const auto& [name, sidecar] : read_sidecars(share.folder))
+      outcomes.devices.push_back(sidecar.record.device);
     return outcomes;
   }
 
   void check(const Outcomes& outcomes) const {
-    REQUIRE(outcomes.all.size() == options.scans.size());
+    REQUIRE(outcomes.all.size() == share.scans.size());
     for (const Outcome& outcome : outcomes.all) {
       REQUIRE_MESSAGE(outcome.status == Outcome::Status::kLabelled, outcome.cause);
       const std::vector<u8>& labels = expected[std::stoi(outcome.name)];
-      CHECK(count_differences(values_in(options.folder / (outcome.name + "_dseg.nii.gz")),
+      CHECK(count_differences(values_in(share.folder / (outcome.name + "_dseg.nii.gz")),
                               {labels.begin(), labels.end()}) == 0);
     }
   }

@@ -21,19 +21,20 @@ LabelledVoxels take_if(LabelledVoxels& from, const Wanted& wanted) {
 
 void Examples::add(const brain::FeaturePlanes& features, const std::vector<int>& voxels,
                    const std::vector<u8>& voxel_labels, Random& random) {
-  constexpr float kBlur = 14;
+  constexpr float kNoiseDeviation = 14;  // in steps of a feature byte
   if (voxels.empty()) return;
   std::vector<u8> more = features.gather(voxels);
   inputs = static_cast<int>(more.size() / voxels.size());
   for (std::size_t end = inputs; end <= more.size(); end += inputs) {
     for (std::size_t i = end - features.constants.size(); i < end; ++i)
-      more[i] = static_cast<u8>(clamp(more[i] + nearest_int(kBlur * random.normal()), 0, 255));
+      more[i] = static_cast<u8>(clamp(more[i] + nearest_int(kNoiseDeviation * random.normal()), 0, 255));
   }
   rows.insert(rows.end(), more.begin(), more.end());
   labels.insert(labels.end(), voxel_labels.begin(), voxel_labels.end());
 }
 
-LabelledVoxels LabelledVoxels::find(const brain::Prepared& brain, const std::vector<u8>& labels, Int3 size) {
+LabelledVoxels LabelledVoxels::find(const brain::PreprocessedBrain& brain, const std::vector<u8>& labels,
+                                    Int3 size) {
   const std::vector<u32> words = brain.mask.download();
   const MaskView mask{{words.data(), word_grid(brain.box.size())}, brain.box.size()};
   LabelledVoxels found;
@@ -54,7 +55,7 @@ LabelledVoxels LabelledVoxels::hold_out(Int3 box_size, u64 seed) {
   });
 }
 
-void LabelledVoxels::thin(i64 count, Random& random) {
+void LabelledVoxels::subsample(i64 count, Random& random) {
   const float share = static_cast<float>(count) / static_cast<float>(max<std::size_t>(places.size(), 1));
   *this = take_if(*this, [&](int /*place*/) { return random.chance(share); });
 }

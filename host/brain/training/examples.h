@@ -13,8 +13,8 @@ struct Examples {
 
   [[nodiscard]] i64 size() const { return std::ssize(labels); }
   [[nodiscard]] const u8* row(i64 example) const { return &rows[example * inputs]; }
-  /// Inputs that are the same for a whole scan are blurred by noise, or a classifier would learn to tell the
-  /// scans apart by them.
+  /// Appends the voxels' features and labels. Gaussian noise is added to the inputs that are constant over a
+  /// scan, or a classifier would learn to tell the scans apart by them.
   void add(const brain::FeaturePlanes& features, const std::vector<int>& voxels,
            const std::vector<u8>& voxel_labels, Random& random);
 };
@@ -25,12 +25,12 @@ struct LabelledVoxels {
   std::vector<u8> labels;
 
   /// `labels` is on the scan's grid; 0 means not labelled.
-  static LabelledVoxels find(const brain::Prepared& brain, const std::vector<u8>& labels, Int3 size);
-  /// Moves out the voxels of one block of 8³ in every ten. Neighbours share most of their window, so single
-  /// voxels that were held out would flatter a classifier.
+  static LabelledVoxels find(const brain::PreprocessedBrain& brain, const std::vector<u8>& labels, Int3 size);
+  /// Removes and returns a validation set: a random tenth of the blocks of 8³ voxels. Neighbours share most
+  /// of their window, so holding out single voxels would overstate the accuracy.
   LabelledVoxels hold_out(Int3 box_size, u64 seed);
-  /// Keeps a random choice of about `count`.
-  void thin(i64 count, Random& random);
+  /// Subsamples at random to about `count` voxels.
+  void subsample(i64 count, Random& random);
 };
 
 }  // namespace gpuseg::train

@@ -10,7 +10,7 @@ namespace {
 
 using dense::kLanes;
 
-constexpr int kShards = 4;  // fixed, so that the order of the sums is
+constexpr int kShards = 4;  // fixed, so that the order of summation does not depend on the thread count
 constexpr int kBlocksInShard = 4;
 
 using ClassOfLabel = std::array<u8, 256>;
@@ -28,11 +28,11 @@ class Shard {
       : examples_(examples), class_of_(class_of_label(tissues)), classes_(static_cast<int>(tissues.size())) {
     // A unit that is always 1 gives the biases their gradient. The rows after it are 0, so they add nothing.
     for (int l = 0; l < Perceptron::kLayers; ++l)
-      std::fill_n(act_.units[l][Perceptron::layer(l, examples.inputs).inputs], kLanes, 1.0F);
+      std::fill_n(activations_.units[l][Perceptron::layer(l, examples.inputs).inputs], kLanes, 1.0F);
   }
 
-  void run(const Perceptron& net, Random random) {
-    gradient_.assign(net.weights.size() + i64{dense::kRowsAtOnce} * Perceptron::kFirstWidth, 0.0F);
+  void run(const Perceptron& perceptron, Random random) {
+    gradient_.assign(perceptron.weights.size() + i64{dense::kRowsAtOnce} * Perceptron::kFirstWidth, 0.0F);
     i64 chosen[kBlocksInShard][kLanes];
     for (auto& block : chosen) {
       for (i64& example : block) {
@@ -43,20 +43,21 @@ class Shard {
     }
     for (const auto& block : chosen) {
       for (int lane = 0; lane < kLanes; ++lane) {
-        for (int i = 0; i < net.inputs; ++i) act_.units[0][i][lane] = input_of(examples_.row(block[lane])[i]);
+        for (int i = 0; i < perceptron.inputs; ++i)
+          activations_.units[0][i][lane] = input_of(examples_.row(block[lane])[i]);
       }
-      dense::forward(net.weights.data(), net.inputs, classes_, act_);
+      dense::forward(perceptron.weights.data(), perceptron.inputs, classes_, activations_);
       score_errors(block);
-      for (int l = Perceptron::kLayers - 1; l >= 0; --l) backward(net, l);
+      for (int l = Perceptron::kLayers - 1; l >= 0; --l) backward(perceptron, l);
     }
   }
 
   [[nodiscard]] const float* gradient() const { return gradient_.data(); }
 
  private:
-  /// The softmax less the truth.
+  /// The gradient of the cross-entropy with respect to the scores: the softmax minus the one-hot label.
   void score_errors(const i64 (&block)[kLanes]) {
-    const auto& scores = act_.units[Perceptron::kLayers];
+    const auto& scores = activations_.units[Perceptron::kLayers];
     auto& errors = errors_.units[Perceptron::kLayers];
     for (int c = 0; c < classes_; ++c) {
       float odds[kLanes] = {};
@@ -69,10 +70,10 @@ class Shard {
     for (int lane = 0; lane < kLanes; ++lane) errors[class_of_[examples_.labels[block[lane]]]][lane] -= 1;
   }
 
-  void backward(const Perceptron& net, int l) {
-    const Perceptron::Layer layer = Perceptron::layer(l, net.inputs);
+  void backward(const Perceptron& perceptron, int l) {
+    const Perceptron::Layer layer = Perceptron::layer(l, perceptron.inputs);
     const int used = l + 1 < Perceptron::kLayers ? layer.width : classes_;
-    const auto& in = act_.units[l];
+    const auto& in = activations_.units[l];
     const auto& errors = errors_.units[l + 1];
     alignas(64) float by_lane[kLanes][Perceptron::kFirstWidth] = {};
     for (int unit = 0; unit < used; ++unit) {
@@ -89,12 +90,12 @@ class Shard {
     if (l == 0) return;
     auto& earlier = errors_.units[l];
     dense::multiply(
-        {&net.weights[layer.start], layer.width, 1}, layer.inputs, used, errors[0], kLanes,
+        {&perceptron.weights[layer.start], layer.width, 1}, layer.inputs, used, errors[0], kLanes,
         [](int, int) { return 0.0F; },
         [&](int unit, int lane, float sum) { earlier[unit][lane] = in[unit][lane] > 0 ? sum : 0.0F; });
   }
 
-  dense::Activations act_{};
+  dense::Activations activations_{};
   dense::Activations errors_{};
   const Examples& examples_;
   ClassOfLabel class_of_;
@@ -103,44 +104,44 @@ class Shard {
 };
 
 Perceptron initial_perceptron(int inputs, int classes, Random& random) {
-  Perceptron net{inputs, std::vector<float>(Perceptron::layer(Perceptron::kLayers, inputs).start)};
+  Perceptron perceptron{inputs, std::vector<float>(Perceptron::layer(Perceptron::kLayers, inputs).start)};
   for (int l = 0; l < Perceptron::kLayers; ++l) {
     const Perceptron::Layer layer = Perceptron::layer(l, inputs);
     const int used = l + 1 < Perceptron::kLayers ? layer.width : classes;
     for (int i = 0; i < (layer.inputs + 1) * layer.width; ++i) {
       if (i % layer.width < used)
-        net.weights[layer.start + i] = random.normal() * sqrtf(1.0F / static_cast<float>(layer.inputs + 1));
+        perceptron.weights[layer.start + i] =
+            random.normal() * sqrtf(1.0F / static_cast<float>(layer.inputs + 1));
     }
   }
-  return net;
+  return perceptron;
 }
 
-/// Adam. The rate's warm-up stands in for the correction of the moments' start.
+/// The Adam optimiser, with β₁ = 0.9 and β₂ = 0.99. Learning-rate warm-up replaces its bias correction.
 class Optimiser {
  public:
-  explicit Optimiser(std::size_t weights) : mean_(weights), power_(weights) {}
+  explicit Optimiser(std::size_t weights) : first_moment_(weights), second_moment_(weights) {}
 
   void step(std::vector<float>& weights, const std::vector<Shard>& shards, float rate) {
-    constexpr float kTiny =
-        1e-12F;  // keeps the moments of a silent unit from becoming denormal, which is slow
+    constexpr float kTiny = 1e-12F;  // keeps an inactive unit's moments from becoming denormal, which is slow
     std::array<const float*, kShards> parts{};
     for (int s = 0; s < kShards; ++s) parts[s] = shards[s].gradient();
     float* weight = weights.data();
-    float* mean = mean_.data();
-    float* power = power_.data();
+    float* first_moment = first_moment_.data();
+    float* second_moment = second_moment_.data();
     const std::size_t count = weights.size();
     GPUSEG_INDEPENDENT
     for (std::size_t i = 0; i < count; ++i) {
       float gradient = kTiny;
       for (const float* part : parts) gradient += part[i];
-      mean[i] += 0.1F * (gradient - mean[i]);
-      power[i] += 0.01F * (square(gradient) - power[i]);
-      weight[i] -= rate * mean[i] / (sqrtf(power[i]) + 1e-3F);
+      first_moment[i] += 0.1F * (gradient - first_moment[i]);
+      second_moment[i] += 0.01F * (square(gradient) - second_moment[i]);
+      weight[i] -= rate * first_moment[i] / (sqrtf(second_moment[i]) + 1e-3F);
     }
   }
 
  private:
-  std::vector<float> mean_, power_;
+  std::vector<float> first_moment_, second_moment_;
 };
 
 }  // namespace
@@ -151,19 +152,20 @@ Perceptron fit_perceptron(const Examples& examples, const std::vector<Tissue>& t
   constexpr float kPeakRate = 4e-3F;
   constexpr float kWarmUp = 0.02F;  // of the steps
   Random random(schedule.seed);
-  Perceptron net = initial_perceptron(examples.inputs, static_cast<int>(tissues.size()), random);
+  Perceptron perceptron = initial_perceptron(examples.inputs, static_cast<int>(tissues.size()), random);
   std::vector<Shard> shards(kShards, Shard(examples, tissues));
-  Optimiser optimiser(net.weights.size());
+  Optimiser optimiser(perceptron.weights.size());
   for (int step = 0; step < schedule.steps; ++step) {
     const u64 batch = random.bits();
     threads.parallel_for(kShards, [&](i64 begin, i64 end) {
-      for (i64 s = begin; s < end; ++s) vectorised([&] { shards[s].run(net, Random(batch, s)); });
+      for (i64 s = begin; s < end; ++s) vectorised([&] { shards[s].run(perceptron, Random(batch, s)); });
     });
     const float done = static_cast<float>(step + 1) / static_cast<float>(schedule.steps);
-    vectorised([&] { optimiser.step(net.weights, shards, kPeakRate * min(done / kWarmUp, 1 - done)); });
+    vectorised(
+        [&] { optimiser.step(perceptron.weights, shards, kPeakRate * min(done / kWarmUp, 1 - done)); });
     progress(done);
   }
-  return net;
+  return perceptron;
 }
 
 NaiveBayes fit_bayes(const Examples& examples, const std::vector<Tissue>& tissues) {

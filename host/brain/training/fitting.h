@@ -13,7 +13,8 @@ struct Schedule {
   u64 seed = 1;
 };
 
-/// Class i is `tissues[i]`. Adam minimises the cross-entropy. `threads` lends its host threads.
+/// Trains by minimising the cross-entropy with Adam. Class i is `tissues[i]`. Only the host threads of
+/// `threads` are used.
 Perceptron fit_perceptron(const Examples& examples, const std::vector<Tissue>& tissues,
                           const Schedule& schedule, Executor& threads,
                           const std::function<void(double)>& progress);

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "cli/progress.h"
 #include "host/brain/training/trainer.h"
 #include "host/device/cpu_executor.h"
 #include "host/io/output_file.h"
@@ -25,7 +24,7 @@ void add_brain(u64 seed, Executor& cpu, train::Trainer& trainer) {
       0;  // so that the true intensities are known; the fitted field still adds its own error
   const phantom::Phantom simulated = phantom::make_brain(spec, cpu);
   auto scan = simulated.reader();
-  brain::Prepared brain = trainer.prepare(scan, &simulated.truth);
+  brain::PreprocessedBrain brain = trainer.prepare(scan, &simulated.truth);
   const auto intensity = [&](float signal) {
     const float mean = sqrtf(square(signal) + square(spec.noise));  // of Rician noise, nearly
     return static_cast<float>(brain.scale.intensity_of(phantom::BrainSpec::kWhiteMatter * mean));
@@ -41,13 +40,10 @@ void make_model(const char* path, bool with_entropy) {
   if (!with_entropy) std::erase(features, Feature::kEntropy);
   CpuExecutor cpu;
   train::Trainer trainer(cpu, {features, false, kSeed, 30'000, 200'000});
-  cli::ProgressLine progress;
-  for (int i = 0; i < kBrains; ++i) {
-    add_brain(1000 * kSeed + i, cpu, trainer);
-    progress.show("simulating", static_cast<double>(i + 1) / kBrains);
-  }
-  train::Trained trained = trainer.fit([&](double done) { progress.show("fitting", done); });
-  progress.clear();
+  fmt::print(stderr, "Simulating {} brains\n", kBrains);
+  for (int i = 0; i < kBrains; ++i) add_brain(1000 * kSeed + i, cpu, trainer);
+  fmt::print(stderr, "Fitting\n");
+  train::Trained trained = trainer.fit([](double /*done*/) {});
   trained.model.needs_t1 = true;
   trained.model.origin = "simulated brains: " + trained.model.origin;
   write_text_file(path, trained.model.to_text());

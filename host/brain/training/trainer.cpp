@@ -3,25 +3,26 @@
 #include <map>
 #include <set>
 
+#include "host/brain/tissue_order.h"
 #include "host/core/error.h"
+#include "host/labels/overlap.h"
 
 namespace gpuseg::train {
 namespace {
 
 using brain::Feature;
 
-/// Labels 1 to 3 alone are taken to be CSF, GM and WM. Any other scheme gets neutral names.
-std::vector<Tissue> tissues_for(const std::set<u8>& labels) {
+/// Labels 1 to 3 alone are CSF, GM and WM, in the order that their intensities show. Any other scheme gets
+/// numbered names.
+std::vector<Tissue> tissues_for(const std::set<u8>& labels, const std::optional<brain::TissueOrder>& order) {
   if (labels.size() < 2)
     throw input_error("the label maps hold fewer than two labels inside the brain; 0 means not labelled");
   if (labels.size() > kMaxClasses)
     throw input_error("the label maps hold {} labels; a model may have up to {}", labels.size(), kMaxClasses);
-  const std::vector<Tissue> usual = brain_tissues();
   std::vector<Tissue> tissues;
   for (const u8 label : labels) {
-    const bool is_usual = *labels.rbegin() <= usual.size();
-    tissues.push_back(is_usual
-                          ? usual[label - 1]
+    tissues.push_back(order && *labels.rbegin() <= order->size()
+                          ? brain::tissues_in(*order)[label - 1]
                           : Tissue{label, numbered_name(label),
                                    fmt::format("#{:06x}", (Random(label).bits() & 0xFFFFFF) | 0x404040)});
   }
@@ -38,49 +39,52 @@ brain::FeatureSet feature_set(std::string_view name) {
       {"neighbour-entropy", {Feature::kIntensity, Feature::kEntropy, Feature::kNeighbourEntropy}},
       {"all",
        {Feature::kIntensity, Feature::kNeighbours, Feature::kEntropy, Feature::kBlurs, Feature::kContext}}};
-  if (!sets.contains(name))
-    throw input_error(
-        "there is no feature set '{}': expected intensity, neighbours, entropy, neighbour-entropy or all",
-        name);
+  std::vector<std::string_view> names;
+  for (const auto& set : sets) names.push_back(set.first);
+  require_one_of("features", name, names);
   return sets.at(name);
 }
 
 Trainer::Trainer(Executor& executor, TrainingOptions options)
     : executor_(executor), options_(std::move(options)), random_(options_.seed) {}
 
-brain::Prepared Trainer::prepare(ScanReader& scan, const std::vector<u8>* mask) const {
+brain::PreprocessedBrain Trainer::prepare(ScanReader& scan, const std::vector<u8>* mask) const {
   StageTimes times;
   DeviceScan loaded(executor_, scan);
   return brain::prepare(brain::find_region(loaded, mask), scan.header().geometry, times);
 }
 
-void Trainer::add(const brain::Prepared& brain, const std::vector<u8>& labels, Int3 size) {
+void Trainer::add(const brain::PreprocessedBrain& brain, const std::vector<u8>& labels, Int3 size) {
   LabelledVoxels voxels = LabelledVoxels::find(brain, labels, size);
   if (voxels.places.empty())
     throw input_error("has no labelled voxel inside its brain; do the labels belong to it?");
 
-  // A few strokes of labels are all needed for fitting.
+  // With fewer labelled voxels than this, all are used for fitting and none is held out.
   constexpr std::size_t kEnoughToHoldOut = 5000;
   LabelledVoxels unseen = voxels.places.size() >= kEnoughToHoldOut
                               ? voxels.hold_out(brain.box.size(), random_.bits())
                               : LabelledVoxels{};
-  voxels.thin(options_.examples_per_scan, random_);
-  unseen.thin(options_.examples_per_scan / 8, random_);
+  voxels.subsample(options_.examples_per_scan, random_);
+  unseen.subsample(options_.examples_per_scan / 8, random_);
   const brain::FeaturePlanes features(brain, options_.features);
   examples_.add(features, voxels.places, voxels.labels, random_);
   held_out_.add(features, unseen.places, unseen.labels, random_);
+  all_t1_ = all_t1_ && has_t1_contrast(brain);
   ++scans_;
 }
 
 Trained Trainer::fit(const std::function<void(double)>& progress) const {
   constexpr i64 kMinSteps = 2000;
   constexpr i64 kExamplesPerStep = 25;  // so that each is seen about 20 times
-  brain::Model model{options_.features,
-                     tissues_for({examples_.labels.begin(), examples_.labels.end()}),
-                     {},
-                     false,
-                     fmt::format("{} voxels of {} scan{}, seed {}", examples_.size(), scans_,
-                                 scans_ == 1 ? "" : "s", options_.seed)};
+  brain::LabelIntensities intensities;  // every feature set has the voxel's own intensity first
+  for (i64 i = 0; i < examples_.size(); ++i) intensities.add(examples_.labels[i], examples_.row(i)[0]);
+  brain::Model model{
+      options_.features,
+      tissues_for({examples_.labels.begin(), examples_.labels.end()}, intensities.order(all_t1_)),
+      {},
+      false,
+      fmt::format("{} voxels of {} scan{}, seed {}", examples_.size(), scans_, scans_ == 1 ? "" : "s",
+                  options_.seed)};
   if (options_.bayes) {
     model.classifier = fit_bayes(examples_, model.tissues);
   } else {
@@ -93,17 +97,10 @@ Trained Trainer::fit(const std::function<void(double)>& progress) const {
 
 std::vector<double> Trainer::score(const brain::Model& model) const {
   const std::vector<u8> found = brain::classify_rows(executor_, model, held_out_.rows);
-  std::vector<double> dice;
-  for (const Tissue& tissue : model.tissues) {
-    double shared = 0;
-    double total = 0;
-    for (std::size_t i = 0; i < found.size(); ++i) {
-      shared += found[i] == tissue.label && held_out_.labels[i] == tissue.label ? 2 : 0;
-      total += (found[i] == tissue.label ? 1 : 0) + (held_out_.labels[i] == tissue.label ? 1 : 0);
-    }
-    dice.push_back(shared / total);
-  }
-  return dice;
+  std::vector<double> scores(model.tissues.size());
+  std::ranges::transform(model.tissues, scores.begin(),
+                         [&](const Tissue& tissue) { return dice(found, held_out_.labels, tissue.label); });
+  return scores;
 }
 
 }  // namespace gpuseg::train

@@ -1,4 +1,4 @@
-// Makes a model from labelled scans.
+// Collects examples from labelled scans, fits a classifier to them, and scores it on held-out voxels.
 #pragma once
 
 #include "host/brain/model.h"
@@ -28,9 +28,9 @@ class Trainer {
   Trainer(Executor& executor, TrainingOptions options);
 
   /// `mask` may be null.
-  [[nodiscard]] brain::Prepared prepare(ScanReader& scan, const std::vector<u8>* mask) const;
+  [[nodiscard]] brain::PreprocessedBrain prepare(ScanReader& scan, const std::vector<u8>* mask) const;
   /// `labels` is on the scan's grid, of `size`; 0 means not labelled.
-  void add(const brain::Prepared& brain, const std::vector<u8>& labels, Int3 size);
+  void add(const brain::PreprocessedBrain& brain, const std::vector<u8>& labels, Int3 size);
   [[nodiscard]] Trained fit(const std::function<void(double)>& progress) const;
 
  private:
@@ -42,6 +42,7 @@ class Trainer {
   Examples examples_;
   Examples held_out_;
   int scans_ = 0;
+  bool all_t1_ = true;
 };
 
 }  // namespace gpuseg::train

@@ -41,7 +41,7 @@ std::unique_ptr<ScanReader> open_block(const std::filesystem::path& header_file,
     throw input_error("the header does not say where its compressed voxels begin");
   if (layout.data_file.empty()) return std::make_unique<BlockReader>(header_file, std::move(layout));
   const std::string name = layout.data_file;
-  return concerning("its data file " + name, [&] {
+  return with_error_context("its data file " + name, [&] {
     return std::make_unique<BlockReader>(header_file.parent_path() / name, std::move(layout));
   });
 }

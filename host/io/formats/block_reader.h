@@ -1,4 +1,5 @@
-// Scans whose voxels lie back to back in one file: NIfTI, NRRD, MetaImage, raw, and ImageJ's largest stacks.
+// Reads scans whose voxels are one contiguous block of a file: NIfTI, NRRD, MetaImage, raw, and ImageJ's
+// largest stacks.
 #pragma once
 
 #include "host/io/input_file.h"
@@ -7,20 +8,20 @@
 
 namespace gpuseg {
 
-/// What a header says of its voxels.
+/// Where and how the voxels are stored, as parsed from a header.
 struct BlockLayout {
   ScanHeader header;
   SampleType type;
   std::string data_file;  // relative to the header's folder; empty for the header's own file
   Compression compression = Compression::kNone;
-  u64 start = 0;        // of the data in its file
+  u64 start = 0;        // the byte offset of the data, compressed or not, in its file
   u64 skip = 0;         // further bytes before the voxels, after any decompression
   bool at_end = false;  // the voxels are the file's last bytes, whatever comes before them
 
   [[nodiscard]] u64 bytes() const { return voxel_count(header.geometry.size) * type.bytes; }
 };
 
-/// Checks the layout against the file's size before any memory is taken.
+/// Throws InputError if the file is too small for the layout, before any memory is allocated for voxels.
 std::unique_ptr<ScanReader> open_block(const std::filesystem::path& header_file, BlockLayout layout);
 
 }  // namespace gpuseg

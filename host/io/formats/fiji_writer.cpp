@@ -1,3 +1,4 @@
+// Writes labels for Fiji: an ImageJ TIFF stack with a palette, compressed with Deflate.
 #include <fmt/format.h>
 #include <tiffio.h>
 #include <zlib.h>
@@ -10,7 +11,8 @@
 namespace gpuseg {
 namespace {
 
-/// Slices are kept compressed until the end, since Fiji may want the last one first.
+/// Compressed slices are held in memory until `finish`, since Fiji's slice order may be the reverse of the
+/// scan's.
 class FijiWriter final : public VolumeWriter {
  public:
   FijiWriter(const std::filesystem::path& path, ScanHeader scan, const std::vector<Tissue>& tissues)

@@ -1,4 +1,4 @@
-// Chooses the reader for a path, by what the file holds where that tells, and else by its name.
+// The table of the formats that gpuseg reads, and the choice among them.
 #include "host/core/error.h"
 #include "host/io/file_names.h"
 #include "host/io/formats/dicom/reader.h"
@@ -10,26 +10,85 @@ namespace gpuseg {
 namespace {
 
 namespace fs = std::filesystem;
+using Reader = std::unique_ptr<ScanReader>;
 
-constexpr std::size_t kLongestHeader = 1 << 20;
+constexpr std::size_t kMaxHeaderBytes = 1 << 20;
 
 std::string start_of(const fs::path& file, std::size_t bytes) {
   return InputFile(file, Compression::kNone).read_text(bytes);
 }
 
-std::optional<BlockLayout> text_header_of(const fs::path& file) {
-  const std::string extension = lower_case(file.extension());
-  if (start_of(file, 4) == "NRRD") return parse_nrrd(start_of(file, kLongestHeader));
-  if (extension == ".mha" || extension == ".mhd") return parse_metaimage(start_of(file, kLongestHeader));
-  return std::nullopt;
+/// The voxels of an Analyze pair may begin with any bytes.
+bool begins_with(const fs::path& file, std::initializer_list<std::string_view> marks) {
+  return NameParts(file).extension != ".img" && std::ranges::any_of(marks, [&](std::string_view mark) {
+           return start_of(file, mark.size()) == mark;
+         });
 }
 
-/// The size must be exact, since it is all that can show a mistyped layout.
-std::unique_ptr<ScanReader> open_raw(const fs::path& file, const RawLayout& raw) {
+bool is_folder(const fs::path& path) {
+  std::error_code missing;  // which is reported when the file is opened
+  return fs::is_directory(path, missing);
+}
+
+std::vector<fs::path> with_partner(const fs::path& file, const fs::path& partner) {
+  return partner.empty() ? std::vector{file} : std::vector{file, partner};
+}
+
+std::vector<fs::path> alone(const fs::path& file) { return {file}; }
+
+struct Format {
+  bool (*recognises)(const fs::path&);
+  Reader (*open)(const fs::path&);
+  std::vector<fs::path> (*files)(const fs::path&) = alone;  // all that the scan is read from
+};
+
+/// A format with a header of text, which may name another file for its voxels.
+template <BlockLayout (*kParse)(std::string_view)>
+constexpr Format with_text_header(bool (*recognises)(const fs::path&)) {
+  return {recognises,
+          [](const fs::path& file) { return open_block(file, kParse(start_of(file, kMaxHeaderBytes))); },
+          [](const fs::path& file) {
+            const fs::path data = kParse(start_of(file, kMaxHeaderBytes)).data_file;
+            return with_partner(file, data.empty() ? data : file.parent_path() / data);
+          }};
+}
+
+/// The first that recognises a path reads it. NIfTI comes last, and words the refusal of anything unknown.
+constexpr Format kFormats[] = {
+    {[](const fs::path& path) {
+       return is_folder(path) && std::ranges::any_of(visible_files(path), is_dicom);
+     },
+     open_dicom, visible_files},
+    {is_folder, [](const fs::path& folder) { return open_slice_folder(visible_files(folder)); },
+     visible_files},
+    with_text_header<parse_nrrd>([](const fs::path& file) { return start_of(file, 4) == "NRRD"; }),
+    with_text_header<parse_metaimage>([](const fs::path& file) {
+      return lower_case(file.extension()) == ".mha" || lower_case(file.extension()) == ".mhd";
+    }),
+    {is_dicom, open_dicom},
+    {[](const fs::path& file) {
+       return begins_with(file, {"II", "MM"});
+     },
+     open_tiff_stack},
+    {[](const fs::path& file) {
+       return begins_with(file, {"BM", "\x89P"});
+     },
+     [](const fs::path& /*file*/) -> Reader {
+       throw input_error("is a single picture; name the folder that holds all the slices");
+     }},
+    {[](const fs::path& /*file*/) { return true; }, open_nifti,
+     [](const fs::path& file) { return with_partner(file, nifti_partner(file)); }}};
+
+const Format& format_of(const fs::path& path) {
+  return *std::ranges::find_if(kFormats, [&](const Format& format) { return format.recognises(path); });
+}
+
+/// The length must be exact, since it is all that can show a mistyped layout.
+Reader open_raw(const fs::path& file, const RawLayout& raw) {
   BlockLayout layout;
   layout.header.format = "raw";
-  layout.header.geometry.size = checked_size(raw.size.x, raw.size.y, raw.size.z);
-  layout.type = raw.type;
+  layout.type = checked_sample_type(raw);
+  layout.header.geometry.size = checked_size(raw.size[0], raw.size[1], raw.size[2]);
   layout.start = raw.offset;
   if (const u64 bytes = InputFile(file, Compression::kNone).max_bytes();
       bytes != raw.offset + layout.bytes()) {
@@ -41,27 +100,20 @@ std::unique_ptr<ScanReader> open_raw(const fs::path& file, const RawLayout& raw)
 
 }  // namespace
 
-std::unique_ptr<ScanReader> open_scan(const fs::path& path, const std::optional<RawLayout>& raw) {
-  if (raw) return open_raw(path, *raw);
-  if (std::error_code missing; fs::is_directory(path, missing)) {
-    const std::vector<fs::path> files = visible_files(path);
-    return std::any_of(files.begin(), files.end(), is_dicom) ? open_dicom(path) : open_slice_folder(files);
-  }
-  if (const std::optional<BlockLayout> layout = text_header_of(path)) return open_block(path, *layout);
-  if (is_dicom(path)) return open_dicom(path);
-  const std::string start = NameParts(path).extension == ".img" ? "" : start_of(path, 2);
-  if (start == "II" || start == "MM") return open_tiff_stack(path);
-  if (start == "BM" || start == "\x89P")
-    throw input_error("is a single picture; name the folder that holds all the slices");
-  return open_nifti(path);
+SampleType checked_sample_type(const RawLayout& raw) {
+  for (const i64 side : raw.size) require_range("raw_size", static_cast<double>(side), 1, INT_MAX);
+  require_range("raw_offset", static_cast<double>(raw.offset), 0, 0x1p50);
+  const std::optional<SampleType> type = SampleType::named(raw.type);
+  if (!type) throw SettingError("raw_type", "expected a type such as uint8, int16 or float32");
+  return {type->kind, type->bytes, raw.big_endian};
+}
+
+Reader open_scan(const fs::path& path, const std::optional<RawLayout>& raw) {
+  return raw ? open_raw(path, *raw) : format_of(path).open(path);
 }
 
 std::vector<fs::path> files_of_scan(const fs::path& path) try {
-  if (fs::is_directory(path)) return visible_files(path);
-  const std::optional<BlockLayout> layout = text_header_of(path);
-  const fs::path other =
-      layout && !layout->data_file.empty() ? path.parent_path() / layout->data_file : nifti_partner(path);
-  return other.empty() ? std::vector{path} : std::vector{path, other};
+  return format_of(path).files(path);
 } catch (const std::runtime_error&) {
   return {path};
 }

@@ -1,3 +1,4 @@
+// Parses a MetaImage header (.mha, .mhd) into a BlockLayout.
 #include "host/core/text.h"
 #include "host/io/file_names.h"
 #include "host/io/formats/text_headers.h"
@@ -22,7 +23,7 @@ SampleType type_of(const Fields& fields) {
   return type;
 }
 
-/// The first of several names for one field that the header uses.
+/// The numbers of a field that has several synonyms, from the first of `names` that is present.
 std::vector<double> numbers_of(const Fields& fields, std::initializer_list<const char*> names,
                                std::size_t count) {
   for (const char* name : names) {
@@ -66,17 +67,17 @@ Geometry geometry_of(const Fields& fields) {
 
 BlockLayout parse_metaimage(std::string_view text) {
   std::string_view rest = text;
-  if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);  // such headers are often typed in Notepad
+  if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);  // the UTF-8 byte order mark that Notepad adds
   Fields fields;
   while (!rest.empty() && !fields.has("ElementDataFile")) fields.add(take_line(rest), '=');
   const std::string data_file = fields.text("ElementDataFile");
   if (data_file.empty())
     throw input_error("the header has no ElementDataFile, so it is damaged or cut short");
   if (const i64 channels = fields.whole("ElementNumberOfChannels", 1); channels != 1)
-    throw channels == 3 ? colour_voxels() : several_values(channels);
+    throw channels == 3 ? colour_voxels() : multiple_channels(channels);
   if (fields.has("BinaryData") && !is_true(fields, "BinaryData"))
     throw input_error("holds its voxels as text; save it as binary");
-  if (names_many_files(data_file)) throw scattered_voxels();
+  if (is_file_list_or_pattern(data_file)) throw unsupported_data_layout();
 
   BlockLayout layout;
   layout.header.format = "MetaImage";

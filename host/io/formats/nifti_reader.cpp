@@ -1,5 +1,5 @@
-// nifti_clib supplies the header layouts and byte swapping. Its own reader is not used: it may open a
-// namesake of the file, ignores the slope, turns NaN into 0 and a missing voxel size into 1.
+// nifti_clib supplies the header layouts and byte swapping. Its own reader is not used: it may open another
+// file with the same stem, ignores scl_slope, and turns NaN into 0 and a missing voxel size into 1.
 #include "host/io/formats/nifti_reader.h"
 
 #include <nifti2_io.h>
@@ -46,7 +46,7 @@ Int3 size_of(const Header& h) {
   const auto along = [&](int axis) { return axis <= h.dim[0] ? i64{h.dim[axis]} : 1; };
   if (along(4) > 1) throw time_series(along(4));
   for (int axis = 5; axis <= 7; ++axis) {
-    if (along(axis) > 1) throw several_values(along(axis));
+    if (along(axis) > 1) throw multiple_channels(along(axis));
   }
   return checked_size(along(1), along(2), along(3));
 }
@@ -78,7 +78,7 @@ void read_transforms(const Header& h, Geometry& geometry) {
 template <class Header>
 BlockLayout parse_header(std::string_view bytes, int version, bool swapped) {
   Header h{};
-  if (bytes.copy(reinterpret_cast<char*>(&h), sizeof h) < sizeof h) throw cut_short();
+  if (bytes.copy(reinterpret_cast<char*>(&h), sizeof h) < sizeof h) throw truncated_file();
   const bool analyze = NIFTI_VERSION(h) == 0;
   if (analyze && version == 2) throw input_error("has a damaged NIfTI-2 header");
   if (swapped) swap_nifti_header(&h, version);
@@ -101,7 +101,7 @@ BlockLayout parse_header(std::string_view bytes, int version, bool swapped) {
   if (!(offset >= 0 && offset < 1e15))
     throw input_error("the header places the voxels outside the file, so it is damaged");
   layout.skip = max<u64>(static_cast<u64>(offset), single ? sizeof h + sizeof(nifti1_extender) : 0);
-  layout.compression = Compression::kAsItBegins;
+  layout.compression = Compression::kDetect;
   layout.data_file = single ? "" : ".img";
   return layout;
 }
@@ -153,7 +153,7 @@ std::unique_ptr<ScanReader> open_nifti(const fs::path& path) {
   const fs::path image = named_by_image ? path : required_partner(path);
   layout.data_file = image.filename();
   if (lower_case(image.extension()) != ".gz")
-    layout.compression = Compression::kNone;  // a voxel may look like gzip's mark
+    layout.compression = Compression::kNone;  // the first voxels may equal gzip's magic bytes
   return open_block(path, std::move(layout));
 }
 

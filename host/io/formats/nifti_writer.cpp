@@ -1,3 +1,4 @@
+// Writes gzipped NIfTI-1, or NIfTI-2 if a dimension exceeds 32,767.
 #include <nifti2_io.h>
 
 #include <climits>

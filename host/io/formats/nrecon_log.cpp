@@ -9,9 +9,8 @@
 namespace gpuseg {
 
 std::optional<NreconLog> parse_nrecon_log(std::string text) {
-  std::erase_if(text, [](unsigned char c) {
-    return c == 0 || c > 127;
-  });  // all that is needed is ASCII in any encoding
+  // The fields that matter are ASCII, so dropping all other bytes handles every encoding.
+  std::erase_if(text, [](unsigned char c) { return c == 0 || c > 127; });
   std::replace(text.begin(), text.end(), ',', '.');
   Fields fields;
   bool inside = false;
@@ -20,7 +19,7 @@ std::optional<NreconLog> parse_nrecon_log(std::string text) {
     if (line.starts_with('[')) inside = lower_case(std::string(line)) == "[reconstruction]";
     if (inside) fields.add(line, '=');
   }
-  const double pixel_mm = number_in(fields.text("Pixel Size (um)")).value_or(0) / 1000;
+  const double pixel_mm = parse_number(fields.text("Pixel Size (um)")).value_or(0) / 1000;
   if (!is_sane_length(pixel_mm)) return std::nullopt;
   return NreconLog{pixel_mm, clamp<i64>(fields.whole("Section to Section Step", 1), 1, 1 << 16),
                    fields.whole("Sections Count", 0)};

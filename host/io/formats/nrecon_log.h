@@ -1,4 +1,4 @@
-// The log that Bruker's NRecon leaves beside its slices.
+// Parses the reconstruction log that Bruker's NRecon writes beside its slices, for the voxel size.
 #pragma once
 
 #include <optional>
@@ -10,8 +10,8 @@ namespace gpuseg {
 
 struct NreconLog {
   double pixel_mm = 0;
-  i64 step = 1;      // only every so many sections were made
-  i64 sections = 0;  // 0 if it does not say
+  i64 step = 1;      // pixels between reconstructed slices
+  i64 sections = 0;  // the number of slices; 0 if not stated
 
   bool operator==(const NreconLog&) const = default;
 };

@@ -1,3 +1,4 @@
+// Parses an NRRD header (.nrrd, .nhdr) into a BlockLayout.
 #include <algorithm>
 
 #include "host/core/text.h"
@@ -28,9 +29,9 @@ SampleType type_of(const Fields& fields) {
   return *type;
 }
 
-/// The axes that run through space. Any other must have a single sample.
+/// The indices of the spatial axes. Throws InputError if any other axis has more than one sample.
 std::vector<std::size_t> space_axes(const Fields& fields, const std::vector<double>& sizes) {
-  const std::vector<std::string> kinds = words_of(lower_case(fields.text("kinds")));
+  const std::vector<std::string> kinds = split(lower_case(fields.text("kinds")));
   std::vector<std::size_t> axes;
   for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
     const std::string kind = axis < kinds.size() ? kinds[axis] : "domain";
@@ -39,13 +40,13 @@ std::vector<std::size_t> space_axes(const Fields& fields, const std::vector<doub
     } else if (sizes[axis] != 1) {
       if (kind.find("color") != std::string::npos) throw colour_voxels();
       throw kind == "time" ? time_series(whole_number(sizes[axis], "sizes"))
-                           : several_values(whole_number(sizes[axis], "sizes"));
+                           : multiple_channels(whole_number(sizes[axis], "sizes"));
     }
   }
   return axes;
 }
 
-/// For each axis, the mm in its unit. No unit is read as mm, and one that is not a length gives 0.
+/// Each axis's unit, in mm: 1 if none is given, and 0 if it is not a length.
 Spacing units_of(const Fields& fields, const char* name, const std::vector<std::size_t>& axes) {
   std::vector<std::string> units;
   const std::string text = fields.text(name);
@@ -61,10 +62,10 @@ Spacing units_of(const Fields& fields, const char* name, const std::vector<std::
   return mm;
 }
 
-void place(const Fields& fields, const std::vector<std::size_t>& axes, ScanHeader& header) {
+void read_geometry(const Fields& fields, const std::vector<std::size_t>& axes, ScanHeader& header) {
   Affine lps{};
   Spacing unit{};
-  std::vector<std::string> directions = words_of(fields.text("space directions"), " \t(),");
+  std::vector<std::string> directions = split(fields.text("space directions"), " \t(),");
   std::erase(directions, "none");
   if (directions.size() == 9) {
     unit = units_of(fields, "space units", {0, 1, 2});
@@ -75,14 +76,14 @@ void place(const Fields& fields, const std::vector<std::size_t>& axes, ScanHeade
     const Spacing sign{to_right ? -1.0 : 1.0, to_front ? -1.0 : 1.0, 1};
     for (std::size_t row = 0; row < 3; ++row) {
       for (std::size_t axis = 0; axis < 3; ++axis)
-        lps[row][axis] = sign[row] * unit[row] * number_in(directions[3 * axis + row]).value_or(NAN);
+        lps[row][axis] = sign[row] * unit[row] * parse_number(directions[3 * axis + row]).value_or(NAN);
       lps[row][3] = origin.empty() ? 0 : sign[row] * unit[row] * origin[row];
     }
   } else {
     unit = units_of(fields, "units", axes);
-    const std::vector<std::string> spacings = words_of(fields.text("spacings"));
+    const std::vector<std::string> spacings = split(fields.text("spacings"));
     for (std::size_t i = 0; i < axes.size(); ++i)
-      lps[i][i] = unit[i] * (axes[i] < spacings.size() ? number_in(spacings[axes[i]]).value_or(0) : 0);
+      lps[i][i] = unit[i] * (axes[i] < spacings.size() ? parse_number(spacings[axes[i]]).value_or(0) : 0);
   }
   header.geometry = Geometry::from_lps(header.geometry.size, lps);
   if (header.geometry.is_placed()) header.viewer.mm_per_unit = unit[0];
@@ -97,7 +98,7 @@ BlockLayout parse_nrrd(std::string_view text) {
   for (std::string_view line = take_line(rest); !line.empty(); line = take_line(rest)) {
     if (!line.starts_with('#') && line.find(":=") == std::string_view::npos) fields.add(line, ':');
   }
-  const auto spelt = [&](const char* apart, const char* together) {
+  const auto either_spelling = [&](const char* apart, const char* together) {
     return fields.has(apart) ? apart : together;
   };
 
@@ -110,18 +111,19 @@ BlockLayout parse_nrrd(std::string_view text) {
   BlockLayout layout;
   layout.header.format = "NRRD";
   layout.header.geometry.size = checked_size(along(0), along(1), along(2));
-  place(fields, axes, layout.header);
+  read_geometry(fields, axes, layout.header);
   layout.type = type_of(fields);
 
   const std::string encoding = lower_case(fields.text("encoding"));
   if (encoding != "raw" && encoding != "gzip" && encoding != "gz")
     throw input_error("has an encoding that cannot be read; save it as raw or gzip");
   layout.compression = encoding == "raw" ? Compression::kNone : Compression::kGzip;
-  layout.data_file = fields.text(spelt("data file", "datafile"));
-  if (names_many_files(layout.data_file) || fields.whole(spelt("line skip", "lineskip"), 0) != 0)
-    throw scattered_voxels();
+  layout.data_file = fields.text(either_spelling("data file", "datafile"));
+  if (is_file_list_or_pattern(layout.data_file) ||
+      fields.whole(either_spelling("line skip", "lineskip"), 0) != 0)
+    throw unsupported_data_layout();
   layout.start = layout.data_file.empty() ? text.size() - rest.size() : 0;
-  const i64 skip = fields.whole(spelt("byte skip", "byteskip"), 0);
+  const i64 skip = fields.whole(either_spelling("byte skip", "byteskip"), 0);
   layout.at_end = skip < 0;
   layout.skip = max<i64>(skip, 0);
   return layout;

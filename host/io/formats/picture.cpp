@@ -45,7 +45,7 @@ class PngFile {
     for (std::size_t y = 0; y < rows.size(); ++y) rows[y] = &picture.samples[y * pitch];
     png_read_image(png_, rows.data());
     png_read_end(png_, nullptr);
-    picture.keep_grey(png_get_channels(png_, info_));
+    picture.to_single_channel(png_get_channels(png_, info_));
     return picture;
   }
 
@@ -55,42 +55,42 @@ class PngFile {
 };
 
 Picture read_bmp(InputFile& file) {
-  // stb_image makes up zeros past the end of a file, so its reads are watched.
+  // stb_image reads zeros past the end of a file, so the callbacks record truncation.
   struct Source {
     InputFile& file;
-    bool ran_out = false;
+    bool at_eof = false;
   } source{file};
   const stbi_io_callbacks callbacks{
       [](void* from, char* to, int bytes) {
-        auto& own = *static_cast<Source*>(from);
-        const std::size_t got = own.file.read_some(to, bytes);
-        own.ran_out = own.ran_out || got == 0;
+        auto& self = *static_cast<Source*>(from);
+        const std::size_t got = self.file.read_some(to, bytes);
+        self.at_eof = self.at_eof || got == 0;
         return static_cast<int>(got);
       },
       [](void* from, int bytes) {
         static_cast<Source*>(from)->file.seek(static_cast<Source*>(from)->file.position() + bytes);
       },
-      [](void* from) { return static_cast<Source*>(from)->ran_out ? 1 : 0; }};
+      [](void* from) { return static_cast<Source*>(from)->at_eof ? 1 : 0; }};
   int width = 0;
   int height = 0;
   int channels = 0;
   if (stbi_info_from_callbacks(&callbacks, &source, &width, &height, &channels) == 0)
     throw input_error("is damaged, or a compressed BMP file; save it uncompressed");
   Picture picture{checked_size(width, std::abs(i64{height}), 1), {}, {}};
-  if (static_cast<u64>(slice_area(picture.size)) > 8 * file.max_bytes()) throw cut_short();
+  if (static_cast<u64>(slice_area(picture.size)) > 8 * file.max_bytes()) throw truncated_file();
   file.seek(0);
-  source.ran_out = false;
+  source.at_eof = false;
   const std::unique_ptr<u8, void (*)(void*)> pixels(
       stbi_load_from_callbacks(&callbacks, &source, &width, &height, &channels, 3), stbi_image_free);
-  if (!pixels || source.ran_out) throw damaged_picture();
+  if (!pixels || source.at_eof) throw damaged_picture();
   picture.samples.assign(pixels.get(), pixels.get() + 3 * slice_area(picture.size));
-  picture.keep_grey(3);
+  picture.to_single_channel(3);
   return picture;
 }
 
 }  // namespace
 
-void Picture::keep_grey(int channels) {
+void Picture::to_single_channel(int channels) {
   if (channels == 1) return;
   const i64 bytes = type.bytes;
   for (i64 pixel = 0; pixel < slice_area(size); ++pixel) {

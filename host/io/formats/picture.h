@@ -1,4 +1,4 @@
-// One slice, from a file or from a page of a TIFF file.
+// Decodes one 2D slice from a TIFF, PNG or BMP file.
 #pragma once
 
 #include <filesystem>
@@ -13,13 +13,14 @@ struct Picture {
   SampleType type;  // in this machine's byte order
   std::vector<u8> samples;
 
-  /// Reduces `channels` samples a pixel to one. The last of 2 or 4 is alpha; the others must be equal.
-  void keep_grey(int channels);
-  /// Stores its voxels in `out`. An Error unless it has the size and type of `first`.
+  /// Reduces `channels` samples a pixel to one. The last of 2 or 4 is alpha, and is dropped. Throws
+  /// InputError if red, green and blue differ.
+  void to_single_channel(int channels);
+  /// Converts the samples to voxels in `out`. Throws InputError unless it has the size and type of `first`.
   void store(const Picture& first, void* out) const;
 };
 
-/// By its first bytes: TIFF, PNG or BMP.
+/// Recognises the format by its magic bytes. Throws InputError for a damaged file or a multi-page TIFF.
 Picture read_picture(const std::filesystem::path& path);
 
 }  // namespace gpuseg

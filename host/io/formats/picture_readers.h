@@ -1,4 +1,4 @@
-// Scans that are stored as pictures.
+// Opens scans that are stored as 2D images: a multi-page TIFF, or a folder of slices.
 #pragma once
 
 #include "host/io/scan_reader.h"

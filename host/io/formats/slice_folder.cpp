@@ -1,3 +1,5 @@
+// Reads a folder of numbered TIFF, PNG or BMP slices as one scan, with the voxel size from an NRecon log if
+// there is one.
 #include "host/core/error.h"
 #include "host/io/file_names.h"
 #include "host/io/formats/nrecon_log.h"
@@ -11,14 +13,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Of several logs, the one whose name the slices' names begin with, or any if they all agree.
+/// The NRecon log whose stem is a prefix of the slice's name, or else any of them. Throws InputError if the
+/// choice is ambiguous and the logs disagree.
 std::optional<NreconLog> find_log(const std::vector<fs::path>& files, const fs::path& slice) {
   constexpr std::size_t kMaxLogBytes = 1 << 20;
   std::vector<NreconLog> logs;
   std::optional<NreconLog> named;
   for (const fs::path& file : files) {
     if (lower_case(file.extension()) != ".log" || fs::is_empty(file)) continue;
-    const auto log = concerning(file.filename(), [&] {
+    const auto log = with_error_context(file.filename(), [&] {
       return parse_nrecon_log(InputFile(file, Compression::kNone).read_text(kMaxLogBytes));
     });
     if (log) logs.push_back(*log);
@@ -36,8 +39,8 @@ class SliceFolder final : public ScanReader {
   explicit SliceFolder(const std::vector<fs::path>& files) {
     const SliceSeries series = find_slice_series(files);
     const std::optional<NreconLog> log = find_log(files, series.begin()->second);
-    files_ = in_unbroken_order(series, log ? log->step : 1);
-    first_ = concerning(files_[0].filename(), [&] { return read_picture(files_[0]); });
+    files_ = consecutive_slices(series, log ? log->step : 1);
+    first_ = with_error_context(files_[0].filename(), [&] { return read_picture(files_[0]); });
     header_.format = "folder of slices";
     header_.encoding.type = first_.type.voxel_type();
     header_.geometry.size = checked_size(first_.size.x, first_.size.y, std::ssize(files_));
@@ -55,7 +58,7 @@ class SliceFolder final : public ScanReader {
   void read(int first, int count, void* out) override {
     for (int i = 0; i < count; ++i) {
       const fs::path& file = files_[first + i];
-      concerning(file.filename(), [&] {
+      with_error_context(file.filename(), [&] {
         read_picture(file).store(first_, static_cast<u8*>(out) + i * header_.slice_bytes());
       });
     }

@@ -11,9 +11,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-using Series = SliceSeries;
-
-std::string name(const Series::value_type& slice) { return slice.second.filename(); }
+std::string name(const SliceSeries::value_type& slice) { return slice.second.filename(); }
 
 bool may_be_slice(const fs::path& file) {
   const std::string extension = lower_case(file.extension());
@@ -26,7 +24,7 @@ bool may_be_slice(const fs::path& file) {
 }
 
 /// Adds a file to one series for each number in its name, under the name with that number left out.
-void add_to_series(const fs::path& file, std::map<std::string, Series>& by_pattern) {
+void add_to_series(const fs::path& file, std::map<std::string, SliceSeries>& by_pattern) {
   constexpr const char* kDigits = "0123456789";
   const std::string stem = lower_case(file.stem());
   for (std::size_t begin = stem.find_first_of(kDigits); begin != std::string::npos;) {
@@ -38,11 +36,11 @@ void add_to_series(const fs::path& file, std::map<std::string, Series>& by_patte
   }
 }
 
-/// The largest series among `files`, which loses its members.
-Series take_largest_series(std::vector<fs::path>& files) {
-  std::map<std::string, Series> by_pattern;
+/// Removes the largest series from `files`, and returns it.
+SliceSeries take_largest_series(std::vector<fs::path>& files) {
+  std::map<std::string, SliceSeries> by_pattern;
   for (const fs::path& file : files) add_to_series(file, by_pattern);
-  Series largest;
+  SliceSeries largest;
   for (auto& [pattern, series] : by_pattern) {
     if (series.size() > largest.size()) largest = std::move(series);
   }
@@ -58,19 +56,19 @@ Series take_largest_series(std::vector<fs::path>& files) {
 
 SliceSeries find_slice_series(std::vector<fs::path> files) {
   std::erase_if(files, [](const fs::path& file) { return !may_be_slice(file); });
-  Series series = take_largest_series(files);
+  SliceSeries series = take_largest_series(files);
   if (series.size() < 2)
     throw input_error(
         "holds no series of numbered TIFF, PNG or BMP slices, and no DICOM files; name the folder that does, "
         "or the scan's file");
-  if (const Series other = take_largest_series(files); other.size() > 1) {
+  if (const SliceSeries other = take_largest_series(files); other.size() > 1) {
     throw input_error("holds two series, one with {} and one with {}; put each in a folder of its own",
                       name(*series.begin()), name(*other.begin()));
   }
   return series;
 }
 
-std::vector<fs::path> in_unbroken_order(const SliceSeries& series, u64 step) {
+std::vector<fs::path> consecutive_slices(const SliceSeries& series, u64 step) {
   if (std::next(series.begin())->first == series.begin()->first + 1) step = 1;
   std::vector<fs::path> ordered{series.begin()->second};
   for (auto last = series.begin(), slice = std::next(last); slice != series.end(); last = slice++) {

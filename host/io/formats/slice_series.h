@@ -1,4 +1,4 @@
-// Which files of a folder are the slices of one scan, and in what order. Only their names are looked at.
+// Finds, from file names alone, which files of a folder are the slices of one scan, and their order.
 #pragma once
 
 #include <filesystem>
@@ -9,13 +9,14 @@
 
 namespace gpuseg {
 
+/// The files, by the slice number in their names.
 using SliceSeries = std::multimap<u64, std::filesystem::path>;
 
-/// The TIFF, PNG or BMP files whose names differ only in a number. Previews and a stray picture are left out.
-/// No series, or two, is an Error.
+/// The TIFF, PNG or BMP files whose names differ only in a number. Previews and single unrelated images are
+/// left out. Throws InputError unless there is exactly one series.
 SliceSeries find_slice_series(std::vector<std::filesystem::path> files);
 
-/// An Error unless the numbers rise by 1 throughout, or by `step` throughout.
-std::vector<std::filesystem::path> in_unbroken_order(const SliceSeries& series, u64 step);
+/// The files in order. Throws InputError unless the numbers rise by 1 throughout, or by `step` throughout.
+std::vector<std::filesystem::path> consecutive_slices(const SliceSeries& series, u64 step);
 
 }  // namespace gpuseg

@@ -1,3 +1,4 @@
+// Writes labels as a 3D Slicer segmentation (.seg.nrrd), with each tissue's name and colour.
 #include <fmt/format.h>
 
 #include "host/core/text.h"
@@ -7,7 +8,8 @@
 namespace gpuseg {
 namespace {
 
-/// Where ITK, and so Slicer, puts the scan: in LPS, and with no unit but the file's own.
+/// The voxel-to-world transform that ITK, and so Slicer, gives the scan: in LPS, and in the scan file's own
+/// unit.
 Affine slicer_transform(const ScanHeader& scan) {
   constexpr int kScannerSpace = 1;
   Geometry geometry = scan.geometry;

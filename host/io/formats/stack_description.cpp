@@ -16,7 +16,7 @@ void require_one_volume(i64 slices, i64 channels, i64 frames) {
         max(channels, frames), channels > 1 ? "channels" : "time points");
   }
   if (frames > 1) throw time_series(frames);
-  if (channels > 1) throw several_values(channels);
+  if (channels > 1) throw multiple_channels(channels);
 }
 
 StackDescription parse_imagej(std::string_view text, std::array<double, 2> pixels_per_unit) {
@@ -24,16 +24,16 @@ StackDescription parse_imagej(std::string_view text, std::array<double, 2> pixel
   while (!text.empty()) fields.add(take_line(text), '=');
   require_one_volume(fields.whole("slices", 1), fields.whole("channels", 1), fields.whole("frames", 1));
   StackDescription stack{"ImageJ TIFF", fields.whole("images", 0)};
-  const auto number = [&](const char* name) { return number_in(fields.text(name)); };
+  const auto number = [&](const char* name) { return parse_number(fields.text(name)); };
   const auto unit = [&](const char* name) {
     return mm_in_unit(fields.text(fields.has(name) ? name : "unit")).value_or(0);
   };
-  // ImageJ leaves out a spacing of 1, which is also its value when nobody has set one. It is believed only
-  // for cubes.
+  // ImageJ omits a slice spacing of 1, which is also its default. So a missing spacing is read as 1 only if
+  // the pixel width is 1 too.
   const double spacing = number("spacing").value_or(pixels_per_unit[0] == 1 ? 1 : 0);
   stack.voxel_size = {unit("unit") / pixels_per_unit[0], unit("yunit") / pixels_per_unit[1],
                       unit("zunit") * std::abs(spacing)};
-  // A straight-line calibration is how it stores signed 16-bit values.
+  // ImageJ stores signed 16-bit values with a linear calibration (cf=0): value = c0 + c1 × stored.
   if (const auto slope = static_cast<float>(number("c1").value_or(0));
       number("cf") == 0 && std::isnormal(slope)) {
     stack.slope = slope;
@@ -48,14 +48,14 @@ StackDescription parse_ome(std::string_view text) {
   const pugi::xml_node pixels = document.find_node(
       [](pugi::xml_node node) { return std::string_view(node.name()).ends_with("Pixels"); });
   const auto count = [&](const char* name) { return pixels.attribute(name).as_llong(1); };
-  const i64 samples = max(
-      1LL, pixels.child("Channel").attribute("SamplesPerPixel").as_llong(1));  // grey may be stored as RGB
+  // A greyscale image may be stored as RGB, whose samples SizeC counts as channels.
+  const i64 samples = max(1LL, pixels.child("Channel").attribute("SamplesPerPixel").as_llong(1));
   require_one_volume(count("SizeZ"), count("SizeC") / samples, count("SizeT"));
   StackDescription stack{"OME-TIFF", pixels.attribute("SizeZ").as_llong(0)};
   for (int axis = 0; axis < 3; ++axis) {
     const std::string name = std::string("PhysicalSize") + "XYZ"[axis];
     stack.voxel_size[axis] =
-        pixels.attribute(name.c_str()).as_double() *
+        parse_number(pixels.attribute(name.c_str()).value()).value_or(0) *
         mm_in_unit(pixels.attribute((name + "Unit").c_str()).as_string("um")).value_or(0);
   }
   return stack;

@@ -1,4 +1,4 @@
-// What ImageJ and OME write into a TIFF file's description.
+// Parses the ImageJ or OME metadata in a TIFF file's ImageDescription tag.
 #pragma once
 
 #include <string_view>
@@ -14,7 +14,8 @@ struct StackDescription {
   float slope = 1, intercept = 0;
 };
 
-/// An Error for channels or time points. TIFF's own resolution is no voxel size: programs fill in 72 dpi.
+/// Throws InputError for several channels or time points. `pixels_per_unit`, TIFF's resolution, is used only
+/// with an ImageJ unit, since many programs write a meaningless 72 dpi.
 StackDescription parse_stack_description(std::string_view text, std::array<double, 2> pixels_per_unit);
 
 }  // namespace gpuseg

@@ -1,4 +1,4 @@
-// NRRD and MetaImage, which describe a block of voxels in lines of text.
+// Parsers for the text headers of NRRD and MetaImage files.
 #pragma once
 
 #include <string_view>
@@ -7,14 +7,15 @@
 
 namespace gpuseg {
 
-/// Whether a header's data file is a list or a pattern.
-inline bool names_many_files(std::string_view name) {
+/// Whether a header's data file field names several files, as LIST or as a printf pattern with a range.
+inline bool is_file_list_or_pattern(std::string_view name) {
   return name == "LIST" || name.starts_with("LIST ") ||
          (name.find('%') != name.npos && name.find('d', name.find('%')) != name.npos &&
           name.find(' ', name.find('%')) != name.npos);
 }
 
-/// `text` is the start of a file, and holds all of its header.
+/// `text` is the start of a file, and holds all of its header. Both throw InputError if it is damaged or
+/// unsupported.
 BlockLayout parse_nrrd(std::string_view text);
 BlockLayout parse_metaimage(std::string_view text);
 

@@ -34,7 +34,7 @@ TiffFile::TiffFile(const TiffFile& other)
       pages_(other.pages_),
       description_(other.description_),
       pixels_per_unit_(other.pixels_per_unit_),
-      plain_start_(other.plain_start_) {}
+      raw_offset_(other.raw_offset_) {}
 
 TiffFile::TiffFile(const std::filesystem::path& path)
     : tiff_(open(path.c_str())), file_bytes_(std::filesystem::file_size(path)) {
@@ -42,7 +42,7 @@ TiffFile::TiffFile(const std::filesystem::path& path)
   pixels_per_unit_ = {field<float>(TIFFTAG_XRESOLUTION), field<float>(TIFFTAG_YRESOLUTION)};
   if (field<u16>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE && field<u16>(TIFFTAG_SAMPLESPERPIXEL) == 1 &&
       TIFFIsTiled(tiff_.get()) == 0) {
-    plain_start_ = TIFFGetStrileOffset(tiff_.get(), 0);
+    raw_offset_ = TIFFGetStrileOffset(tiff_.get(), 0);
   }
   for (bool more = true; more;) {
     if ((field<u32>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) == 0)
@@ -51,7 +51,7 @@ TiffFile::TiffFile(const std::filesystem::path& path)
     more = TIFFLastDirectory(tiff_.get()) == 0;
     if (more && TIFFReadDirectory(tiff_.get()) == 0) {
       // ImageJ points past the only directory of a stack that is too large for its offsets.
-      if (pages() == 1 && plain_start_ && description_.starts_with("ImageJ=")) break;
+      if (pages() == 1 && raw_offset_ && description_.starts_with("ImageJ=")) break;
       throw damaged_picture();
     }
   }
@@ -80,22 +80,23 @@ Picture TiffFile::read(int page) {
         bits);
   }
   if (photometric > PHOTOMETRIC_PALETTE) throw colour_voxels();
-  if (channels < 1 || channels > 4 || channels * bits > 64) throw several_values(channels);
+  if (channels < 1 || channels > 4 || channels * bits > 64) throw multiple_channels(channels);
   const auto compression = field<u16>(TIFFTAG_COMPRESSION);
   if (TIFFIsCODECConfigured(compression) == 0)
     throw input_error("has a compression that cannot be read; save it with LZW, ZIP or none");
   const u64 bytes = slice_area(picture.size) * channels * picture.type.bytes;
-  if (compression == COMPRESSION_NONE && bytes > file_bytes_) throw cut_short();
+  if (compression == COMPRESSION_NONE && bytes > file_bytes_) throw truncated_file();
 
   picture.samples.resize(bytes);
   read_blocks(picture, channels);
-  picture.keep_grey(channels);
-  // ImageJ's palette is only how it shows the values.
+  picture.to_single_channel(channels);
+  // ImageJ's palette is a display lookup table, so the indices are the values.
   if (photometric == PHOTOMETRIC_PALETTE && !description_.starts_with("ImageJ=")) apply_palette(picture);
   return picture;
 }
 
-/// A strip is a tile as wide as the picture. Each holds all the channels, or one.
+/// Decodes strips or tiles, treating a strip as a tile of the picture's width. Each holds all the channels,
+/// or one.
 void TiffFile::read_blocks(Picture& picture, int channels) {
   TIFF* tiff = tiff_.get();
   const Int3 size = picture.size;

@@ -1,4 +1,4 @@
-// The pages of a TIFF or BigTIFF file, through libtiff.
+// Reads the pages of a TIFF or BigTIFF file with libtiff. Failures throw InputError.
 #pragma once
 
 #include <array>
@@ -12,7 +12,7 @@ struct tiff;
 
 namespace gpuseg {
 
-/// libtiff prints to the terminal unless it is told not to. Its return values report every failure.
+/// Turns off libtiff's messages on stderr, for the whole process. Its return values report every failure.
 void silence_libtiff();
 
 class TiffFile {
@@ -30,8 +30,8 @@ class TiffFile {
   /// These describe the first page.
   [[nodiscard]] const std::string& description() const { return description_; }
   [[nodiscard]] std::array<double, 2> pixels_per_unit() const { return pixels_per_unit_; }
-  /// Where its pixels begin, if they are stored as they are.
-  [[nodiscard]] std::optional<u64> plain_start() const { return plain_start_; }
+  /// The file offset of its pixels, if they are uncompressed strips of one channel.
+  [[nodiscard]] std::optional<u64> raw_offset() const { return raw_offset_; }
   [[nodiscard]] bool is_swapped() const;
 
  private:
@@ -48,7 +48,7 @@ class TiffFile {
   std::vector<u64> pages_;  // the offsets of their directories
   std::string description_;
   std::array<double, 2> pixels_per_unit_{};
-  std::optional<u64> plain_start_;
+  std::optional<u64> raw_offset_;
 };
 
 }  // namespace gpuseg

@@ -1,3 +1,4 @@
+// Reads a multi-page TIFF file (plain, ImageJ or OME) as one scan.
 #include <tbb/enumerable_thread_specific.h>
 
 #include "host/io/formats/block_reader.h"
@@ -18,10 +19,10 @@ class TiffStack final : public ScanReader {
 
   [[nodiscard]] bool is_concurrent() const override { return true; }
   void read(int first, int count, void* out) override {
-    TiffFile& own = for_thread_.local();
+    TiffFile& file_of_thread = for_thread_.local();
     for (int i = 0; i < count; ++i) {
-      concerning(fmt::format("page {}", first + i + 1), [&] {
-        own.read(first + i).store(first_, static_cast<u8*>(out) + i * header_.slice_bytes());
+      with_error_context(fmt::format("page {}", first + i + 1), [&] {
+        file_of_thread.read(first + i).store(first_, static_cast<u8*>(out) + i * header_.slice_bytes());
       });
     }
   }
@@ -49,14 +50,14 @@ std::unique_ptr<ScanReader> open_tiff_stack(const std::filesystem::path& path) {
     return std::make_unique<TiffStack>(std::move(file), std::move(first), layout.header);
 
   // ImageJ writes a large stack as one directory and then all the slices back to back.
-  if (file.pages() > 1 || !file.plain_start() || !file.description().starts_with("ImageJ=")) {
+  if (file.pages() > 1 || !file.raw_offset() || !file.description().starts_with("ImageJ=")) {
     throw input_error(
         "has {} pages, but its description speaks of {}; it is cut short, or holds a part of a scan or "
         "several",
         file.pages(), stack.slices);
   }
   layout.type = {first.type.kind, first.type.bytes, file.is_swapped()};
-  layout.start = *file.plain_start();
+  layout.start = *file.raw_offset();
   return open_block(path, layout);
 }
 

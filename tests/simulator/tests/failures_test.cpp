@@ -14,8 +14,8 @@ namespace {
 const DeviceRequest kCuda{DeviceRequest::Kind::kCuda, {}};
 
 i64 count_on(const Outcomes& outcomes, const std::string& device) {
-  return std::ranges::count_if(
-      outcomes.all, [&](const Outcome& outcome) { return mentions(outcome.sidecar["device"], device); });
+  return std::ranges::count_if(outcomes.devices,
+                               [&](const std::string& used) { return mentions(used, device); });
 }
 
 void check_no_gpu_is_taken(const std::string& cause) {
@@ -132,8 +132,8 @@ TEST_SUITE("failures") {
   TEST_CASE_FIXTURE(FreshSimulator, "a scan that faults its GPU finishes on the CPU, and the study goes on") {
     settings.devices = 2;
     SmallStudy study(9);
-    study.options.scans.erase(study.options.scans.begin() + 3);  // scans 0, 3 and 6 have one size
-    study.options.scans.erase(study.options.scans.begin() + 5);
+    study.share.scans.erase(study.share.scans.begin() + 3);  // scans 0, 3 and 6 have one size
+    study.share.scans.erase(study.share.scans.begin() + 5);
     settings.faulting_upload_bytes = study.expected[0].size() * sizeof(i16);
     const Outcomes outcomes = study.run(choose_devices(kCuda, 2).devices);
     study.check(outcomes);
@@ -151,7 +151,7 @@ TEST_SUITE("failures") {
       study.check(outcomes);
       CHECK(count_on(outcomes, "a planted fault") >= (call == 0 ? 2 : 6));
     }
-    CHECK(label_tooth(study.options.scans[1], {}, {"cuda"}).labels == study.expected[1]);
+    CHECK(label_tooth(study.share.scans[1], {}, {"cuda"}).labels == study.expected[1]);
   }
 }
 

@@ -1,4 +1,5 @@
-// What gpuseg-dicom sends: a Description, then each slice. No text of a DICOM file is ever among it.
+// The messages that gpuseg-dicom sends down its pipe: a SeriesHeader, then each slice. No text field of a
+// DICOM file is ever sent.
 #pragma once
 
 #include "host/core/geometry.h"
@@ -6,19 +7,19 @@
 
 namespace gpuseg::dicom {
 
-inline constexpr int kPipe = 63;  // the helper's file descriptor for it
+inline constexpr int kPipeDescriptor = 63;  // in the helper process
 
-/// Precedes `bytes` bytes.
+/// A message's header, which `bytes` bytes of payload follow.
 struct Message {
-  enum Kind : u64 { kData, kSubject, kError };  // a subject is the name of the file that is read next
+  enum Kind : u64 { kData, kFileName, kError };  // kFileName names the file that is read next
   Kind kind;
   u64 bytes;
 };
 
-struct Description {
+struct SeriesHeader {
   Geometry geometry;
   Encoding encoding;
-  bool numbered_backwards;  // the instance numbers fall as the slices rise
+  bool numbered_backwards;  // the instance numbers decrease as the slice index increases
 };
 
 }  // namespace gpuseg::dicom

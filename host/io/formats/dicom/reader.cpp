@@ -19,43 +19,44 @@ namespace {
 namespace fs = std::filesystem;
 using dicom::Message;
 
-/// It lies beside this library, whichever program has loaded that.
+/// The helper's path, which is relative to this shared library and not to the program that loaded it.
 fs::path helper_program() {
   Dl_info library{};
   dladdr(reinterpret_cast<void*>(&helper_program), &library);
   return fs::path(library.dli_fname).parent_path() / "gpuseg-helpers/gpuseg-dicom";
 }
 
-class Helper {
+class HelperProcess {
  public:
-  Helper(const fs::path& scan, int first_slice) : pipe_(nullptr, std::fclose) {
+  HelperProcess(const fs::path& scan, int first_slice) : pipe_(nullptr, std::fclose) {
     std::string program = helper_program();
     std::string path = scan;
     std::string first = std::to_string(first_slice);
-    char* const words[] = {program.data(), path.data(), first.data(), nullptr};
+    char* const arguments[] = {program.data(), path.data(), first.data(), nullptr};
     int ends[2] = {};
     if (pipe2(ends, O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category());
     pipe_.reset(fdopen(ends[0], "rb"));
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], dicom::kPipe);
-    // GDCM's own messages may quote a file's fields.
+    posix_spawn_file_actions_adddup2(&actions, ends[1], dicom::kPipeDescriptor);
+    // Discard GDCM's own messages, which may quote patient data.
     for (const int stream : {STDOUT_FILENO, STDERR_FILENO})
       posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_WRONLY, 0);
-    const int error = posix_spawn(&process_, program.c_str(), &actions, nullptr, words, environ);
+    const int error = posix_spawn(&process_, program.c_str(), &actions, nullptr, arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
     if (error != 0)
       throw input_error("is DICOM, which needs {}: {}", program, std::generic_category().message(error));
   }
-  Helper(const Helper&) = delete;
-  Helper& operator=(const Helper&) = delete;
-  ~Helper() {
+  HelperProcess(const HelperProcess&) = delete;
+  HelperProcess& operator=(const HelperProcess&) = delete;
+  ~HelperProcess() {
     kill(process_, SIGKILL);
     waitpid(process_, nullptr, 0);
   }
 
-  /// Receives the next message with data, which must have this many bytes.
+  /// Receives the next kData message, which must have `bytes` bytes. Throws InputError if the helper reports
+  /// an error or dies.
   void receive(void* out, std::size_t bytes) {
     for (Message message{};;) {
       read(&message, sizeof message);
@@ -63,26 +64,26 @@ class Helper {
       if (message.kind == Message::kData) throw input_error("changed while it was being read");
       std::string text(message.bytes, ' ');
       read(text.data(), text.size());
-      if (message.kind == Message::kError) throw input_error("{}{}", subject_, text);
-      subject_ = text.empty() ? "" : text + ": ";
+      if (message.kind == Message::kError) throw input_error("{}{}", error_prefix_, text);
+      error_prefix_ = text.empty() ? "" : text + ": ";
     }
   }
 
  private:
   void read(void* out, std::size_t bytes) {
     if (std::fread(out, 1, bytes, pipe_.get()) != bytes)
-      throw input_error("{}is a damaged or cut-short DICOM file", subject_);
+      throw input_error("{}is a damaged or cut-short DICOM file", error_prefix_);
   }
 
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> pipe_;
   pid_t process_ = 0;
-  std::string subject_;  // the file that the helper is reading
+  std::string error_prefix_;  // names the file that the helper is reading
 };
 
 class DicomReader final : public ScanReader {
  public:
   explicit DicomReader(fs::path path) : path_(std::move(path)) {
-    const dicom::Description scan = start(0);
+    const dicom::SeriesHeader scan = start(0);
     header_ = {scan.geometry, scan.encoding, "DICOM", {}, {1, scan.numbered_backwards}};
   }
 
@@ -93,15 +94,15 @@ class DicomReader final : public ScanReader {
   }
 
  private:
-  dicom::Description start(int first) {
+  dicom::SeriesHeader start(int first) {
     helper_.emplace(path_, next_ = first);
-    dicom::Description scan{};
+    dicom::SeriesHeader scan{};
     helper_->receive(&scan, sizeof scan);
     return scan;
   }
 
   fs::path path_;
-  std::optional<Helper> helper_;
+  std::optional<HelperProcess> helper_;
   int next_ = 0;
 };
 

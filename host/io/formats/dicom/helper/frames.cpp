@@ -38,7 +38,7 @@ std::string bytes_of(const gdcm::DataSet& data, Tag tag) {
              : "";
 }
 
-int short_of(const gdcm::DataSet& data, Tag tag) {
+int u16_of(const gdcm::DataSet& data, Tag tag) {
   u16 value = 0;
   bytes_of(data, tag).copy(reinterpret_cast<char*>(&value), sizeof value);
   return value;
@@ -47,8 +47,8 @@ int short_of(const gdcm::DataSet& data, Tag tag) {
 /// Empty unless the element holds `count` numbers.
 std::vector<double> numbers_of(const gdcm::DataSet& data, Tag tag, std::size_t count) {
   std::vector<double> numbers;
-  for (const std::string& word : words_of(bytes_of(data, tag), {"\\ \0", 3})) {
-    const std::optional<double> number = number_in(word);
+  for (const std::string& word : split(bytes_of(data, tag), {"\\ \0", 3})) {
+    const std::optional<double> number = parse_number(word);
     if (!number) throw damaged();
     numbers.push_back(*number);
   }
@@ -61,31 +61,31 @@ gdcm::DataSet item_of(const gdcm::DataSet& data, Tag sequence, std::size_t index
                                                     : gdcm::DataSet();
 }
 
-/// Enhanced files keep a frame's attributes in its own functional groups or in shared ones; others at the
-/// top.
-void place(const gdcm::DataSet& data, Frame& frame, bool alone) {
-  const gdcm::DataSet own = item_of(data, kPerFrameGroups, frame.index);
+/// Reads a frame's rescaling, orientation, spacing and position. Each is looked for in the per-frame
+/// functional groups, then in the shared ones (both Enhanced DICOM), then in the top-level data set.
+void read_frame_attributes(const gdcm::DataSet& data, Frame& frame, bool single_frame) {
+  const gdcm::DataSet per_frame = item_of(data, kPerFrameGroups, frame.index);
   const gdcm::DataSet shared = item_of(data, kSharedGroups);
   const auto find = [&](Tag group, Tag tag, std::size_t count) {
-    std::vector<double> numbers = numbers_of(item_of(own, group), tag, count);
+    std::vector<double> numbers = numbers_of(item_of(per_frame, group), tag, count);
     if (numbers.empty()) numbers = numbers_of(item_of(shared, group), tag, count);
     return numbers.empty() ? numbers_of(data, tag, count) : numbers;
   };
-  const auto one = [&](Tag group, Tag tag, double if_missing) {
+  const auto scalar = [&](Tag group, Tag tag, double if_missing) {
     const std::vector<double> numbers = find(group, tag, 1);
     return numbers.empty() ? if_missing : numbers[0];
   };
-  frame.slope = one(kValueTransformation, kSlope, 1);
-  frame.intercept = one(kValueTransformation, kIntercept, 0);
+  frame.slope = scalar(kValueTransformation, kSlope, 1);
+  frame.intercept = scalar(kValueTransformation, kIntercept, 0);
   if (frame.slope == 0) frame.slope = 1;
   if (const auto v = find(kPlaneOrientation, kOrientation, 6); !v.empty())
     frame.along_row = {v[0], v[1], v[2]}, frame.along_column = {v[3], v[4], v[5]};
   // The first number is the distance between rows.
   if (const auto v = find(kPixelMeasures, kPixelSpacing, 2); !v.empty()) frame.spacing = {v[1], v[0], 0};
-  frame.spacing.z = one(kPixelMeasures, kSpacingBetweenSlices, one(kPixelMeasures, kSliceThickness, 0));
+  frame.spacing.z = scalar(kPixelMeasures, kSpacingBetweenSlices, scalar(kPixelMeasures, kSliceThickness, 0));
   // A position for the whole file is that of its first frame alone.
   if (const auto v = find(kPlanePosition, kPosition, 3);
-      !v.empty() && (alone || frame.index == 0 || own.FindDataElement(kPlanePosition))) {
+      !v.empty() && (single_frame || frame.index == 0 || per_frame.FindDataElement(kPlanePosition))) {
     frame.position = {v[0], v[1], v[2]};
   }
 }
@@ -94,7 +94,7 @@ bool decode_single(const Frame& frame, std::vector<u8>& out) {
   gdcm::ImageReader reader;
   reader.SetFileName(frame.file.c_str());
   if (!reader.Read() || reader.GetImage().GetBufferLength() != out.size()) return false;
-  // GDCM pads pixels that are cut short.
+  // GDCM pads truncated pixel data, so check its length here.
   const gdcm::ByteValue* plain = reader.GetImage().GetDataElement().GetByteValue();
   return (plain == nullptr || plain->GetLength() >= out.size()) &&
          reader.GetImage().GetBuffer(reinterpret_cast<char*>(out.data()));
@@ -147,25 +147,25 @@ std::vector<Frame> frames_in(const std::filesystem::path& file) {
   common.file = file;
   common.series = bytes_of(data, kSeries);
   common.instance_number = instance.empty() ? 0 : instance[0];
-  common.size = checked_size(short_of(data, kColumns), short_of(data, kRows),
+  common.size = checked_size(u16_of(data, kColumns), u16_of(data, kRows),
                              frames.empty() ? 1 : whole_number(frames[0], "NumberOfFrames"));
-  common.type = {short_of(data, kSigned) != 0 ? SampleType::Kind::kSigned : SampleType::Kind::kUnsigned,
-                 short_of(data, kBitsAllocated) / 8};
-  common.stored_bits = short_of(data, kBitsStored);
-  if (!common.type.is_supported() || short_of(data, kBitsAllocated) % 8 != 0)
+  common.type = {u16_of(data, kSigned) != 0 ? SampleType::Kind::kSigned : SampleType::Kind::kUnsigned,
+                 u16_of(data, kBitsAllocated) / 8};
+  common.stored_bits = u16_of(data, kBitsStored);
+  if (!common.type.is_supported() || u16_of(data, kBitsAllocated) % 8 != 0)
     throw input_error("has pixels of a width that cannot be read");
   const gdcm::TransferSyntax& syntax = reader.GetFile().GetHeader().GetDataSetTransferSyntax();
   if (!syntax.IsEncapsulated() && !syntax.IsEncoded()) {
     const u64 start = stream.tellg();  // of the pixels; all ones if the header itself is cut
     const u64 bytes = std::filesystem::file_size(file);
     if (start > bytes || static_cast<u64>(voxel_count(common.size)) * common.type.bytes > bytes - start)
-      throw cut_short();
+      throw truncated_file();
   }
 
   std::vector<Frame> all(common.size.z, common);
   for (int i = 0; i < common.size.z; ++i) {
     all[i].index = i;
-    place(data, all[i], common.size.z == 1);
+    read_frame_attributes(data, all[i], common.size.z == 1);
   }
   return all;
 }

@@ -1,4 +1,5 @@
-// The frames of DICOM files: where each lies, and its pixels.
+// Reads the frames (2D images) of DICOM files with GDCM: their geometry and their pixels. Failures throw
+// InputError.
 #pragma once
 
 #include <filesystem>
@@ -14,24 +15,24 @@ using Point = Vec3<double>;
 
 struct Frame {
   std::filesystem::path file;
-  int index = 0;  // in its file
-  std::string series;
+  int index = 0;       // in its file
+  std::string series;  // the Series Instance UID
   double instance_number = 0;
 
-  Int3 size;
+  Int3 size;  // columns, rows, and the number of frames in its file
   SampleType type;
   int stored_bits = 0;
   double slope = 1, intercept = 0;
 
   std::optional<Point> position;  // LPS, in mm
   Point along_row{1, 0, 0}, along_column{0, 1, 0};
-  Point spacing;  // as stated; 0 where it is not
+  Point spacing;  // in mm; 0 where it is not stated
 };
 
-/// None for a file without pixels, such as a DICOMDIR or a report.
+/// Empty for a file without pixels, such as a DICOMDIR or a report.
 std::vector<Frame> frames_in(const std::filesystem::path& file);
 
-/// Its samples, with any unused high bits cleared.
+/// The frame's decoded samples, with any unused high bits cleared or sign-extended.
 std::vector<u8> read_pixels(const Frame& frame);
 
 }  // namespace gpuseg::dicom

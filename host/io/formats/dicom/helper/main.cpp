@@ -1,5 +1,5 @@
-// gpuseg-dicom PATH FIRST: gpuseg's helper for DICOM. It sends the scan's description, and its slices from
-// FIRST.
+// gpuseg-dicom PATH FIRST: the helper process that decodes DICOM. It sends the scan's header, and then its
+// slices from index FIRST on, as protocol.h describes.
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -14,7 +14,7 @@ using dicom::Message;
 namespace fs = std::filesystem;
 
 void send(Message::Kind kind, const void* data, std::size_t bytes) {
-  static std::FILE* const pipe = fdopen(dicom::kPipe, "wb");
+  static std::FILE* const pipe = fdopen(dicom::kPipeDescriptor, "wb");
   const Message message{kind, bytes};
   if (pipe == nullptr || std::fwrite(&message, sizeof message, 1, pipe) != 1 ||
       std::fwrite(data, 1, bytes, pipe) != bytes || std::fflush(pipe) != 0)
@@ -23,7 +23,7 @@ void send(Message::Kind kind, const void* data, std::size_t bytes) {
 
 void send_text(Message::Kind kind, const std::string& text) { send(kind, text.data(), text.size()); }
 
-/// Slices with different slopes are sent as real values.
+/// A slice whose slope or intercept differs from the series' `encoding` is rescaled and sent as floats.
 void send_slice(const dicom::Frame& frame, Encoding encoding) {
   const std::vector<u8> samples = dicom::read_pixels(frame);
   std::vector<u8> voxels(slice_area(frame.size) * bytes_of(frame.type.voxel_type()));
@@ -39,7 +39,7 @@ void send_slice(const dicom::Frame& frame, Encoding encoding) {
 void serve(const fs::path& path, std::size_t first) {
   const bool folder = fs::is_directory(path);
   const auto announce = [&](const fs::path& file) {
-    send_text(Message::kSubject, folder ? file.filename() : "");
+    send_text(Message::kFileName, folder ? file.filename() : "");
   };
   std::vector<dicom::Frame> frames;
   for (const fs::path& file : folder ? visible_files(path) : std::vector{path}) {
@@ -49,7 +49,7 @@ void serve(const fs::path& path, std::size_t first) {
     frames.insert(frames.end(), more.begin(), more.end());
   }
   announce("");
-  const dicom::Description scan = dicom::stack(frames);
+  const dicom::SeriesHeader scan = dicom::stack_frames(frames);
   send(Message::kData, &scan, sizeof scan);
   for (std::size_t i = first; i < frames.size(); ++i) {
     announce(frames[i].file);
@@ -57,8 +57,9 @@ void serve(const fs::path& path, std::size_t first) {
   }
 }
 
-/// GDCM takes as much memory as a damaged length claims, and aborts on some files.
-void limit_damage() {
+/// Limits memory and turns off core dumps: GDCM allocates as much as a damaged length field claims, and
+/// aborts on some files.
+void limit_resources() {
   const rlimit none{0, 0};
   setrlimit(RLIMIT_CORE, &none);
 #ifndef __SANITIZE_ADDRESS__  // whose shadow memory counts against the limit
@@ -75,12 +76,12 @@ int main(int argc, char** argv) try {
     std::fputs("gpuseg-dicom is run by gpuseg, to read DICOM files\n", stderr);
     return 2;
   }
-  limit_damage();
+  limit_resources();
   serve(argv[1], std::strtoul(argv[2], nullptr, 10));
   return 0;
 } catch (const Error& error) {
   send(Message::kError, error.what(), std::strlen(error.what()));
   return 1;
 } catch (const std::exception&) {
-  return 1;  // the reader reports the file that it was last told of
+  return 1;  // the parent reports the last announced file as damaged
 }

@@ -15,22 +15,24 @@ std::string name_of(const Frame& frame) {
                           : frame.file.filename().string();
 }
 
-void require_alike(const Frame& first, const Frame& frame) {
-  constexpr double kSlack = 1e-3;
+void require_same_stack(const Frame& first, const Frame& frame) {
+  constexpr double kTolerance = 1e-3;  // of the direction cosines, and relative for the pixel spacing
   const auto pair = [&] { return fmt::format("{} and {}", name_of(first), name_of(frame)); };
   if (frame.series != first.series)
     throw input_error("holds two series, with {}; put each in a folder of its own", pair());
-  if (norm(frame.along_row - first.along_row) + norm(frame.along_column - first.along_column) > kSlack)
+  if (norm(frame.along_row - first.along_row) + norm(frame.along_column - first.along_column) > kTolerance)
     throw input_error("is not a stack: {} are not parallel", pair());
   if (frame.size.x != first.size.x || frame.size.y != first.size.y || frame.type != first.type ||
-      norm((frame.spacing - first.spacing) * Point{1, 1, 0}) > kSlack * first.spacing.x) {
+      norm((frame.spacing - first.spacing) * Point{1, 1, 0}) > kTolerance * first.spacing.x) {
     throw input_error("is not a stack: {} differ in size or pixel type", pair());
   }
 }
 
 /// Sorts the frames along `normal`, and returns the step from one to the next.
 Point sort_by_position(std::vector<Frame>& frames, Point normal) {
-  constexpr double kUneven = 0.2;  // of a step; positions are often rounded to 0.01 mm
+  constexpr double kMaxStepError = 0.2;  // of a step; positions are often rounded to 0.01 mm
+  constexpr double kMinGap = 1.7;  // steps: a gap nearer two steps than one is reported as a missing slice
+  constexpr double kMinStepMm = 1e-6;  // closer slices are at the same position
   std::stable_sort(frames.begin(), frames.end(), [&](const Frame& a, const Frame& b) {
     return dot(*a.position, normal) < dot(*b.position, normal);
   });
@@ -39,18 +41,18 @@ Point sort_by_position(std::vector<Frame>& frames, Point normal) {
     steps.push_back(*frames[i].position - *frames[i - 1].position);
   std::vector<Point> by_length = steps;
   std::sort(by_length.begin(), by_length.end(), [](Point a, Point b) { return norm(a) < norm(b); });
-  const Point usual = by_length[(by_length.size() - 1) / 2];
+  const Point median_step = by_length[(by_length.size() - 1) / 2];
   for (std::size_t i = 0; i < steps.size(); ++i) {
-    if (dot(steps[i], normal) < 1e-6)
+    if (dot(steps[i], normal) < kMinStepMm)
       throw input_error(
           "has {} and {} at the same place: a time series, several echoes or a copy; keep one volume",
           name_of(frames[i]), name_of(frames[i + 1]));
   }
   for (std::size_t i = 0; i < steps.size(); ++i) {
-    if (norm(steps[i] - usual) <= kUneven * norm(usual)) continue;
+    if (norm(steps[i] - median_step) <= kMaxStepError * norm(median_step)) continue;
     throw input_error(
         "{} between {} and {}",
-        norm(steps[i]) > 1.7 * norm(usual) ? "a slice is missing" : "the slices' spacing changes",
+        norm(steps[i]) > kMinGap * norm(median_step) ? "a slice is missing" : "the slices' spacing changes",
         name_of(frames[i]), name_of(frames[i + 1]));
   }
   return (*frames.back().position - *frames.front().position) * (1 / static_cast<double>(steps.size()));
@@ -58,36 +60,37 @@ Point sort_by_position(std::vector<Frame>& frames, Point normal) {
 
 }  // namespace
 
-Description stack(std::vector<Frame>& frames) {
+SeriesHeader stack_frames(std::vector<Frame>& frames) {
   if (frames.empty())
     throw input_error("holds no DICOM images; name the folder that holds the series itself");
-  const Frame model = frames[0];
-  for (const Frame& frame : frames) require_alike(model, frame);
-  const Point u = model.along_row;
-  const Point v = model.along_column;
+  const Frame reference = frames[0];
+  for (const Frame& frame : frames) require_same_stack(reference, frame);
+  const Point u = reference.along_row;
+  const Point v = reference.along_column;
   const Point normal{u.y * v.z - u.z * v.y, u.z * v.x - u.x * v.z, u.x * v.y - u.y * v.x};
 
-  Point step = normal * model.spacing.z;
+  Point step = normal * reference.spacing.z;
   if (frames.size() > 1 && std::all_of(frames.begin(), frames.end(),
                                        [](const Frame& frame) { return frame.position.has_value(); })) {
     step = sort_by_position(frames, normal);
-  } else if (frames.back().file != model.file) {
+  } else if (frames.back().file != reference.file) {
     throw input_error("its slices do not say where they lie, so they cannot be put in order");
   }
   const Point origin = frames[0].position.value_or(Point{});
   Affine lps{};
   for (int row = 0; row < 3; ++row)
-    lps[row] = {u[row] * model.spacing.x, v[row] * model.spacing.y, step[row], origin[row]};
+    lps[row] = {u[row] * reference.spacing.x, v[row] * reference.spacing.y, step[row], origin[row]};
 
-  const bool one_scale = std::all_of(frames.begin(), frames.end(), [&](const Frame& frame) {
-    return frame.slope == model.slope && frame.intercept == model.intercept;
+  const bool same_rescale = std::all_of(frames.begin(), frames.end(), [&](const Frame& frame) {
+    return frame.slope == reference.slope && frame.intercept == reference.intercept;
   });
-  const Encoding encoding = one_scale ? Encoding{model.type.voxel_type(), static_cast<float>(model.slope),
-                                                 static_cast<float>(model.intercept)}
-                                      : Encoding{};
+  const Encoding encoding = same_rescale
+                                ? Encoding{reference.type.voxel_type(), static_cast<float>(reference.slope),
+                                           static_cast<float>(reference.intercept)}
+                                : Encoding{};
   const auto number = [](const Frame& frame) { return std::pair(frame.instance_number, frame.index); };
-  return {Geometry::from_lps(checked_size(model.size.x, model.size.y, std::ssize(frames)), lps), encoding,
-          number(frames.back()) < number(frames.front())};
+  return {Geometry::from_lps(checked_size(reference.size.x, reference.size.y, std::ssize(frames)), lps),
+          encoding, number(frames.back()) < number(frames.front())};
 }
 
 }  // namespace gpuseg::dicom

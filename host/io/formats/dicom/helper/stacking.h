@@ -6,7 +6,8 @@
 
 namespace gpuseg::dicom {
 
-/// Sorts `frames` by position. An Error unless they are evenly spaced, parallel slices of one series.
-Description stack(std::vector<Frame>& frames);
+/// Sorts `frames` by position. Throws InputError unless they are evenly spaced, parallel slices of one
+/// series.
+SeriesHeader stack_frames(std::vector<Frame>& frames);
 
 }  // namespace gpuseg::dicom

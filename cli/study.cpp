@@ -1,0 +1,88 @@
+#include "cli/study.h"
+
+namespace gpuseg::cli {
+namespace {
+
+void print_volumes(const Outcome& outcome) {
+  std::string line = std::filesystem::path(outcome.name).filename().string() + ':';
+  for (const TissueVolume& tissue : outcome.tissues) {
+    if (tissue.voxels == 0) continue;
+    line += tissue.volume_mm3 ? fmt::format("  {} {:.{}f} mm³", tissue.name, *tissue.volume_mm3,
+                                            tissue.volume_mm3 > 1 ? 1 : 4)
+                              : fmt::format("  {} {} voxels", tissue.name, tissue.voxels);
+  }
+  if (outcome.teeth > 1) line += fmt::format("  in {} teeth", outcome.teeth);
+  print_result("{}{}\n", line, outcome.status == Outcome::Status::kDoneBefore ? "  (done before)" : "");
+}
+
+}  // namespace
+
+void StudyCommand::declare(CLI::App& command, std::optional<Spacing>& spacing_mm) {
+  const auto store_shard = [this](const std::string& word) {
+    std::istringstream parts(word);
+    if (char slash = 0; !(parts >> share_.shard >> slash >> share_.shards) || !parts.eof() || slash != '/')
+      throw CLI::ValidationError("--shard", "expected I/N, with I from 1 to N");
+  };
+  command.add_option("SCAN", share_.scans, kScanHelp)->type_name("PATH");
+  command.add_option("--list", list_, "A text file with more scans, one path a line")->type_name("FILE");
+  command
+      .add_option_function<std::string>("--shard", store_shard,
+                                        "Do the I-th of N shares of the scans, from 1, for a job array")
+      ->type_name("I/N");
+  command.add_flag("--quiet", quiet_, "Show only failures");
+  command.add_option("-o,--output", share_.folder, "The folder for the results")
+      ->type_name("DIR")
+      ->required();
+  add_spacing(command, spacing_mm);
+  command
+      .add_option("--format", share_.formats,
+                  "Also write the labels as nrrd, for 3D Slicer, or tiff, for Fiji")
+      ->option_text("A,B")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command.add_flag("--force", share_.force, "Replace results that exist");
+  add_session(command, session_);
+  add_raw_layout(command, share_.raw);
+}
+
+void StudyCommand::run(const std::function<std::vector<Outcome>(const Share&, const Session&)>& label) {
+  if (share_.scans.empty() && list_.empty()) throw CLI::RequiredError("SCAN or --list");
+  if (!list_.empty()) std::ranges::move(read_scan_list(list_), std::back_inserter(share_.scans));
+  share_.all_gpus = true;
+  share_.finished = [this](const Outcome& outcome) { show(outcome); };
+  if (quiet_) {
+    session_.notice = nullptr;
+  } else {
+    session_.progress = [this](const Progress& progress) { show(progress); };
+  }
+  // The failures are listed again, since they may have scrolled away.
+  if (label(share_, session_).size() > 1 && (!quiet_ || !failures_.empty())) {
+    print_message(fmt::format("{} labelled, {} done before, {} failed{}", labelled_, done_before_,
+                              failures_.size(), failures_.empty() ? "" : ":"));
+    for (const std::string& failure : failures_) print_message("  " + failure);
+  }
+  if (!failures_.empty()) throw CLI::RuntimeError(kFailure);
+}
+
+void StudyCommand::show(const Outcome& outcome) {
+  if (outcome.status == Outcome::Status::kFailed)
+    return print_message("gpuseg: " + failures_.emplace_back(outcome.input.string() + ": " + outcome.cause));
+  ++(outcome.status == Outcome::Status::kLabelled ? labelled_ : done_before_);
+  if (quiet_) return;
+  print_volumes(outcome);
+  print_warnings(outcome.warnings, outcome.input);
+}
+
+void StudyCommand::show(const Progress& progress) const {
+  const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  const double rate =
+      (progress.done - static_cast<double>(done_before_)) / seconds;  // skipping takes no time
+  if (!(rate > 0)) return;
+  const auto left = static_cast<int>(std::clamp((progress.total - progress.done) / rate, 0.0, 1e9));
+  show_progress(fmt::format("{} of {} scans, {:.1f} a minute, {}:{:02} left",
+                            labelled_ + done_before_ + failures_.size(), progress.total, 60 * rate, left / 60,
+                            left % 60),
+                std::min(progress.done / progress.total, 1.0));
+}
+
+}  // namespace gpuseg::cli

@@ -1,0 +1,28 @@
+// What the commands `tooth` and `brain` share: the options of a study, and the account of its scans.
+#pragma once
+
+#include "cli/options.h"
+
+namespace gpuseg::cli {
+
+class StudyCommand {
+ public:
+  void declare(CLI::App& command, std::optional<Spacing>& spacing_mm);
+  /// Prints each scan's volumes as `label` finishes it. If any scan failed, it ends the program with
+  /// kFailure.
+  void run(const std::function<std::vector<Outcome>(const Share&, const Session&)>& label);
+
+ private:
+  void show(const Outcome& outcome);
+  void show(const Progress& progress) const;
+
+  Share share_;
+  Session session_;
+  std::string list_;
+  bool quiet_ = false;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::size_t labelled_ = 0, done_before_ = 0;
+  std::vector<std::string> failures_;
+};
+
+}  // namespace gpuseg::cli

@@ -1,0 +1,28 @@
+// What the program prints: results on standard output, and progress and messages on standard error.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <string>
+#include <vector>
+
+namespace gpuseg::cli {
+
+/// A failed write does not stop the work. `main` finds it at the end.
+void write_result(const std::string& text);
+
+template <class... Arguments>
+void print_result(fmt::format_string<Arguments...> text, Arguments&&... arguments) {
+  write_result(fmt::format(text, std::forward<Arguments>(arguments)...));
+}
+
+void print_message(const std::string& line);
+/// `subject`, such as a file's name, may be empty.
+void print_warnings(const std::vector<std::string>& warnings, const std::string& subject = "");
+
+/// On a terminal this is one line that is redrawn, and in a log a line every two seconds. Work that ends
+/// within a second shows nothing. Any other output clears the line first.
+void show_progress(const std::string& subject, double done);
+void clear_progress();
+
+}  // namespace gpuseg::cli

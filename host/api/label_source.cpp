@@ -1,0 +1,33 @@
+#include "host/api/label_source.h"
+
+#include "host/api/sources.h"
+#include "host/study/sidecar.h"
+
+namespace gpuseg::api {
+
+OpenedLabels open_labels(const Scan& labels, const std::string& kind,
+                         const std::optional<Spacing>& spacing_mm, const Session& session) {
+  if (!kind.empty()) require_one_of("kind", kind, {"tooth", "brain"});
+  checked_spacing(spacing_mm);
+  const ScanSource source = source_of(labels, "the labels", session);
+  std::optional<Anatomy> anatomy;
+  std::vector<TissueVolume> names;
+  if (const std::optional<Sidecar> sidecar = Sidecar::beside(source.name)) {
+    anatomy = sidecar->record.measurements.anatomy;
+    if (anatomy == Anatomy::kBrain) names = sidecar->record.measurements.tissues;
+  }
+  if (!kind.empty()) anatomy = kind == "brain" ? Anatomy::kBrain : Anatomy::kTooth;
+  OpenedLabels opened{source.name,
+                      source.with_reader([&](ScanReader& reader) {
+                        if (spacing_mm) reader.set_spacing(*spacing_mm);
+                        return LabelFile(reader, anatomy, names);
+                      }),
+                      {}};
+  if (!anatomy) {
+    opened.warnings.push_back(fmt::format("{}: taken for those of a {}; --kind says otherwise", source.name,
+                                          opened.file.anatomy == Anatomy::kBrain ? "brain" : "tooth"));
+  }
+  return opened;
+}
+
+}  // namespace gpuseg::api

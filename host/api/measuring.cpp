@@ -1,0 +1,91 @@
+// The calls that measure: labels, their agreement with a truth, and a scan's values.
+#include "host/api/label_source.h"
+#include "host/api/session.h"
+#include "host/api/sources.h"
+#include "host/io/csv.h"
+#include "host/io/output_file.h"
+#include "host/measure/brain_measures.h"
+#include "host/measure/canal_table.h"
+#include "host/measure/comparison.h"
+#include "host/measure/scan_info.h"
+#include "host/measure/tooth_measures.h"
+#include "host/tooth/separation.h"
+
+namespace gpuseg {
+namespace {
+
+Measurements measure_teeth_in(const LabelFile& labels, Executor& executor) {
+  const Float3 voxel_mm = labels.geometry.voxel_shape();
+  const std::vector<LabelRuns> teeth =
+      separate_teeth(labels.runs, find_teeth(labels.runs, voxel_mm, executor));
+  return measure_teeth(labels.geometry, labels.runs.counts(), teeth, shapes_of(teeth, voxel_mm, executor));
+}
+
+}  // namespace
+
+Comparison compare(const Scan& labels, const Scan& truth, const Session& session) {
+  return compare(labels, truth, std::nullopt, session);
+}
+
+Comparison compare(const Scan& labels, const Scan& truth, const std::optional<Spacing>& spacing_mm,
+                   const Session& session) try {
+  checked_spacing(spacing_mm);
+  Comparison comparison;
+  api::run_in(session, [&](Executor& executor, const Device& /*device*/) {
+    comparison = compare_labels(api::source_of(labels, "the labels", session),
+                                api::source_of(truth, "the truth", session), spacing_mm, executor);
+  });
+  return comparison;
+} catch (...) {
+  api::rethrow_typed();
+}
+
+Measurements measure_labels(const Scan& labels, const std::string& kind,
+                            const std::optional<Spacing>& spacing_mm, const std::optional<Scan>& scan,
+                            const Session& session) try {
+  const api::OpenedLabels opened = api::open_labels(labels, kind, spacing_mm, session);
+  const LabelFile& file = opened.file;
+  if (file.anatomy == Anatomy::kTooth && scan) {
+    throw input_error(
+        "{}: is taken for a tooth, which is measured without its scan; for a brain, give --kind brain",
+        opened.name);
+  }
+  Measurements measured;
+  api::run_in(session, [&](Executor& executor, const Device& /*device*/) {
+    if (file.anatomy == Anatomy::kTooth) {
+      measured = with_error_context(opened.name, [&] { return measure_teeth_in(file, executor); });
+    } else if (scan) {
+      measured = api::source_of(*scan, "the scan", session).with_reader([&](ScanReader& reader) {
+        if (spacing_mm) reader.set_spacing(*spacing_mm);
+        return measure_brain(file, reader, executor);
+      });
+    } else {
+      measured = measure_brain(file.geometry, file.tissues, file.runs.counts());
+      if (session.notice)
+        session.notice("Partial volumes, noise and non-uniformity need the scan too: give it with --scan");
+    }
+  });
+  measured.warnings = opened.warnings;
+  if (!measured.spacing_mm) measured.warnings.push_back(fmt::format("{}: {}", opened.name, kNoVoxelSize));
+  return measured;
+} catch (...) {
+  api::rethrow_typed();
+}
+
+void write_canal_table(const Measurements& teeth, const std::filesystem::path& file, bool force) try {
+  require_name("canals", file);
+  if (teeth.anatomy != Anatomy::kTooth)
+    throw input_error("{}: is not written, as a brain has no canals", file.string());
+  refuse_to_replace(file, force);
+  write_text_file(file, csv_text(canal_table(teeth.teeth)));
+} catch (...) {
+  api::rethrow_typed();
+}
+
+ScanInfo describe_scan(const Scan& scan, const Session& session) try {
+  return api::source_of(scan, "the scan", session).with_reader(scan_info);
+} catch (...) {
+  api::rethrow_typed();
+}
+
+}  // namespace gpuseg

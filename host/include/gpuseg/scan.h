@@ -1,0 +1,48 @@
+// The forms in which a scan or a label map is given to the library.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <variant>
+
+namespace gpuseg {
+
+/// A voxel's sides along x, y and z, in mm.
+using Spacing = std::array<double, 3>;
+/// The top three rows of a transform from voxel indices to NIfTI's world, in mm.
+using Affine = std::array<std::array<double, 4>, 3>;
+
+/// Voxels in the caller's memory, which must stay as they are during the call.
+struct Array {
+  const void* first = nullptr;
+  std::string type;  // int8 to int64, uint8 to uint64, float32 or float64
+  std::array<std::int64_t, 3> size{};
+  /// Bytes from a voxel to the next along each axis. Without them, x runs fastest and there are no gaps.
+  std::optional<std::array<std::int64_t, 3>> strides = {};
+  bool big_endian = false;
+  double slope = 1;
+  double intercept = 0;
+  std::optional<Spacing> spacing_mm = {};
+  std::optional<Affine> affine = {};
+};
+
+/// What a file with no header holds. x runs fastest, and the file's length must match exactly.
+struct RawLayout {
+  std::array<std::int64_t, 3> size{};
+  std::string type;  // as for an Array
+  bool big_endian = false;
+  std::uint64_t offset = 0;  // bytes before the voxels
+};
+
+struct RawFile {
+  std::filesystem::path path;
+  RawLayout layout;
+};
+
+/// A file or a folder of slices in any format that the program reads, an array, or a file with no header.
+using Scan = std::variant<std::filesystem::path, Array, RawFile>;
+
+}  // namespace gpuseg

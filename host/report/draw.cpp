@@ -1,0 +1,118 @@
+#include "host/report/draw.h"
+
+#include <algorithm>
+
+#include "host/report/shaded.h"
+#include "host/report/slices.h"
+#include "kernels/core/loops.h"
+#include "kernels/image/resample.h"
+
+namespace gpuseg::report {
+namespace {
+
+/// What the slices show, and how bright.
+constexpr struct {
+  double below_background = 10;  // black is this part of dentine's contrast below the background
+  double above_brightest = 4;    // and white this part above the enamel, or the dentine if there is none
+  int histogram_slices = 12;     // enough for the shape of a histogram
+} kToothView;
+constexpr struct {
+  int margin_divisor = 12;    // this part of the brain's width is shown around it
+  int plane_sixteenths = 9;   // a little off the middle, which would be the fissure between the hemispheres
+  float white_level = 1.25F;  // times white matter's intensity
+} kBrainView;
+
+Drawing drawing_of(Slices slices, Histogram histogram) {
+  return {Preview{std::move(slices.layout), std::move(histogram)}, {{"slices.png", std::move(slices.png)}}};
+}
+
+/// Along each axis, the plane with the most pulp, or the middle one.
+Int3 widest_pulp(const LabelRuns& tooth) {
+  std::array<std::vector<i64>, 3> counts;
+  for (int axis = 0; axis < 3; ++axis) counts[axis].resize(tooth.size()[axis]);
+  tooth.for_each([&](const Run& run, int y, int z) {
+    if (run.label != kPulp) return;
+    for (int x = run.first; x <= run.last; ++x) ++counts[0][x];
+    counts[1][y] += run.length();
+    counts[2][z] += run.length();
+  });
+  Int3 place = (tooth.box().low + tooth.box().high) / all_axes(2);
+  for (int axis = 0; axis < 3 && tooth.voxels(kPulp) > 0; ++axis)
+    place[axis] =
+        static_cast<int>(std::max_element(counts[axis].begin(), counts[axis].end()) - counts[axis].begin());
+  return place;
+}
+
+IntensityHistogram sample_intensities(const tooth::Overview& overview, const Box& box) {
+  constexpr int kSlices = kToothView.histogram_slices;
+  std::vector<i64> counts(kHistogramBins);
+  for (int i = 0; i < kSlices; ++i) {
+    Box slice = box;
+    slice.high.z = (slice.low.z += box.size().z * (2 * i + 1) / (2 * kSlices)) + 1;
+    for (const u16 intensity : overview.intensities(slice).download())
+      counts[intensity / IntensityHistogram::kBinWidth] += intensity > 0 ? 1 : 0;
+  }
+  return IntensityHistogram(std::move(counts));
+}
+
+}  // namespace
+
+Drawing draw_teeth(const tooth::Result& result, const std::vector<LabelRuns>& teeth,
+                   const std::vector<ToothShape>& shapes, const Geometry& geometry) {
+  if (teeth.empty()) return {};
+  const tooth::Overview& overview = result.overview;
+  const Int3 bin = overview.bin;
+  const Box box{result.estimates.crop.low / bin, ceil_div(result.estimates.crop.high, bin)};
+  const auto labels = [&](const Box& part) {
+    std::vector<u8> voxels;
+    for (int z = part.low.z; z < part.high.z; ++z) {
+      for (int y = part.low.y; y < part.high.y; ++y) {
+        for (int x = part.low.x; x < part.high.x; ++x) {
+          const Int3 p = min(Int3{x, y, z} * bin + bin / all_axes(2), geometry.size - all_axes(1));
+          u8& label = voxels.emplace_back();
+          for (const LabelRuns& tooth : teeth) label |= tooth.box().contains(p) ? tooth.at(p) : 0;
+        }
+      }
+    }
+    return voxels;
+  };
+  const tooth::Levels& levels = result.estimates.levels;
+  const double contrast = levels.dentine - levels.background;
+  const auto intensity = [&](double value) { return static_cast<float>(overview.scale.intensity_of(value)); };
+  const SliceSource source{
+      bin,
+      box,
+      widest_pulp(teeth[0]) / bin,
+      intensity(levels.background - contrast / kToothView.below_background),
+      intensity(levels.enamel.value_or(levels.dentine) + contrast / kToothView.above_brightest),
+      [&](const Box& part) { return overview.intensities(part).download(); },
+      labels};
+  Drawing drawing = drawing_of(draw_slices(source, geometry, tooth_tissues()),
+                               compact_histogram(sample_intensities(overview, box), overview.scale));
+  drawing.pictures["shaded.png"] = render_teeth(shapes);
+  return drawing;
+}
+
+Drawing draw_brain(DeviceScan& scan, const brain::Segmentation& result, const std::vector<Tissue>& tissues) {
+  const brain::PreprocessedBrain& brain = result.prepared();
+  const Box box =
+      brain.box.grown(brain.box.size().x / kBrainView.margin_divisor).clipped(Box::whole(scan.size()));
+  const Int3 through = brain.box.low + brain.box.size() * kBrainView.plane_sixteenths / all_axes(16);
+  const SliceSource source{
+      all_axes(1),
+      box,
+      through,
+      0,
+      kBrainView.white_level * brain.tissue_intensities.z,
+      [&](const Box& part) {
+        return to_intensities(scan.executor(), scan.whole(), part, brain.scale).download();
+      },
+      [&](const Box& part) {
+        return embed(scan.executor(), result.labels_in_box().view(), brain.box.low - part.low, part.size())
+            .download();
+      }};
+  return drawing_of(draw_slices(source, scan.header().geometry, tissues),
+                    compact_histogram(IntensityHistogram(brain.corrected, brain.mask), brain.scale));
+}
+
+}  // namespace gpuseg::report

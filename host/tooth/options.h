@@ -1,0 +1,43 @@
+// Checks the public settings of the tooth pipeline and its two algorithms, and converts them to parameters.
+// Each function throws SettingError at a value that is out of range.
+#pragma once
+
+#include "gpuseg/settings.h"
+#include "kernels/gfrls/gfrls.h"
+#include "kernels/pcnn/pcnn.h"
+
+namespace gpuseg::tooth {
+
+/// `prefix` goes in front of the names that the two algorithms share, in messages.
+GfrlsParameters parameters_of(const LevelSetSettings& settings, const std::string& prefix = "");
+PcnnParameters parameters_of(const NetworkSettings& settings, const std::string& prefix = "");
+
+using Levels = ToothLevels;
+
+/// PaperSettings explains these.
+struct PaperOptions {
+  std::optional<Int3> seed;
+  std::optional<int> radius;
+  std::optional<double> enamel_threshold;
+  int erosion = PaperSettings().erosion;  // overview voxels
+};
+
+struct Options {
+  std::optional<PaperOptions> paper;  // set for the published method
+  std::optional<Levels> levels;       // in the scan's values; by default they are estimated
+  GfrlsParameters level_set = parameters_of(LevelSetSettings());
+  PcnnParameters network = parameters_of(NetworkSettings());
+
+  /// For ablations: false puts a plain threshold in the algorithm's place.
+  bool use_level_set = true;
+  bool use_pcnn = true;
+
+  /// The binning depends on this and the scan alone, never on free memory, so that results repeat.
+  i64 max_overview_voxels = i64{1} << 25;
+  /// Bounds the memory of the pass at full resolution. It changes no label.
+  i64 slab_voxels = i64{1} << 24;
+};
+
+Options options_of(const ToothSettings& settings);
+
+}  // namespace gpuseg::tooth

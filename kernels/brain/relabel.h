@@ -1,0 +1,29 @@
+// Functors that find out which of a brain's labels 1 to 3 is which tissue, and renumber them.
+#pragma once
+
+#include "kernels/core/loops.h"
+
+namespace gpuseg {
+
+/// 256 × the label + the voxel's normalised intensity as a byte, for the labels 1 to 3.
+struct LabelIntensityBin {
+  View<const u8> labels;
+  View<const u16> normalised;  // in 256ths
+
+  GPUSEG_HD int operator()(Int3 p) const {
+    return labels[p] >= 1 && labels[p] <= 3 ? 256 * labels[p] + (normalised[p] >> 8) : kNoBin;
+  }
+};
+
+/// Gives the labels `from.x`, `from.y` and `from.z` the numbers 1, 2 and 3, and any other 0.
+struct Renumber {
+  View<const u8> labels;
+  Int3 from;
+
+  GPUSEG_HD u8 operator()(Int3 p) const {
+    const int label = labels[p];
+    return static_cast<u8>((label == from.x ? 1 : 0) + (label == from.y ? 2 : 0) + (label == from.z ? 3 : 0));
+  }
+};
+
+}  // namespace gpuseg

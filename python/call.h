@@ -1,0 +1,87 @@
+// Runs a call of the library from Python: without the GIL, open to Ctrl-C, and with its callbacks on the
+// caller's own thread.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/string.h>
+
+#include <future>
+#include <mutex>
+#include <utility>
+
+#include "gpuseg/gpuseg.h"
+
+namespace gpuseg::python {
+
+namespace nb = nanobind;
+
+struct CallOptions {
+  std::string device;
+  int threads;
+  nb::object progress;  // None, or a function of the activity, the work done and the total
+};
+
+/// Text that may hold a file's name, in any bytes.
+inline nb::object decoded(const std::string& text) {
+  return nb::steal(PyUnicode_DecodeFSDefault(text.c_str()));
+}
+
+/// Holds what the library reports until the Python thread looks.
+class Mailbox {
+ public:
+  Session session(const CallOptions& options, std::stop_token stop) {
+    return {options.device, options.threads, std::move(stop),
+            [this](const Progress& progress) {
+              const std::lock_guard lock(mutex_);
+              progress_ = progress;
+            },
+            [this](const std::string& line) {
+              const std::lock_guard lock(mutex_);
+              notices_.push_back(line);
+            }};
+  }
+
+  /// Needs the GIL. Notices go to the logger "gpuseg".
+  void deliver(const nb::object& on_progress) {
+    std::unique_lock lock(mutex_);
+    const std::optional<Progress> progress = std::exchange(progress_, std::nullopt);
+    const std::vector<std::string> notices = std::exchange(notices_, {});
+    lock.unlock();
+    for (const std::string& line : notices)
+      nb::module_::import_("logging").attr("getLogger")("gpuseg").attr("info")("%s", decoded(line));
+    if (progress && !on_progress.is_none()) on_progress(progress->activity, progress->done, progress->total);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::optional<Progress> progress_;
+  std::vector<std::string> notices_;
+};
+
+/// Runs `work(session)` on a thread of its own. Ctrl-C, or an exception in the progress callback, stops the
+/// work and is raised once that has ended.
+template <class Work>
+auto call(const CallOptions& options, const Work& work) {
+  std::stop_source source;
+  Mailbox mailbox;
+  auto result = std::async(std::launch::async, work, mailbox.session(options, source.get_token()));
+  const auto is_done = [&] {
+    const nb::gil_scoped_release unlocked;
+    return result.wait_for(std::chrono::milliseconds(20)) == std::future_status::ready;
+  };
+  try {
+    for (bool done = false; !done;) {
+      done = is_done();
+      mailbox.deliver(options.progress);
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    }
+  } catch (const nb::python_error&) {
+    source.request_stop();
+    const nb::gil_scoped_release unlocked;
+    result.wait();
+    throw;
+  }
+  return result.get();
+}
+
+}  // namespace gpuseg::python

@@ -1,0 +1,97 @@
+"""Users' keyword arguments, as the library's settings, which hold the defaults."""
+
+import os
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal, TypeAlias, TypedDict, TypeVar
+
+from . import _core
+from ._inputs import Numbers, PathLike, Scan, Spacing, lengths, source
+
+Kind: TypeAlias = Literal["tooth", "brain"]
+Method: TypeAlias = Literal["default", "paper"]
+Progress: TypeAlias = Callable[[str, float, float], object] | None
+"""Receives the activity, the work that is done, and the total. An exception from it stops the call."""
+
+DEFAULT_METHOD = _core.ToothSettings().method
+Settings = TypeVar("Settings")
+
+
+class Paper(TypedDict, total=False):
+    """The parameters of the published tooth method, as `gpuseg tooth --help` explains them."""
+
+    seed_point: Numbers
+    radius: int
+    enamel_threshold: float
+    erosion: int
+    gfrls: Mapping[str, Any]
+    """Any of `alpha`, `sigma` and `iterations`."""
+    pcnn: Mapping[str, Any]
+    """Any of `decays`, `gains`, `beta`, `levels` and `iterations`."""
+
+
+def filled(settings: Settings, /, **fields: Any) -> Settings:
+    """Sets the fields that are not None."""
+    for name, value in fields.items():
+        if not hasattr(type(settings), name):
+            raise TypeError(f"there is no setting {name!r}")
+        try:
+            if value is not None:
+                setattr(settings, name, value)
+        except TypeError:
+            raise TypeError(f"{name}: cannot be {value!r}") from None
+    vars(settings)["given"] = fields  # the library only points at an array's voxels
+    return settings
+
+
+def output_path(path: PathLike) -> Path:
+    if not os.fspath(path):  # pathlib would make it the current folder
+        raise _core.SettingError("output: expected a name, not nothing")
+    return Path(path)
+
+
+def warn(messages: Iterable[str], depth: int = 1) -> None:
+    """`depth` counts the package's own functions between this one and the user's code."""
+    for message in messages:
+        warnings.warn(message, stacklevel=depth + 2)
+
+
+def paper_settings(paper: Paper) -> _core.PaperSettings:
+    steps = {
+        "gfrls": filled(_core.LevelSetSettings(), **paper.get("gfrls", {})),
+        "pcnn": filled(_core.NetworkSettings(), **paper.get("pcnn", {})),
+    }
+    return filled(_core.PaperSettings(), **{**paper, **steps})
+
+
+def tooth_settings(
+    spacing: Spacing = None,
+    method: Method = DEFAULT_METHOD,
+    levels: Numbers | None = None,
+    without: Literal["gfrls", "pcnn"] | None = None,
+    paper: Paper | None = None,
+) -> _core.ToothSettings:
+    return filled(
+        _core.ToothSettings(),
+        spacing=lengths(spacing),
+        method=method,
+        levels=None if levels is None else list(map(float, levels)),
+        without=without,
+        paper=None if paper is None else paper_settings(paper),
+    )
+
+
+def brain_settings(
+    spacing: Spacing = None,
+    mask: Scan | None = None,
+    model: PathLike | None = None,
+    probabilities: bool = False,
+) -> _core.BrainSettings:
+    return filled(
+        _core.BrainSettings(),
+        spacing=lengths(spacing),
+        mask=None if mask is None else source(mask),
+        model=None if model is None else Path(model),
+        probabilities=bool(probabilities),
+    )

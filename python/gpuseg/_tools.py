@@ -1,0 +1,98 @@
+"""The commands that write meshes and phantoms, and describe scans and devices."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from . import _core
+from ._core import DEFAULT_DEVICE, CallOptions
+from ._inputs import PathLike, Scan, Spacing, lengths, source
+from ._settings import Kind, filled, output_path, warn
+
+_PHANTOM = _core.PhantomSettings()
+
+
+class MeshPart(NamedTuple):
+    name: str
+    """Of the STL file, or of the element set."""
+    cells: int
+    """Triangles or elements."""
+    volume_mm3: float
+    labelled_volume_mm3: float
+
+
+class Phantom(NamedTuple):
+    scan: Path
+    truth: Path
+
+
+def mesh(
+    labels: Scan,
+    output: PathLike,
+    spacing: Spacing = None,
+    *,
+    kind: Kind | None = None,
+    element_size: float | None = None,
+    max_triangles: int | None = None,
+    tooth: int | None = None,
+    force: bool = False,
+    device: str = DEFAULT_DEVICE,
+    threads: int = 0,
+) -> list[MeshPart]:
+    """Writes surfaces for an `output` that ends in .stl, or a finite-element model for .inp."""
+    settings = filled(
+        _core.MeshSettings(),
+        kind=kind,
+        spacing=lengths(spacing),
+        element_size=element_size,
+        max_triangles=max_triangles,
+        tooth=tooth,
+        force=force,
+    )
+    parts, warnings = _core.mesh(source(labels), Path(output), settings, CallOptions(device, threads, None))
+    warn(warnings)
+    return [MeshPart(*part) for part in parts]
+
+
+def info(scan: Scan) -> dict[str, Any]:
+    """A scan's format, size, voxel size and values, as `gpuseg info --json` prints them."""
+    text, warnings = _core.info(source(scan), CallOptions("cpu", 0, None))
+    warn(warnings)
+    return dict(json.loads(text))
+
+
+def phantom(
+    kind: Kind,
+    out: PathLike,
+    spacing: float | None = None,
+    *,
+    seed: int = _PHANTOM.seed,
+    noise: float | None = None,
+    conditions: Sequence[str] = (),
+    non_uniformity: float | None = None,
+    whole_head: bool = False,
+    force: bool = False,
+    threads: int = 0,
+) -> Phantom:
+    """Writes a simulated scan and its true labels into the folder `out`.
+
+    `noise` and `non_uniformity` are percentages. `conditions` are those of `gpuseg phantom tooth --with`.
+    """
+    settings = filled(
+        _core.PhantomSettings(),
+        kind=kind,
+        seed=seed,
+        spacing=spacing,
+        noise=noise,
+        conditions=conditions,
+        non_uniformity=non_uniformity,
+        whole_head=whole_head,
+        force=force,
+    )
+    return Phantom(*_core.phantom(settings, output_path(out), CallOptions("cpu", threads, None)))
+
+
+def devices(*, check: bool = False, threads: int = 0) -> dict[str, Any]:
+    """The processors that can take work, as `gpuseg devices --json` prints them."""
+    return dict(json.loads(_core.devices(check, CallOptions(DEFAULT_DEVICE, threads, None))))

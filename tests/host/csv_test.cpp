@@ -1,0 +1,19 @@
+// Text in a table stays text in a spreadsheet, and ordinary names stay as they are.
+#include "host/io/csv.h"
+
+#include "tests/support/testing.h"
+
+namespace gpuseg::test {
+
+TEST_CASE("only what a spreadsheet would convert gets an apostrophe") {
+  const auto cell = [](const std::string& text) { return csv_text({{"a"}, {{{"a", text}}}}).substr(6); };
+  for (const std::string name : {"deciduous2", "marmoset01", "junior 3", "may_2", "01_molar", "3rd molar",
+                                 "sub-01", "e", "true north", "/scans/1.nii", "Zähne"})
+    CHECK(cell(name) == '"' + name + "\"\r\n");
+  for (const std::string text :
+       {"=1+1", "+x",         "-x",       "@x",   "\t=x",  " =x",   "007",     "1e5",  "(5)",  "5%",
+        "1,5",  "2020-01-02", "10:30 PM", "MAR1", "sept2", "1-Dec", "March 3", "TRUE", "#N/A", "'x"})
+    CHECK(cell(text) == "\"'" + text + "\"\r\n");
+}
+
+}  // namespace gpuseg::test
