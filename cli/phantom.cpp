@@ -12,8 +12,8 @@ struct PhantomCommand {
   Session session;
 };
 
-CLI::App& add_kind_of(CLI::App& parent, const std::shared_ptr<PhantomCommand>& phantom, const char* kind,
-                      const char* help, const char* noise_help) {
+CLI::App& add_subcommand(CLI::App& parent, const std::shared_ptr<PhantomCommand>& phantom, const char* kind,
+                         const char* help, const char* noise_help) {
   PhantomSettings& settings = phantom->settings;
   CLI::App& command = *parent.add_subcommand(kind, help);
   command.add_option("-o,--output", phantom->folder, "The folder for the scan and its truth")
@@ -43,16 +43,16 @@ void add_phantom(CLI::App& app) {
   command.footer("Example: gpuseg phantom tooth -o phantom");
   command.require_subcommand(1);
 
-  CLI::App& tooth = add_kind_of(command, phantom, "tooth", "A molar in a CT scan, with 0.1 mm voxels",
-                                "Of dentine's attenuation (default 5)");
+  CLI::App& tooth = add_subcommand(command, phantom, "tooth", "A molar in a CT scan, with 0.1 mm voxels",
+                                   "Of dentine's attenuation (default 5)");
   tooth
       .add_option("--with", settings.conditions,
                   fmt::format("Any of {}", fmt::join(tooth_phantom_conditions(), ", ")))
       ->option_text("A,B")
       ->delimiter(',');
 
-  CLI::App& brain = add_kind_of(command, phantom, "brain", "A folded brain in a T1 scan, with 1 mm voxels",
-                                "Of white matter's signal (default 3)");
+  CLI::App& brain = add_subcommand(command, phantom, "brain", "A folded brain in a T1 scan, with 1 mm voxels",
+                                   "Of white matter's signal (default 3)");
   brain
       .add_option("--non-uniformity", settings.non_uniformity_percent, "The bias field's range (default 20)")
       ->type_name("PERCENT");

@@ -13,7 +13,12 @@ struct ProgressLine {
   bool on_terminal = isatty(STDERR_FILENO) != 0;
   bool is_drawn = false;
   Clock::time_point next = Clock::now() + std::chrono::seconds(1);
-} progress_line;
+};
+
+ProgressLine& progress_line() {
+  static ProgressLine line;
+  return line;
+}
 
 }  // namespace
 
@@ -35,7 +40,7 @@ void print_warnings(const std::vector<std::string>& warnings, const std::string&
 
 void show_progress(const std::string& subject, double done) {
   constexpr int kBarWidth = 24;
-  auto& [on_terminal, is_drawn, next] = progress_line;
+  auto& [on_terminal, is_drawn, next] = progress_line();
   if (Clock::now() < next) return;
   next = Clock::now() + std::chrono::milliseconds(on_terminal ? 100 : 2000);
   const std::string bar = fmt::format(
@@ -48,10 +53,10 @@ void show_progress(const std::string& subject, double done) {
 }
 
 void clear_progress() {
-  if (!progress_line.is_drawn) return;
+  if (!progress_line().is_drawn) return;
   std::fputs("\r\033[K", stderr);
-  progress_line.is_drawn = false;
-  progress_line.next = Clock::now();
+  progress_line().is_drawn = false;
+  progress_line().next = Clock::now();
 }
 
 }  // namespace gpuseg::cli

@@ -30,32 +30,37 @@ inline nb::object decoded(const std::string& text) {
 class Mailbox {
  public:
   Session session(const CallOptions& options, std::stop_token stop) {
-    return {options.device, options.threads, std::move(stop),
-            [this](const Progress& progress) {
-              const std::lock_guard lock(mutex_);
-              progress_ = progress;
-            },
-            [this](const std::string& line) {
-              const std::lock_guard lock(mutex_);
-              notices_.push_back(line);
-            }};
+    const auto post_progress = [this](const Progress& progress) {
+      const std::lock_guard lock(mutex_);
+      progress_ = progress;
+    };
+    const auto post_line = [this](const char* level, const std::string& line) {
+      const std::lock_guard lock(mutex_);
+      notices_.emplace_back(level, line);
+    };
+    return {options.device,
+            options.threads,
+            std::move(stop),
+            post_progress,
+            std::bind_front(post_line, "info"),
+            std::bind_front(post_line, "warning")};
   }
 
   /// Needs the GIL. Notices go to the logger "gpuseg".
   void deliver(const nb::object& on_progress) {
     std::unique_lock lock(mutex_);
     const std::optional<Progress> progress = std::exchange(progress_, std::nullopt);
-    const std::vector<std::string> notices = std::exchange(notices_, {});
+    const auto notices = std::exchange(notices_, {});
     lock.unlock();
-    for (const std::string& line : notices)
-      nb::module_::import_("logging").attr("getLogger")("gpuseg").attr("info")("%s", decoded(line));
+    for (const auto& [level, line] : notices)
+      nb::module_::import_("logging").attr("getLogger")("gpuseg").attr(level)("%s", decoded(line));
     if (progress && !on_progress.is_none()) on_progress(progress->activity, progress->done, progress->total);
   }
 
  private:
   std::mutex mutex_;
   std::optional<Progress> progress_;
-  std::vector<std::string> notices_;
+  std::vector<std::pair<const char*, std::string>> notices_;  // with the logger's method for each
 };
 
 /// Runs `work(session)` on a thread of its own. Ctrl-C, or an exception in the progress callback, stops the

@@ -65,7 +65,7 @@ Measurements measure_labels(const Scan& labels, const std::string& kind,
         session.notice("Partial volumes, noise and non-uniformity need the scan too: give it with --scan");
     }
   });
-  measured.warnings = opened.warnings;
+  measured.warnings.insert(measured.warnings.begin(), opened.warnings.begin(), opened.warnings.end());
   if (!measured.spacing_mm) measured.warnings.push_back(fmt::format("{}: {}", opened.name, kNoVoxelSize));
   return measured;
 } catch (...) {

@@ -75,13 +75,16 @@ std::vector<Device> devices_of(const Session& session, std::size_t max_gpus) {
 void run_in(const Session& session, const std::function<void(Executor&, const Device&)>& work) {
   const Device chosen = devices_of(session, 1).front();
   Processor(chosen).run([&](Executor& executor, const Device& device) {
-    if (chosen.gpu && !device.gpu && session.notice) session.notice("Starting again on " + device.describe());
+    if (chosen.gpu && !device.gpu && session.gpu_failed)
+      session.gpu_failed("Starting again on " + device.describe());
     StoppableExecutor stoppable(executor, session.stop);
     work(stoppable, device);
   });
 }
 
-void rethrow_typed() try { throw; } catch (const Error&) {
+void rethrow_typed() try {
+  throw;  // the caller's exception, to be sorted by type
+} catch (const Error&) {
   throw;
 } catch (const std::bad_alloc&) {
   throw OutOfMemory(kNotEnoughMemory);

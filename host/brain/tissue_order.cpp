@@ -2,40 +2,64 @@
 
 #include "kernels/brain/features.h"
 #include "kernels/brain/relabel.h"
+#include "kernels/image/mask.h"
 
 namespace gpuseg::brain {
+namespace {
 
-LabelIntensities::LabelIntensities(const PreprocessedBrain& brain, const Volume<u8>& labels) {
+constexpr struct {
+  float margin_mm = 10;        // deep is further than this from the brain's surface, and so below most cortex
+  int max_margin_voxels = 32;  // which bounds the time
+  double shallower_ratio = 0.8;  // of two labels' shares of deep voxels
+} kDepth;
+
+}  // namespace
+
+void LabelStatistics::add(const PreprocessedBrain& brain, const Volume<u8>& labels) {
+  const float finest = min(brain.voxel_mm.x, min(brain.voxel_mm.y, brain.voxel_mm.z));
+  const Mask deep =
+      erode(brain.extended, clamp(nearest_int(kDepth.margin_mm / finest), 1, kDepth.max_margin_voxels));
   const std::vector<i64> counts =
-      histogram(labels.executor(), labels.size(), LabelIntensityBin{labels.view(), brain.normalised.view()});
-  for (int bin = 256; bin < 4 * 256; ++bin) add(bin / 256, bin % 256, counts[bin]);
-}
-
-void LabelIntensities::add(int label, int intensity, i64 voxels) {
-  if (label < 1 || label > 3) return;
-  sums_[label - 1] += intensity * voxels;
-  voxels_[label - 1] += voxels;
-}
-
-std::optional<TissueOrder> LabelIntensities::order(bool is_t1) const {
-  const auto mean = [&](int label) {
-    return static_cast<double>(sums_[label - 1]) / static_cast<double>(voxels_[label - 1]);
-  };
-  if (!is_t1) {
-    // Grey matter is brighter than white in both. Comparisons with a missing label's NaN are false.
-    const bool csf_is_between = mean(1) > mean(3) && mean(1) < mean(2);
-    return mean(3) > mean(2) || csf_is_between ? std::nullopt : std::optional(kUsualOrder);
+      histogram(labels.executor(), labels.size(),
+                LabelIntensityBin{labels.view(), brain.normalised.view(), deep.view()});
+  for (int bin = 0; bin < 4 * LabelIntensityBin::kPerLabel; ++bin) {
+    Sums& sums = by_label_[bin / LabelIntensityBin::kPerLabel];
+    sums.voxels += counts[bin];
+    sums.deep_voxels += (bin & LabelIntensityBin::kDeep) != 0 ? counts[bin] : 0;
+    sums.intensities += bin % LabelIntensityBin::kDeep * counts[bin];
   }
+}
+
+double LabelStatistics::mean_intensity(int label) const {
+  return static_cast<double>(by_label_[label].intensities) / static_cast<double>(by_label_[label].voxels);
+}
+
+bool LabelStatistics::is_shallower(int label, int other) const {
+  const auto deep_share = [](const Sums& sums) {
+    return static_cast<double>(sums.deep_voxels) / static_cast<double>(sums.voxels);
+  };
+  return deep_share(by_label_[label]) < kDepth.shallower_ratio * deep_share(by_label_[other]);
+}
+
+bool LabelStatistics::allows_usual_order() const {
+  const bool first_is_between =
+      (mean_intensity(1) - mean_intensity(2)) * (mean_intensity(1) - mean_intensity(3)) < 0;
+  return !first_is_between && !is_shallower(3, 2);
+}
+
+std::optional<TissueOrder> LabelStatistics::t1_order() const {
   // The order whose typical intensities are nearest. With all three labels, that is the order of their means.
   constexpr std::array kTypical{kNormalisedDark, kNormalisedMiddle, kNormalisedBright};
   TissueOrder order = kUsualOrder;
   std::pair<double, TissueOrder> best{INFINITY, order};
   do {
     double error = 0;
-    for (int i = 0; i < 3; ++i) error += voxels_[order[i] - 1] > 0 ? square(mean(order[i]) - kTypical[i]) : 0;
+    for (int i = 0; i < 3; ++i)
+      error += by_label_[order[i]].voxels > 0 ? square(mean_intensity(order[i]) - kTypical[i]) : 0;
     best = std::min(best, {error, order});
   } while (std::ranges::next_permutation(order).found);
-  return best.second;
+  order = best.second;
+  return order == kUsualOrder || !is_shallower(order[2], order[1]) ? std::optional(order) : std::nullopt;
 }
 
 std::vector<Tissue> tissues_in(const TissueOrder& order) {

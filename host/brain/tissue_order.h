@@ -13,22 +13,30 @@ namespace gpuseg::brain {
 using TissueOrder = std::array<int, 3>;
 inline constexpr TissueOrder kUsualOrder{1, 2, 3};
 
-/// The normalised intensities of the voxels with each of the labels 1 to 3.
-class LabelIntensities {
+/// How bright and how deep in the brain the voxels with each of the labels 1 to 3 are, over one or more
+/// scans.
+class LabelStatistics {
  public:
-  LabelIntensities() = default;
   /// `labels` covers the brain's box. This waits for the executor.
-  LabelIntensities(const PreprocessedBrain& brain, const Volume<u8>& labels);
+  void add(const PreprocessedBrain& brain, const Volume<u8>& labels);
 
-  void add(int label, int intensity, i64 voxels = 1);
-
-  /// In a T1 scan the tissues go from dark to bright. In another contrast only the usual order is recognised,
-  /// and only where it gives the intensities of a T2 or a FLAIR scan. Null if the labels are not these
-  /// tissues.
-  [[nodiscard]] std::optional<TissueOrder> order(bool is_t1) const;
+  /// The labels from dark to bright, if that makes them the tissues of an adult's T1 scan: in any order but
+  /// the usual one, the brightest must also lie no shallower than the next, which it does not in a newborn.
+  [[nodiscard]] std::optional<TissueOrder> t1_order() const;
+  /// Whether the usual order could be right in any contrast: label 1 is the darkest or the brightest, as CSF
+  /// is, and label 3 lies no shallower than label 2.
+  [[nodiscard]] bool allows_usual_order() const;
 
  private:
-  std::array<i64, 3> sums_{}, voxels_{};
+  struct Sums {
+    i64 voxels = 0, deep_voxels = 0, intensities = 0;
+  };
+
+  /// These are NaN and false for a label with no voxel.
+  [[nodiscard]] double mean_intensity(int label) const;
+  [[nodiscard]] bool is_shallower(int label, int other) const;
+
+  std::array<Sums, 4> by_label_{};
 };
 
 /// CSF, GM and WM with these labels, sorted by label.

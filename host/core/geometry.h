@@ -15,7 +15,7 @@ inline bool is_sane_length(double mm) { return mm >= 1e-9 && mm <= 1e6; }
 
 /// Returns a voxel size that a user gave. Throws SettingError unless each side is from a nanometre to a
 /// metre.
-inline const std::optional<Spacing>& checked_spacing(const std::optional<Spacing>& spacing_mm) {
+inline std::optional<Spacing> checked_spacing(const std::optional<Spacing>& spacing_mm) {
   if (spacing_mm && !std::ranges::all_of(*spacing_mm, [](double mm) { return mm >= 1e-6 && mm <= 1e3; })) {
     throw SettingError("spacing", fmt::format("expected positive lengths in mm, with a decimal point, not {}",
                                               fmt::join(*spacing_mm, ", ")));

@@ -45,7 +45,7 @@ DeviceChoice choose_devices(const DeviceRequest& request, int threads, std::size
       throw DeviceError(fmt::format("there is no usable GPU number {}; `gpuseg devices` lists them", index));
   }
   std::vector<Device> devices;
-  bool has_faulted = false;
+  bool may_fall_back = false;
   for (const Gpu& gpu : gpus) {
     if (devices.size() == max_gpus ||
         (!request.gpus.empty() && std::ranges::count(request.gpus, gpu.index) == 0))
@@ -54,13 +54,14 @@ DeviceChoice choose_devices(const DeviceRequest& request, int threads, std::size
       probe_gpu(gpu.index);
       devices.push_back({gpu, threads});
     } catch (const CudaError& error) {
-      has_faulted = has_faulted || dynamic_cast<const GpuFault*>(&error) != nullptr;
+      may_fall_back = may_fall_back || dynamic_cast<const GpuFault*>(&error) != nullptr ||
+                      dynamic_cast<const GpuOutOfMemory*>(&error) != nullptr;
       problem +=
           fmt::format("{}cuda:{} cannot be used: {}", problem.empty() ? "" : "; ", gpu.index, error.what());
     }
   }
   if (!devices.empty()) return {devices, problem};
-  if (request.kind == DeviceRequest::Kind::kCuda && !has_faulted)
+  if (request.kind == DeviceRequest::Kind::kCuda && !may_fall_back)
     throw DeviceError(fmt::format("no usable GPU: {}; use --device cpu", problem));
   if (gpus.empty()) return {{{std::nullopt, threads}}, problem};
   return {{{std::nullopt, threads, problem}}, ""};

@@ -33,8 +33,8 @@ struct DeviceChoice {
   std::string problem;          // why the CPU was taken, or why a GPU was left out
 };
 
-/// Up to `max_gpus` GPUs that can take work now. With none, `auto` takes the CPU and `cuda` throws an Error
-/// that says why, unless the GPUs were lost to a fault in this process: then the work goes on, on the CPU.
+/// Up to `max_gpus` GPUs that can take work now. With none, `auto` takes the CPU. So does `cuda` if a GPU is
+/// only full, or was lost to a fault in this process; otherwise it throws a DeviceError that says why.
 DeviceChoice choose_devices(const DeviceRequest& request, int threads, std::size_t max_gpus = SIZE_MAX);
 
 /// Runs work on one device. If a GPU fails at it, in any way, the work is done again on the CPU, which gives

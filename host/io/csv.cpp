@@ -20,15 +20,15 @@ bool is_month(const std::string& word) {
 }
 
 /// A spreadsheet converts a cell only if all of it is a value: digits and signs, with at most a month, an
-/// exponent or a time's letters among them.
+/// exponent or a time's letters among them. Only a month may come first.
 bool is_value(const std::string& text) {
   const std::string lower = lower_case(std::string(trimmed(text)));
-  const auto belongs = [](const std::string& word) {
-    return is_month(word) || word == "e" || word == "t" || word == "am" || word == "pm";
-  };
-  return lower == "true" || lower == "false" ||
-         (lower.find_first_of("0123456789") != std::string::npos &&
-          std::ranges::all_of(split(lower, "0123456789 .,:/+-()%$"), belongs));
+  if (lower.find_first_of("0123456789") == std::string::npos) return lower == "true" || lower == "false";
+  const std::vector<std::string> words = split(lower, "0123456789 .,:/+-()%$");
+  return std::ranges::all_of(words, [&](const std::string& word) {
+    return is_month(word) ||
+           (!lower.starts_with(word) && (word == "e" || word == "t" || word == "am" || word == "pm"));
+  });
 }
 
 std::string text_cell(const std::string& text) {

@@ -81,7 +81,9 @@ std::optional<brain::TissueOrder> find_t1_order(const brain::PreprocessedBrain& 
                                                 const Volume<u8>& labels, const std::vector<i64>& counts) {
   if (std::accumulate(counts.begin() + 4, counts.end(), i64{0}) > 0 || !has_t1_contrast(brain))
     return std::nullopt;
-  return brain::LabelIntensities(brain, labels).order(true);
+  brain::LabelStatistics statistics;
+  statistics.add(brain, labels);
+  return statistics.t1_order();
 }
 
 Measurements measure_brain(const LabelFile& labels, ScanReader& scan, Executor& executor) {
@@ -103,6 +105,9 @@ Measurements measure_brain(const LabelFile& labels, ScanReader& scan, Executor& 
   Measurements measurements =
       measure_brain(labels.geometry, order && has_usual_names ? brain::tissues_in(*order) : labels.tissues,
                     labels.runs.counts());
+  if (has_usual_names && order.value_or(brain::kUsualOrder) != brain::kUsualOrder)
+    measurements.warnings.push_back(
+        fmt::format("the scan shows CSF, GM and WM to have the labels {}", fmt::join(*order, ", ")));
   measure_intensities(brain, in_box, order, labels.geometry, measurements);
   return measurements;
 }

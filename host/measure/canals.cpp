@@ -11,8 +11,8 @@ namespace {
 
 constexpr struct {
   double step_mm = 0.5;                 // between the sections of a tooth of ordinary size
-  int min_steps = 10, max_steps = 100;  // in the tooth's length; the step changes tenfold until they hold
-  double offset = 0.499;  // thicknesses from a section's middle to its bottom; ½ could fall on voxel centres
+  int min_steps = 10, max_steps = 100;  // the step is scaled by 10 until the tooth is this many long
+  double half_thickness = 0.499;  // just under ½, so that no face of a section passes through voxel centres
 } kSections;
 
 /// The voxels [first, end) of a row.
@@ -79,17 +79,18 @@ std::vector<Section> find_canals(const LabelRuns& tooth, Float3 voxel_mm, const 
       clamp<double>((pose.cervical_height() - pose.bottom) / step - 0.5, 0, kSections.max_steps));
 
   // A section this thick holds one voxel of each column along the grid's nearest axis.
-  const Float3 rise = pose.axis.normal * voxel_mm;
-  const float thickness = max(fabsf(rise.x), max(fabsf(rise.y), fabsf(rise.z)));
+  const Float3 height_per_voxel = pose.axis.normal * voxel_mm;
+  const float thickness =
+      max(fabsf(height_per_voxel.x), max(fabsf(height_per_voxel.y), fabsf(height_per_voxel.z)));
   std::vector<std::vector<Span>> spans(count);
   tooth.for_each([&](const Run& run, int y, int z) {
     if (run.label != kPulp) return;
     const double middle =
         pose.axis.height_of(run_centre_mm(run.first, run.end(), y, z, voxel_mm)) - pose.bottom;
-    const double reach = fabsf(rise.x) * run.length() / 2 + thickness;
+    const double reach = fabsf(height_per_voxel.x) * run.length() / 2 + thickness;
     for (int i = max(static_cast<int>(std::ceil((middle - reach) / step)), 1);
          i <= count && i * step <= middle + reach; ++i) {
-      const auto low = static_cast<float>(pose.bottom + i * step - thickness * kSections.offset);
+      const auto low = static_cast<float>(pose.bottom + i * step - thickness * kSections.half_thickness);
       const auto [first, end] = pose.axis.clip(run, y, z, voxel_mm, low, low + thickness);
       if (first < end) spans[i - 1].push_back({z, y, first, end});
     }

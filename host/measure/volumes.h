@@ -15,6 +15,7 @@ inline Measure rounded(double value) { return round_to_digits(value, 5); }
 inline std::vector<TissueVolume> tissue_volumes(const std::vector<Tissue>& tissues,
                                                 const std::vector<i64>& counts, const Geometry& geometry) {
   std::vector<TissueVolume> volumes;
+  volumes.reserve(tissues.size());
   for (const auto& [label, name, colour] : tissues)
     volumes.push_back({name, label, counts[label], geometry.volume_mm3(static_cast<double>(counts[label]))});
   return volumes;

@@ -98,9 +98,9 @@ class Batch {
     if (faulted_[device]) return;
     faulted_[device] = true;
     if (std::ranges::count(faulted_, false) == 0) last_faulted_ = device;
-    if (session_.notice)
-      session_.notice(fmt::format("{} takes no more scans, and the CPU finishes those that it had: {}",
-                                  devices_[device].describe(), cause));
+    if (session_.gpu_failed)
+      session_.gpu_failed(fmt::format("{} takes no more scans, and the CPU finishes those that it had: {}",
+                                      devices_[device].describe(), cause));
   }
 
   void report(std::size_t worker, double done) {

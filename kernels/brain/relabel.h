@@ -5,13 +5,18 @@
 
 namespace gpuseg {
 
-/// 256 × the label + the voxel's normalised intensity as a byte, for the labels 1 to 3.
+/// Counts the labels 1 to 3 by depth and by normalised intensity, as a byte.
 struct LabelIntensityBin {
+  static constexpr int kDeep = 256;
+  static constexpr int kPerLabel = 2 * kDeep;
   View<const u8> labels;
   View<const u16> normalised;  // in 256ths
+  MaskView deep;
 
   GPUSEG_HD int operator()(Int3 p) const {
-    return labels[p] >= 1 && labels[p] <= 3 ? 256 * labels[p] + (normalised[p] >> 8) : kNoBin;
+    return labels[p] >= 1 && labels[p] <= 3
+               ? kPerLabel * labels[p] + (deep[p] ? kDeep : 0) + (normalised[p] >> 8)
+               : kNoBin;
   }
 };
 

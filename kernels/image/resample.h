@@ -10,7 +10,7 @@ Volume<u16> resample(const Volume<u16>& intensities, Int3 size);
 /// By the nearest voxel.
 Mask resample(const Mask& mask, Int3 size);
 
-/// The intensities inside the mask, raised to at least 1, and 0 elsewhere.
+/// The intensities inside the mask, and 0 elsewhere. Those inside are at least 1, so that 0 means outside.
 Volume<u16> masked(const Volume<u16>& intensities, const Mask& mask);
 /// `intensity` inside the mask and 0 elsewhere.
 Volume<u16> mask_to_intensities(const Mask& mask, u16 intensity);

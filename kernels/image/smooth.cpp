@@ -11,7 +11,7 @@ namespace {
 
 constexpr int kHalo = GaussianTaps::kMaxRadius;
 
-/// Filters across rows; `row(d)` is the one d steps from the centre.
+/// One pass for a row of output. `row(d)` is the input, shifted by d steps along the pass's axis.
 template <int kRadius = 0, class Row>
 void filter_rows(GaussianTaps taps, const Row& row, u16* out, int width) {
   if constexpr (kRadius < kHalo) {
@@ -30,10 +30,10 @@ void smooth_slice(const Smoothing& job, int z, u16* scratch) {
   const Int3 size = job.in.size;
   const auto ring = [&](int y) { return scratch + i64{clamp(y, 0, size.y - 1) % kRing} * size.x; };
   u16* const line = scratch + i64{kRing} * size.x + kHalo;
-  for (int y = 0, ready = 0; y < size.y; ++y) {
-    for (; ready <= min(y + job.y.radius, size.y - 1); ++ready) {
+  for (int y = 0, next_ring_row = 0; y < size.y; ++y) {
+    for (; next_ring_row <= min(y + job.y.radius, size.y - 1); ++next_ring_row) {
       filter_rows(
-          job.z, [&](int d) { return job.in.row(ready, z + d); }, ring(ready), size.x);
+          job.z, [&](int d) { return job.in.row(next_ring_row, z + d); }, ring(next_ring_row), size.x);
     }
     filter_rows(
         job.y, [&](int d) { return ring(y + d); }, line, size.x);
@@ -46,6 +46,7 @@ void smooth_slice(const Smoothing& job, int z, u16* scratch) {
 
 void smooth_on_cpu(Executor& executor, const Smoothing& job) {
   executor.parallel_for(job.in.size.z, [&](i64 begin, i64 end) {
+    // The ring's rows, and one line with a halo at either end.
     std::vector<u16> scratch(i64{2} * (kHalo + 1) * (job.in.size.x + 1));
     vectorised([&] {
       for (i64 z = begin; z < end; ++z) smooth_slice(job, static_cast<int>(z), scratch.data());
@@ -58,6 +59,7 @@ void smooth_on_cpu(Executor& executor, const Smoothing& job) {
 GaussianTaps GaussianTaps::of(float sigma) {
   constexpr float kMinSigma = 0.3F;    // below it the neighbours weigh under half a percent
   constexpr float kTruncation = 2.5F;  // in standard deviations
+  constexpr int kWeightOne = 1 << 16;  // the weights sum to this
   GaussianTaps taps;
   if (sigma < kMinSigma) return taps;
   sigma = min(sigma, kMaxSigma);
@@ -65,12 +67,12 @@ GaussianTaps GaussianTaps::of(float sigma) {
   const auto gaussian = [&](int d) { return exact_exp(-0.5F * square(static_cast<float>(d) / sigma)); };
   float total = 0;
   for (int d = -taps.radius; d <= taps.radius; ++d) total += gaussian(d);
-  int left = 1 << 16;
+  int centre_weight = kWeightOne;
   for (int d = 1; d <= taps.radius; ++d) {
-    taps.weights[d] = static_cast<u16>(nearest_int(65536 * gaussian(d) / total));
-    left -= 2 * taps.weights[d];
+    taps.weights[d] = static_cast<u16>(nearest_int(kWeightOne * gaussian(d) / total));
+    centre_weight -= 2 * taps.weights[d];
   }
-  taps.weights[0] = static_cast<u16>(left);
+  taps.weights[0] = static_cast<u16>(centre_weight);
   return taps;
 }
 

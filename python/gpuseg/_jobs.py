@@ -161,16 +161,23 @@ def train(
 
 
 def compare(
-    labels: Scan, truth: Scan, spacing: Spacing = None, *, device: str = DEFAULT_DEVICE, threads: int = 0
+    labels: Scan,
+    truth: Scan,
+    spacing: Spacing = None,
+    *,
+    override_spacing: Spacing = None,
+    device: str = DEFAULT_DEVICE,
+    threads: int = 0,
 ) -> dict[str, Any]:
     """Overlap, distance and volume measures, as `gpuseg compare --json` prints them.
 
-    `spacing` is the voxel size of plain arrays or, if neither map is one, replaces that of both. Without a
-    voxel size, distances are in voxels.
+    `spacing` is the voxel size of plain arrays; without one, distances are in voxels. `override_spacing`
+    replaces the voxel size of any input, as the command's `--spacing` does.
     """
-    replaced = None if isinstance(labels, np.ndarray) or isinstance(truth, np.ndarray) else lengths(spacing)
-    options = CallOptions(device, threads, None)
-    return dict(json.loads(_core.compare(source(labels, spacing), source(truth, spacing), replaced, options)))
+    maps = source(labels, spacing), source(truth, spacing)
+    return dict(
+        json.loads(_core.compare(*maps, lengths(override_spacing), CallOptions(device, threads, None)))
+    )
 
 
 def measure(

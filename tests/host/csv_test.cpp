@@ -8,7 +8,7 @@ namespace gpuseg::test {
 TEST_CASE("only what a spreadsheet would convert gets an apostrophe") {
   const auto cell = [](const std::string& text) { return csv_text({{"a"}, {{{"a", text}}}}).substr(6); };
   for (const std::string name : {"deciduous2", "marmoset01", "junior 3", "may_2", "01_molar", "3rd molar",
-                                 "sub-01", "e", "true north", "/scans/1.nii", "Zähne"})
+                                 "sub-01", "e", "T1", "PM1", "E2", "true north", "/scans/1.nii", "Zähne"})
     CHECK(cell(name) == '"' + name + "\"\r\n");
   for (const std::string text :
        {"=1+1", "+x",         "-x",       "@x",   "\t=x",  " =x",   "007",     "1e5",  "(5)",  "5%",

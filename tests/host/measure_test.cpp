@@ -221,7 +221,12 @@ TEST_ON_BOTH("a model brain is measured within 2%, though its labels are not rig
   for (u8& label : labels) label = label > 0 ? kOrder[label - 1] : 0;
   std::rotate(counts.begin() + 1, counts.begin() + 2, counts.begin() + 4);
   const auto renumbered = Volume<u8>::upload(executor, labels, kSize);
-  CHECK(brain::LabelIntensities(brain, renumbered).order(true) == kOrder);
+  brain.extended = bytes_at_least(renumbered, 1);
+  brain.voxel_mm = all_axes(1.0F);
+  brain::LabelStatistics statistics;
+  statistics.add(brain, renumbered);
+  CHECK(statistics.t1_order() == kOrder);
+  CHECK_FALSE(statistics.allows_usual_order());
   CHECK(measured(renumbered, kOrder).tissues[1].partial_volume_mm3 == usual.tissues[2].partial_volume_mm3);
 }
 

@@ -112,6 +112,10 @@ def test_train_compare_and_measure(gpuseg, tmp_path, phantoms, results):
     assert (
         package.compare(found, nib.load(truth)) == package.compare(voxels(found), voxels(truth), 2) == printed
     )
+    assert package.compare(found, truth, 1) == printed
+    assert package.compare(found, truth, override_spacing=1) == package.compare(
+        voxels(found), voxels(truth), 1
+    )
     tooth = package.tooth(phantoms / "tooth.nii.gz")
     assert package.measure(tooth.to_nibabel(), kind="tooth")["teeth"] == tooth.measurements["teeth"]
 

@@ -110,7 +110,8 @@ def test_labels_with_no_sidecar_or_voxel_size_are_known_by_their_proportions(res
     assert f"those of a {kind}" in str(caught[0].message)
 
 
-@pytest.mark.parametrize("order", [(3, 1, 2), (3, 2, 1)], ids=["SPM", "reversed"])
+@pytest.mark.parametrize("order", [(3, 1, 2), (3, 2, 1), (1, 3, 2)], ids=["SPM", "reversed", "swapped"])
+@pytest.mark.filterwarnings("ignore:the scan shows CSF")
 def test_labels_in_another_order_keep_their_tissues(gpuseg, tmp_path, phantoms, order):
     scan, truth = phantoms / "brain.nii.gz", nib.load(phantoms / "brain_truth.nii.gz")
     renumbered = nib.Nifti1Image(np.array([0, *order], np.uint8)[truth.dataobj], truth.affine)
@@ -127,16 +128,23 @@ def test_labels_in_another_order_keep_their_tissues(gpuseg, tmp_path, phantoms, 
             assert other["tissues"][tissue] == usual["tissues"][tissue] | {"label": label}
 
 
-def test_labels_of_another_contrast_are_named_only_in_the_usual_order(tmp_path, phantoms):
-    t1, truth = (
-        np.asarray(nib.load(phantoms / f"{name}.nii.gz").dataobj) for name in ("brain", "brain_truth")
-    )
-    t2, options = (
-        np.where(t1 > 0, 4500 - t1, 0),
-        {"spacing": 2, "features": "intensity", "classifier": "bayes"},
-    )
-    assert list(package.train(t2, truth, tmp_path / "a", **options)) == ["CSF", "GM", "WM"]
-    assert list(package.train(t2, np.array([0, 3, 1, 2])[truth], tmp_path / "b", **options)) == [
+@pytest.mark.parametrize(
+    "levels",
+    [(1000, 600, 450), (100, 800, 650), (250, 800, 600), (1000, 450, 700)],
+    ids=["T2", "FLAIR", "a newborn's T1", "a newborn's T2"],
+)
+def test_labels_of_another_contrast_are_named_only_in_the_usual_order(tmp_path, phantoms, levels):
+    truth = np.asarray(nib.load(phantoms / "brain_truth.nii.gz").dataobj)
+    scan = np.array([0, *levels])[truth] + (truth > 0) * np.random.default_rng(1).normal(0, 20, truth.shape)
+    options = {"spacing": 2, "features": "intensity", "classifier": "bayes"}
+    package.train(scan, truth, tmp_path / "usual", **options)
+    assert [label["name"] for label in json.loads((tmp_path / "usual").read_text())["labels"]] == [
+        "CSF",
+        "GM",
+        "WM",
+    ]
+    assert list(package.measure(truth, 2, kind="brain", scan=scan)["tissues"]) == ["CSF", "GM", "WM"]
+    assert list(package.train(scan, np.array([0, 3, 1, 2])[truth], tmp_path / "spm", **options)) == [
         "label1",
         "label2",
         "label3",

@@ -3,16 +3,16 @@
 #include <map>
 #include <set>
 
-#include "host/brain/tissue_order.h"
 #include "host/core/error.h"
 #include "host/labels/overlap.h"
+#include "kernels/image/resample.h"
 
 namespace gpuseg::train {
 namespace {
 
 using brain::Feature;
 
-/// Labels 1 to 3 alone are CSF, GM and WM, in the order that their intensities show. Any other scheme gets
+/// Labels 1 to 3 alone are CSF, GM and WM, in the order that the scans show. Any other scheme gets
 /// numbered names.
 std::vector<Tissue> tissues_for(const std::set<u8>& labels, const std::optional<brain::TissueOrder>& order) {
   if (labels.size() < 2)
@@ -20,6 +20,7 @@ std::vector<Tissue> tissues_for(const std::set<u8>& labels, const std::optional<
   if (labels.size() > kMaxClasses)
     throw input_error("the label maps hold {} labels; a model may have up to {}", labels.size(), kMaxClasses);
   std::vector<Tissue> tissues;
+  tissues.reserve(labels.size());
   for (const u8 label : labels) {
     tissues.push_back(order && *labels.rbegin() <= order->size()
                           ? brain::tissues_in(*order)[label - 1]
@@ -40,6 +41,7 @@ brain::FeatureSet feature_set(std::string_view name) {
       {"all",
        {Feature::kIntensity, Feature::kNeighbours, Feature::kEntropy, Feature::kBlurs, Feature::kContext}}};
   std::vector<std::string_view> names;
+  names.reserve(sets.size());
   for (const auto& set : sets) names.push_back(set.first);
   require_one_of("features", name, names);
   return sets.at(name);
@@ -69,6 +71,8 @@ void Trainer::add(const brain::PreprocessedBrain& brain, const std::vector<u8>& 
   const brain::FeaturePlanes features(brain, options_.features);
   examples_.add(features, voxels.places, voxels.labels, random_);
   held_out_.add(features, unseen.places, unseen.labels, random_);
+  statistics_.add(brain, embed(executor_, Volume<u8>::upload(executor_, labels, size).view(),
+                               Int3{} - brain.box.low, brain.box.size()));
   all_t1_ = all_t1_ && has_t1_contrast(brain);
   ++scans_;
 }
@@ -76,15 +80,14 @@ void Trainer::add(const brain::PreprocessedBrain& brain, const std::vector<u8>& 
 Trained Trainer::fit(const std::function<void(double)>& progress) const {
   constexpr i64 kMinSteps = 2000;
   constexpr i64 kExamplesPerStep = 25;  // so that each is seen about 20 times
-  brain::LabelIntensities intensities;  // every feature set has the voxel's own intensity first
-  for (i64 i = 0; i < examples_.size(); ++i) intensities.add(examples_.labels[i], examples_.row(i)[0]);
-  brain::Model model{
-      options_.features,
-      tissues_for({examples_.labels.begin(), examples_.labels.end()}, intensities.order(all_t1_)),
-      {},
-      false,
-      fmt::format("{} voxels of {} scan{}, seed {}", examples_.size(), scans_, scans_ == 1 ? "" : "s",
-                  options_.seed)};
+  std::optional<brain::TissueOrder> order = all_t1_ ? statistics_.t1_order() : std::nullopt;
+  if (!order && statistics_.allows_usual_order()) order = brain::kUsualOrder;
+  brain::Model model{options_.features,
+                     tissues_for({examples_.labels.begin(), examples_.labels.end()}, order),
+                     {},
+                     false,
+                     fmt::format("{} voxels of {} scan{}, seed {}", examples_.size(), scans_,
+                                 scans_ == 1 ? "" : "s", options_.seed)};
   if (options_.bayes) {
     model.classifier = fit_bayes(examples_, model.tissues);
   } else {

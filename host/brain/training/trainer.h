@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/brain/model.h"
+#include "host/brain/tissue_order.h"
 #include "host/brain/training/fitting.h"
 
 namespace gpuseg::train {
@@ -42,6 +43,7 @@ class Trainer {
   Examples examples_;
   Examples held_out_;
   int scans_ = 0;
+  brain::LabelStatistics statistics_;
   bool all_t1_ = true;
 };
 

@@ -26,6 +26,8 @@ struct Session {
   std::function<void(const Progress&)> progress = {};
   /// Receives lines for a log, such as which device was chosen and why.
   std::function<void(const std::string&)> notice = {};
+  /// Receives a line when a GPU has failed and the CPU takes its work.
+  std::function<void(const std::string&)> gpu_failed = {};
 };
 
 /// Of the Gaussian-filtering regularised level set (GFRLS).

@@ -124,8 +124,8 @@ void multiply_matrices(const Instruction& instruction, Warp& warp) {
   constexpr int kFirstB = kFirstA + kHalves * kDepth / 16;
   constexpr int kFirstC = kFirstB + kDepth / 16;
   if (warp.active != ~0U) throw Fault("mma needs the whole warp");
-  std::array<std::array<s32, kDepth>, kRows> a{};
-  std::array<std::array<s32, kDepth>, 8> b{};
+  std::array<std::array<A, kDepth>, kRows> a{};
+  std::array<std::array<B, kDepth>, 8> b{};
   for (int k = 0; k < kDepth; ++k) {
     const auto byte = [&](int term, int group) {
       return warp.operand(instruction, term)[4 * group + k / 4 % 4] >> 8 * (k % 4);

@@ -26,7 +26,7 @@ namespace {
   if (path == nullptr) return;
   for (const std::string& name : registered_kernels()) counts().kernels.try_emplace(name);
   std::ofstream file(path);
-  if (!(file << nlohmann::json(counts()).dump(2) << std::endl)) std::perror(path);
+  if (!(file << nlohmann::json(counts()).dump(2) << '\n' << std::flush)) std::perror(path);
 }
 
 }  // namespace

@@ -18,12 +18,12 @@ i64 count_on(const Outcomes& outcomes, const std::string& device) {
                                [&](const std::string& used) { return mentions(used, device); });
 }
 
-void check_no_gpu_is_taken(const std::string& cause) {
+void check_no_gpu_is_taken(const std::string& cause, bool cuda_fails = true) {
   const auto [devices, problem] = choose_devices({}, 1);
   REQUIRE(devices.size() == 1);
   CHECK_FALSE(devices[0].gpu);
   CHECK_MESSAGE(mentions(devices[0].describe() + problem, cause), cause);
-  CHECK_ERROR(choose_devices(kCuda, 1), cause);
+  CHECK_ERROR(choose_devices(kCuda, 1), cuda_fails ? cause : "no error");
 }
 
 void call_library(const std::string& device) {
@@ -44,7 +44,7 @@ TEST_SUITE("failures") {
     }
     SUBCASE("full") {
       settings.foreign_bytes = settings.memory_bytes - 1000;
-      check_no_gpu_is_taken("memory is full");
+      check_no_gpu_is_taken("memory is full", false);
     }
     SUBCASE("of another generation") {
       settings.devices_without_code = {0};
