@@ -78,7 +78,7 @@ void kernel_cases(int side, const Visit& visit) {
          [&] { return reference::pcnn(ball, {}).values; },
          [&](Executor& executor) {
            return load(
-               executor, ball, [](const Volume<u8>& there) { return pcnn(there, test::kDefaultPcnn); },
+               executor, ball, [](const Volume<u8>& there) { return pcnn(there, test::default_pcnn()); },
                bytes_of_volume);
          },
          kRoundingTies,

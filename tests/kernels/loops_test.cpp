@@ -45,8 +45,8 @@ TEST_ON_BOTH("an empty grid gives empty results") {
     CHECK(measure(Enclosure(mask).at_least(3)).box.empty());
     CHECK(Components(mask.clone()).list().empty());
     CHECK(IntensityHistogram(intensities, mask).total() == 0);
-    CHECK(gfrls(bytes, mask.clone(), kDefaultGfrls).converged);
-    CHECK(pcnn(bytes, kDefaultPcnn).download().empty());
+    CHECK(gfrls(bytes, mask.clone(), default_gfrls()).converged);
+    CHECK(pcnn(bytes, default_pcnn()).download().empty());
     spatial_entropy(executor, {bytes.view(), {48, 128, 192}, nullptr});
     executor.wait();
   }

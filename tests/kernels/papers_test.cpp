@@ -48,8 +48,8 @@ TEST_ON_BOTH("GFRLS equals the reference while the means drift and wake a restin
 
 TEST_ON_BOTH("GFRLS finds the outer surface and keeps a closed cavity inside") {
   const Int3 size = all_axes(40);
-  const GfrlsResult found =
-      gfrls(upload(executor, noisy_ball(size, 0)), upload_mask(executor, inset_cuboid(size)), kDefaultGfrls);
+  const GfrlsResult found = gfrls(upload(executor, noisy_ball(size, 0)),
+                                  upload_mask(executor, inset_cuboid(size)), default_gfrls());
   const std::vector<u8> inside = download(found.inside);
   CHECK(found.converged);
   CHECK(inside[offset_of({20, 20, 20}, size)] == 1);
@@ -67,7 +67,7 @@ TEST_ON_BOTH("the PCNN equals the reference") {
     i64 voxels = 0;
     for (const Int3 size : kAwkwardSizes) {
       const Bytes stimulus = noisy_ball(size, 30);
-      PcnnParameters parameters = kDefaultPcnn;
+      PcnnParameters parameters = default_pcnn();
       reference::Pcnn plain;
       plain.variation_limit = parameters.variation_limit = limit;
       wrong += count_differences(pcnn(upload(executor, stimulus), parameters).download(),
@@ -81,17 +81,18 @@ TEST_ON_BOTH("the PCNN equals the reference") {
 
 TEST_ON_BOTH("the PCNN gives level 1 to a slice with no stimulus, whatever the next slice holds") {
   const Bytes stimulus = make_grid<u8>({5, 4, 2}, [](Int3 p) { return 255 * p.z; });
-  const std::vector<u8> out = pcnn(upload(executor, stimulus), kDefaultPcnn).download();
+  const std::vector<u8> out = pcnn(upload(executor, stimulus), default_pcnn()).download();
   CHECK(out.front() == 1);
   CHECK(out.back() == 8);
 }
 
 TEST_ON_BOTH("the neutral stimulus is where a ramp crosses the middle output level") {
   const std::vector<u8> out =
-      pcnn(upload(executor, make_grid<u8>({256, 3, 1}, [](Int3 p) { return p.x; })), kDefaultPcnn).download();
+      pcnn(upload(executor, make_grid<u8>({256, 3, 1}, [](Int3 p) { return p.x; })), default_pcnn())
+          .download();
   const auto crossing =
       std::find_if(out.begin(), out.end(), [](u8 level) { return level > 4; }) - out.begin();
-  CHECK(std::abs(static_cast<float>(crossing) - 255 * neutral_stimulus(kDefaultPcnn)) < 5);
+  CHECK(std::abs(static_cast<float>(crossing) - 255 * neutral_stimulus(default_pcnn())) < 5);
 }
 
 TEST_ON_BOTH("spatial entropy equals the reference") {
@@ -121,7 +122,7 @@ TEST_ON_BOTH("a uniform window has log2(27) bits in its own cluster and none in 
 TEST_ON_BOTH("the PCNN and entropy give the same bits as one CPU thread") {
   CpuExecutor one(1);
   const Bytes image = layered_ball({41, 37, 9}, 25);
-  PcnnParameters parameters = kDefaultPcnn;
+  PcnnParameters parameters = default_pcnn();
   parameters.variation_limit = 0.8F;
   const std::vector<u8> pulses = pcnn(upload(executor, image), parameters).download();
   const std::vector<u8> entropies = entropies_of(executor, image);

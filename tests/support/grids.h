@@ -11,8 +11,8 @@ namespace gpuseg::test {
 
 using reference::Bytes;
 
-inline const GfrlsParameters kDefaultGfrls = tooth::Options().level_set;
-inline const PcnnParameters kDefaultPcnn = tooth::Options().network;
+inline GfrlsParameters default_gfrls() { return tooth::Options().level_set; }
+inline PcnnParameters default_pcnn() { return tooth::Options().network; }
 
 template <class T>
 Int3 size_of(const reference::Grid<T>& grid) {

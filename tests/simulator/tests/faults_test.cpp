@@ -42,7 +42,7 @@ void run_kernels_with_barriers(Executor& executor) {
   const Int3 rod{3, 3, 8 * (3 * executor.stream()->multiprocessors + 2)};
   gfrls(upload(executor, noisy_ball(rod, 20)), upload_mask(executor, inset_cuboid(rod)), {25, 1, 1});
   gfrls(image, upload_mask(executor, inset_cuboid(size)), {25, 1, 1});
-  pcnn(upload(executor, noisy_ball({37, 27, 1}, 20)), kDefaultPcnn);
+  pcnn(upload(executor, noisy_ball({37, 27, 1}, 20)), default_pcnn());
   const Volume<u16> intensities =
       smooth(to_intensities(executor, {image.data(), size, {VoxelType::kU8}}, Box::whole(size), {0, 255}),
              all_axes(1.0F));
