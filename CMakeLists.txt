@@ -28,17 +28,8 @@ include(CMakeDependentOption)
 cmake_dependent_option(GPUSEG_SIMULATOR "Define the CUDA simulator and its tests" ON
                        "GPUSEG_TESTS;GPUSEG_WITH_CUDA;NOT GPUSEG_ALL_GPUS" OFF)
 include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
 include(cmake/options.cmake)
-
-# Makes a text file into a C++ string literal.
-function(gpuseg_embed source name)
-  file(READ ${source} text)
-  file(CONFIGURE OUTPUT generated/${name}.inc CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
-endfunction()
-gpuseg_embed(host/brain/built_in_model.json built_in_model)
-gpuseg_embed(host/report/page.html report_html)
-gpuseg_embed(host/report/page.js report_script)
 
 # The engine is compiled once. It is linked with NVIDIA's CUDA runtime, or in the tests with the simulator's.
 file(GLOB_RECURSE portable_sources CONFIGURE_DEPENDS kernels/*.cpp host/*.cpp)
@@ -55,6 +46,9 @@ if(GPUSEG_WITH_CUDA)
 else()
   target_sources(gpuseg_engine PRIVATE host/device/no_gpu.cpp)
 endif()
+gpuseg_embed(host/brain/built_in_model.json built_in_model)
+gpuseg_embed(host/report/page.html report_html)
+gpuseg_embed(host/report/page.js report_script)
 
 # The one library under the program, the Python module and other people's programs. Those see host/include/ alone.
 function(gpuseg_add_library name runtime)

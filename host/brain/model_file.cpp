@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "embedded_built_in_model.h"
 #include "host/brain/model.h"
 #include "host/core/error.h"
 #include "host/io/input_file.h"
@@ -133,9 +134,7 @@ Model Model::load(const std::filesystem::path& path) {
 }
 
 const Model& Model::built_in() {
-  static const Model model = parse(
-#include "built_in_model.inc"
-  );
+  static const Model model = parse(embedded::built_in_model_text());
   return model;
 }
 

@@ -2,19 +2,14 @@
 
 #include <fmt/format.h>
 
+#include "embedded_report_html.h"
+#include "embedded_report_script.h"
 #include "host/core/text.h"
 #include "host/measure/record_json.h"
 #include "host/report/preview_json.h"
 
 namespace gpuseg::report {
 namespace {
-
-constexpr std::string_view kHtml =
-#include "report_html.inc"
-    ;
-constexpr std::string_view kScript =
-#include "report_script.inc"
-    ;
 
 /// A file's name may hold any bytes.
 std::string url_of(const std::string& path) {
@@ -37,11 +32,11 @@ std::string page(const Table& table, const std::vector<PageScan>& scans) {
                      {"teeth", field(known, "teeth")},
                      {"preview", json_of(preview)}});
   }
-  std::string html = std::string(kHtml) + "<script>\nconst study = ";
+  std::string html = std::string(embedded::report_html_text()) + "<script>\nconst study = ";
   // In JSON a < can only stand in a string, where its escape means the same and cannot end the script.
   for (const char c : to_text({{"columns", table.columns}, {"scans", shown}}, -1))
     html += c == '<' ? std::string_view("\\u003c") : std::string_view(&c, 1);
-  return html.append(kScript) + "</script>\n";
+  return html.append(embedded::report_script_text()) + "</script>\n";
 }
 
 }  // namespace gpuseg::report

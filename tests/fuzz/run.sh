@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 out=build/fuzz
 mkdir -p "$out"
-sources=(tests/fuzz/fuzz.cpp host/brain/model_file.cpp
+sources=(tests/fuzz/fuzz.cpp host/brain/model_file.cpp build/generated/embedded_built_in_model.cpp
   host/io/formats/{nifti_reader,nrrd_header,metaimage_header,nrecon_log,stack_description,slice_series,block_reader}.cpp
   host/core/{text,geometry}.cpp host/io/{samples,scan_reader,input_file}.cpp)
 clang++ -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined,float-cast-overflow -fno-sanitize-recover=all -DGPUSEG_WITH_CUDA=0 \
