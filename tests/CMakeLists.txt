@@ -1,6 +1,6 @@
 find_package(doctest REQUIRED)
 
-add_library(gpuseg_reference STATIC EXCLUDE_FROM_ALL reference/papers.cpp reference/shapes.cpp)
+add_library(gpuseg_reference STATIC EXCLUDE_FROM_ALL reference/network.cpp reference/papers.cpp reference/shapes.cpp)
 target_link_libraries(gpuseg_reference PUBLIC gpuseg_options)
 
 file(GLOB case_sources CONFIGURE_DEPENDS main.cpp kernels/*.cpp host/*.cpp)

@@ -1,0 +1,93 @@
+// From an image to a network's first tensor, and from its last tensor to probabilities. A voxel of those
+// tensors stands for the 2×2×2 image voxels at its corners.
+#pragma once
+
+#include "kernels/core/exact_math.h"
+#include "kernels/nn/model.h"
+#include "kernels/nn/probabilities.h"
+#include "kernels/nn/tensor.h"
+
+namespace gpuseg::nn {
+
+/// Runs over the tensor's grid.
+struct Encode {
+  View<const float> image;
+  float knots[kRamps + 1];
+  View<ChannelBlock> tensor;
+
+  /// A byte for each ramp. NaN gives 0.
+  GPUSEG_HD u32 ramps_of(float value) const {
+    u32 word = 0;
+    GPUSEG_UNROLL
+    for (int r = 0; r < kRamps; ++r) {
+      const float share = (value - knots[r]) / (knots[r + 1] - knots[r]);
+      word |= static_cast<u32>(nearest_int(kMaxActivation * min(max(0.0F, share), 1.0F))) << 8 * r;
+    }
+    return word;
+  }
+
+  GPUSEG_HD void operator()(Int3 p) const {
+    struct alignas(16) Words {
+      u32 of[kCorners];
+    };
+    Words& words = reinterpret_cast<Words&>(tensor[p]);
+    GPUSEG_UNROLL
+    for (int corner = 0; corner < kCorners; ++corner)
+      words.of[corner] =
+          ramps_of((&image[{0, 2 * p.y + corner / 2 % 2, 2 * p.z + corner / 4}])[i64{p.x} * 2 + corner % 2]);
+  }
+};
+
+/// Copies an image voxel's logits from the last tensor, a byte for each class.
+struct GatherLogits {
+  const ChannelBlock* tensor;
+  Int3 size;  // of the tensor's grid
+  int classes;
+
+  GPUSEG_HD u64 operator()(Int3 p) const {
+    const ChannelBlock* voxel = tensor + offset_of({p.x >> 1, p.y >> 1, p.z >> 1}, size);
+    const int first = ((p.z & 1) * 4 + (p.y & 1) * 2 + (p.x & 1)) * classes;
+    // They lie in at most two words of 8 channels.
+    const auto word_with = [&](u32 channel) {
+      return reinterpret_cast<const u64*>(voxel + channel / kBlockChannels *
+                                                      voxel_count(size))[channel % kBlockChannels / 8];
+    };
+    const int shift = first % 8 * 8;
+    return word_with(first) >> shift | word_with(first + classes - 1) << (63 - shift) << 1;
+  }
+};
+
+/// The softmax of the first `classes` bytes of a word.
+GPUSEG_HD u64 softmax(u64 logits, int classes) {
+  int own[kMaxClasses];
+  int highest = 0;
+  GPUSEG_UNROLL
+  for (int k = 0; k < kMaxClasses; ++k) {
+    own[k] = static_cast<int>(static_cast<u32>(logits >> k / 4 * 32) >> k % 4 * 8 & (k < classes ? 255 : 0));
+    highest = max(highest, own[k]);
+  }
+  float odds[kMaxClasses];
+  float total = 0;
+  GPUSEG_UNROLL
+  for (int k = 0; k < kMaxClasses; ++k) {
+    odds[k] = exact_exp2(static_cast<float>(own[k] - highest) * (kLog2E / kLogitSteps)) *
+              (k < classes ? 1.0F : 0.0F);
+    total += odds[k];
+  }
+  const float scale = 255 / total;
+  u32 words[2] = {};
+  GPUSEG_UNROLL
+  for (int k = 0; k < kMaxClasses; ++k)
+    words[k / 4] |= static_cast<u32>(nearest_int(odds[k] * scale)) << k % 4 * 8;
+  return words[0] | u64{words[1]} << 32;
+}
+
+/// Replaces logits by probabilities.
+struct Softmax {
+  View<u64> voxels;
+  int classes;
+
+  GPUSEG_HD void operator()(Int3 p) const { voxels[p] = softmax(voxels[p], classes); }
+};
+
+}  // namespace gpuseg::nn

@@ -1,0 +1,72 @@
+// Indirect convolution: a panel of consecutive output voxels gets a table of pointers to its inputs, in which
+// padding points to zeros. One microkernel then serves every kind of layer and every size of grid.
+#include "kernels/core/vectorised.h"
+#include "kernels/nn/convolution.h"
+#include "kernels/nn/microkernels.h"
+
+namespace gpuseg::nn {
+namespace {
+
+constexpr ChannelBlock kZeros[kPanelVoxels] = {};
+
+/// Voxels past the end of the grid repeat its last one.
+void find_inputs(const Convolution& job, int first_voxel, PanelInputs* inputs) {
+  const WindowAt& grid = job.window.op;
+  i64 firsts[kPanelVoxels];
+  u64 insides[kPanelVoxels];
+  for (int v = 0; v < kPanelVoxels; ++v) {
+    const Window window = job.window(min(first_voxel + v, job.output_voxels - 1));
+    firsts[v] = window.first;
+    insides[v] = window.inside;
+  }
+  const int side = kernel_side(grid.kind);
+  for (int block = 0; block < job.input_blocks; ++block) {
+    u64 tap_bit = 1;
+    for (int row = 0; row < side * side; ++row) {
+      const i64 start = block * job.input_voxels + grid.index_of({0, row % side, row / side});
+      for (int x = 0; x < side; ++x, ++inputs, tap_bit <<= 1) {
+        GPUSEG_INDEPENDENT
+        for (int v = 0; v < kPanelVoxels; ++v)
+          inputs->of[v] = (insides[v] & tap_bit) != 0 ? job.input + (firsts[v] + start + x) : kZeros;
+      }
+    }
+  }
+}
+
+void store(const PanelSums& sums, const Affine& affine, const ChannelBlock* skip, ChannelBlock* output,
+           int voxels) {
+  for (int v = 0; v < voxels; ++v) {
+    GPUSEG_INDEPENDENT
+    for (int c = 0; c < kBlockChannels; ++c)
+      output[v].of[c] = requantise(sums.of[v][c], affine.scale[c], affine.bias[c], skip[v].of[c]);
+  }
+}
+
+void convolve_panel(const Convolution& job, int first_voxel, std::span<PanelInputs> inputs,
+                    Microkernel multiply) {
+  find_inputs(job, first_voxel, inputs.data());
+  const Tile* tiles = job.tiles;
+  for (int block = 0; block < job.output_blocks; ++block, tiles += 1 + inputs.size()) {
+    PanelSums sums;
+    multiply(inputs, tiles + 1, sums);
+    const int at = block * job.output_voxels + first_voxel;
+    store(sums, tiles->affine, job.skip != nullptr ? job.skip + at : kZeros, job.output + at,
+          min(kPanelVoxels, job.output_voxels - first_voxel));
+  }
+}
+
+}  // namespace
+
+void convolve_on_cpu(Executor& executor, const Convolution& job) {
+  const Microkernel multiply = choose_microkernel();
+  executor.parallel_for(ceil_div(job.output_voxels, kPanelVoxels), [&](i64 begin, i64 end) {
+    std::vector<PanelInputs> inputs(i64{job.input_blocks} * tap_count(job.window.op.kind));
+    vectorised([&] {
+      const Convolution own = job;  // no store can change a copy
+      for (i64 panel = begin; panel < end; ++panel)
+        convolve_panel(own, static_cast<int>(panel) * kPanelVoxels, inputs, multiply);
+    });
+  });
+}
+
+}  // namespace gpuseg::nn

@@ -1,0 +1,99 @@
+#include "kernels/nn/network.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "kernels/core/loops.h"
+#include "kernels/nn/coding.h"
+#include "kernels/nn/convolution.h"
+
+namespace gpuseg::nn {
+namespace {
+
+Int3 grid_at(int level, Int3 image) { return image / all_axes(2 << level); }
+
+Tensor encode(const Architecture& architecture, const Volume<float>& image) {
+  Tensor tensor(image.executor(), grid_at(0, image.size()));
+  Encode op{image.view(), {}, tensor.view()};
+  std::ranges::copy(architecture.knots, op.knots);
+  for_each(image.executor(), tensor.size(), op);
+  return tensor;
+}
+
+Tensor apply(const Layer& layer, const Tile* tiles, const std::vector<Tensor>& tensors, Int3 grid) {
+  const Tensor& input = tensors[layer.input];
+  Executor& executor = input.executor();
+  const Int3 input_grid = input.size() / Int3{1, 1, block_count(layer.inputs)};
+  Tensor output(executor, grid * Int3{1, 1, block_count(layer.outputs)});
+  const Convolution job{
+      .window = {{layer.kind, input_grid}, grid.x, grid.y, 0, Divisor(grid.x), Divisor(grid.y)},
+      .input_voxels = static_cast<int>(voxel_count(input_grid)),
+      .output_voxels = static_cast<int>(voxel_count(grid)),
+      .input_blocks = block_count(layer.inputs),
+      .output_blocks = block_count(layer.outputs),
+      .tiles = tiles,
+      .input = input.data(),
+      .skip = layer.skip == kNoSkip ? nullptr : tensors[layer.skip].data(),
+      .output = output.data()};
+  dispatch(
+      executor, grid, [&](const auto& stream) { convolve_on_gpu(stream, job); },
+      [&] { convolve_on_cpu(executor, job); });
+  return output;
+}
+
+/// Frees each tensor but the newest that none of the layers still to come reads.
+void release_unused(std::vector<Tensor>& tensors, std::span<const Layer> later) {
+  for (int i = 0; i + 1 < std::ssize(tensors); ++i) {
+    if (std::ranges::none_of(later, [&](const Layer& layer) { return layer.input == i || layer.skip == i; }))
+      tensors[i] = {};
+  }
+}
+
+}  // namespace
+
+Network::Network(const Model& model)
+    : architecture_(model.architecture),
+      vector_tiles_(pack(model, TileOrder::kVectors)),
+      fragment_tiles_(pack(model, TileOrder::kFragments)) {}
+
+int Network::granule() const {
+  return 2 << std::ranges::count(architecture_.layers, LayerKind::kDown, &Layer::kind);
+}
+
+Tensor forward(const Network& network, const Volume<float>& image) {
+  const Int3 size = image.size();
+  const Int3 granule = all_axes(network.granule());
+  if (max(size / granule, all_axes(1)) * granule != size || voxel_count(size) > kMaxImageVoxels)
+    throw std::invalid_argument("the network cannot take an image of this size");
+
+  Executor& executor = image.executor();
+  const bool on_gpu = executor.stream() != nullptr;
+  const auto uploaded =
+      on_gpu ? Volume<Tile>::upload(executor, network.tiles(TileOrder::kFragments)) : Volume<Tile>();
+  const Tile* tiles = on_gpu ? uploaded.data() : network.tiles(TileOrder::kVectors).data();
+
+  const std::span<const Layer> layers = network.architecture().layers;
+  std::vector<Tensor> tensors;
+  tensors.push_back(encode(network.architecture(), image));
+  for (const Layer& layer : layers) {
+    tensors.push_back(apply(layer, tiles, tensors, grid_at(layer.level, size)));
+    tiles += tile_count(layer);
+    release_unused(tensors, layers.subspan(tensors.size() - 1));
+  }
+  return std::move(tensors.back());
+}
+
+Volume<Probabilities> predict(const Network& network, const Volume<float>& image) {
+  const Tensor logits = forward(network, image);
+  const int classes = network.architecture().classes;
+  Executor& executor = image.executor();
+  Volume<Probabilities> result(executor, image.size());
+  // Two passes, since the CPU can vectorise the second but not the first.
+  const View<u64> words{reinterpret_cast<u64*>(result.data()), result.size()};
+  for_each(executor, words.size,
+           Store<GatherLogits>{{logits.data(), grid_at(0, words.size), classes}, words});
+  for_each(executor, words.size, Softmax{words, classes});
+  return result;
+}
+
+}  // namespace gpuseg::nn
