@@ -114,6 +114,23 @@ Handler decode_barrier(Decoder& d) {
   return [](const Instruction& /*instruction*/, Warp& /*warp*/) {};
 }
 
+/// Widens the bytes of one register into 16 places of 8 rows. Each row comes from four lanes.
+template <class Byte, class Row>
+void unpack_fragment(const Lanes& lanes, Row* rows, int first) {
+  std::array<u32, kLanes> words;
+  std::copy(lanes.begin(), lanes.end(), words.begin());
+  const auto bytes = std::bit_cast<std::array<std::array<Byte, 16>, 8>>(words);
+  for (int row = 0; row < 8; ++row) std::copy(bytes[row].begin(), bytes[row].end(), &rows[row][first]);
+}
+
+template <std::size_t kCount>
+s32 dot(const std::array<s16, kCount>& a, const std::array<s16, kCount>& b) {
+  s32 sum = 0;
+#pragma GCC unroll 1  // GCC vectorises the loop, but not its unrolled form
+  for (std::size_t k = 0; k < kCount; ++k) sum += a[k] * b[k];
+  return sum;
+}
+
 /// D = A·B + C on bytes, with 8 columns. A register of A or B holds four consecutive k. Lane 4g + t holds, in
 /// register 2j + i (or j, if A has 8 rows), row g + 8i of A at k = 16j + 4t; in register j, column g of B at
 /// the same k; and in register 2i + j, row g + 8i and column 2t + j of C and D.
@@ -124,21 +141,18 @@ void multiply_matrices(const Instruction& instruction, Warp& warp) {
   constexpr int kFirstB = kFirstA + kHalves * kDepth / 16;
   constexpr int kFirstC = kFirstB + kDepth / 16;
   if (warp.active != ~0U) throw Fault("mma needs the whole warp");
-  std::array<std::array<A, kDepth>, kRows> a{};
-  std::array<std::array<B, kDepth>, 8> b{};
-  for (int k = 0; k < kDepth; ++k) {
-    const auto byte = [&](int term, int group) {
-      return warp.operand(instruction, term)[4 * group + k / 4 % 4] >> 8 * (k % 4);
-    };
-    for (int row = 0; row < kRows; ++row)
-      a[row][k] = from_bits<A>(byte(kFirstA + k / 16 * kHalves + row / 8, row % 8));
-    for (int column = 0; column < 8; ++column) b[column][k] = from_bits<B>(byte(kFirstB + k / 16, column));
+  std::array<std::array<s16, kDepth>, kRows> a;
+  std::array<std::array<s16, kDepth>, 8> b;
+  for (int j = 0; j < kDepth / 16; ++j) {
+    for (int i = 0; i < kHalves; ++i)
+      unpack_fragment<A>(warp.operand(instruction, kFirstA + j * kHalves + i), &a[8 * i], 16 * j);
+    unpack_fragment<B>(warp.operand(instruction, kFirstB + j), b.data(), 16 * j);
   }
-  std::array<Lanes, kFirstA> results{};
+  std::array<Lanes, kFirstA> results;
   for (int i = 0; i < kFirstA; ++i) {
+    const Lanes& c = warp.operand(instruction, kFirstC + i);
     for (int lane = 0; lane < kLanes; ++lane) {
-      s64 sum = from_bits<s32>(warp.operand(instruction, kFirstC + i)[lane]);
-      for (int k = 0; k < kDepth; ++k) sum += s64{a[lane / 4 + i / 2 * 8][k]} * b[lane % 4 * 2 + i % 2][k];
+      const s64 sum = s64{from_bits<s32>(c[lane])} + dot(a[lane / 4 + i / 2 * 8], b[lane % 4 * 2 + i % 2]);
       results[i][lane] = instruction.variant != 0 ? std::clamp<s64>(sum, INT32_MIN, INT32_MAX) : sum;
     }
   }
