@@ -2,6 +2,8 @@
 // tensors stands for the 2×2×2 image voxels at its corners.
 #pragma once
 
+#include <algorithm>
+
 #include "kernels/core/exact_math.h"
 #include "kernels/nn/model.h"
 #include "kernels/nn/probabilities.h"
@@ -57,37 +59,37 @@ struct GatherLogits {
   }
 };
 
-/// The softmax of the first `classes` bytes of a word.
-GPUSEG_HD u64 softmax(u64 logits, int classes) {
-  int own[kMaxClasses];
-  int highest = 0;
-  GPUSEG_UNROLL
-  for (int k = 0; k < kMaxClasses; ++k) {
-    own[k] = static_cast<int>(static_cast<u32>(logits >> k / 4 * 32) >> k % 4 * 8 & (k < classes ? 255 : 0));
-    highest = max(highest, own[k]);
-  }
-  float odds[kMaxClasses];
-  float total = 0;
-  GPUSEG_UNROLL
-  for (int k = 0; k < kMaxClasses; ++k) {
-    odds[k] = exact_exp2(static_cast<float>(own[k] - highest) * (kLog2E / kLogitSteps)) *
-              (k < classes ? 1.0F : 0.0F);
-    total += odds[k];
-  }
-  const float scale = 255 / total;
-  u32 words[2] = {};
-  GPUSEG_UNROLL
-  for (int k = 0; k < kMaxClasses; ++k)
-    words[k / 4] |= static_cast<u32>(nearest_int(odds[k] * scale)) << k % 4 * 8;
-  return words[0] | u64{words[1]} << 32;
-}
-
-/// Replaces logits by probabilities.
+/// Replaces each voxel's logits by their softmax.
 struct Softmax {
   View<u64> voxels;
-  int classes;
+  u32 present[kMaxClasses] =
+      {};  // all ones for each class; a comparison would keep the loop from vectorising
 
-  GPUSEG_HD void operator()(Int3 p) const { voxels[p] = softmax(voxels[p], classes); }
+  Softmax(View<u64> words, int classes) : voxels(words) { std::fill_n(present, classes, ~0U); }
+
+  GPUSEG_HD void operator()(Int3 p) const {
+    const u64 bytes = voxels[p];
+    int logits[kMaxClasses];
+    int highest = 0;
+    GPUSEG_UNROLL
+    for (int k = 0; k < kMaxClasses; ++k) {
+      logits[k] = static_cast<int>(static_cast<u32>(bytes >> k / 4 * 32) >> k % 4 * 8 & present[k] >> 24);
+      highest = max(highest, logits[k]);
+    }
+    float odds[kMaxClasses];
+    float total = 0;
+    GPUSEG_UNROLL
+    for (int k = 0; k < kMaxClasses; ++k) {
+      const float power = exact_exp2(static_cast<float>(logits[k] - highest) * (kLog2E / kLogitSteps));
+      total += odds[k] = bits_as<float>(bits_as<u32>(power) & present[k]);
+    }
+    const float scale = 255 / total;
+    u32 words[2] = {};
+    GPUSEG_UNROLL
+    for (int k = 0; k < kMaxClasses; ++k)
+      words[k / 4] |= static_cast<u32>(nearest_int(odds[k] * scale)) << k % 4 * 8;
+    voxels[p] = words[0] | u64{words[1]} << 32;
+  }
 };
 
 }  // namespace gpuseg::nn

@@ -1,5 +1,5 @@
-// One layer of a network as a matrix product: its rows are the output's voxels, its columns the output's
-// channels, and it sums over taps and input channels. This has the formulas that both processors share.
+// One layer of a network as a matrix product: for each voxel and channel of the output, it sums
+// over taps and input channels. This has the formulas that both processors share.
 #pragma once
 
 #include "kernels/core/grid_index.h"

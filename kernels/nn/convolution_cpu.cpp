@@ -12,22 +12,25 @@ constexpr ChannelBlock kZeros[kPanelVoxels] = {};
 /// Voxels past the end of the grid repeat its last one.
 void find_inputs(const Convolution& job, int first_voxel, PanelInputs* inputs) {
   const WindowAt& grid = job.window.op;
-  i64 firsts[kPanelVoxels];
+  u64 firsts[kPanelVoxels];  // addresses, relative to the zeros
   u64 insides[kPanelVoxels];
+  const auto zeros = reinterpret_cast<std::uintptr_t>(kZeros);
   for (int v = 0; v < kPanelVoxels; ++v) {
     const Window window = job.window(min(first_voxel + v, job.output_voxels - 1));
-    firsts[v] = window.first;
+    firsts[v] = reinterpret_cast<std::uintptr_t>(job.input) + window.first * sizeof(ChannelBlock) - zeros;
     insides[v] = window.inside;
   }
   const int side = kernel_side(grid.kind);
   for (int block = 0; block < job.input_blocks; ++block) {
-    u64 tap_bit = 1;
-    for (int row = 0; row < side * side; ++row) {
-      const i64 start = block * job.input_voxels + grid.index_of({0, row % side, row / side});
-      for (int x = 0; x < side; ++x, ++inputs, tap_bit <<= 1) {
-        GPUSEG_INDEPENDENT
-        for (int v = 0; v < kPanelVoxels; ++v)
-          inputs->of[v] = (insides[v] & tap_bit) != 0 ? job.input + (firsts[v] + start + x) : kZeros;
+    u64 tap = 0;
+    for (int z = 0; z < side; ++z) {
+      for (int y = 0; y < side; ++y) {
+        for (int x = 0; x < side; ++x, ++tap, ++inputs) {
+          const u64 step = (block * job.input_voxels + grid.index_of({x, y, z})) * sizeof(ChannelBlock);
+#pragma GCC unroll 1  // GCC vectorises the loop, but not its unrolled form
+          for (int v = 0; v < kPanelVoxels; ++v)
+            inputs->addresses[v] = zeros + ((firsts[v] + step) & (0 - (insides[v] >> tap & 1)));
+        }
       }
     }
   }

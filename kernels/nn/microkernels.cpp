@@ -22,7 +22,7 @@ void multiply_portable(std::span<const PanelInputs> inputs, const Tile* tiles, P
       }
     }
     for (int v = 0; v < kPanelVoxels; ++v) {
-      const u8* in = voxels.of[v]->of;
+      const u8* in = voxels[v];
       for (int output = 0; output < kBlockChannels; ++output) {
         GPUSEG_UNROLL
         for (int i = 0; i < kBlockChannels; i += 2)
@@ -36,9 +36,9 @@ void multiply_portable(std::span<const PanelInputs> inputs, const Tile* tiles, P
 
 #ifdef __x86_64__
 
-inline int group_of(const ChannelBlock* block, int group) {
+inline int group_of(const u8* block, int group) {
   int word = 0;
-  memcpy(&word, block->of + group * sizeof word, sizeof word);
+  memcpy(&word, block + group * sizeof word, sizeof word);
   return word;
 }
 
@@ -54,7 +54,7 @@ inline int group_of(const ChannelBlock* block, int group) {
     for (int group = 0; group < kBlockGroups; ++group, weights += kBlockChannels) {
       GPUSEG_UNROLL
       for (int v = 0; v < kVoxels; ++v) {
-        const __m256i in = _mm256_set1_epi32(group_of(voxels.of[first_voxel + v], group));
+        const __m256i in = _mm256_set1_epi32(group_of(voxels[first_voxel + v], group));
         GPUSEG_UNROLL
         for (int i = 0; i < 2; ++i) {
           const __m256i pairs = _mm256_maddubs_epi16(in, reinterpret_cast<const __m256i*>(weights)[i]);
@@ -87,7 +87,7 @@ void multiply_avx2(std::span<const PanelInputs> inputs, const Tile* tiles, Panel
     for (int group = 0; group < kBlockGroups; ++group, weights += 2) {
       GPUSEG_UNROLL
       for (int v = 0; v < kPanelVoxels; ++v) {
-        const __m512i in = _mm512_set1_epi32(group_of(voxels.of[v], group));
+        const __m512i in = _mm512_set1_epi32(group_of(voxels[v], group));
         GPUSEG_UNROLL
         for (int i = 0; i < 2; ++i) own[v][i] = _mm512_dpbusd_epi32(own[v][i], in, weights[i]);
       }

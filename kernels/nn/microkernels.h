@@ -9,7 +9,10 @@ inline constexpr int kPanelVoxels = 8;
 
 /// Where each voxel of a panel finds the inputs for one tile of weights.
 struct alignas(64) PanelInputs {
-  const ChannelBlock* of[kPanelVoxels];
+  std::uintptr_t addresses[kPanelVoxels];  // integers, so that they can be computed as a vector
+
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  const u8* operator[](int voxel) const { return reinterpret_cast<const u8*>(addresses[voxel]); }
 };
 
 struct alignas(64) PanelSums {

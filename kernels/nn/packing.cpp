@@ -6,9 +6,9 @@ namespace {
 template <TileOrder kOrder>
 constexpr int word_of(int output, int group) {
   if (kOrder == TileOrder::kVectors) return group * kBlockChannels + output;
-  const int product = output % 8 / 2;
-  const int lane = 4 * (output / 8 * 2 + output % 2) + group / 2;
-  return (product / 2 * 32 + lane) * 4 + product % 2 * 2 + group % 2;
+  const int product = output % 4 / 2;
+  const int lane = output / 4 * 4 + group / 2;
+  return (product * 32 + lane) * 4 + group % 2 * 2 + output % 2;
 }
 
 /// `from` holds the weights of the first of `outputs`, and `stride` bytes lead to the next one's.

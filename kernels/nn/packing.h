@@ -25,9 +25,10 @@ union alignas(64) Tile {
 enum class TileOrder {
   /// [group of inputs][output], so that a vector holds one group's weights for consecutive outputs.
   kVectors,
-  /// The B operands of four `mma.m16n8k32`, which lane 4g + t loads as words [half][lane][4]. Column g of
-  /// product j is output 8·(g / 2) + 2j + g % 2, so that a lane's sums are those of outputs 8t to 8t + 7. The
-  /// lane's two registers are groups 2t and 2t + 1, so that its part of A is inputs 8t to 8t + 7.
+  /// The A operands of two `mma.m16n8k32`, as [product][lane][register]. Row g + 8i of product j is output
+  /// 4g + 2j + i, so that the sums of lane 4g + t are for outputs 4g to 4g + 3. Its two halves of k are
+  /// groups 2t and
+  /// 2t + 1, so that its part of B is inputs 8t to 8t + 7.
   kFragments,
 };
 
