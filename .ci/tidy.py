@@ -40,7 +40,8 @@ def main(build: Path, only: list[str]) -> int:
     commands = {
         entry["file"]: for_clang(entry)
         for entry in json.loads((build / "compile_commands.json").read_text())
-        if "site-packages" not in entry["file"] and (not only or any(part in entry["file"] for part in only))
+        if not any(folder in entry["file"] for folder in ("site-packages", "/generated/"))
+        and (not only or any(part in entry["file"] for part in only))
     }
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "compile_commands.json").write_text(json.dumps(list(commands.values())))
