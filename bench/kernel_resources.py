@@ -7,7 +7,14 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-TUNED = ["gfrls/gfrls.cu", "pcnn/pcnn.cu", "entropy/entropy.cu", "image/smooth.cu", "brain/classify.cu"]
+TUNED = [
+    "gfrls/gfrls.cu",
+    "pcnn/pcnn.cu",
+    "entropy/entropy.cu",
+    "image/smooth.cu",
+    "brain/classify.cu",
+    "nn/convolution.cu",
+]
 
 
 def run(*words: object) -> str:

@@ -1,11 +1,13 @@
-// The three kernel families.
+// The papers' three kernel families, and the integer network.
 #include <fmt/format.h>
 
 #include "bench/bench.h"
 #include "kernels/entropy/entropy.h"
 #include "kernels/gfrls/gfrls.h"
+#include "kernels/nn/network.h"
 #include "kernels/pcnn/pcnn.h"
 #include "tests/support/grids.h"
+#include "tests/support/networks.h"
 
 namespace gpuseg::bench {
 namespace {
@@ -13,9 +15,9 @@ namespace {
 using test::Bytes;
 
 /// Holds a volume on the executor, and what `run(volume)` last returned.
-template <class Run, class Fetch>
-Loaded load(Executor& executor, const Bytes& input, const Run& run, const Fetch& fetch) {
-  const auto there = std::make_shared<Volume<u8>>(test::upload(executor, input));
+template <class T, class Run, class Fetch>
+Loaded load(Executor& executor, const reference::Grid<T>& input, const Run& run, const Fetch& fetch) {
+  const auto there = std::make_shared<Volume<T>>(test::upload(executor, input));
   const auto result = std::make_shared<decltype(run(*there))>();
   return {[=] { *result = run(*there); }, [=] { return fetch(*result); }};
 }
@@ -56,6 +58,23 @@ Volume<u8> entropy_of(const Volume<u8>& image) {
   return out;
 }
 
+/// A network sees a binned scan, so its image is smaller than the other cases': 64×64×96 for a side of 256.
+void visit_unet(int side, double tolerance, const Visit& visit) {
+  const reference::Network layers = test::random_unet();
+  const nn::Network network(test::file_of(layers));
+  const Int3 granule = all_axes(network.granule());
+  const Int3 size = ceil_div(Int3{side / 4, side / 4, side * 3 / 8}, granule) * granule;
+  const reference::Grid<float> image = test::random_image(size);
+  visit({fmt::format("Integer U-Net, {}×{}×{}", size.x, size.y, size.z), voxel_count(size),
+         [&] { return reference::probabilities(layers, image); },
+         [&](Executor& executor) {
+           return load(
+               executor, image, [&](const Volume<float>& there) { return nn::predict(network, there); },
+               test::bytes_of_probabilities);
+         },
+         tolerance});
+}
+
 }  // namespace
 
 void kernel_cases(int side, const Visit& visit) {
@@ -94,6 +113,7 @@ void kernel_cases(int side, const Visit& visit) {
          true,
          "entropy",
          {&layers.values}});
+  visit_unet(side, kRoundingTies, visit);
 }
 
 }  // namespace gpuseg::bench

@@ -14,7 +14,7 @@ struct Grid {
   int nx, ny, nz;
   std::vector<T> values;
 
-  Grid(int x, int y, int z, T fill = {})
+  Grid(int x, int y, int z, const T& fill = {})
       : nx(x), ny(y), nz(z), values(static_cast<std::size_t>(x) * y * z, fill) {}
   template <class Other>
   static Grid like(const Grid<Other>& other) {

@@ -34,6 +34,17 @@ foreach(order forwards backwards shuffled)
 endforeach()
 add_simulated_test(pipelines shuffled */host/*)
 
+# The convolution has one `mma` for 7.5 and another for later GPUs. This runs the later one, whatever the build's
+# architecture. Its object comes before the archive, and so takes the place of the engine's.
+add_executable(gpuseg-simulated-mma-tests EXCLUDE_FROM_ALL
+               ../main.cpp ../kernels/network_test.cpp ${PROJECT_SOURCE_DIR}/kernels/nn/convolution.cu)
+set_target_properties(gpuseg-simulated-mma-tests PROPERTIES CUDA_ARCHITECTURES 90-virtual)
+target_compile_definitions(gpuseg-simulated-mma-tests PRIVATE GPUSEG_WITH_CUDA=1)
+target_compile_options(gpuseg-simulated-mma-tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+target_link_libraries(gpuseg-simulated-mma-tests PRIVATE gpuseg_simulator gpuseg_archive gpuseg_reference doctest::doctest)
+add_dependencies(tests gpuseg-simulated-mma-tests)
+add_test(NAME simulated-mma COMMAND gpuseg-simulated-mma-tests --test-suite=cuda --need-gpu)
+
 find_package(Python REQUIRED COMPONENTS Interpreter)
 add_test(NAME every-kernel-is-launched COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/unlaunched_kernels.py
          $<TARGET_FILE:gpuseg-simulated> ${folder}/kernels-shuffled.json ${folder}/pipelines.json)
