@@ -47,6 +47,7 @@ else()
   target_sources(gpuseg_engine PRIVATE host/device/no_gpu.cpp)
 endif()
 gpuseg_embed(host/brain/built_in_model.json built_in_model)
+gpuseg_embed(host/tooth/tooth_network.bin tooth_network)
 gpuseg_embed(host/report/page.html report_html)
 gpuseg_embed(host/report/page.js report_script)
 

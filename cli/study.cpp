@@ -12,6 +12,7 @@ void print_volumes(const Outcome& outcome) {
                               : fmt::format("  {} {} voxels", tissue.name, tissue.voxels);
   }
   if (outcome.teeth > 1) line += fmt::format("  in {} teeth", outcome.teeth);
+  if (outcome.needs_check) line += "  CHECK";
   print_result("{}{}\n", line, outcome.status == Outcome::Status::kDoneBefore ? "  (done before)" : "");
 }
 
@@ -57,6 +58,8 @@ void StudyCommand::run(const std::function<std::vector<Outcome>(const Share&, co
   }
   // The failures are listed again, since they may have scrolled away.
   if (label(share_, session_).size() > 1 && (!quiet_ || !failures_.empty())) {
+    if (!to_check_.empty())
+      print_message(fmt::format("{} to check: {}", to_check_.size(), fmt::join(to_check_, ", ")));
     print_message(fmt::format("{} labelled, {} done before, {} failed{}", labelled_, done_before_,
                               failures_.size(), failures_.empty() ? "" : ":"));
     for (const std::string& failure : failures_) print_message("  " + failure);
@@ -68,6 +71,7 @@ void StudyCommand::show(const Outcome& outcome) {
   if (outcome.status == Outcome::Status::kFailed)
     return print_message("gpuseg: " + failures_.emplace_back(outcome.input.string() + ": " + outcome.cause));
   ++(outcome.status == Outcome::Status::kLabelled ? labelled_ : done_before_);
+  if (outcome.needs_check) to_check_.push_back(outcome.name);
   if (quiet_) return;
   print_volumes(outcome);
   print_warnings(outcome.warnings, outcome.input);

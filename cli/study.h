@@ -22,7 +22,7 @@ class StudyCommand {
   bool quiet_ = false;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::size_t labelled_ = 0, done_before_ = 0;
-  std::vector<std::string> failures_;
+  std::vector<std::string> failures_, to_check_;
 };
 
 }  // namespace gpuseg::cli

@@ -69,7 +69,8 @@ void add_tooth(CLI::App& app) {
       ->type_name("BACKGROUND,PULP,DENTINE[,ENAMEL[,FILLING]]");
   command
       .add_option("--without", settings.without,
-                  "Put a plain threshold in place of gfrls or pcnn, to see what it adds")
+                  "To see what a step adds: gfrls or pcnn gives way to a plain threshold, and refinement "
+                  "leaves the network alone")
       ->type_name("STEP");
   CLI::App* paper = command.add_option_group("With --method paper");
   add_paper_options(*paper, tooth->paper);

@@ -15,9 +15,9 @@ int available_threads() { return tbb::info::default_concurrency(); }
 namespace {
 
 /// A caching allocator. The kernel zeroes fresh pages, which costs more than most operations on them, so
-/// large blocks use huge pages and are reused. A request that no free block fits first unmaps as many bytes
-/// of free blocks, so the pool never holds much more than its peak use. Blocks come from mmap, because
-/// malloc's heap would fragment over a long study.
+/// large blocks use huge pages and are reused. A request that no free block fits grows the next smaller one,
+/// or else first unmaps as many bytes of free blocks, so the pool never holds much more than its peak use.
+/// Blocks come from mmap, because malloc's heap would fragment over a long study.
 class BlockPool {
  public:
   BlockPool() = default;
@@ -32,9 +32,17 @@ class BlockPool {
       in_use_[block.mapped()] = block.key();
       return block.mapped();
     }
-    unmap_free_blocks(bytes);
     if (bytes >= kHugePage) bytes = (bytes + kHugePage - 1) / kHugePage * kHugePage;
-    void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void* memory = MAP_FAILED;
+    if (const auto larger = free_.lower_bound(bytes); larger != free_.begin()) {
+      const auto smaller = std::prev(larger);
+      memory = mremap(smaller->second, smaller->first, bytes, MREMAP_MAYMOVE);
+      if (memory != MAP_FAILED) free_.erase(smaller);
+    }
+    if (memory == MAP_FAILED) {
+      unmap_free_blocks(bytes);
+      memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    }
     if (memory == MAP_FAILED) throw std::bad_alloc();
     madvise(memory, bytes, MADV_HUGEPAGE);
     in_use_[memory] = bytes;

@@ -126,8 +126,11 @@ Json json_of(const Measurements& measurements, Canals canals) {
   return json;
 }
 
+const char* status_of(const Record& record) { return record.needs_check ? "check" : "ok"; }
+
 Json json_of(const Record& record, Canals canals, const Json& extra) {
-  Json json = json_of(record.measurements, canals);
+  Json json{{"status", status_of(record)}};
+  json.update(json_of(record.measurements, canals));
   json["estimated"] = std::visit([](const auto& estimates) { return write(estimates); }, record.estimated);
   json.update(extra);
   json.update(Json{{"warnings", record.warnings}, {"version", record.version}, {"device", record.device}});
@@ -153,6 +156,7 @@ Record record_from(const Json& json) {
   }
   std::visit([&](auto& estimates) { read(json, "estimated", estimates); }, record.estimated);
   read(json, "warnings", record.warnings);
+  record.needs_check = field(json, "status") == "check";
   read(json, "version", record.version);
   read(json, "device", record.device);
   for (const auto& stage : field(json, "seconds").items())

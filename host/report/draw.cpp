@@ -49,7 +49,7 @@ IntensityHistogram sample_intensities(const tooth::Overview& overview, const Box
   for (int i = 0; i < kSlices; ++i) {
     Box slice = box;
     slice.high.z = (slice.low.z += box.size().z * (2 * i + 1) / (2 * kSlices)) + 1;
-    for (const u16 intensity : overview.intensities(slice).download())
+    for (const u16 intensity : overview.crop(slice).download())
       counts[intensity / IntensityHistogram::kBinWidth] += intensity > 0 ? 1 : 0;
   }
   return IntensityHistogram(std::move(counts));
@@ -62,7 +62,7 @@ Drawing draw_teeth(const tooth::Result& result, const std::vector<LabelRuns>& te
   if (teeth.empty()) return {};
   const tooth::Overview& overview = result.overview;
   const Int3 bin = overview.bin;
-  const Box box{result.estimates.crop.low / bin, ceil_div(result.estimates.crop.high, bin)};
+  const Box& box = overview.box;
   const auto labels = [&](const Box& part) {
     std::vector<u8> voxels;
     for (int z = part.low.z; z < part.high.z; ++z) {
@@ -85,7 +85,7 @@ Drawing draw_teeth(const tooth::Result& result, const std::vector<LabelRuns>& te
       widest_pulp(teeth[0]) / bin,
       intensity(levels.background - contrast / kToothView.below_background),
       intensity(levels.enamel.value_or(levels.dentine) + contrast / kToothView.above_brightest),
-      [&](const Box& part) { return overview.intensities(part).download(); },
+      [&](const Box& part) { return overview.crop(part).download(); },
       labels};
   Drawing drawing = drawing_of(draw_slices(source, geometry, tooth_tissues()),
                                compact_histogram(sample_intensities(overview, box), overview.scale));

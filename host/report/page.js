@@ -39,7 +39,7 @@ function outlierTest(column) {
 }
 
 function tableColumns() {
-  const unsized = study.scans.some((scan) => scan.row.status === "ok" && !scan.spacing_mm);
+  const unsized = study.scans.some((scan) => scan.row.status !== "failed" && !scan.spacing_mm);
   const wanted = (column) =>
     study.scans.some((scan) => scan.row[column]) && (unsized || !column.endsWith("_voxels")) &&
     !/^(name|status|message|input|thinnest_wall_[xyz]_mm)$/.test(column);
@@ -76,9 +76,9 @@ function makeTable() {
   })));
   $("tbody").append(...study.scans.map((scan) => scan.line));
   const count = (test) => study.scans.filter(({ row }) => test(row)).length;
-  $("#counts").textContent = `${count((row) => row.status === "ok")} labelled, ` +
-    `${count((row) => row.status !== "ok")} failed, ${count((row) => row.status === "ok" && row.message)} with ` +
-    `warnings, ${count((row) => row.outliers)} with outliers`;
+  $("#counts").textContent = `${count((row) => row.status !== "failed")} labelled, ` +
+    `${count((row) => row.status === "failed")} failed, ${count((row) => row.status === "check")} to check, ` +
+    `${count((row) => row.status === "ok" && row.message)} with warnings, ${count((row) => row.outliers)} with outliers`;
 }
 
 // One scan

@@ -14,7 +14,8 @@ Outcome ScanRunner::run(const Entry& entry) try {
           "",
           record.measurements.tissues,
           record.measurements.teeth.size(),
-          record.warnings};
+          record.warnings,
+          record.needs_check};
 } catch (const std::bad_alloc&) {
   return {entry.scan, entry.name, Outcome::Status::kFailed, kNotEnoughMemory};
 } catch (const std::exception& error) {

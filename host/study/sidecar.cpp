@@ -81,6 +81,7 @@ std::string settings_text(const tooth::Options& options, const std::optional<Spa
             {"levels", options.levels ? json_of(*options.levels) : Json()}};
   if (!options.use_level_set) json["without"].push_back("gfrls");
   if (!options.use_pcnn) json["without"].push_back("pcnn");
+  if (!options.use_intensities) json["without"].push_back("refinement");
   if (const auto& paper = options.paper) {
     const GfrlsParameters& gfrls = options.level_set;
     const PcnnParameters& pcnn = options.network;

@@ -9,6 +9,7 @@
 #include "host/io/csv.h"
 #include "host/io/file_lock.h"
 #include "host/io/output_file.h"
+#include "host/measure/record_json.h"
 #include "host/report/page.h"
 #include "host/study/result_folder.h"
 
@@ -98,7 +99,8 @@ void write_summary(const fs::path& folder, bool force) {
   for (const std::string& name : names) {
     const Sidecar* sidecar = sidecars.contains(name) ? &sidecars.at(name) : nullptr;
     builder.start_row(name);
-    builder.put(TableBuilder::kIdentity, "status", sidecar != nullptr ? "ok" : "failed");
+    builder.put(TableBuilder::kIdentity, "status",
+                sidecar != nullptr ? status_of(sidecar->record) : "failed");
     if (sidecar != nullptr) put_measurements(builder, sidecar->record.measurements);
     builder.put(TableBuilder::kNotes, "message",
                 sidecar != nullptr ? fmt::format("{}", fmt::join(sidecar->record.warnings, "; "))

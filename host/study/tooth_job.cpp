@@ -1,5 +1,7 @@
 #include "host/study/tooth_job.h"
 
+#include "host/core/error.h"
+#include "host/measure/plausibility.h"
 #include "host/measure/volumes.h"
 #include "host/study/sidecar.h"
 #include "host/tooth/separation.h"
@@ -31,12 +33,17 @@ JobResult ToothJob::label(const Task& task, StageTimes& times) const {
   const tooth::Result segmented = tooth::segment(scan, options_, sink, task.progress, times);
 
   const std::vector<i64> counts = labels.counts();
-  const std::vector<LabelRuns> teeth = separate_teeth(std::move(labels), segmented.owners);
+  const std::vector<LabelRuns> teeth =
+      separate_teeth(std::move(labels), geometry.voxel_shape(), task.executor);
   const std::vector<ToothShape> shapes = shapes_of(teeth, geometry.voxel_shape(), task.executor);
   const auto& [levels, noise, blur, bin, crop, iterations] = segmented.estimates;
   JobResult result{{measure_teeth(geometry, counts, teeth, shapes),
-                    ToothEstimates{levels, noise, blur, voxel_of(bin), voxel_box_of(crop), iterations},
-                    segmented.warnings}};
+                    ToothEstimates{levels, noise, blur, voxel_of(bin), voxel_box_of(crop), iterations}}};
+  if (teeth.empty()) throw input_error("shows no tooth: no voxel is as bright as dentine's threshold");
+  for (const auto& doubts : {segmented.doubts, doubts_about_teeth(result.record.measurements)}) {
+    result.record.warnings.insert(result.record.warnings.end(), doubts.begin(), doubts.end());
+    result.record.needs_check |= !doubts.empty();
+  }
   times.finish("measure");
   if (task.destination.wants_pictures()) {
     result.drawing = report::draw_teeth(segmented, teeth, shapes, geometry);

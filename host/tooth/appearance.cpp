@@ -1,143 +1,66 @@
 #include "host/tooth/appearance.h"
 
-#include "kernels/image/components.h"
-#include "kernels/image/mask.h"
+#include "host/core/error.h"
+#include "kernels/image/blur.h"
+#include "kernels/image/resample.h"
 
 namespace gpuseg::tooth {
 namespace {
 
-// Fractions of the contrast between dentine and the background.
-constexpr float kDentineSpread = 0.25F;  // to either side of its level, with cupping
-constexpr float kDenseHolder = 0.6F;     // a brighter plateau could be poorly mineralised dentine
-constexpr float kSameMaterialTolerance = 0.12F;
-// Heights: (level − dentine) / (dentine − darkest material).
-constexpr float kMinEnamelHeight = 0.28F;  // clipped enamel in cone-beam scans reaches 0.35
-constexpr float kMinFillingHeight = 2.3F;  // enamel in a wet tooth reaches 1.5
+/// For tissues that are too thin to have a core, in multiples of dentine's contrast above air.
+constexpr float kUsualEnamel = 1.6F;
+constexpr float kUsualFilling = 2.5F;
+/// With given levels, surroundings that exceed the background by this share of the contrast are a mount.
+constexpr float kMinMountContrast = 0.2F;
 
-Mask intensities_around(const Volume<u16>& intensities, float level, float spread) {
-  return intensities_between(intensities, static_cast<int>(level - spread), static_cast<int>(level + spread));
-}
-
-void estimate_noise_and_smooth(const Overview& overview, const Survey& survey, Appearance& appearance) {
-  constexpr float kMinPresmoothing = 1;  // voxels
-  const float contrast = survey.contrast();
-  const Volume<u16> raw = overview.intensities(survey.crop);
-  appearance.presmoothed = smooth(raw, along_axes(kMinPresmoothing, overview.voxel_shape));
-  const Mask core =
-      erode(intensities_around(appearance.presmoothed, survey.dentine, kDentineSpread * contrast), 2);
-  appearance.noise = estimate_noise(raw, core);
-  appearance.blur = sqrtf(max(
-      square(edge_blur(appearance.presmoothed, static_cast<int>(contrast / 2))) - square(kMinPresmoothing),
-      square(0.4F)));
-
-  const float sigma = smoothing_for(appearance.noise / contrast, appearance.blur);
-  const float presmoothing = clamp(1.3F * sigma, kMinPresmoothing, GaussianTaps::kMaxSigma);
-  appearance.intensities = smooth(raw, along_axes(sigma, overview.voxel_shape));
-  if (presmoothing > kMinPresmoothing)
-    appearance.presmoothed = smooth(raw, along_axes(presmoothing, overview.voxel_shape));
-  appearance.residual_noise = estimate_noise(appearance.intensities, core);
-  appearance.reach = nearest_int(2.5F * sqrtf(square(appearance.blur) + square(sigma))) + 1;
-
-  // A voxel is flat if its gradient is under a tenth of an edge's steepest, plus an allowance for noise.
-  const float steepest = contrast / (2.5F * sqrtf(square(appearance.blur) + square(presmoothing)));
-  appearance.flat = flat_voxels(appearance.presmoothed,
-                                steepest / 10 + 1.2F * estimate_noise(appearance.presmoothed, core));
-}
-
-/// Estimates the enamel level from the plateaus that are brighter than dentine. The filling level comes from
-/// all hard voxels, since a filling may be too small to have a plateau. Either may be absent.
-void find_bright_levels(const IntensityHistogram& plateaus, const IntensityHistogram& hard, int reach,
-                        Levels& levels) {
-  constexpr double kMinShare = 0.002;  // of dentine's plateau
-  const auto dentine = static_cast<float>(levels.dentine);
-  const auto height = static_cast<float>(dentine - min(levels.background, levels.pulp));
-  const auto min_voxels =
-      static_cast<i64>(
-          kMinShare *
-          static_cast<double>(plateaus.between(dentine - height / 4, dentine + height / 4).total())) +
-      8;
-  const float ceiling = dentine + kMinFillingHeight * height;
-  if (const IntensityHistogram fillings = hard.between(ceiling, INFINITY);
-      fillings.total() > voxel_count(all_axes(reach))) {
-    levels.filling = fillings.quantile(0.7);
-  }
-  if (const IntensityHistogram enamel = plateaus.between(dentine + kMinEnamelHeight * height, ceiling);
-      enamel.total() > min_voxels) {
-    // Take the median again, without the thin enamel that blur has dimmed.
-    levels.enamel = enamel.between((dentine + enamel.median()) / 2, ceiling).median();
-  }
-}
-
-/// The plateaus outside the teeth: air, liquid or a specimen holder. A dense one counts only if it reaches
-/// the crop's border, as a holder must.
-Mask surroundings_plateaus(const Appearance& appearance, const Survey& survey) {
-  const Mask plateaus =
-      erode(appearance.flat &
-                intensities_between(appearance.presmoothed, 0, static_cast<int>(survey.holder_threshold)),
-            1);
-  const auto dense_from = static_cast<int>(survey.background + kDenseHolder * survey.contrast());
-  if (survey.holder_threshold <= static_cast<float>(dense_from)) return plateaus.clone();
-  const Mask dense = plateaus & intensities_between(appearance.presmoothed, dense_from);
-  return (plateaus - dense) |
-         (dense & connected_to(dilate(dense, 2), border_mask(dense.executor(), dense.size())));
+float blur_of(const Overview& overview, float contrast) {
+  constexpr float kPresmoothing = 1;  // voxels
+  constexpr float kMinBlur = 0.3F;    // that of a voxel's own width
+  const Volume<u16> smoothed =
+      smooth(overview.intensities, along_axes(kPresmoothing, overview.voxel_shape()));
+  return sqrtf(max(square(edge_blur(smoothed, static_cast<int>(contrast / 2))) - square(kPresmoothing),
+                   square(kMinBlur)));
 }
 
 }  // namespace
 
 float smoothing_for(float noise, float blur) {
   // Smoothing by a third of the blur widens edges by only 5%.
-  return min(max(1.8F * sqrtf(noise), blur / 3), GaussianTaps::kMaxSigma);
+  return min(max(1.65F * sqrtf(noise), blur / 3), GaussianTaps::kMaxSigma);
 }
 
-Levels converted(const Levels& levels, const std::function<double(double)>& convert) {
-  const auto if_present = [&](std::optional<double> level) {
-    return level ? std::optional(convert(*level)) : std::nullopt;
+Appearance::Appearance(const Recognition& found, const Overview& overview, const std::optional<Levels>& given)
+    : contrast(found.contrast()), blur(blur_of(overview, contrast)) {
+  const NetworkView& view = found.view;
+  const Mask core = bytes_at_least(view.cores, kDentine) - bytes_at_least(view.cores, kDentine + 1);
+  dentine = resample(core, view.grid.to(overview).inverse(), overview.box.size());
+  noise = estimate_noise(overview.intensities, dentine);
+
+  const float outside = view.levels[kOutside].value_or(view.air);
+  rules.typical = {outside, view.levels[kEnamel].value_or(view.air + kUsualEnamel * contrast),
+                   found.dentine(), view.levels[kPulp].value_or(outside),
+                   view.levels[kFilling].value_or(view.air + kUsualFilling * contrast)};
+  std::ranges::fill(rules.min_excess.of, -INFINITY);
+  const auto value_of = [&](ToothLabel tissue) { return overview.scale.value_of(rules.typical.of[tissue]); };
+  const auto if_present = [&](ToothLabel tissue) {
+    return view.levels[tissue] ? std::optional(value_of(tissue)) : std::nullopt;
   };
-  return {convert(levels.background), convert(levels.pulp), convert(levels.dentine),
-          if_present(levels.enamel), if_present(levels.filling)};
-}
+  levels = {value_of(kOutside), value_of(kPulp), value_of(kDentine), if_present(kEnamel),
+            if_present(kFilling)};
+  if (!given) return;
 
-Materials Appearance::materials() const {
-  Materials m{surroundings.view(), dentine.view(), 2, {}, {}};
-  for (const auto& [level, label] : {std::pair{levels.enamel, kEnamel}, {levels.filling, kFilling}}) {
-    if (!level) continue;
-    for (int i = m.count++ - 2; i < 2; ++i) {
-      m.above_dentine[i] = static_cast<float>(*level - levels.dentine);
-      m.labels[i] = label;
-    }
-  }
-  return m;
-}
-
-Appearance estimate_appearance(const Overview& overview, const Survey& survey,
-                               const std::optional<Levels>& given) {
-  Appearance appearance;
-  estimate_noise_and_smooth(overview, survey, appearance);
-  const int cell_shift = appearance.reach <= 5 ? 2 : 3;  // a cell and its neighbours must reach past an edge
-  const float tolerance = kSameMaterialTolerance * survey.contrast();
-
-  Mask holders = surroundings_plateaus(appearance, survey);
-  Mask dentine = Mask::none(*overview.executor, appearance.flat.size());
-  if (given) {
-    appearance.levels = converted(*given, [&](double value) { return overview.scale.intensity_of(value); });
-    holders = holders & intensities_between(appearance.presmoothed,
-                                            static_cast<int>(survey.background + 2 * tolerance));
-  } else {
-    const Mask hard = intensities_between(appearance.presmoothed, static_cast<int>(survey.holder_threshold));
-    dentine = hard & appearance.flat &
-              intensities_around(appearance.presmoothed, survey.dentine, kDentineSpread * survey.contrast());
-    const IntensityHistogram own(appearance.presmoothed, dentine);
-    appearance.levels = {
-        survey.background, survey.pulp, own.total() > 0 ? own.median() : survey.dentine, {}, {}};
-    find_bright_levels({appearance.presmoothed, hard & appearance.flat}, {appearance.presmoothed, hard},
-                       appearance.reach, appearance.levels);
-  }
-  const int background = clamp(static_cast<int>(survey.background), 0, kMaxIntensity);
-  appearance.surroundings = brightest_level_map(appearance.presmoothed, holders, cell_shift, background,
-                                                static_cast<int>(tolerance));
-  appearance.dentine = mean_level_map(appearance.presmoothed, dentine, cell_shift,
-                                      static_cast<int>(appearance.levels.dentine));
-  return appearance;
+  if (!(std::abs(overview.scale.intensity_of(given->dentine) - found.dentine()) < contrast))
+    throw input_error("has dentine at {:g}, which does not fit the level {:g} of --levels", levels.dentine,
+                      given->dentine);
+  const auto fix = [&](ToothLabel tissue, std::optional<double> value) {
+    if (!value) return;
+    rules.typical.of[tissue] = static_cast<float>(overview.scale.intensity_of(*value));
+    rules.min_excess.of[tissue] = tissue == kOutside ? kMinMountContrast * contrast : INFINITY;
+  };
+  fix(kOutside, given->background), fix(kPulp, given->pulp), fix(kDentine, given->dentine);
+  fix(kEnamel, given->enamel), fix(kFilling, given->filling);
+  levels = {given->background, given->pulp, given->dentine, given->enamel ? given->enamel : levels.enamel,
+            given->filling ? given->filling : levels.filling};
 }
 
 }  // namespace gpuseg::tooth

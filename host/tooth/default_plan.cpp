@@ -1,177 +1,190 @@
-// Builds the plan of the default method on the overview: material levels, edge classification, the surface by
-// a Gaussian-filtering regularised level set (GFRLS), the pulp cavity, and the parameters of the
-// pulse-coupled neural network (PCNN).
-#include "host/tooth/cavity.h"
+// Builds the plan of the default method: the network's priors, a decision for each voxel of the overview, the
+// pulp with its thin canals, and the parameters of the level set (GFRLS) and the pulse-coupled network
+// (PCNN).
 #include "host/tooth/plan.h"
+#include "kernels/core/masked_loops.h"
 #include "kernels/image/components.h"
-#include "kernels/image/mask.h"
-#include "kernels/tooth/canals.h"
-#include "kernels/tooth/finalise.h"
+#include "kernels/image/resample.h"
+#include "kernels/tooth/cells.h"
+#include "kernels/tooth/decide.h"
 
 namespace gpuseg::tooth {
 namespace {
 
-/// The front starts on the thresholded boundary. With the paper's α = 25 it would only move to the midpoint
-/// of the region means, which edges pull outwards. With a smaller α the Gaussian regularisation takes effect.
-constexpr GfrlsParameters kSurfaceLevelSet{.alpha = 5, .sigma = 1, .max_iterations = 16};
-constexpr int kMinPoreVoxels = 8;  // voxels; a smaller dark spot in the hard tissue is noise
-/// How far a boundary may move at full resolution, in overview voxels to either side.
-constexpr int kZoneRadius = 2;
+constexpr int kZoneCells = 2;  // how far beyond the network's teeth a voxel may be labelled
 
-/// Each voxel's classification from intensities and edge profiles, before any shape is known.
-struct VoxelClassification {
-  Volume<Decision> decisions;
-  Volume<u8> hardness;  // the fraction of hard tissue, from 0 to 255; 128 at its boundary
-  Mask enamel, filling;
+/// How the level set and the PCNN follow the noise n, as a share of the contrast.
+constexpr struct {
+  /// The front starts on the thresholded surface. With the paper's α = 25 it would stay there; with a small α
+  /// the Gaussian regularisation takes effect.
+  float alpha = 0.7F;
+  float sigma = 1.25F;
+  int iterations = 1, noisy_iterations = 4;
+  float noisy = 0.15F;
+  float uncertainty = 5;  // times n²
+  float max_uncertainty = 0.4F;
 
-  explicit VoxelClassification(const Appearance& appearance)
-      : decisions(appearance.intensities.executor(), appearance.intensities.size()),
-        hardness(appearance.intensities.executor(), appearance.intensities.size()) {
-    const ClassifyByIntensity by_intensity{appearance.intensities.view(), appearance.materials(),
-                                           decisions.view(), hardness.view()};
-    for_each(hardness.executor(), hardness.size(), by_intensity);
-    // Only an edge that rises well above dentine can skip a material.
-    const double above_dentine = appearance.levels.dentine + by_intensity.materials.above_dentine[0] / 4;
-    const Mask near_bright = dilate(
-        intensities_between(appearance.intensities,
-                            by_intensity.materials.count > 2 ? static_cast<int>(above_dentine) : INT_MAX),
-        appearance.reach);
-    for_each(near_bright - appearance.flat,
-             ClassifyByEdgeProfile{by_intensity, appearance.presmoothed.view(), 2 * appearance.reach});
-    const auto tissue = [&](ToothLabel label, bool present) {
-      return present
-                 ? remove_small_components(
-                       select(near_bright, HasLabel{appearance.intensities.view(), decisions.view(), label}),
-                       appearance.reach * square(appearance.reach))
-                 : Mask::none(hardness.executor(), hardness.size());
-    };
-    enamel = tissue(kEnamel, appearance.levels.enamel.has_value());
-    filling = tissue(kFilling, appearance.levels.filling.has_value());
-  }
+  float max_coupling = 0.5F;           // the n up to which the coupling grows
+  float feeding = 3, linking = 0.25F;  // VF and β, times n
+  float shrinkage = 0.08F;  // times n: coupling narrows the pulp, which a lower neutral stimulus makes up for
+  float variation_limit = 3;  // G exceeds this many times max ξ at a hot voxel, but at no edge
+} kAdaptation;
 
-  [[nodiscard]] Mask hardness_at_least(float share) const {
-    return bytes_at_least(hardness, nearest_int(255 * share));
-  }
+/// The overview at the two scales on which it is judged.
+struct Filtered {
+  float sigma;
+  Volume<u16> intensities;
+  float tube_sigma;
+  Volume<u16> tubes;
+
+  Filtered(const Overview& overview, const Appearance& appearance)
+      : sigma(smoothing_for(appearance.noise / appearance.contrast, appearance.blur)),
+        intensities(smooth(overview.intensities, along_axes(sigma, overview.voxel_shape()))),
+        tube_sigma(clamp(max(appearance.blur, sigma), 0.8F, GaussianTaps::kMaxSigma)),
+        tubes(smooth(overview.intensities, along_axes(tube_sigma, overview.voxel_shape()))) {}
 };
 
-Mask dark_tubes(const Appearance& appearance, const VoxelClassification& classification, const Mask& hard) {
-  constexpr float kMinCanalDepth = 0.25F;  // how far below dentine its core lies, as a share of the contrast
-  const float depth = max(kMinCanalDepth, 4 * appearance.residual_noise / appearance.contrast());
-  const Mask candidates =
-      erode(closing(hard, appearance.reach), 1) - classification.hardness_at_least(1 - depth);
-  return select(candidates, InDarkTube{appearance.intensities.view(), max(2, appearance.reach * 2 / 3),
-                                       2.5F * depth * appearance.contrast()});
+/// The noise at full resolution, as a share of the contrast. Binning divides white noise by the root of the
+/// block's size.
+float scan_noise(const Overview& overview, const Appearance& appearance) {
+  return appearance.noise / appearance.contrast * sqrtf(static_cast<float>(voxel_count(overview.bin)));
 }
 
-/// The pulp's intensity, measured where the cavity is wider than the blur. Part of it may have dried out; a
-/// quantile above the median picks the wetter part, whose threshold suits both.
-double pulp_level(const Appearance& appearance, const Mask& cavity) {
-  constexpr int kMinPlateauVoxels = 100;
-  const IntensityHistogram plateau(appearance.presmoothed, erode(cavity, appearance.reach));
-  return plateau.total() >= kMinPlateauVoxels
-             ? plateau.quantile(0.6)
-             : min(appearance.levels.pulp, appearance.levels.background + appearance.contrast() / 4.0);
+/// The standard deviation of the second derivative along an axis.
+float curvature_noise(const Volume<u16>& image, const Mask& region, Float3 voxel_shape) {
+  constexpr float kMedianToDeviation = 1.4826F;
+  const Int3 grid = ceil_div(image.size(), {1, CurvatureBin::kStride, CurvatureBin::kStride});
+  return kMedianToDeviation *
+         IntensityHistogram(histogram(image.executor(), grid,
+                                      CurvatureBin{image.view(), region.view(), along_axes(1, voxel_shape)}),
+                            1)
+             .median();
 }
 
-/// Enamel, dentine and fillings, with any debris.
-Mask hard_tissue(const VoxelClassification& classification, const Appearance& appearance,
-                 const Options& options, Plan& plan) {
-  // The level set may overrule the threshold only where the hard-tissue fraction is within `uncertainty` of
-  // ½. That is 0.04 at a contrast-to-noise ratio of 3.
-  const float uncertainty = min(10 * square(appearance.residual_noise / appearance.contrast()), 0.1F);
-  Mask hard = classification.hardness_at_least(0.5F);
+DecisionRules rules_for(const Recognition& found, const Overview& overview, const Appearance& appearance,
+                        const Filtered& filtered, const Options& options) {
+  constexpr float kPriorWeight = 0.3F;
+  constexpr float kMinTubeDepth = 0.015F;     // σ² times the curvature, as a share of the contrast
+  constexpr float kTubeNoiseMultiple = 2.5F;  // about five standard deviations of the middle eigenvalue
+  constexpr float kSharpestScan = 0.8F;       // the least blur, in the scan's voxels
+  // The rim reaches about one and a half times the blur below the surface.
+  constexpr float kSharpRim = 0.7F;
+  constexpr float kRimPerCell = 0.35F;
+  constexpr float kWidestRim = 0.95F;
+  const auto bin = static_cast<float>(min(overview.bin.x, min(overview.bin.y, overview.bin.z)));
+  const float blur = sqrtf(square(appearance.blur) + square(filtered.sigma));
+  const float blur_in_cells = blur * bin / found.view.grid.cell;
+  const float scan_blur = max(sqrtf(max(square(appearance.blur) - 1.0F / 12, 0.0F)), kSharpestScan / bin);
+  return {.contrast = appearance.contrast,
+          .prior_weight = options.levels ? 0 : kPriorWeight,
+          .rim = min(kSharpRim + kRimPerCell * blur_in_cells, kWidestRim),
+          .has_enamel = appearance.levels.enamel.has_value(),
+          .has_filling = found.view.levels[kFilling].has_value(),
+          .levels_are_given = options.levels.has_value(),
+          .tube_curvature = max(kMinTubeDepth * appearance.contrast / square(filtered.tube_sigma),
+                                kTubeNoiseMultiple * curvature_noise(filtered.tubes, appearance.dentine,
+                                                                     overview.voxel_shape())),
+          .canal_gain = bin > 1 ? max(blur / scan_blur, 1.0F) : 1};
+}
+
+/// The cells that the hard tissue encloses: what a large ball cannot reach from outside. So the pulp ends at
+/// the rim of an open chamber or apex.
+Mask enclosed_cells(const NetworkView& view) {
+  constexpr int kRadius = 26;  // cells: about twice a wide chamber's radius
+  const Box padded = view.extent.box.grown(kRadius + 1);
+  const Mask hard =
+      view.teeth & select(view.teeth.executor(), view.grid.size, IsHard{view.probabilities.view()});
+  return crop(closing(crop(hard, padded), kRadius), Box::whole(view.grid.size).moved(Int3{} - padded.low));
+}
+
+Mask flagged(const Volume<Decision>& decisions, u32 flags) {
+  return select(decisions.executor(), decisions.size(), HasFlag{decisions.view(), flags});
+}
+
+/// The thin sheets that meet the outside along a line. The network may take their inner part for an isthmus.
+Mask find_cracks(const Volume<Decision>& decisions, const Mask& enclosed, const Filtered& filtered,
+                 const Overview& overview, float contrast, float cell_voxels) {
+  constexpr float kMinDepth = 0.2F;  // σ² times the trace, as a share of the contrast; an edge has under 0.15
+  constexpr float kMinMouth = 4;     // cells
+  const Mask sheets = select(enclosed - flagged(decisions, Decision::kHard),
+                             InDarkSheet{filtered.tubes.view(), along_axes(1, overview.voxel_shape()),
+                                         kMinDepth * contrast / square(filtered.tube_sigma)});
+  const Mask mouths = remove_small_components(sheets - flagged(decisions, Decision::kPulpSide),
+                                              nearest_int(kMinMouth * square(cell_voxels)));
+  return connected_to(dilate(sheets, 1), mouths);
+}
+
+/// The voxels of `allowed` that may be pulp and are connected to sure pulp, directly or by a faint link.
+Mask connected_pulp(const Volume<Decision>& decisions, const Mask& allowed) {
+  const Mask candidates = flagged(decisions, Decision::kMayBePulp) & allowed;
+  // The dilation joins voxels that touch at an edge or a corner, as those of a slanting canal do.
+  return candidates &
+         connected_to(dilate(flagged(decisions, Decision::kMayBePulp | Decision::kJoinsPulp) & allowed, 1),
+                      candidates & flagged(decisions, Decision::kSurelyPulp));
+}
+
+/// Sets the smoothing, the level set and the PCNN from the scan's noise.
+void adapt_to_noise(const Appearance& appearance, const Options& options, Plan& plan) {
+  float noise = scan_noise(plan.overview, appearance);
+  const float sigma = smoothing_for(noise, static_cast<float>(plan.estimates.blur));
+  plan.smoothing = along_axes(sigma, plan.overview.voxel_sides);
+  // A blurred scan is smoothed more than its noise calls for, which leaves less of that.
+  const float needed = smoothing_for(noise, 0) / sigma;
+  noise *= needed * sqrtf(needed);
+  if (!options.use_intensities) return;
   if (options.use_level_set) {
-    const Mask inside = plan.run_level_set(classification.hardness, std::move(hard), kSurfaceLevelSet);
-    hard = (inside & classification.hardness_at_least(0.5F - uncertainty)) |
-           (dilate(inside, 1) & classification.hardness_at_least(0.5F + uncertainty));
+    const int iterations = noise > kAdaptation.noisy ? kAdaptation.noisy_iterations : kAdaptation.iterations;
+    plan.level_set = {{kAdaptation.alpha, kAdaptation.sigma, iterations},
+                      min(kAdaptation.uncertainty * square(noise), kAdaptation.max_uncertainty)};
+    plan.estimates.level_set_iterations = iterations;
   }
-  return ~remove_small_components(~hard, kMinPoreVoxels);
-}
-
-/// The shapes of all the teeth, on the crop's grid.
-struct Shapes {
-  Mask hard, cavity, canals;
-  std::vector<CroppedMask> teeth;  // each with its cavity
-};
-
-/// Splits the teeth and finds each one's cavity separately, since other teeth would block its rays.
-Shapes find_shapes(const Mask& hard, const Mask& enamel, const Mask& tubes, int reach) {
-  const Mask none = Mask::none(hard.executor(), hard.size());
-  Shapes shapes{none.clone(), none.clone(), none.clone(), split_teeth(hard, 2 * kZoneRadius)};
-  for (CroppedMask& tooth : shapes.teeth) {
-    Cavity own = find_cavity({tooth.mask.clone(), crop(enamel, tooth.box), crop(tubes, tooth.box), reach});
-    shapes.hard = shapes.hard | tooth.in_grid(hard.size());
-    tooth.mask = tooth.mask | own.open;
-    shapes.cavity = shapes.cavity | CroppedMask{tooth.box, std::move(own.open)}.in_grid(hard.size());
-    shapes.canals = shapes.canals | CroppedMask{tooth.box, std::move(own.canals)}.in_grid(hard.size());
+  if (options.use_pcnn) {
+    const float coupling = min(noise, kAdaptation.max_coupling);
+    PcnnParameters& network = plan.network.emplace(options.network);
+    network.feeding_gain = kAdaptation.feeding * coupling;
+    network.linking_strength = kAdaptation.linking * coupling;
+    network.variation_limit = kAdaptation.variation_limit;
+    plan.neutral = neutral_stimulus(network) - kAdaptation.shrinkage * coupling;
   }
-  return shapes;
-}
-
-void finalise_decisions(const Shapes& shapes, const Mask& enamel, const Mask& filling,
-                        const Appearance& appearance, Plan& plan) {
-  const Mask outside = ~(shapes.hard | shapes.cavity);
-  const Mask surface_zone = dilate(outside, kZoneRadius);
-  const Mask pulp_zone =
-      shapes.cavity | (dilate(shapes.cavity, kZoneRadius) & (shapes.hard - dilate(outside, 1)));
-  const Mask enamel_zone = dilate(enamel, kZoneRadius);
-  const Mask filling_zone = dilate(filling, kZoneRadius);
-  for_each(dilate(~outside, 1),
-           FinaliseDecision{shapes.hard.view(), pulp_zone.view(), surface_zone.view(), shapes.canals.view(),
-                            enamel_zone.view(), filling_zone.view(), appearance.intensities.view(),
-                            appearance.dentine.view(), static_cast<int>(appearance.levels.pulp),
-                            static_cast<int>(appearance.residual_noise), plan.decisions.view()});
-  for (const CroppedMask& tooth : shapes.teeth) plan.add_tooth({tooth.box, dilate(tooth.mask, 1)});
-  plan.pulp = measure(pulp_zone | shapes.canals).box.moved(plan.crop.low);
-}
-
-/// Sets the smoothing and the PCNN from the scan's noise.
-void adapt_to_noise(const Overview& overview, const Appearance& appearance, Plan& plan) {
-  // Binning divides white noise by the root of the block's size.
-  const float noise =
-      appearance.noise / appearance.contrast() * sqrtf(static_cast<float>(voxel_count(overview.bin)));
-  plan.smoothing = along_axes(smoothing_for(noise, static_cast<float>(plan.estimates.blur)),
-                              relative_shape(overview.voxel_shape / to_float(overview.bin)));
-
-  // Coupling between neurons grows with the noise. Smoothing and coupling both shrink a narrow pulp, so the
-  // neutral stimulus is lowered to compensate. The variation G exceeds 3·max ξ at a hot voxel, but at no
-  // edge.
-  const float uncertainty = min(noise, 0.5F);
-  plan.network.feeding_gain = uncertainty;
-  plan.network.linking_strength = uncertainty / 4;
-  plan.network.variation_limit = 3;
-  plan.neutral = neutral_stimulus(plan.network) - uncertainty / 8;
 }
 
 }  // namespace
 
-Plan plan_default(const Overview& overview, const Options& options, StageTimes& times) {
-  const Survey found = survey(overview, options.levels);
-  Plan plan(overview, found.crop, options);
-  times.finish("survey");
-
-  Appearance appearance = estimate_appearance(overview, found, options.levels);
+Plan plan_default(const Recognition& found, const Options& options, StageTimes& times) {
+  const NetworkView& view = found.view;
+  const Box around = view.grid.in_scan(view.extent.box.grown(kZoneCells + 1));
+  const Int3 bin = found.overview.bin;
+  Overview overview = found.overview.cropped(
+      Box{max(around.low, Int3{}) / bin, ceil_div(around.high, bin)}.clipped(found.overview.box));
+  const Appearance appearance(found, overview, options.levels);
+  const Filtered filtered(overview, appearance);
+  const Mask cells = dilate(view.teeth, kZoneCells);
+  const auto priors =
+      make_priors(view.probabilities, view.intensities, view.cores, dilate(cells, 2), appearance.rules);
   times.finish("levels");
 
-  VoxelClassification classification(appearance);
-  times.finish("edges");
-
-  const Mask hard = hard_tissue(classification, appearance, options, plan);
-  times.finish("surface");
-
-  const Shapes shapes = find_shapes(hard, classification.enamel, dark_tubes(appearance, classification, hard),
-                                    appearance.reach);
-  if (!options.levels) appearance.levels.pulp = pulp_level(appearance, shapes.cavity);
-  if (measure(shapes.cavity).voxels == 0)
-    plan.warnings.emplace_back(
-        "no pulp cavity was found; check the labels, and give --levels if they are wrong");
-  times.finish("cavity");
-
-  plan.decisions = std::move(classification.decisions);
-  plan.record_estimates(appearance, options);
-  finalise_decisions(shapes, classification.enamel, classification.filling, appearance, plan);
-  adapt_to_noise(overview, appearance, plan);
+  const GridMap to_cells = view.grid.to(overview).inverse();
+  const Mask zone = resample(cells, to_cells, overview.box.size());
+  auto decisions = Volume<Decision>::zeros(overview.executor(), zone.size());
+  for_each(zone, Decide{to_cells, priors.view(), filtered.intensities.view(), filtered.tubes.view(),
+                        along_axes(1, overview.voxel_shape()),
+                        rules_for(found, overview, appearance, filtered, options), !options.use_intensities,
+                        decisions.view()});
   times.finish("decisions");
+
+  const Mask enclosed = resample(enclosed_cells(view), to_cells, zone.size());
+  const Mask allowed = enclosed - find_cracks(decisions, enclosed, filtered, overview, appearance.contrast,
+                                              1 / to_cells.scale.x);
+  const Mask pulp = connected_pulp(decisions, allowed);
+  const Mask wall = dilate(pulp, 2) & allowed;
+  for_each(zone, SettlePulp{pulp.view(), wall.view(), decisions.view()});
+
+  Plan plan(std::move(overview), appearance);
+  plan.decisions = std::move(decisions);
+  plan.zone = slice_boxes(zone);
+  plan.pulp = slice_boxes(wall);
+  adapt_to_noise(appearance, options, plan);
+  times.finish("canals");
   return plan;
 }
 

@@ -60,12 +60,15 @@ PcnnParameters parameters_of(const NetworkSettings& settings, const std::string&
 
 Options options_of(const ToothSettings& settings) {
   require_one_of("method", settings.method, {"default", "paper"});
-  if (!settings.without.empty()) require_one_of("without", settings.without, {"gfrls", "pcnn"});
+  if (!settings.without.empty()) require_one_of("without", settings.without, {"gfrls", "pcnn", "refinement"});
   Options options;
   options.use_level_set = settings.without != "gfrls";
   options.use_pcnn = settings.without != "pcnn";
+  options.use_intensities = settings.without != "refinement";
   if (!settings.levels.empty()) options.levels = levels_of(settings.levels);
   if (settings.method == "paper") {
+    if (!options.use_intensities)
+      throw SettingError("without", "the paper's method has no refinement to leave out");
     const PaperSettings paper = settings.paper.value_or(PaperSettings());
     options.paper = paper_options_of(paper);
     options.level_set = parameters_of(paper.level_set, "gfrls_");

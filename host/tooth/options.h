@@ -31,6 +31,7 @@ struct Options {
   /// For ablations: false puts a plain threshold in the algorithm's place.
   bool use_level_set = true;
   bool use_pcnn = true;
+  bool use_intensities = true;  // false leaves the network's own labels, interpolated
 
   /// The binning depends on this and the scan alone, never on free memory, so that results repeat.
   i64 max_overview_voxels = i64{1} << 25;

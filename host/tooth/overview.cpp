@@ -1,22 +1,12 @@
 #include "host/tooth/overview.h"
 
 #include "host/core/error.h"
+#include "kernels/image/mask.h"
 
 namespace gpuseg::tooth {
 namespace {
 
-Volume<float> bin_scan(DeviceScan& scan, Int3 bin, i64 slab_voxels, const Progress& progress) {
-  Volume<float> binned(scan.executor(), ceil_div(scan.size(), bin));
-  const int layers =
-      static_cast<int>(clamp<i64>(slab_voxels / (slice_area(scan.size()) * bin.z), 1, binned.size().z));
-  for (int z = 0; z < binned.size().z; z += layers) {
-    const int end = min((z + layers) * bin.z, scan.size().z);
-    bin_values(scan.executor(), scan.slices(z * bin.z, end), bin,
-               binned.view().slices(z, min(layers, binned.size().z - z)));
-    progress(static_cast<double>(end) / scan.size().z);
-  }
-  return binned;
-}
+Float3 relative_shape(Float3 sides) { return sides / all_axes(min(sides.x, min(sides.y, sides.z))); }
 
 Float3 clamped_shape(Float3 sides) {
   constexpr float kMaxElongation = 16;  // a larger ratio is a header error, and must not drive the binning
@@ -26,42 +16,91 @@ Float3 clamped_shape(Float3 sides) {
   return shape;
 }
 
-}  // namespace
-
-Float3 relative_shape(Float3 sides) { return sides / all_axes(min(sides.x, min(sides.y, sides.z))); }
-
-Int3 block_for(Float3 voxel_shape, int factor) {
-  return max(nearest_int(along_axes(static_cast<float>(factor), voxel_shape)), all_axes(1));
+/// The value that pads the scan, or NaN. A constant value in the corners may also be air that was clipped to
+/// black. Padding leaves a cylinder or a box, which fills at least π/4 of its bounding box, or else it has a
+/// value that no air could have.
+float find_padding(Executor& executor, StoredView values) {
+  constexpr double kMinFill = 0.72;
+  constexpr float kDarkest = 0.02F;  // of the range
+  values.padding = corner_value(executor, values);
+  if (std::isnan(values.padding)) return NAN;
+  const MaskMeasures present = measure(present_voxels(executor, values));
+  if (static_cast<double>(present.voxels) >= kMinFill * static_cast<double>(voxel_count(present.box.size())))
+    return values.padding;
+  const IntensityScale range = robust_range(executor, values);
+  return values.padding > range.low + kDarkest * (range.high - range.low) ? values.padding : NAN;
 }
 
-Int3 binning_for(Int3 size, Float3 voxel_sides, i64 max_voxels) {
-  for (int factor = 1;; ++factor) {
-    const Int3 block = block_for(clamped_shape(voxel_sides), factor);
+}  // namespace
+
+Int3 binning_for(Int3 size, Float3 voxel_sides, i64 max_voxels, int min_factor) {
+  for (int factor = min_factor;; ++factor) {
+    const Int3 block =
+        max(nearest_int(along_axes(static_cast<float>(factor), clamped_shape(voxel_sides))), all_axes(1));
     if (voxel_count(ceil_div(size, block)) <= max_voxels) return block;
   }
 }
 
-Overview make_overview(DeviceScan& scan, i64 max_voxels, i64 slab_voxels, const Progress& progress) {
-  const Float3 sides = scan.header().geometry.voxel_shape();
-  Overview overview;
-  overview.executor = &scan.executor();
-  overview.bin = binning_for(scan.size(), sides, max_voxels);
-  overview.voxel_shape = relative_shape(clamped_shape(sides) * to_float(overview.bin));
-  if (overview.bin == all_axes(1)) {
-    overview.values = scan.whole();
-  } else {
-    overview.storage = bin_scan(scan, overview.bin, slab_voxels, progress);
-    overview.values = {overview.storage.data(), overview.storage.size(), {}};
-  }
+Float3 Overview::voxel_shape() const { return relative_shape(voxel_sides * to_float(bin)); }
 
-  // Padding outside the reconstruction circle counts as no data (intensity 0), whatever its value. It may
-  // also be clipped air, so the scale is extended down towards it, by at most twice the range.
-  overview.values.padding = corner_value(scan.executor(), overview.values);
-  IntensityScale& scale = overview.scale = robust_range(scan.executor(), overview.values);
+Volume<u16> Overview::crop(const Box& part) const {
+  const StoredView stored{intensities.data(), intensities.size(), {VoxelType::kU16}, 0};
+  return to_intensities(executor(), stored, part.moved(Int3{} - box.low), {1, kMaxIntensity});
+}
+
+Overview Overview::cropped(const Box& part) const {
+  return {crop(part), bin, part, voxel_sides, scale, padding};
+}
+
+OverviewMaker::OverviewMaker(DeviceScan& scan, i64 slab_voxels, Progress progress)
+    : scan_(scan),
+      slab_voxels_(slab_voxels),
+      progress_(std::move(progress)),
+      voxel_sides_(clamped_shape(scan.header().geometry.voxel_shape())) {}
+
+Overview OverviewMaker::whole(i64 max_voxels) {
+  const Int3 bin = binning_for(scan_.size(), voxel_sides_, max_voxels);
+  const Box box = Box::whole(ceil_div(scan_.size(), bin));
+  const Volume<float> values = binned(box, bin);
+  padding_ = find_padding(values.executor(), {values.data(), values.size(), {}});
+  return finish(values, box, bin);
+}
+
+Overview OverviewMaker::part(const Box& region, int factor, i64 max_voxels) {
+  const Box inside = region.clipped(Box::whole(scan_.size()));
+  const Int3 bin = binning_for(inside.size(), voxel_sides_, max_voxels, factor);
+  const Box box{inside.low / bin, ceil_div(inside.high, bin)};
+  return finish(binned(box, bin), box, bin);
+}
+
+Volume<float> OverviewMaker::binned(const Box& box, Int3 bin) {
+  constexpr double kUsualPasses = 2;
+  Volume<float> values(scan_.executor(), box.size());
+  const int layers =
+      static_cast<int>(clamp<i64>(slab_voxels_ / (slice_area(scan_.size()) * bin.z), 1, box.size().z));
+  for (int z = box.low.z; z < box.high.z; z += layers) {
+    const int count = min(layers, box.high.z - z);
+    bin_values(scan_.executor(), scan_.slices(z * bin.z, min((z + count) * bin.z, scan_.size().z)),
+               box.low * Int3{bin.x, bin.y, 0}, bin, values.view().slices(z - box.low.z, count));
+    progress_(min((passes_ + static_cast<double>(z + count - box.low.z) / box.size().z) / kUsualPasses, 1.0));
+  }
+  ++passes_;
+  return values;
+}
+
+Overview OverviewMaker::finish(const Volume<float>& values, const Box& box, Int3 bin) const {
+  const StoredView stored{values.data(), values.size(), {}, padding_};
+  IntensityScale scale = robust_range(values.executor(), stored);
   if (scale.empty()) throw input_error("shows nothing: its voxels are constant, missing, or those of a mask");
-  if (overview.values.padding < scale.low)
-    scale.low = max(overview.values.padding, scale.low - 2 * (scale.high - scale.low));
-  return overview;
+  // No data is intensity 0. The padding may be clipped air around a cylindrical mount, so the scale is
+  // extended down towards it, by at most twice the range.
+  if (padding_ < scale.low) scale.low = max(padding_, scale.low - 2 * (scale.high - scale.low));
+  return {to_intensities(values.executor(), stored, Box::whole(values.size()), scale),
+          bin,
+          box,
+          voxel_sides_,
+          scale,
+          padding_};
 }
 
 }  // namespace gpuseg::tooth

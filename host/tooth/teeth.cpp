@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "host/core/error.h"
-#include "host/tooth/survey.h"
+#include "host/tooth/view.h"
 #include "kernels/image/components.h"
 #include "kernels/image/mask.h"
 
@@ -72,7 +72,6 @@ std::vector<CroppedMask> split_teeth(const Mask& solid, int margin) {
     }
     if (parts.empty()) teeth.push_back(std::move(piece));
   }
-  if (teeth.empty()) throw input_error("shows no tooth: nothing of dentine's grey is thicker than the blur");
   if (teeth.size() > kMaxTeeth) throw too_many();
   return teeth;
 }

@@ -18,7 +18,7 @@ struct CroppedMask {
 };
 
 /// One piece of `solid` for each tooth, largest first, with a margin of `margin` voxels. Debris is left out,
-/// and teeth that touch are split at their contact. Throws InputError if there are none, or over 255.
+/// and teeth that touch are split at their contact. Throws InputError if there are over 255.
 std::vector<CroppedMask> split_teeth(const Mask& solid, int margin);
 
 }  // namespace gpuseg::tooth

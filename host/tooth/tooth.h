@@ -1,7 +1,8 @@
 // Enamel, dentine, pulp and fillings in a CT scan of one or more extracted teeth.
 //
-// Everything global is decided on an overview of bounded size. The scan is then streamed once more, slab by
-// slab, to place the boundaries at full resolution. A small scan is its own overview.
+// A network says what is what, on a grid of about 0.25 mm. Each voxel of an overview of bounded size then
+// gets a decision, and the scan is streamed once more, slab by slab, to place the boundaries at full
+// resolution.
 #pragma once
 
 #include <optional>
@@ -18,26 +19,15 @@ struct Estimates {
   Levels levels;     // in the scan's values
   double noise = 0;  // the overview's standard deviation, in the scan's values
   double blur = 0;   // the edges' standard deviation, in the scan's voxels
-  Int3 bin;          // voxels in one of the overview's
-  Box crop;
+  Int3 bin = {};     // voxels in one of the overview's
+  Box crop = {};
   int level_set_iterations = 0;
-};
-
-/// Which tooth each voxel belongs to.
-struct ToothIndexMap {
-  int teeth = 0;
-  Int3 bin = all_axes(1);
-  Box box;                  // in blocks of `bin`
-  std::vector<u8> numbers;  // from 1, for each block of the box; empty if all is one tooth
-
-  [[nodiscard]] int at(Int3 voxel) const { return numbers[offset_of(voxel / bin - box.low, box.size())]; }
 };
 
 struct Result {
   Overview overview;
-  ToothIndexMap owners;
   Estimates estimates;
-  std::vector<std::string> warnings;
+  std::vector<std::string> doubts;  // reasons to look at the labels
 };
 
 /// Receives all the scan's labels, in order, some whole slices at a time.

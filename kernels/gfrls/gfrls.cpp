@@ -1,6 +1,8 @@
 // The iteration loop of the Gaussian-filtering regularised level set (GFRLS).
 #include "kernels/gfrls/gfrls.h"
 
+#include <optional>
+
 #include "kernels/core/exact_math.h"
 #include "kernels/core/loops.h"
 #include "kernels/gfrls/gfrls_math.h"
@@ -20,48 +22,86 @@ Taps taps_of(float sigma) {
   return {static_cast<u16>(Taps::kSum - 2 * share(near) - 2 * share(far)), share(near), share(far)};
 }
 
+class Evolution {
+ public:
+  /// Without `sums` the image is normalised.
+  Evolution(const Volume<u8>& image, Mask start, const GfrlsParameters& parameters,
+            const std::optional<ImageSums>& sums)
+      : image_(image),
+        parameters_(parameters),
+        sums_(sums),
+        inside_(std::move(start)),
+        next_(image.executor(), image.size()),
+        list_(image.executor(), ceil_div(image.size(), tile_size())),
+        states_(image.executor(), list_.size()) {
+    std::vector<Iteration> initial(parameters.max_iterations + 1);
+    initial[0].after = sums.value_or(ImageSums()).inside;
+    iterations_ = Volume<Iteration>::upload(image.executor(), initial);
+    image.executor().fill(states_.data(), kChanged, states_.bytes());
+  }
+
+  /// Queues `count` iterations from number `first`, counted from 1.
+  void iterate(int first, int count) {
+    Executor& executor = image_.executor();
+    for (Iteration* iteration = iterations_.data() + first; count-- > 0; ++iteration) {
+      for_each(executor, list_.size(),
+               PlanIteration{sums_.value_or(ImageSums()), voxel_count(image_.size()), parameters_.alpha,
+                             !sums_, states_.view(), list_.view(), iteration - 1, iteration});
+      const Step step{image_.view(), inside_.view(), next_.view(), taps_of(parameters_.sigma),
+                      list_.view(),  states_.view(), iteration};
+      dispatch(
+          executor, list_.size(), [&](const auto& stream) { step_on_gpu(stream, step); },
+          [&] { step_on_cpu(executor, step); });
+      std::swap(inside_, next_);
+    }
+  }
+
+  [[nodiscard]] std::vector<Iteration> records(int first, int count) const {
+    return iterations_.download(first, count);
+  }
+  Mask inside() && { return std::move(inside_); }
+
+ private:
+  const Volume<u8>& image_;
+  GfrlsParameters parameters_;
+  std::optional<ImageSums> sums_;
+  Mask inside_, next_;
+  Volume<int> list_;
+  Volume<u8> states_;
+  Volume<Iteration> iterations_;
+};
+
 }  // namespace
 
 GfrlsResult gfrls(const Volume<u8>& image, Mask start, const GfrlsParameters& parameters) {
-  Executor& executor = image.executor();
-  const Int3 tiles = ceil_div(image.size(), tile_size());
-  const Taps taps = taps_of(parameters.sigma);
-  const ImageSums sums = reduce(executor, word_grid(image.size()), SumImage{image.view(), start.view()});
-
-  std::vector<Iteration> initial(parameters.max_iterations + 1);
-  initial[0].after = sums.inside;
-  auto iterations = Volume<Iteration>::upload(executor, initial);
-  Volume<int> list(executor, tiles);
-  Volume<u8> states(executor, tiles);
-  executor.fill(states.data(), kChanged, states.bytes());
-  GfrlsResult result{std::move(start)};
-  Mask next(executor, image.size());
+  const ImageSums sums =
+      reduce(image.executor(), word_grid(image.size()), SumImage{image.view(), start.view()});
+  Evolution evolution(image, std::move(start), parameters, sums);
+  GfrlsResult result;
 
   // Iterations after convergence visit no tile, so several are queued before the host waits for the GPU.
   constexpr int kGpuIterationsPerWait = 16;
-  const int batch = executor.stream() != nullptr ? kGpuIterationsPerWait : 1;
+  const int batch = image.executor().stream() != nullptr ? kGpuIterationsPerWait : 1;
   while (!result.converged && result.iterations < parameters.max_iterations) {
     const int first = result.iterations + 1;
     const int count = min(batch, parameters.max_iterations - result.iterations);
-    for (Iteration* iteration = iterations.data() + first; iteration < iterations.data() + first + count;
-         ++iteration) {
-      for_each(executor, tiles,
-               PlanIteration{sums, voxel_count(image.size()), parameters.alpha, states.view(), list.view(),
-                             iteration - 1, iteration});
-      const Step step{image.view(), result.inside.view(), next.view(), taps,
-                      list.view(),  states.view(),        iteration};
-      dispatch(
-          executor, tiles, [&](const auto& stream) { step_on_gpu(stream, step); },
-          [&] { step_on_cpu(executor, step); });
-      std::swap(result.inside, next);
-    }
-    for (const Iteration& iteration : iterations.download(first, count)) {
+    evolution.iterate(first, count);
+    for (const Iteration& iteration : evolution.records(first, count)) {
       if (result.converged) break;
       ++result.iterations;
       result.converged = iteration.after.flips == 0;
     }
   }
+  result.inside = std::move(evolution).inside();
   return result;
 }
+
+Mask gfrls_normalised(const Volume<u8>& image, Mask start, const GfrlsParameters& parameters) {
+  Evolution evolution(image, std::move(start), parameters, std::nullopt);
+  evolution.iterate(1, parameters.max_iterations);
+  return std::move(evolution).inside();
+}
+
+int gfrls_reach(const GfrlsParameters& parameters) { return kHalo * parameters.max_iterations; }
 
 }  // namespace gpuseg

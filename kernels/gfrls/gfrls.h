@@ -24,4 +24,10 @@ struct GfrlsResult {
 /// waits once at the start, and then once for every 16 iterations.
 GfrlsResult gfrls(const Volume<u8>& image, Mask start, const GfrlsParameters& parameters);
 
+/// The same for an image that is normalised so that the regions' means are 0 and 255. They need no sums then,
+/// so a voxel's result depends only on what lies within `gfrls_reach`, and a volume can be done in slabs. It
+/// runs all `max_iterations`, and does not wait for the GPU.
+Mask gfrls_normalised(const Volume<u8>& image, Mask start, const GfrlsParameters& parameters);
+int gfrls_reach(const GfrlsParameters& parameters);
+
 }  // namespace gpuseg

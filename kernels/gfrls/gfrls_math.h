@@ -121,6 +121,7 @@ struct PlanIteration {
   ImageSums sums;
   i64 voxels;
   float alpha;
+  bool normalised;  // the means are 0 and 255, and `sums` is not used
   View<const u8> states;
   View<int> list;
   const Iteration* last;
@@ -130,6 +131,8 @@ struct PlanIteration {
   /// Rounding changes the sign of spf for no intensity above or below (c₁ + c₂)/2, and lets tiles stay
   /// converged while the means drift by less than one intensity unit.
   GPUSEG_HD SignedPressure pressure() const {
+    constexpr float kMiddle = 127.5F;
+    if (normalised) return {kMiddle, alpha / kMiddle};
     const RegionSums<i64>& in = last->after;
     const auto mean = [&](i64 intensities, i64 count) {
       return count > 0 ? static_cast<double>(intensities) / static_cast<double>(count)

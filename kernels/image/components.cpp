@@ -66,18 +66,6 @@ Components::Components(Mask mask) : mask_(std::move(mask)) {
   });
 }
 
-std::vector<int> Components::overlap(const Mask& other) const {
-  Executor& executor = mask_.executor();
-  auto counts = Volume<int>::zeros(executor, {static_cast<int>(list_.size()), 1, 1});
-  for_each(executor, word_grid(mask_.size()),
-           CountOverlap{{mask_.view()}, slots_.view(), other.view(), counts.view()});
-  const std::vector<int> by_slot = counts.download();
-  std::vector<int> by_place;
-  by_place.reserve(list_.size());
-  for (const Component& component : list_) by_place.push_back(by_slot[component.slot]);
-  return by_place;
-}
-
 Mask Components::keep(const std::function<bool(std::size_t)>& wanted) const {
   Executor& executor = mask_.executor();
   std::vector<u8> by_slot(list_.size());

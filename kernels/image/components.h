@@ -1,5 +1,5 @@
 // Connected-component labelling (6-connected) of a mask, by a lock-free union-find over its runs of voxels.
-// The constructor and `overlap` wait for the GPU; the free functions do not.
+// The constructor waits for the GPU; the free functions do not.
 #pragma once
 
 #include <functional>
@@ -23,8 +23,6 @@ class Components {
 
   /// Largest first.
   [[nodiscard]] const std::vector<Component>& list() const { return list_; }
-  /// For each component of `list()`, how many of its voxels are in `other`.
-  [[nodiscard]] std::vector<int> overlap(const Mask& other) const;
   /// The union of the components whose index in `list()` satisfies `wanted`.
   [[nodiscard]] Mask keep(const std::function<bool(std::size_t)>& wanted) const;
 

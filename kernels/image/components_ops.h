@@ -138,20 +138,6 @@ struct DescribeRuns {
   }
 };
 
-struct CountOverlap {
-  Runs runs;
-  View<const int> slots;
-  MaskView other;
-  View<int> counts;
-
-  GPUSEG_HD void operator()(Int3 w) const {
-    runs.each(w, [&](int node, u32 bits) {
-      const int shared = count_bits(bits & other.words[w]);
-      if (shared != 0) atomic_add(counts[slots[node]], shared);
-    });
-  }
-};
-
 /// Counts, at each component's root, its voxels that are in `counted`, and finds the largest count.
 struct CountComponentVoxels {
   Runs runs;

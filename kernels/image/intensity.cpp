@@ -63,7 +63,7 @@ IntensityScale robust_range_of(Executor& executor, const Sample<T>& sample) {
 
 template <class T>
 void bin_on_cpu(Executor& executor, const BlockMean<T>& op) {
-  const Int3 size = op.values.voxels.size;
+  const Int3 size = min(op.values.voxels.size - op.origin, op.out.size * op.block);
   executor.parallel_for(cpu::row_count(op.out.size), [&](i64 begin, i64 end) {
     std::vector<BlockSum> sums(i64{op.out.size.x} * op.block.x);
     cpu::visit_rows(op.out.size, begin, end, [op, size, &sums](int out_y, int out_z) {
@@ -71,9 +71,10 @@ void bin_on_cpu(Executor& executor, const BlockMean<T>& op) {
       BlockSum* columns = sums.data();
       for (int z = out_z * op.block.z; z < min((out_z + 1) * op.block.z, size.z); ++z) {
         for (int y = out_y * op.block.y; y < min((out_y + 1) * op.block.y, size.y); ++y) {
+          const T* row = &op.values.voxels[op.origin + Int3{0, y, z}];
           GPUSEG_INDEPENDENT
           for (int x = 0; x < size.x; ++x)
-            columns[x].add(op.values[{x, y, z}], op.values.present(op.values[{x, y, z}]));
+            columns[x].add(op.values.of(row[x]), op.values.present(op.values.of(row[x])));
         }
       }
       for (int x = 0; x < op.out.size.x; ++x) {
@@ -110,9 +111,9 @@ Mask present_voxels(Executor& executor, const StoredView& scan) {
       scan, [&]<class T>(Values<T> values) { return select(executor, scan.size, IsPresent<T>{values}); });
 }
 
-void bin_values(Executor& executor, const StoredView& scan, Int3 block, View<float> out) {
+void bin_values(Executor& executor, const StoredView& scan, Int3 origin, Int3 block, View<float> out) {
   with_values(scan, [&]<class T>(Values<T> values) {
-    const BlockMean<T> op{values, block, out};
+    const BlockMean<T> op{values, origin, block, out};
     dispatch(
         executor, out.size, [&](const auto& stream) { cuda::for_each(stream, out.size, op); },
         [&] { bin_on_cpu(executor, op); });
@@ -161,10 +162,10 @@ IntensityHistogram::IntensityHistogram(const Volume<u16>& intensities, const Mas
 IntensityHistogram IntensityHistogram::between(float low, float high) const {
   std::vector<i64> kept = counts_;
   for (std::size_t bin = 0; bin < kept.size(); ++bin) {
-    const float centre = (static_cast<float>(bin) + 0.5F) * kBinWidth;
+    const float centre = (static_cast<float>(bin) + 0.5F) * static_cast<float>(bin_width_);
     if (centre < low || centre >= high) kept[bin] = 0;
   }
-  return IntensityHistogram(std::move(kept));
+  return IntensityHistogram(std::move(kept), bin_width_);
 }
 
 i64 IntensityHistogram::total() const { return std::accumulate(counts_.begin(), counts_.end(), i64{0}); }
@@ -174,7 +175,7 @@ float IntensityHistogram::quantile(double share) const {
   for (std::size_t bin = 0; bin < counts_.size(); ++bin) {
     const auto count = static_cast<double>(counts_[bin]);
     if (count > 0 && left <= count)
-      return static_cast<float>((static_cast<double>(bin) + left / count) * kBinWidth);
+      return static_cast<float>((static_cast<double>(bin) + left / count) * bin_width_);
     left -= count;
   }
   return 0;

@@ -34,8 +34,9 @@ float corner_value(Executor& executor, const StoredView& scan);
 /// The voxels that hold data.
 Mask present_voxels(Executor& executor, const StoredView& scan);
 
-/// The mean value of each block of voxels that hold data, or NaN. Blocks at the far edges may be smaller.
-void bin_values(Executor& executor, const StoredView& scan, Int3 block, View<float> out);
+/// The mean value of each block of voxels that hold data, or NaN. The blocks start at voxel `origin`, and
+/// those at the scan's far edges may be smaller.
+void bin_values(Executor& executor, const StoredView& scan, Int3 origin, Int3 block, View<float> out);
 
 /// The intensities of `box`. Beyond the grid the nearest voxel repeats.
 Volume<u16> to_intensities(Executor& executor, const StoredView& scan, const Box& box, IntensityScale scale);
@@ -43,12 +44,13 @@ Volume<u16> to_intensities(Executor& executor, const StoredView& scan, const Box
 /// The voxels with low ≤ intensity ≤ high.
 Mask intensities_between(const Volume<u16>& intensities, int low, int high = kMaxIntensity);
 
-/// Counts of intensities, in bins of 16.
+/// Counts of intensities, in bins of equal width.
 class IntensityHistogram {
  public:
   static constexpr int kBinWidth = 16;
 
-  explicit IntensityHistogram(std::vector<i64> counts) : counts_(std::move(counts)) {}
+  explicit IntensityHistogram(std::vector<i64> counts, int bin_width = kBinWidth)
+      : counts_(std::move(counts)), bin_width_(bin_width) {}
   IntensityHistogram(const Volume<u16>& intensities, const Mask& mask);
 
   [[nodiscard]] const std::vector<i64>& counts() const { return counts_; }
@@ -60,6 +62,7 @@ class IntensityHistogram {
 
  private:
   std::vector<i64> counts_;
+  int bin_width_ = kBinWidth;
 };
 
 /// The voxels whose gradient magnitude, by central differences, is at most `limit` intensity units per voxel.

@@ -136,11 +136,11 @@ struct BlockSum {
 template <class T>
 struct BlockMean {
   Values<T> values;
-  Int3 block;
+  Int3 origin, block;
   View<float> out;
 
   GPUSEG_HD void operator()(Int3 p) const {
-    const Box box = Box{p * block, p * block + block}.clipped(Box::whole(values.voxels.size));
+    const Box box = Box{p * block, p * block + block}.moved(origin).clipped(Box::whole(values.voxels.size));
     BlockSum total;
     for (int x = box.low.x; x < box.high.x; ++x) {
       BlockSum column;

@@ -1,6 +1,7 @@
 // Compiles this folder's functors for the GPU: one line for each functor and the loop that it is used with.
 #include "kernels/core/loops.cuh"
 #include "kernels/core/reduce.cuh"
+#include "kernels/image/blur.h"
 #include "kernels/image/components_ops.h"
 #include "kernels/image/intensity_ops.h"
 #include "kernels/image/mask_ops.h"
@@ -15,12 +16,12 @@ GPUSEG_FOR_EACH(FillBox);
 GPUSEG_FOR_EACH(CropWords);
 GPUSEG_FOR_EACH(DilateWords);
 GPUSEG_REDUCE(MeasureWords);
+GPUSEG_FOR_EACH(BoundSlices);
 
 GPUSEG_FOR_EACH(InitialiseRuns);
 GPUSEG_FOR_EACH(JoinRuns);
 GPUSEG_FOR_EACH(NumberRoots);
 GPUSEG_FOR_EACH(DescribeRuns);
-GPUSEG_FOR_EACH(CountOverlap);
 GPUSEG_FOR_EACH(KeepRuns);
 GPUSEG_FOR_EACH(CountComponentVoxels);
 GPUSEG_FOR_EACH(KeepLargeComponents);
@@ -42,8 +43,10 @@ GPUSEG_SELECT(IntensityBetween);
 GPUSEG_SELECT(IsFlat);
 GPUSEG_HISTOGRAM(InMask<IntensityBin>);
 GPUSEG_HISTOGRAM(DifferenceBin);
+GPUSEG_HISTOGRAM(EdgeRatioBin);
 
 GPUSEG_GENERATE(Interpolate);
+GPUSEG_GENERATE(AverageAlong);
 GPUSEG_SELECT(NearestBit);
 GPUSEG_FOR_EACH(MaskIntensities<u8>);
 GPUSEG_FOR_EACH(MaskIntensities<u16>);

@@ -34,6 +34,7 @@ Mask morphology_steps(const Mask& mask, int steps, bool eroding) {
 Mask operator&(const Mask& a, const Mask& b) { return combine(a, b, 0b1000); }
 Mask operator|(const Mask& a, const Mask& b) { return combine(a, b, 0b1110); }
 Mask operator-(const Mask& a, const Mask& b) { return combine(a, b, 0b0100); }
+Mask operator^(const Mask& a, const Mask& b) { return combine(a, b, 0b0110); }
 Mask operator~(const Mask& a) { return combine(a, a, 0b0001); }
 
 Mask bytes_at_least(const Volume<u8>& bytes, int threshold) {
@@ -77,6 +78,12 @@ Mask grow_within(const Mask& seed, const Mask& allowed, int steps) {
 
 MaskMeasures measure(const Mask& mask) {
   return reduce(mask.executor(), word_grid(mask.size()), MeasureWords{mask.view()});
+}
+
+std::vector<Box> slice_boxes(const Mask& mask) {
+  auto boxes = Volume<Box>::upload(mask.executor(), std::vector<Box>(mask.size().z));
+  for_each(mask.executor(), {1, mask.size().y, mask.size().z}, BoundSlices{mask.view(), boxes.view()});
+  return boxes.download();
 }
 
 }  // namespace gpuseg

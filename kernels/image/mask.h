@@ -9,6 +9,7 @@ Mask operator&(const Mask& a, const Mask& b);
 Mask operator|(const Mask& a, const Mask& b);
 /// The voxels of `a` that are not in `b`.
 Mask operator-(const Mask& a, const Mask& b);
+Mask operator^(const Mask& a, const Mask& b);
 Mask operator~(const Mask& a);
 
 Mask bytes_at_least(const Volume<u8>& bytes, int threshold);
@@ -41,5 +42,7 @@ struct MaskMeasures {
 
 /// The voxel count and bounding box. Waits for the GPU.
 MaskMeasures measure(const Mask& mask);
+/// The bounding box of each slice's voxels. Waits for the GPU.
+std::vector<Box> slice_boxes(const Mask& mask);
 
 }  // namespace gpuseg

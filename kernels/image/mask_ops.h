@@ -1,6 +1,7 @@
 // Functors behind mask.h. Most run over the 32-bit words of a mask.
 #pragma once
 
+#include "kernels/core/atomics.h"
 #include "kernels/image/mask.h"
 
 namespace gpuseg {
@@ -123,6 +124,23 @@ struct MeasureWords {
   GPUSEG_HD void operator()(Int3 w, Result& result) const {
     const u32 word = in.words[w];
     if (word != 0) result.merge({count_bits(word), box_of_bits(w, word)});
+  }
+};
+
+/// Widens each slice's box around its voxels. Runs over the rows.
+struct BoundSlices {
+  MaskView in;
+  View<Box> boxes;
+
+  GPUSEG_HD void operator()(Int3 row) const {
+    Box own;
+    for (Int3 w = row; w.x < in.words.size.x; ++w.x) {
+      if (in.words[w] != 0) own.merge(box_of_bits(w, in.words[w]));
+    }
+    for (int axis = 0; axis < 3 && !own.empty(); ++axis) {
+      atomic_min(boxes[row.z].low[axis], own.low[axis]);
+      atomic_max(boxes[row.z].high[axis], own.high[axis]);
+    }
   }
 };
 

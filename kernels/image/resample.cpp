@@ -23,7 +23,21 @@ Volume<u16> resample(const Volume<u16>& intensities, Int3 size) {
 
 Mask resample(const Mask& mask, Int3 size) {
   if (size == mask.size()) return mask.clone();
-  return select(mask.executor(), size, NearestBit{mask.view(), GridMap::between(size, mask.size())});
+  return resample(mask, GridMap::between(size, mask.size()), size);
+}
+
+Mask resample(const Mask& mask, const GridMap& map, Int3 size) {
+  return select(mask.executor(), size, NearestBit{mask.view(), map});
+}
+
+Volume<u16> average_onto(const Volume<u16>& intensities, const GridMap& map, Int3 size) {
+  const auto along = [&](int axis, const Volume<u16>& from) {
+    Int3 grid = from.size();
+    grid[axis] = size[axis];
+    return generate(from.executor(), grid,
+                    AverageAlong{from.view(), axis, map.origin[axis], map.scale[axis]});
+  };
+  return along(0, along(1, along(2, intensities)));
 }
 
 Volume<u16> masked(const Volume<u16>& intensities, const Mask& mask) {

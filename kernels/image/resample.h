@@ -1,14 +1,20 @@
-// Resampling between grids that cover the same field of view, masking, and padding into a larger grid.
+// Resampling between grids, masking, and padding into a larger grid.
 #pragma once
 
 #include "kernels/core/volume.h"
+#include "kernels/image/grid_map.h"
 
 namespace gpuseg {
 
-/// By trilinear interpolation.
+/// Onto a grid with the same field of view, by trilinear interpolation.
 Volume<u16> resample(const Volume<u16>& intensities, Int3 size);
 /// By the nearest voxel.
 Mask resample(const Mask& mask, Int3 size);
+/// By the nearest voxel, onto a grid of `size` that `map` places on the mask's.
+Mask resample(const Mask& mask, const GridMap& map, Int3 size);
+/// The mean intensity within each voxel of a grid of `size` that `map` places on the intensities. Intensity 0
+/// and all beyond the grid are no data; a voxel that mostly covers no data gets 0.
+Volume<u16> average_onto(const Volume<u16>& intensities, const GridMap& map, Int3 size);
 
 /// The intensities inside the mask, and 0 elsewhere. Those inside are at least 1, so that 0 means outside.
 Volume<u16> masked(const Volume<u16>& intensities, const Mask& mask);

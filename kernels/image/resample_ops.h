@@ -2,18 +2,9 @@
 #pragma once
 
 #include "kernels/core/view.h"
+#include "kernels/image/grid_map.h"
 
 namespace gpuseg {
-
-/// Finds where the centre of a voxel of one grid lies on another that covers the same field.
-struct GridMap {
-  Float3 scale;
-
-  static GridMap between(Int3 from, Int3 to) { return {to_float(to) / to_float(from)}; }
-  GPUSEG_HD Float3 operator()(Int3 p) const {
-    return (to_float(p) + all_axes(0.5F)) * scale - all_axes(0.5F);
-  }
-};
 
 struct Interpolate {
   View<const u16> intensities;
@@ -21,16 +12,39 @@ struct Interpolate {
 
   GPUSEG_HD static float mix(float a, float b, float share) { return fmaf(b - a, share, a); }
   GPUSEG_HD u16 operator()(Int3 p) const {
-    const Float3 at = map(p);
-    const Float3 whole{floorf(at.x), floorf(at.y), floorf(at.z)};
-    const Int3 low = nearest_int(whole);
-    const Float3 share = at - whole;
-    const auto along_x = [&](int dy, int dz) {
-      const u16* row = intensities.row(low.y + dy, low.z + dz);
-      return mix(row[max(low.x, 0)], row[min(low.x + 1, intensities.size.x - 1)], share.x);
+    const Corners c = map.corners(p, intensities.size);
+    const auto along_x = [&](int y, int z) {
+      return mix(intensities[{c.low.x, y, z}], intensities[{c.high.x, y, z}], c.share.x);
     };
-    return static_cast<u16>(nearest_int(mix(mix(along_x(0, 0), along_x(1, 0), share.y),
-                                            mix(along_x(0, 1), along_x(1, 1), share.y), share.z)));
+    const auto along_y = [&](int z) { return mix(along_x(c.low.y, z), along_x(c.high.y, z), c.share.y); };
+    return static_cast<u16>(nearest_int(mix(along_y(c.low.z), along_y(c.high.z), c.share.z)));
+  }
+};
+
+/// Averages along one axis over a window of `step` voxels, or interpolates linearly if that is under 1. The
+/// result is 0 unless half of the window holds data.
+struct AverageAlong {
+  View<const u16> intensities;
+  int axis;
+  float origin, step;
+
+  GPUSEG_HD u16 operator()(Int3 p) const {
+    const float width = max(step, 1.0F);
+    const float begin = fmaf(static_cast<float>(p[axis]) + 0.5F, step, origin) - width / 2;
+    const float end = begin + width;
+    const i64 stride = axis == 0 ? 1 : axis == 1 ? intensities.size.x : slice_area(intensities.size);
+    p[axis] = 0;
+    const u16* line = &intensities[p];
+    float sum = 0;
+    float total = 0;
+    const int last = min(static_cast<int>(ceilf(end)), intensities.size[axis]);
+    for (int i = max(static_cast<int>(begin), 0); i < last; ++i) {
+      const auto intensity = static_cast<float>(line[i * stride]);
+      const float overlap = min(end, static_cast<float>(i + 1)) - max(begin, static_cast<float>(i));
+      sum = fmaf(overlap, intensity, sum);
+      total += intensity > 0 ? overlap : 0.0F;
+    }
+    return static_cast<u16>(2 * total >= width ? nearest_int(sum / total) : 0);
   }
 };
 

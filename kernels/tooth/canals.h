@@ -1,40 +1,63 @@
-// Hessian-based tube detection. It tells root canals from cracks, and finds canals so thin that blur leaves
-// them brighter than the pulp threshold.
+// Hessian-based tube detection. It finds canals so thin that blur leaves them brighter than the pulp's
+// threshold, and tells them from cracks.
 #pragma once
 
-#include "kernels/tooth/levels.h"
+#include "kernels/core/loops.h"
 
 namespace gpuseg {
 
-/// Whether a voxel lies in a dark tube: the second derivative is positive in two directions, where in a crack
-/// it is in one. With the Hessian's eigenvalues (a, b, 0), the roundness is its second invariant over its
-/// squared trace, ab/(a+b)².
-struct InDarkTube {
-  View<const u16> intensities;
-  int span;         // voxels: about the blur's full width at half maximum
-  float min_trace;  // of the Hessian, in intensity units
+/// The second derivatives of an image, by central differences.
+struct Hessian {
+  Float3 diagonal;
+  Float3 mixed;  // yz, xz, xy
 
-  GPUSEG_HD bool operator()(Int3 p) const {
-    constexpr float kMinRoundness = 0.17F;  // b ≥ 0.28a; a round tube gives 0.25
-    const auto second_difference = [&](Int3 d) {
-      return static_cast<float>(intensities.clamped(p + d * span) + intensities.clamped(p - d * span) -
-                                2 * intensities[p]);
+  /// Derivatives are taken per unit of length, and `per_length` is the inverse of the voxel's sides. The
+  /// voxel is not on the grid's border.
+  GPUSEG_HD static Hessian at(View<const u16> image, Int3 p, Float3 per_length) {
+    const u16* centre = &image[p];
+    const int y = image.size.x;
+    const int z = image.size.x * image.size.y;
+    const auto along = [&](int step) {
+      return static_cast<float>(centre[step] + centre[-step] - 2 * centre[0]);
     };
-    const Float3 diagonal{second_difference({1, 0, 0}), second_difference({0, 1, 0}),
-                          second_difference({0, 0, 1})};
-    const Float3 off_diagonal = Float3{second_difference({0, 1, 1}) - second_difference({0, 1, -1}),
-                                       second_difference({1, 0, 1}) - second_difference({1, 0, -1}),
-                                       second_difference({1, 1, 0}) - second_difference({1, -1, 0})} *
-                                kMixedWeight;
-    const float trace = diagonal.x + diagonal.y + diagonal.z;
-    const float invariant = diagonal.x * diagonal.y + diagonal.y * diagonal.z + diagonal.z * diagonal.x -
-                            dot(off_diagonal, off_diagonal);
-    return trace > min_trace && invariant > kMinRoundness * square(trace);
+    const auto across = [&](int a, int b) { return (along(a + b) - along(a - b)) / 4; };
+    const auto [sx, sy, sz] = per_length;
+    return {Float3{along(1), along(y), along(z)} * per_length * per_length,
+            Float3{across(y, z), across(1, z), across(1, y)} * Float3{sy * sz, sx * sz, sx * sy}};
   }
 
-  /// The scale of the mixed derivatives. ¼ is exact for a parabola; more makes up for a tube as narrow as
-  /// `span`, whose differences saturate along the diagonals.
-  static constexpr float kMixedWeight = 0.4F;
+  GPUSEG_HD float trace() const { return diagonal.x + diagonal.y + diagonal.z; }
+
+  /// Whether the middle eigenvalue exceeds `limit`. It is large in a dark tube, and 0 in a dark sheet. The
+  /// eigenvalues are real, so Descartes' rule of signs counts those of H − limit·I that are positive.
+  GPUSEG_HD bool middle_eigenvalue_exceeds(float limit) const {
+    const Float3 d = diagonal - all_axes(limit);
+    const float first = d.x + d.y + d.z;
+    const float second = d.x * d.y + d.y * d.z + d.z * d.x - dot(mixed, mixed);
+    const float third = d.x * d.y * d.z + 2 * mixed.x * mixed.y * mixed.z - dot(d, mixed * mixed);
+    // The characteristic polynomial's coefficients are 1, −first, second and −third.
+    return int{first > 0} + int{(first > 0) == (second > 0)} + int{(second > 0) == (third > 0)} >= 2;
+  }
+};
+
+/// The size of the second difference per unit of length, on every second row and slice of a region.
+/// Successive rows cycle through the axes. Unlike the first difference, it shows noise and texture but not a
+/// slow change of intensity.
+struct CurvatureBin {
+  static constexpr int kStride = 2;
+  View<const u16> image;
+  MaskView region;
+  Float3 per_length;
+
+  GPUSEG_HD int operator()(Int3 p) const {
+    const int axis = (p.y + p.z) % 3;
+    const Int3 step{axis == 0 ? 1 : 0, axis == 1 ? 1 : 0, axis == 2 ? 1 : 0};
+    p = p * Int3{1, kStride, kStride};
+    if (!region[p]) return kNoBin;
+    const auto difference =
+        static_cast<float>(image.clamped(p + step) + image.clamped(p - step) - 2 * image[p]);
+    return min(nearest_int(fabsf(difference) * square(per_length[axis])), kHistogramBins - 1);
+  }
 };
 
 }  // namespace gpuseg

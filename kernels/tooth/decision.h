@@ -5,25 +5,69 @@
 
 namespace gpuseg {
 
+/// Also the network's classes.
 enum ToothLabel : u8 { kOutside = 0, kEnamel = 1, kDentine = 2, kPulp = 3, kFilling = 4 };
 inline constexpr int kToothLabels = 5;
 
-/// For one voxel of the overview: the two labels that its full-resolution voxels may take, and the intensity
-/// threshold between them. Where the darker is pulp, the pulse-coupled neural network (PCNN) chooses, with
-/// the threshold mapped to its neutral stimulus.
-struct Decision {
-  u32 bits = 0;  // one word, so that vectors can store it
+/// Two hard tissues that meet, the darker first.
+enum class Junction : u8 { kDentineEnamel = 0, kDentineFilling = 1, kEnamelFilling = 3 };
 
-  GPUSEG_HD static Decision between(int darker, int brighter, int threshold) {
-    return {static_cast<u32>(clamp(threshold, 0, 0xFFFF) | darker << 16 | brighter << 20)};
+GPUSEG_HD constexpr int darker_of(Junction junction) { return kDentine - (static_cast<int>(junction) >> 1); }
+GPUSEG_HD constexpr int brighter_of(Junction junction) {
+  return kEnamel + (static_cast<int>(junction) & 1) * (kFilling - kEnamel);
+}
+
+/// How to label the scan's voxels within one voxel of the overview. Those below the hard threshold are
+/// outside or pulp. The others are the darker or the brighter tissue of a junction, by a second threshold.
+class Decision {
+ public:
+  /// Thresholds that every intensity passes, and that none does.
+  static constexpr int kAlways = 0;
+  static constexpr int kNever = 0xFFFF;
+
+  /// What the overview's own intensity makes of the voxel.
+  enum Flag : u32 {
+    kHard = 1U << 27,
+    kMayBePulp = 1U << 28,
+    kJoinsPulp = 1U << 29,  // too faint to be pulp, but it may connect a canal
+    kSurelyPulp = 1U << 30,
+    kPulpSide = 1U << 31,  // if it is not hard, it is pulp rather than outside
+  };
+
+  /// All outside.
+  Decision() = default;
+  GPUSEG_HD Decision(int hard_threshold, Junction junction, int junction_threshold, u32 flags = 0)
+      : bits_(packed(hard_threshold) | packed(junction_threshold) << kThresholdBits |
+              static_cast<u32>(junction) << kJunctionShift | flags) {}
+
+  GPUSEG_HD int hard_threshold() const { return unpacked(bits_); }
+  GPUSEG_HD bool has(u32 flags) const { return (bits_ & flags) != 0; }
+  GPUSEG_HD bool holds_pulp() const { return has(kHoldsPulp); }
+  GPUSEG_HD bool is_thin_canal() const { return (~bits_ & (kHard | kMayBePulp)) == 0; }
+  GPUSEG_HD int hard_label(int intensity) const {
+    const auto junction = static_cast<Junction>(bits_ >> kJunctionShift & 3);
+    return intensity >= unpacked(bits_ >> kThresholdBits) ? brighter_of(junction) : darker_of(junction);
   }
-  GPUSEG_HD Decision in_tooth(u32 number) const { return {(bits & 0xFFFFFF) | number << 24}; }
 
-  GPUSEG_HD int threshold() const { return static_cast<int>(bits & 0xFFFF); }
-  GPUSEG_HD int darker() const { return static_cast<int>(bits >> 16 & 15); }
-  GPUSEG_HD int brighter() const { return static_cast<int>(bits >> 20 & 15); }
-  /// The tooth's number, from 1. If it is 0, the voxels are labelled outside whatever the other fields hold.
-  GPUSEG_HD int tooth() const { return static_cast<int>(bits >> 24); }
+  GPUSEG_HD void hold_pulp() { bits_ |= kHoldsPulp; }
+  GPUSEG_HD void set_hard_threshold(int threshold) { bits_ = (bits_ & ~kThresholdMask) | packed(threshold); }
+
+ private:
+  // Thresholds are kept in 12 bits and inverted, so that zeroed memory is all outside.
+  static constexpr int kThresholdBits = 12;
+  static constexpr u32 kThresholdMask = (1U << kThresholdBits) - 1;
+  static constexpr int kJunctionShift = 2 * kThresholdBits;
+  static constexpr u32 kHoldsPulp = 1U << 26;
+
+  GPUSEG_HD static u32 packed(int threshold) {
+    return min(static_cast<u32>(kNever - clamp(threshold, kAlways, kNever) + 8) >> 4, kThresholdMask);
+  }
+  GPUSEG_HD static int unpacked(u32 bits) {
+    const int steps = static_cast<int>(bits & kThresholdMask);
+    return kNever - (steps << 4) - (steps >> 8);
+  }
+
+  u32 bits_ = 0;  // one word, so that vectors can store it
 };
 
 }  // namespace gpuseg

@@ -1,33 +1,38 @@
 // Compiles this folder's functors for the GPU: one line for each functor and the loop that it is used with.
 #include "kernels/core/loops.cuh"
-#include "kernels/tooth/canals.h"
-#include "kernels/tooth/edges.h"
-#include "kernels/tooth/enclosure_ops.h"
-#include "kernels/tooth/finalise.h"
-#include "kernels/tooth/levels_ops.h"
+#include "kernels/core/reduce.cuh"
+#include "kernels/tooth/cells.h"
+#include "kernels/tooth/decide.h"
+#include "kernels/tooth/priors_ops.h"
+#include "kernels/tooth/published.h"
 #include "kernels/tooth/slab.h"
 
 namespace gpuseg {
 
-GPUSEG_FOR_EACH(ClassifyByIntensity);
-GPUSEG_FOR_EACH(InMask<ClassifyByEdgeProfile>);
-GPUSEG_SELECT(InMask<HasLabel>);
-GPUSEG_SELECT(InMask<InDarkTube>);
-GPUSEG_FOR_EACH(InMask<FinaliseDecision>);
-GPUSEG_FOR_EACH(InMask<NumberTooth>);
+GPUSEG_GENERATE(NormaliseCells);
+GPUSEG_SELECT(IsTooth);
+GPUSEG_SELECT(IsHard);
+GPUSEG_GENERATE(CoreTissue);
+GPUSEG_HISTOGRAM(CoreBin);
+GPUSEG_REDUCE(CountCells);
+
+GPUSEG_GENERATE(SumCores);
+GPUSEG_GENERATE(SpreadSums);
+GPUSEG_FOR_EACH(InMask<MakePrior>);
+
+GPUSEG_HISTOGRAM(CurvatureBin);
+GPUSEG_FOR_EACH(InMask<Decide>);
+GPUSEG_SELECT(HasFlag);
+GPUSEG_SELECT(InMask<InDarkSheet>);
+GPUSEG_FOR_EACH(InMask<SettlePulp>);
 GPUSEG_GENERATE(DecideAsPublished);
-GPUSEG_GENERATE(HighByte);
-GPUSEG_GENERATE(ToothNumber);
-GPUSEG_FOR_EACH(ComputeStimulus);
-GPUSEG_FOR_EACH(LabelTeeth);
+GPUSEG_GENERATE(ToByte);
 
-GPUSEG_FOR_EACH(CastRays);
-GPUSEG_FOR_EACH(CountsAtLeast);
-GPUSEG_GENERATE(CountBlockedRays);
-
-GPUSEG_FOR_EACH(SumCells);
-GPUSEG_GENERATE(MeanOfCells);
-GPUSEG_GENERATE(BrightestOfCells);
-GPUSEG_HISTOGRAM(EdgeRatioBin);
+GPUSEG_GENERATE(ExpandDecisions);
+GPUSEG_GENERATE(Hardness);
+GPUSEG_FOR_EACH(LabelByThresholds);
+GPUSEG_FOR_EACH(InMask<ApplyLevelSet>);
+GPUSEG_GENERATE(Stimulus);
+GPUSEG_FOR_EACH(ApplyPulses);
 
 }  // namespace gpuseg

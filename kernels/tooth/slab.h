@@ -1,6 +1,4 @@
-// Applies the overview's decisions to a slab at full resolution. These functors run over a grid that has the
-// overview's columns and the scan's rows and slices, so a decision is loaded once for the voxels along x
-// that share it.
+// Applies the overview's decisions to a slab at full resolution.
 #pragma once
 
 #include "kernels/core/view.h"
@@ -8,72 +6,118 @@
 
 namespace gpuseg {
 
-/// A volume that covers part of the scan, addressed by the scan's own positions.
-template <class T>
-struct Placed {
-  View<T> view;
-  Int3 origin;
+/// Repeats each decision for the scan's voxels along x, so that the loops below load them contiguously.
+struct ExpandDecisions {
+  View<const Decision> decisions;
+  Int3 origin;  // along x in the scan's voxels, and along y and z in the overview's
+  int bin;
 
-  GPUSEG_HD T& operator[](Int3 p) const { return view[p - origin]; }
+  GPUSEG_HD Decision operator()(Int3 p) const {
+    return decisions.row(origin.y + p.y, origin.z + p.z)[(origin.x + p.x) / bin];
+  }
 };
 
-/// The voxels of `box`, which starts on a whole overview voxel along x, as runs that share a decision.
-struct DecisionRuns {
-  Placed<const Decision> decisions;  // in overview voxels
+/// The decisions and the smoothed intensities of a band: a slab and the halo that its level set needs.
+struct Band {
+  View<const Decision> decisions;  // from ExpandDecisions
+  Int3 phase;                      // the band's origin within a voxel of the overview
   Int3 bin;
-  Box box;
+  View<const u16> intensities;
+  Int3 margin;  // of the intensities, before the band's origin
 
-  GPUSEG_HD Int3 grid() const { return ceil_div(box.size(), {bin.x, 1, 1}); }
-  GPUSEG_HD Int3 first(Int3 run) const { return box.low + run * Int3{bin.x, 1, 1}; }
-  GPUSEG_HD int length(Int3 run) const { return min(bin.x, box.high.x - first(run).x); }
-  GPUSEG_HD Decision decision(Int3 run) const {
-    return (&decisions[(box.low + Int3{0, run.y, run.z}) / bin])[run.x];
+  /// A row's voxels, from position `x` of the band.
+  GPUSEG_HD const Decision* decisions_at(Int3 p) const {
+    return &decisions[{p.x, (p.y + phase.y) / bin.y, (p.z + phase.z) / bin.z}];
+  }
+  GPUSEG_HD const u16* intensities_at(Int3 p) const { return &intensities[p + margin]; }
+};
+
+/// The image of the level set: each voxel's share of hard tissue or pulp, which is 128 at the threshold.
+struct Hardness {
+  Band band;
+  int gain;  // in 65,536ths of a level for each intensity unit; at most 2¹⁵
+
+  GPUSEG_HD u8 operator()(Int3 p) const {
+    const Decision decision = band.decisions_at({0, p.y, p.z})[p.x];
+    const int threshold = decision.hard_threshold();
+    const int share = 128 + ((band.intensities_at({0, p.y, p.z})[p.x] - threshold) * gain >> 16);
+    // Arithmetic in place of conditions lets the loop vectorise. Each term outweighs those before it.
+    const int never = (threshold + 1) >> 16;
+    const int always = ((threshold - 1) >> 31 & 1) | int{decision.holds_pulp()};
+    return static_cast<u8>(clamp(share - (never << 16) + (always << 18), 0, 255));
+  }
+};
+
+/// The label by thresholds alone.
+GPUSEG_HD int label_of(Decision decision, int intensity, bool hard) {
+  return hard ? decision.hard_label(intensity) : decision.holds_pulp() ? kPulp : kOutside;
+}
+
+/// Where a part of the band lies in the band and in the slab's labels.
+struct SlabPart {
+  Band band;
+  Int3 in_band;
+  View<u8> labels;
+  Int3 in_labels;
+
+  GPUSEG_HD Decision decision(Int3 p) const { return band.decisions_at(in_band + Int3{0, p.y, p.z})[p.x]; }
+  GPUSEG_HD int intensity(Int3 p) const { return band.intensities_at(in_band + Int3{0, p.y, p.z})[p.x]; }
+  GPUSEG_HD u8& label(Int3 p) const { return (&labels[in_labels + Int3{0, p.y, p.z}])[p.x]; }
+};
+
+struct LabelByThresholds {
+  SlabPart part;
+
+  GPUSEG_HD void operator()(Int3 p) const {
+    const Decision decision = part.decision(p);
+    const int intensity = part.intensity(p);
+    part.label(p) = static_cast<u8>(label_of(decision, intensity, intensity >= decision.hard_threshold()));
+  }
+};
+
+/// Runs over the voxels of the band that the level set moved across the surface. It may overrule a threshold
+/// only as far as noise makes that uncertain, or it would close cracks and wear down thin edges.
+struct ApplyLevelSet {
+  SlabPart part;
+  Int3 size;
+  View<const u8> hardness;
+  int uncertainty;  // in levels of `hardness`
+
+  GPUSEG_HD void operator()(Int3 in_band) const {
+    const Int3 p = in_band - part.in_band;
+    if (!within(p, size) || abs(2 * hardness[in_band] - 255) > 2 * uncertainty) return;
+    part.label(p) = static_cast<u8>(label_of(part.decision(p), part.intensity(p), hardness[in_band] < 128));
   }
 };
 
 /// The stimulus S of the pulse-coupled neural network (PCNN; Wang et al. 2016, Eq. 14), from 0 to 255. Voxels
 /// that cannot be pulp get 255.
-struct ComputeStimulus {
-  DecisionRuns runs;
-  Placed<const u16> intensities;
+struct Stimulus {
+  SlabPart part;
   float neutral;  // the stimulus at a decision's threshold
   float gain;     // stimulus per intensity unit
-  Placed<u8> stimulus;
 
-  GPUSEG_HD void operator()(Int3 run) const {
-    const Decision decision = runs.decision(run);
-    const u16* intensity = &intensities[runs.first(run)];
-    u8* out = &stimulus[runs.first(run)];
-    for (int i = 0, count = runs.length(run); i < count; ++i) {
-      const float level = fmaf(static_cast<float>(intensity[i] - decision.threshold()), gain, neutral);
-      out[i] = static_cast<u8>(decision.darker() == kPulp && decision.tooth() != 0
-                                   ? nearest_int(clamp(level, 0.0F, 255.0F))
-                                   : 255);
-    }
+  GPUSEG_HD u8 operator()(Int3 p) const {
+    const Decision decision = part.decision(p);
+    const int threshold = decision.hard_threshold();
+    const int level = nearest_int(fmaf(static_cast<float>(part.intensity(p) - threshold), gain, neutral));
+    const int stimulus = threshold == Decision::kNever ? 0 : clamp(level, 0, 255);
+    return static_cast<u8>(decision.holds_pulp() && threshold != Decision::kAlways ? stimulus : 255);
   }
 };
 
-/// Gives each voxel its decision's darker or brighter label: by the PCNN's output where the darker is pulp,
-/// and otherwise by the threshold.
-struct LabelTeeth {
-  DecisionRuns runs;
-  Placed<const u16> intensities;
-  Placed<const u8> pulses;  // the PCNN's output Y; null to use the threshold for the pulp too
+/// Places the pulp's wall by the PCNN's output Y. A thin canal keeps its threshold, since the coupling would
+/// narrow it, and more so in slices across it than along it.
+struct ApplyPulses {
+  SlabPart part;
+  View<const u8> pulses;
   int max_pulp_pulse;
-  Placed<u8> labels;
 
-  GPUSEG_HD void operator()(Int3 run) const {
-    const Decision decision = runs.decision(run);
-    if (decision.tooth() == 0) return;
-    const Int3 first = runs.first(run);
-    const u8* pulse = decision.darker() == kPulp && pulses.view.data != nullptr ? &pulses[first] : nullptr;
-    const u16* intensity = &intensities[first];
-    u8* out = &labels[first];
-    for (int i = 0, count = runs.length(run); i < count; ++i) {
-      const bool brighter =
-          pulse != nullptr ? pulse[i] > max_pulp_pulse : intensity[i] > decision.threshold();
-      out[i] = static_cast<u8>(brighter ? decision.brighter() : decision.darker());
-    }
+  GPUSEG_HD void operator()(Int3 p) const {
+    const Decision decision = part.decision(p);
+    const int by_pulse = label_of(decision, part.intensity(p), pulses[p] > max_pulp_pulse);
+    part.label(p) =
+        static_cast<u8>(decision.holds_pulp() && !decision.is_thin_canal() ? by_pulse : part.label(p));
   }
 };
 

@@ -50,6 +50,11 @@ class Result:
     corrected: NDArray[np.float32] | None = field(repr=False)
     """With `probabilities`, the brain without its bias."""
 
+    @property
+    def status(self) -> Literal["ok", "check"]:
+        """`check` if the scan or its labels are implausible; the warnings say what to look at."""
+        return "check" if self.measurements["status"] == "check" else "ok"
+
     def to_nibabel(self) -> "Nifti1Image":
         """The labels as an image that lies on the scan."""
         from nibabel.nifti1 import Nifti1Image
@@ -86,7 +91,7 @@ def tooth(
     *,
     method: Method = DEFAULT_METHOD,
     levels: Numbers | None = None,
-    without: Literal["gfrls", "pcnn"] | None = None,
+    without: Literal["gfrls", "pcnn", "refinement"] | None = None,
     paper: Paper | None = None,
     progress: Progress = None,
     device: str = DEFAULT_DEVICE,

@@ -69,7 +69,7 @@ def tooth_settings(
     spacing: Spacing = None,
     method: Method = DEFAULT_METHOD,
     levels: Numbers | None = None,
-    without: Literal["gfrls", "pcnn"] | None = None,
+    without: Literal["gfrls", "pcnn", "refinement"] | None = None,
     paper: Paper | None = None,
 ) -> _core.ToothSettings:
     return filled(

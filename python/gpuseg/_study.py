@@ -111,7 +111,8 @@ def study(
     `options` are those of `gpuseg.tooth` or `gpuseg.brain`, with paths for a mask and a model.
     `shard` is (I, N). It takes all the GPUs that `device` names.
 
-    Returns each scan's `input`, `name` and `status`, by name. Raises `ScansFailed` if any failed.
+    Returns each scan's `input`, `name` and `status`, by name, and under `check` the reasons for any that
+    should be looked at. Raises `ScansFailed` if any failed.
     """
     whole = Study.checked(job, scans, out, force, formats, raw, options)
     return concluded(whole.label(*shard, CallOptions(device, threads, progress), all_gpus=True))

@@ -46,7 +46,8 @@ def run(
     uses the first GPU that it sees, or else its threads. The study is cut into `shards` tasks, by default 8
     for each worker and at least 32. If a worker dies, another finishes its task.
 
-    Returns each scan's `input`, `name` and `status`, by name. Raises `ScansFailed` if any failed.
+    Returns each scan's `input`, `name` and `status`, by name, and under `check` the reasons for any that
+    should be looked at. Raises `ScansFailed` if any failed.
     """
     from distributed import wait
 

@@ -1,8 +1,8 @@
 // Ranges, binning, smoothing, histograms and estimates from intensities.
 #include "kernels/brain/bias.h"
+#include "kernels/image/blur.h"
 #include "kernels/image/mask.h"
 #include "kernels/image/resample.h"
-#include "kernels/tooth/levels.h"
 #include "tests/support/testing.h"
 
 namespace gpuseg::test {
@@ -48,11 +48,15 @@ TEST_ON_BOTH("binning averages the voxels that hold data") {
       make_grid<i16>({5, 2, 3}, [](Int3 p) { return p.x == 4 ? -1 : p.x + 10 * p.y + 100 * p.z; });
   const Volume<i16> there = upload(executor, scan);
   Volume<float> binned(executor, {3, 1, 2});
-  bin_values(executor, {there.data(), there.size(), {VoxelType::kI16, 2, 1}, -1}, all_axes(2), binned.view());
+  bin_values(executor, {there.data(), there.size(), {VoxelType::kI16, 2, 1}, -1}, {}, all_axes(2),
+             binned.view());
   const std::vector<float> means = binned.download();
   CHECK(means[0] == 2 * 55.5F + 1);
   CHECK(std::isnan(means[2]));
   CHECK(means[4] == 2 * 207.5F + 1);
+  Volume<float> part(executor, 1);
+  bin_values(executor, {there.data(), there.size(), {VoxelType::kI16}}, {1, 1, 1}, all_axes(2), part.view());
+  CHECK(part.download()[0] == 161.5F);
 }
 
 TEST_ON_BOTH("greys are clamped, keep 0 for no data, and repeat beyond the grid") {
@@ -91,19 +95,11 @@ TEST_ON_BOTH("noise and blur are measured") {
   CHECK(edge_blur(smooth(cube, all_axes(1.5F)), 10000) == doctest::Approx(1.5).epsilon(0.1));
 }
 
-TEST_ON_BOTH("a level map follows its samples, and is the usual grey far from them") {
-  const Int3 size{64, 8, 8};
-  const auto intensities =
-      upload(executor, make_grid<u16>(size, [](Int3 p) { return p.x < 8 ? 20000 : 9000; }));
-  const Mask samples = box_mask(executor, size, {{}, {16, 8, 8}});
-  const std::vector<int> brightest = brightest_level_map(intensities, samples, 2, 5000, 100).cells.download();
-  CHECK(brightest[2] == doctest::Approx(20000).epsilon(0.001));
-  CHECK(brightest[4] == doctest::Approx(9000).epsilon(0.001));
-  CHECK(brightest[15] == 5000);
-  const std::vector<int> means = mean_level_map(intensities, samples, 2, 15000).cells.download();
-  CHECK(means[0] > 17000);
-  CHECK(means[4] < 11000);
-  CHECK(means[15] == doctest::Approx(15000).epsilon(0.02));
+TEST_ON_BOTH("averaging weighs each voxel by its overlap, and leaves out those without data") {
+  const auto line = Volume<u16>::upload(executor, std::vector<u16>{100, 200, 400, 0, 0, 900, 1000});
+  CHECK(average_onto(line, {{2.5F, 1, 1}}, {4, 1, 1}).download() == std::vector<u16>{200, 0, 950, 0});
+  CHECK(average_onto(line, {{0.5F, 1, 1}, {0.5F, 0, 0}}, {3, 1, 1}).download() ==
+        std::vector<u16>{125, 175, 250});
 }
 
 TEST_ON_BOTH("resampling keeps a ramp in place") {

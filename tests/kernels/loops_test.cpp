@@ -8,7 +8,6 @@
 #include "kernels/image/mask.h"
 #include "kernels/image/smooth.h"
 #include "kernels/pcnn/pcnn.h"
-#include "kernels/tooth/enclosure.h"
 #include "tests/support/testing.h"
 
 namespace gpuseg::test {
@@ -42,7 +41,6 @@ TEST_ON_BOTH("an empty grid gives empty results") {
     const Mask mask = bytes_at_least(bytes, 1) | flat_voxels(intensities, 1) |
                       crop(~Mask::none(executor, all_axes(3)), Box::whole(size)).clone();
     CHECK(measure(fill_holes(closing(mask, 2))).voxels == 0);
-    CHECK(measure(Enclosure(mask).at_least(3)).box.empty());
     CHECK(Components(mask.clone()).list().empty());
     CHECK(IntensityHistogram(intensities, mask).total() == 0);
     CHECK(gfrls(bytes, mask.clone(), default_gfrls()).converged);
@@ -69,7 +67,7 @@ TEST_ON_BOTH("every stored type gives its range, its data, its corners and its m
         CHECK(to_intensities(executor, scan, Box::whole(size), range).download(0, 2) ==
               std::vector<u16>{1, kMaxIntensity});
         Volume<float> means(executor, size / all_axes(2));
-        bin_values(executor, scan, all_axes(2), means.view());
+        bin_values(executor, scan, {}, all_axes(2), means.view());
         CHECK(means.download(0, 2) == std::vector<float>{125, 25});
       });
     }

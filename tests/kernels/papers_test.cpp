@@ -4,6 +4,7 @@
 #include "kernels/core/exact_math.h"
 #include "kernels/entropy/entropy.h"
 #include "kernels/gfrls/gfrls.h"
+#include "kernels/image/mask.h"
 #include "kernels/pcnn/pcnn.h"
 #include "tests/support/testing.h"
 
@@ -33,6 +34,27 @@ TEST_ON_BOTH("GFRLS equals the reference") {
     INFO(size);
     check_level_set(executor, noisy_ball(size, 25), inset_cuboid(size), {25, 1, 40});
   }
+}
+
+TEST_ON_BOTH("normalised GFRLS removes noise, and its result depends only on what lies within its reach") {
+  const Int3 size{50, 40, 44};
+  Random random(4);
+  const Bytes image = make_grid<u8>(size, [&](Int3 p) {
+    return std::clamp((radius_in(size, p) < 0.7F ? 190 : 65) + 45 * random.normal(), 0.0F, 255.0F);
+  });
+  const std::vector<u8> ball = make_grid<u8>(size, [&](Int3 p) { return radius_in(size, p) < 0.7F; }).values;
+  constexpr GfrlsParameters kParameters{3, 1, 2};
+  const auto evolved = [&](int slices) {
+    const auto part = Volume<u8>::upload(executor, image.values, {size.x, size.y, slices});
+    return download(gfrls_normalised(part, bytes_at_least(part, 128), kParameters));
+  };
+  std::vector<u8> whole = evolved(size.z);
+  CHECK(count_differences(whole, ball) <
+        count_differences(download(bytes_at_least(upload(executor, image), 128)), ball) / 5);
+  std::vector<u8> slab = evolved(20 + gfrls_reach(kParameters));
+  whole.resize(20 * slice_area(size));
+  slab.resize(whole.size());
+  CHECK(count_differences(slab, whole) == 0);
 }
 
 TEST_ON_BOTH("GFRLS equals the reference while the means drift and wake a resting front") {

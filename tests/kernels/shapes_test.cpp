@@ -3,7 +3,6 @@
 
 #include "kernels/image/components.h"
 #include "kernels/image/mask.h"
-#include "kernels/tooth/enclosure.h"
 #include "tests/support/testing.h"
 
 namespace gpuseg::test {
@@ -91,21 +90,20 @@ TEST_ON_BOTH("a component has its box, and holes are filled") {
   REQUIRE(components.list().size() == 1);
   CHECK(components.list()[0].box.low == outer.low);
   CHECK(components.list()[0].box.high == outer.high);
+  CHECK(measure(components.keep([](std::size_t i) { return i == 0; })).voxels == measure(shell).voxels);
   CHECK(measure(fill_holes(shell)).voxels == voxel_count(outer.size()));
 }
 
-TEST_ON_BOTH("enclosure equals rays cast one by one") {
-  for (const Int3 size : kAwkwardSizes) {
-    INFO(size);
-    const Bytes walls = random_mask(size, 0.08F, 6);
-    const Bytes blocked = reference::blocked_directions(walls);
-    const Enclosure enclosure(upload_mask(executor, walls));
-    for (const int least : {1, 2, 7, 16, 21, 25}) {
-      CHECK(count_differences(download(enclosure.at_least(least)), make_grid<u8>(size, [&](Int3 p) {
-                                                                     return blocked(p.x, p.y, p.z) >= least;
-                                                                   }).values) == 0);
-    }
-  }
+TEST_ON_BOTH("each slice's box bounds its voxels") {
+  const Int3 size{70, 9, 4};
+  const Mask mask =
+      box_mask(executor, size, {{30, 2, 1}, {34, 3, 3}}) ^ box_mask(executor, size, {{32, 2, 2}, {67, 8, 3}});
+  const std::vector<Box> boxes = slice_boxes(mask);
+  REQUIRE(boxes.size() == 4);
+  CHECK((boxes[0].empty() && boxes[3].empty()));
+  CHECK((boxes[1].low == Int3{30, 2, 1} && boxes[1].high == Int3{34, 3, 2}));
+  CHECK((boxes[2].low == Int3{30, 2, 2} && boxes[2].high == Int3{67, 8, 3}));
+  CHECK(measure(mask).voxels == 4 + 2 + 35 * 6 - 2);
 }
 
 }  // namespace gpuseg::test

@@ -72,8 +72,6 @@ std::array<Grid<double>, 3> spatial_entropy(const Bytes& image, std::array<doubl
 std::vector<double> perceptron(const std::vector<std::vector<std::vector<double>>>& layers,
                                std::vector<double> inputs);
 
-/// For each voxel outside the walls, the number of the 26 lattice rays from it that meet one.
-Bytes blocked_directions(const Bytes& walls);
 /// 6-connected components, numbered from 1 in the order of their first voxels.
 Grid<int> components(const Bytes& mask);
 /// Steps to 6 and to 18 neighbours, in turn.

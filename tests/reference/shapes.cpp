@@ -14,19 +14,6 @@ void each_step(int axes, const Visit& visit) {
 
 }  // namespace
 
-Bytes blocked_directions(const Bytes& walls) {
-  auto out = Bytes::like(walls);
-  each_step(3, [&](int dx, int dy, int dz) {
-    walls.each([&](int x, int y, int z) {
-      int t = 0;
-      while (walls.has(x + t * dx, y + t * dy, z + t * dz) && walls(x + t * dx, y + t * dy, z + t * dz) == 0)
-        ++t;
-      if (t > 0 && walls.has(x + t * dx, y + t * dy, z + t * dz)) ++out(x, y, z);
-    });
-  });
-  return out;
-}
-
 Grid<int> components(const Bytes& mask) {
   auto out = Grid<int>::like(mask);
   int count = 0;

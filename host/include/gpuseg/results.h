@@ -131,6 +131,8 @@ struct Record {
   std::string version = {};
   std::string device = {};                                   // that made the labels
   std::vector<std::pair<std::string, double>> seconds = {};  // of each stage
+  /// The status `check`: the scan or its labels are implausible, and `warnings` says what to look at.
+  bool needs_check = false;
 };
 
 struct Labelling {
@@ -154,6 +156,7 @@ struct Outcome {
   std::vector<TissueVolume> tissues = {};
   std::size_t teeth = 0;
   std::vector<std::string> warnings = {};
+  bool needs_check = false;  // as in its Record
 };
 
 /// How well one label agrees with the truth. A ratio whose denominator is 0 is NaN, as are the distances if

@@ -60,7 +60,8 @@ struct ToothSettings {
   std::optional<Spacing> spacing_mm = {};  // in place of the scan's own; from a nanometre to a metre
   std::string method = "default";          // or paper
   std::vector<double> levels = {};  // background, pulp, dentine[, enamel[, filling]]; empty to estimate them
-  std::string without = {};         // gfrls or pcnn: a plain threshold takes that step's place
+  /// gfrls or pcnn: a plain threshold takes that step's place. refinement: the network's labels alone.
+  std::string without = {};
   std::optional<PaperSettings> paper = {};  // only with the method paper
 };
 

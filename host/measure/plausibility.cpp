@@ -1,0 +1,61 @@
+#include "host/measure/plausibility.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "kernels/tooth/decision.h"
+
+namespace gpuseg {
+namespace {
+
+constexpr struct {
+  double min_length_mm = 3, max_length_mm = 45;  // a root's tip; half as long again as a long canine
+  double min_cavity = 0.002;                     // of the volume; an old tooth's pulp has about 0.01
+  double max_pulp = 0.35;
+  double max_enamel = 0.6;
+  double max_canalless = 0.5;  // of the sections of the roots
+} kTooth;
+
+std::int64_t voxels_of(const std::vector<TissueVolume>& tissues, int label) {
+  const auto tissue = std::ranges::find(tissues, label, &TissueVolume::label);
+  return tissue != tissues.end() ? tissue->voxels : 0;
+}
+
+std::optional<std::string> doubt_about(const Tooth& tooth) {
+  double total = 0;
+  for (const TissueVolume& tissue : tooth.tissues) total += static_cast<double>(tissue.voxels);
+  const auto share = [&](int label) { return static_cast<double>(voxels_of(tooth.tissues, label)) / total; };
+  if (const Measure length = tooth.measures.length_mm;
+      length && (length < kTooth.min_length_mm || length > kTooth.max_length_mm))
+    return fmt::format(
+        "is {:.3g} mm long, which no human tooth is; check the voxel size and its unit, and give --spacing "
+        "if it is wrong",
+        *length);
+  if (share(kPulp) + share(kFilling) < kTooth.min_cavity)
+    return "has no pulp cavity; check that it is a tooth, and look for its canals";
+  if (share(kPulp) > kTooth.max_pulp || share(kEnamel) > kTooth.max_enamel)
+    return fmt::format("is {:.0f}% enamel and {:.0f}% pulp, which is unusual; look at its labels",
+                       100 * share(kEnamel), 100 * share(kPulp));
+  const auto canalless = std::ranges::count_if(
+      tooth.sections, [](const RootSection& section) { return section.canals.empty(); });
+  if (share(kFilling) < kTooth.min_cavity &&
+      static_cast<double>(canalless) > kTooth.max_canalless * static_cast<double>(tooth.sections.size()))
+    return "has no canal along most of its roots; look whether they are calcified or were missed";
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<std::string> doubts_about_teeth(const Measurements& measurements) {
+  std::vector<std::string> doubts;
+  for (int number = 1; const Tooth& tooth : measurements.teeth) {
+    if (const auto doubt = doubt_about(tooth))
+      doubts.push_back((measurements.teeth.size() > 1 ? fmt::format("tooth {} ", number) : "the tooth ") +
+                       *doubt);
+    ++number;
+  }
+  return doubts;
+}
+
+}  // namespace gpuseg

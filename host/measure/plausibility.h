@@ -1,0 +1,11 @@
+// Whether measurements fit what is known of anatomy.
+#pragma once
+
+#include "gpuseg/results.h"
+
+namespace gpuseg {
+
+/// A reason for each way in which the teeth are implausible. Each says what to look at.
+std::vector<std::string> doubts_about_teeth(const Measurements& measurements);
+
+}  // namespace gpuseg

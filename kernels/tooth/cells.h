@@ -1,0 +1,114 @@
+// Functors on the network's grid, whose voxels are called cells: its input, the mask of the teeth, the
+// tissues' cores, and the totals by which a result is judged.
+#pragma once
+
+#include "kernels/core/loops.h"
+#include "kernels/nn/probabilities.h"
+#include "kernels/tooth/decision.h"
+
+namespace gpuseg {
+
+/// Air becomes 0 and dentine 1. Cells without data count as air.
+struct NormaliseCells {
+  View<const u16> intensities;
+  float air, gain;
+
+  GPUSEG_HD float operator()(Int3 p) const {
+    return (static_cast<float>(intensities[p]) - air) * gain * static_cast<float>(intensities[p] != 0);
+  }
+};
+
+struct IsTooth {
+  View<const nn::Probabilities> probabilities;
+
+  GPUSEG_HD bool operator()(Int3 p) const { return probabilities[p].of[kOutside] < 128; }
+};
+
+struct IsHard {
+  View<const nn::Probabilities> probabilities;
+
+  GPUSEG_HD bool operator()(Int3 p) const {
+    return probabilities[p].of[kOutside] + probabilities[p].of[kPulp] < 128;
+  }
+};
+
+/// The tissue that is likelier than all others together, or kToothLabels.
+GPUSEG_HD int majority_tissue(nn::Probabilities cell) {
+  int tissue = kToothLabels;
+  GPUSEG_UNROLL
+  for (int k = 0; k < kToothLabels; ++k) tissue = cell.of[k] >= 128 ? k : tissue;
+  return tissue;
+}
+
+/// A cell's tissue if it is in that tissue's core, where blur has not mixed it with another; or else
+/// kToothLabels. A root filling may be too thin to have a core, so its brightest cells count too.
+struct CoreTissue {
+  View<const nn::Probabilities> probabilities;
+  View<const u16> intensities;
+
+  GPUSEG_HD u8 operator()(Int3 p) const {
+    const int tissue = majority_tissue(probabilities[p]);
+    if (tissue == kToothLabels || intensities[p] == 0) return kToothLabels;
+    int alike = 0;
+    int darker = 0;
+    GPUSEG_UNROLL
+    for (int face = 0; face < 6; ++face) {
+      Int3 q = p;
+      q[face / 2] += face % 2 * 2 - 1;
+      alike += probabilities.clamped(q).of[tissue] >= 128 ? 1 : 0;
+      darker += tissue == kFilling && intensities.clamped(q) <= intensities[p] ? 1 : 0;
+    }
+    return static_cast<u8>(alike == 6 || darker >= 5 ? tissue : kToothLabels);
+  }
+};
+
+/// One histogram holds the intensities of all five cores, side by side.
+struct CoreBin {
+  static constexpr int kBinsPerTissue = kHistogramBins / kToothLabels;
+  static constexpr int kBinWidth = 0xFFFF / kBinsPerTissue;
+  View<const u8> cores;
+  View<const u16> intensities;
+
+  GPUSEG_HD int operator()(Int3 p) const {
+    const int bin = min(intensities[p] / kBinWidth, kBinsPerTissue - 1);
+    return cores[p] < kToothLabels ? cores[p] * kBinsPerTissue + bin : kNoBin;
+  }
+};
+
+/// Counts of the teeth's cells.
+struct CellCounts {
+  int cells = 0;
+  int unsure = 0;     // no tissue is much likelier than the rest
+  int ambiguous = 0;  // could be enamel, and could be a filling
+  int dentine = 0;
+  int misfits = 0;  // in dentine's core, but far from its intensity
+
+  GPUSEG_HD void merge(const CellCounts& other) {
+    cells += other.cells, unsure += other.unsure;
+    ambiguous += other.ambiguous, dentine += other.dentine, misfits += other.misfits;
+  }
+};
+
+struct CountCells {
+  using Result = CellCounts;
+  static constexpr int kSure = 170;
+  static constexpr int kPossible = 50;
+  MaskView teeth;
+  View<const nn::Probabilities> probabilities;
+  View<const u8> cores;
+  View<const u16> intensities;
+  int dentine, tolerance;
+
+  GPUSEG_HD void operator()(Int3 p, Result& counts) const {
+    if (!teeth[p]) return;
+    const nn::Probabilities cell = probabilities[p];
+    int likeliest = 0;
+    GPUSEG_UNROLL
+    for (int k = 0; k < kToothLabels; ++k) likeliest = max<int>(likeliest, cell.of[k]);
+    const bool in_dentine = cores[p] == kDentine;
+    counts.merge({1, likeliest < kSure, min(cell.of[kEnamel], cell.of[kFilling]) >= kPossible, in_dentine,
+                  in_dentine && abs(intensities[p] - dentine) > tolerance});
+  }
+};
+
+}  // namespace gpuseg

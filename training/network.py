@@ -1,0 +1,134 @@
+"""The U-Net, with its integer arithmetic simulated, and the model file that kernels/nn reads."""
+
+import struct
+from collections.abc import Sequence
+from enum import IntEnum
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+MAX_LEVEL = 127  # of activations and weights
+LEVELS_PER_UNIT = 16  # of activations
+LOGITS_PER_UNIT = 2
+INPUT_GAIN = 0.25  # the input's ramps use every level, and so are larger than other activations
+CELL_VOXELS = 8  # the network works on cells of 2×2×2 voxels
+
+
+class Kind(IntEnum):
+    POINTWISE = 0
+    CONVOLUTION = 1
+    DOWN = 2
+    UP = 3
+
+
+def to_cells(volumes: Tensor) -> Tensor:
+    """Space to depth: [scan, channel, z, y, x] to [scan, z, y, x, voxel of the cell, channel]."""
+    n, channels, depth, height, width = volumes.shape
+    split = volumes.reshape(n, channels, depth // 2, 2, height // 2, 2, width // 2, 2)
+    return split.permute(0, 2, 4, 6, 3, 5, 7, 1).flatten(4, 6)
+
+
+def straight_through(value: Tensor, forward: Tensor) -> Tensor:
+    """`forward`, with the gradient of `value`."""
+    return value + (forward - value).detach()
+
+
+class Layer(nn.Module):
+    """Reads tensor `source`, adds tensor `skip`, and clamps. Tensor 0 is the input; layer i makes i + 1."""
+
+    def __init__(self, kind: Kind, inputs: int, outputs: int, source: int, skip: int | None) -> None:
+        super().__init__()
+        self.kind, self.source, self.skip = kind, source, skip
+        self.gain = INPUT_GAIN if source == 0 else 1.0
+        side = {Kind.CONVOLUTION: 3, Kind.DOWN: 2}.get(kind, 1)
+        deviation = (inputs * side**3) ** -0.5 * (1.0 if skip is None else 0.4)
+        self.weight = nn.Parameter(deviation * torch.randn(outputs, inputs, side, side, side))
+        self.bias = nn.Parameter(torch.full((outputs,), 0.1 if skip is None else 0.0))
+
+    def integer_weights(self) -> tuple[Tensor, Tensor]:
+        """The weights' levels, and each output channel's step."""
+        step = self.weight.detach().abs().amax((1, 2, 3, 4), keepdim=True) / MAX_LEVEL
+        return (self.weight.detach() / step).round(), step
+
+    def forward(self, tensors: Sequence[Tensor], quantised: bool) -> Tensor:
+        """The output before it is clamped."""
+        weight = (
+            straight_through(self.weight, torch.mul(*self.integer_weights())) if quantised else self.weight
+        )
+        stride, padding = 1 + (self.kind == Kind.DOWN), int(self.kind == Kind.CONVOLUTION)
+        out = functional.conv3d(tensors[self.source], weight * self.gain, self.bias, stride, padding)
+        if self.skip is None:
+            return out
+        skip = tensors[self.skip]
+        if self.kind != Kind.UP:
+            return out + skip
+        # Nearest-neighbour upsampling by broadcasting, which keeps the channels last in memory.
+        coarse = out.permute(0, 2, 3, 4, 1)
+        n, depth, height, width, channels = coarse.shape
+        fine = skip.permute(0, 2, 3, 4, 1).reshape(n, depth, 2, height, 2, width, 2, channels)
+        total = fine + coarse[:, :, None, :, None, :, None]
+        return total.reshape(n, 2 * depth, 2 * height, 2 * width, channels).permute(0, 4, 1, 2, 3)
+
+    def to_bytes(self) -> bytes:
+        levels, step = self.integer_weights()
+        outputs, inputs = levels.shape[:2]
+        header = struct.pack(
+            "<5i", self.kind, self.source, -1 if self.skip is None else self.skip, inputs, outputs
+        )
+        arrays = (
+            step * self.gain,
+            self.bias.detach() * LEVELS_PER_UNIT,
+            levels.permute(0, 2, 3, 4, 1).char(),
+        )
+        return header + b"".join(array.cpu().numpy().tobytes() for array in arrays)
+
+
+class UNet(nn.Module):
+    """A residual U-Net on four scales. Its input is four linear ramps of the intensity, between `knots`."""
+
+    def __init__(self, classes: int, knots: Sequence[float]) -> None:
+        super().__init__()
+        self.classes = classes
+        self.register_buffer("knots", torch.tensor(knots, dtype=torch.float32))
+        self.layers = nn.ModuleList()
+        widths = [CELL_VOXELS * (len(knots) - 1)]
+
+        def add(kind: Kind, outputs: int, skip: int | None = None) -> int:
+            self.layers.append(Layer(kind, widths[-1], outputs, len(widths) - 1, skip))
+            widths.append(outputs)
+            return len(widths) - 1
+
+        def add_residual() -> int:
+            return add(Kind.CONVOLUTION, widths[-1], len(widths) - 1)
+
+        skips = [add(Kind.CONVOLUTION, 32)]
+        for _ in range(3):
+            add(Kind.DOWN, 64)
+            skips.append(add_residual())
+        add_residual()
+        for skip in reversed(skips[:-1]):
+            add(Kind.UP, widths[skip], skip)
+            add_residual()
+        add(Kind.POINTWISE, -(-CELL_VOXELS * classes // 16) * 16)
+        nn.init.constant_(self.layers[-1].bias, MAX_LEVEL / LEVELS_PER_UNIT / 2)
+
+    def forward(self, images: Tensor, quantised: bool) -> Tensor:
+        """The logits of images [scan, z, y, x], laid out as `to_cells` does."""
+        top = MAX_LEVEL / LEVELS_PER_UNIT
+        ramps = ((to_cells(images[:, None]) - self.knots[:-1]) / self.knots.diff()).clamp(0, 1)
+        tensors = [((ramps * MAX_LEVEL).round() / LEVELS_PER_UNIT).flatten(4).permute(0, 4, 1, 2, 3)]
+        for layer in self.layers:
+            out = layer(tensors, quantised)
+            # A clamped logit keeps its gradient, or a class that is ruled out could never return.
+            last = layer is self.layers[-1]
+            out = straight_through(out, out.clamp(0, top)) if last else functional.hardtanh(out, 0, top)
+            if quantised:
+                out.data.mul_(LEVELS_PER_UNIT).round_().div_(LEVELS_PER_UNIT)
+            tensors.append(out)
+        logits = tensors[-1].permute(0, 2, 3, 4, 1)[..., : CELL_VOXELS * self.classes] * LOGITS_PER_UNIT
+        return logits.unflatten(4, (CELL_VOXELS, self.classes))
+
+    def to_bytes(self) -> bytes:
+        header = struct.pack("<4s2i5fi", b"GSNN", 1, self.classes, *self.knots.tolist(), len(self.layers))
+        return header + b"".join(layer.to_bytes() for layer in self.layers)

@@ -1,0 +1,14 @@
+"""The tooth network's synthetic scans. No real scan or shape is used."""
+
+from training.job import Job
+from training.tooth.scanner import scans
+from training.tooth.treatment import specimen
+
+JOB = Job(
+    classes=("outside", "enamel", "dentine", "pulp", "filling"),
+    knots=(-0.2, 0.5, 1.0, 1.5, 4.0),
+    steps=11_000,
+    steps_per_anatomy=3,
+    anatomy=specimen,
+    scans=scans,
+)

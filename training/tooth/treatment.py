@@ -1,0 +1,126 @@
+"""What dentists, decay and laboratories do to a tooth. Lengths are in mm."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from training.draw import Draw, Field, norm, oval, ramp, smooth_intersection
+from training.tooth.anatomy import COARSE, FINE, GRID, Tooth, X, Y, Z, draw_tooth, inside
+
+
+class Treatment:
+    """`kept` and `filling` are shares of a voxel."""
+
+    def __init__(self, draw: Draw, tooth: Tooth) -> None:
+        self.draw, self.tooth, self.form = draw, tooth, tooth.form
+        self.kept, self.filling = inside(tooth.surface), np.zeros(GRID, np.float32)
+        self.rough = draw.uniform(0.05, 0.4) * draw.field(COARSE, GRID) + draw.uniform(0, 0.15) * draw.field(
+            FINE, GRID
+        )
+
+    def bore(self, x: float, y: float, a: float, b: float, bottom: float) -> Field:
+        return inside(smooth_intersection(oval(X - x, Y - y, a, b), bottom - Z, 1.0) + self.rough)
+
+    def ball(self, lowest: float, highest: float) -> Field:
+        u = self.draw.uniform
+        angle, out = u(0, math.tau), u(0.3, 1.3)
+        x, y = X - math.cos(angle) * out * self.form.a, Y - math.sin(angle) * out * self.form.b
+        return inside(norm(x, y, (Z - u(lowest, highest)) * u(0.6, 1.2)) - u(1, 3.3) + self.rough)
+
+    def fill(self, shape: Field) -> None:
+        self.filling = np.maximum(self.filling, shape)
+
+    def add_overhang(self) -> None:
+        """A restoration seldom ends flush with the tooth."""
+        excess = self.draw.uniform(0, 0.7) * self.draw.chance(0.6) + self.rough
+        self.kept = np.maximum(self.kept, self.filling * inside(self.tooth.surface - excess))
+
+    def restore(self) -> None:
+        u, normal, form, surface = self.draw.uniform, self.draw.normal, self.form, self.tooth.surface
+        kind = self.draw.index(0.58, 0.07, 0.11, 0.21, 0.03)
+        if kind == 1:  # in a fissure
+            self.fill(self.bore(normal(1), normal(1), u(0.6, 2), u(0.6, 2), form.height - u(2.5, 5)))
+        elif kind == 2:  # at the neck
+            self.fill(self.ball(-2.5, 2.5) * inside(-surface - u(0.8, 3)))
+        elif kind == 3:  # occlusal or proximal
+            for _ in range(self.draw.integer(1, 3)):
+                proximal = self.draw.chance(0.5)
+                x = form.a * (u(-1.1, 1.1) if proximal else normal(0.15))
+                bottom = u(0 if proximal else self.tooth.roof, form.height - 2.5)
+                self.fill(self.bore(x, normal(0.7), form.a * u(0.2, 1.3), form.b * u(0.25, 1.1), bottom))
+        elif kind == 4:  # a crown
+            self.fill(inside(-surface - u(0.5, 2)) * inside(u(-0.5, 1) - Z))
+
+    def treat_roots(self) -> None:
+        draw, u, tooth = self.draw, self.draw.uniform, self.tooth
+        root_filled = draw.chance(0.16)
+        if root_filled:
+            voids = inside(draw.field(FINE * u(1, 2), GRID) - u(0.8, 3))
+            self.fill(
+                ramp(2 * tooth.pulp) * inside(u(-22, -7) - Z) * inside(Z - u(tooth.floor - 1.5, 4)) * voids
+            )
+            if draw.chance(0.25):  # a post
+                root, lean = self.form.roots[-1], ramp(-Z / 5)
+                shaft = norm(X - root.x * self.form.a * lean, Y - root.y * self.form.b * lean) - u(0.45, 0.9)
+                self.fill(inside(shaft) * inside(u(-9, -4) - Z) * inside(Z - u(1, 6)))
+        if draw.chance(0.45 if root_filled else 0.06):  # an access cavity, filled or open
+            a, b = self.form.a * u(0.3, 0.6), self.form.b * u(0.3, 0.6)
+            access = self.bore(draw.normal(0.3), draw.normal(0.3), a, b, tooth.roof - 0.5)
+            if draw.chance(0.65):
+                self.fill(access)
+            else:
+                self.kept *= 1 - access * (1 - tooth.pulp)
+
+    def damage(self) -> None:
+        draw, u, normal, tooth = self.draw, self.draw.uniform, self.draw.normal, self.tooth
+        if draw.chance(0.22):  # the crown is cut or broken off
+            level = u(max(tooth.floor, -3) - 3 * draw.chance(0.15), max(tooth.roof, 0) + 1)
+            self.kept *= inside(Z - level + normal(0.2) * X + normal(0.2) * Y + u(0, 2) * self.rough)
+        elif draw.chance(0.14):  # a slanting break
+            self.kept *= inside(Z - u(2, 6) + normal(0.7) * X + normal(0.7) * Y + 2 * self.rough)
+        if draw.chance(0.17):  # caries, often under intact enamel
+            spared = (1 - tooth.pulp) * (1 - self.filling) * (1 - tooth.enamel * draw.chance(0.4))
+            self.kept *= 1 - self.ball(-1, self.form.height) * spared
+        if draw.chance(0.06):  # a broken apex
+            self.kept *= inside(u(-12, -7) - Z + normal(0.4) * X + self.rough)
+        if draw.chance(0.16):  # a crack, which is not pulp
+            angle = u(0, math.pi)
+            across = math.cos(angle) * X + math.sin(angle) * Y + normal(0.3) * Z + normal(1) + self.rough
+            opening = ramp(inside(np.abs(across) - u(0.05, 0.18)) * ramp((Z * normal(1) + u(0, 8)) / 4))
+            self.kept *= 1 - u(0.4, 1) * opening * (1 - tooth.pulp)
+
+
+def enclosed_by(hard: Field) -> Field:
+    """What a ball of 5.6 mm cannot reach from outside. The pulp ends there, at an apex or an open chamber."""
+    radius, margin = 14, 15  # in blocks of two voxels
+    blocks = ndimage.maximum_filter(hard, 2, origin=-1)[::2, ::2, ::2] > 0.6
+    reached = ndimage.distance_transform_edt(~np.pad(blocks, margin)) > radius
+    depth = (
+        ndimage.distance_transform_edt(~reached)[(slice(margin, -margin),) * 3].astype(np.float32) - radius
+    )
+    fine = ndimage.uniform_filter(depth.repeat(2, 0).repeat(2, 1).repeat(2, 2)[: GRID[0]], 3)
+    return ramp(2 * fine - 0.7)
+
+
+def specimen(rng: np.random.Generator) -> NDArray[np.uint8]:
+    """The shares of enamel, dentine, pulp and filling [tissue, z, y, x], from 0 to 255, centred along z."""
+    draw = Draw(rng)
+    tooth = draw_tooth(draw)
+    treatment = Treatment(draw, tooth)
+    treatment.restore()
+    treatment.add_overhang()
+    treatment.treat_roots()
+    treatment.damage()
+    own = treatment.kept * (1 - treatment.filling)
+    dentine = ramp(1 - tooth.enamel - tooth.pulp)
+    shares = np.stack(
+        [own * tooth.enamel, own * dentine, own * tooth.pulp, treatment.kept * treatment.filling]
+    )
+    shares[2] *= enclosed_by(treatment.kept - shares[2])
+    slices = np.flatnonzero(treatment.kept.any((1, 2)))
+    if slices.size < 20:
+        return specimen(rng)
+    stored: NDArray[np.uint8] = (255 * shares + 0.5).astype(np.uint8)
+    return np.roll(stored, int(GRID[0] - slices[0] - slices[-1]) // 2, axis=1)
