@@ -80,6 +80,7 @@ Output reference_brain(const Phantom& brain, const phantom::BrainSpec& spec) {
                                for (const auto& cluster : entropies)
                                  inputs.push_back(kEntropyStepsPerBit * cluster(p.x, p.y, p.z));
                                for (const auto& blur : blurs) inputs.push_back(blur(p.x, p.y, p.z));
+                               inputs.resize(inputs.size() + kPriorPlanes);  // a phantom gets no priors
                                inputs.resize(layers[0].size() - 1,
                                              96);  // the scan's constants, as in an ordinary one
                                for (double& input : inputs) input = (input - 128) / 64;

@@ -23,12 +23,16 @@ void add_brain(CLI::App& app) {
   command
       .add_option_function<std::string>(
           "--mask", [&settings](const std::filesystem::path& mask) { settings.mask = mask; },
-          "A brain mask; it is placed on each scan by its geometry")
+          "A brain mask, placed on each scan by its geometry; {name} in its path stands for each scan's name")
       ->type_name("FILE");
   command.add_option("--model", settings.model, "A model from `gpuseg train`, in place of the built-in one")
       ->type_name("FILE");
-  command.add_flag("--probabilities", settings.probabilities,
-                   "Also write a map for each tissue, and the bias-corrected scan");
+  command.add_flag(
+      "--probabilities", settings.probabilities,
+      "Also write each tissue's probability and partial volume, the bias field and the corrected scan");
+  command.add_flag(
+      "--regions", settings.regions,
+      "Also write a map and the volumes of the ventricles, deep grey, cortex, cerebellum and brainstem");
   command.callback([brain] {
     brain->study.run([&](const Share& share, const Session& session) {
       return label_brains(share, brain->settings, session);

@@ -1,7 +1,7 @@
-# Builds a file of any content into the engine. `#include "embedded_<name>.h"` then declares, in gpuseg::embedded,
+# Builds a file of any content into a target. `#include "embedded_<name>.h"` then declares, in gpuseg::embedded,
 # `std::span<const std::uint8_t> <name>()` and `std::string_view <name>_text()`. The assembler copies the bytes, so a
 # large file takes no time to compile.
-function(gpuseg_embed source name)
+function(gpuseg_embed target source name)
   cmake_path(ABSOLUTE_PATH source)
   file(SHA1 ${source} hash)  # in the generated code, so that the build and ccache see the file change
   set(stem ${PROJECT_BINARY_DIR}/generated/embedded_${name})
@@ -32,6 +32,6 @@ std::span<const std::uint8_t> @name@() { return {gpuseg_@name@_begin, gpuseg_@na
 std::string_view @name@_text() { return {reinterpret_cast<const char*>(@name@().data()), @name@().size()}; }
 }
 ]])
-  target_sources(gpuseg_engine PRIVATE ${stem}.cpp)
+  target_sources(${target} PRIVATE ${stem}.cpp)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
 endfunction()

@@ -19,7 +19,7 @@ write_basic_package_version_file(gpuseg-config-version.cmake COMPATIBILITY SameM
 install(FILES ${PROJECT_BINARY_DIR}/gpuseg-config-version.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/gpuseg
         COMPONENT development)
 
-install(FILES README.md CHANGELOG.md CITATION.cff CONTRIBUTING.md LICENSE TYPE DOC COMPONENT manual)
+install(FILES README.md CHANGELOG.md CITATION.cff CONTRIBUTING.md LICENSE NOTICE TYPE DOC COMPONENT manual)
 install(FILES LICENSE TYPE DOC RENAME copyright COMPONENT manual)
 install(DIRECTORY docs examples TYPE DOC COMPONENT manual PATTERN __pycache__ EXCLUDE)
 

@@ -98,7 +98,8 @@ void define_settings(nb::module_& m) {
       .def_rw("spacing", &BrainSettings::spacing_mm)
       .def_rw("mask", &BrainSettings::mask)
       .def_rw("model", &BrainSettings::model)
-      .def_rw("probabilities", &BrainSettings::probabilities);
+      .def_rw("probabilities", &BrainSettings::probabilities)
+      .def_rw("regions", &BrainSettings::regions);
   settings_class<Share>(m, "Share")
       .def_rw("scans", &Share::scans)
       .def_rw("folder", &Share::folder)

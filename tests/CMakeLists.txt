@@ -7,6 +7,9 @@ file(GLOB case_sources CONFIGURE_DEPENDS main.cpp kernels/*.cpp host/*.cpp)
 add_library(gpuseg_cases OBJECT EXCLUDE_FROM_ALL ${case_sources})
 target_link_libraries(gpuseg_cases PUBLIC gpuseg_reference gpuseg_engine doctest::doctest)
 target_compile_options(gpuseg_cases PRIVATE -O1)
+# The bundle's tests run where the sources are not.
+gpuseg_embed(gpuseg_cases stored/head/scan.nii.gz head_scan)
+gpuseg_embed(gpuseg_cases stored/head/labels.nii.gz head_labels)
 
 add_executable(gpuseg-tests EXCLUDE_FROM_ALL)
 target_link_libraries(gpuseg-tests PRIVATE gpuseg_cases gpuseg_engine ${GPUSEG_RUNTIME})

@@ -82,7 +82,7 @@ def loss_of(logits: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def train(job: Job, seed: int, steps: int, model: Path, checkpoint: Path) -> None:
-    """Writes the model file. Goes on from `checkpoint` if it exists, with other scans than an unbroken run."""
+    """Writes the model file. Goes on from `checkpoint` if it exists, though with other scans."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     torch.backends.cudnn.benchmark = torch.backends.cuda.matmul.allow_tf32 = True
     torch.manual_seed(seed)

@@ -44,8 +44,7 @@ class InMemory final : public Destination {
 };
 
 BrainJob brain_job(const BrainSettings& settings, const Session& session) {
-  return {settings,
-          settings.mask ? std::optional(api::source_of(*settings.mask, "the mask", session)) : std::nullopt};
+  return {settings, [&session](const Scan& mask) { return api::source_of(mask, "the mask", session); }};
 }
 
 Labelling label_one(const Job& job, const Scan& scan, const Session& session) {
@@ -93,6 +92,8 @@ std::vector<Outcome> label_teeth(const Share& share, const ToothSettings& settin
 
 std::vector<Outcome> label_brains(const Share& share, const BrainSettings& settings,
                                   const Session& session) try {
+  if (settings.mask && !std::holds_alternative<std::filesystem::path>(*settings.mask))
+    throw SettingError("mask", "a study's must be a file with a header, so that its results can name it");
   return label_share(brain_job(settings, session), share, session);
 } catch (...) {
   api::rethrow_typed();

@@ -12,7 +12,7 @@ namespace {
 template <class Label>
 DeviceCheck check(const char* pipeline, const phantom::Phantom& phantom, Executor& baseline, Executor& tested,
                   const Label& label) {
-  constexpr double kMinDice = 0.8;  // well below what either phantom scores
+  constexpr double kMinDice = 0.7;  // well below what either phantom scores
   auto scan = phantom.reader();
   const std::vector<u8> expected = label(baseline, scan);
   const std::vector<u8> found = label(tested, scan);

@@ -2,21 +2,23 @@
 // each as uniform as possible. The executor sums the residuals of small cells, and the host solves a
 // regularised least-squares problem for the field and both tissues' means together.
 //
-// A fit that starts from tissue classes swaps them where the field is strong. So it first fits a linear field
-// to the upper envelope of the samples, which needs no classes.
+// A fit that starts from classes by intensity swaps them where the field is strong. So it starts from the
+// network's priors or, without those, from a linear field through the upper envelope of the samples.
 #include "host/brain/bias_fit.h"
 
 #include <Eigen/Cholesky>
 #include <algorithm>
+#include <optional>
 
 #include "kernels/image/mask.h"
 
 namespace gpuseg::brain {
 namespace {
 
-constexpr float kSampleSpacing = 2.5F;  // mm
-constexpr double kFlatShare = 0.5;      // of the samples; the rest lie on edges between tissues
-constexpr float kSurfaceMarginMm = 8;   // nearer the surface, thin gyri and CSF would pull the field down
+constexpr float kSampleSpacing = 2.5F;        // mm
+constexpr double kFlatShare = 0.5;            // of the samples; the rest lie on edges between tissues
+constexpr double kFlatShareWithPriors = 0.8;  // which keep most edges out already
+constexpr float kSurfaceMarginMm = 8;         // without priors, thin gyri and CSF would pull the field down
 constexpr int kUnknowns = BiasField::kTerms + 2;
 
 using Vector = Eigen::Matrix<double, kUnknowns, 1>;
@@ -31,32 +33,67 @@ struct Moments {
 
 class Fitter {
  public:
-  Fitter(const Volume<u16>& intensities, const Mask& core, const Mask& interior, Int3 stride)
+  Fitter(const Volume<u16>& intensities, const Mask& core, const Mask& interior, Int3 stride,
+         const PriorsView& priors)
       : executor_(intensities.executor()),
+        has_priors_(priors.cells.data != nullptr),
         samples_(generate(executor_, ceil_div(intensities.size(), stride),
-                          TakeSamples{intensities.view(), core.view(), interior.view(), stride})),
+                          TakeSamples{intensities.view(), core.view(), interior.view(), stride, priors})),
         cells_(ceil_div(samples_.size(), all_axes(SumResiduals::kCellSide))) {
     const IntensityHistogram roughness(histogram(executor_, samples_.size(), RoughnessBin{samples_.view()}));
-    sums_.flat = {samples_.view(), stride, static_cast<int>(roughness.quantile(kFlatShare)),
+    sums_.flat = {samples_.view(), stride,
+                  static_cast<int>(roughness.quantile(has_priors_ ? kFlatShareWithPriors : kFlatShare)),
                   BiasField::flat(intensities.size())};
     BiasField::each_term([&](Int3 powers) { powers_.push_back(powers); });
   }
 
   [[nodiscard]] IntensityHistogram corrected_intensities() const {
-    FlatSamples all = sums_.flat;
-    all.max_roughness = kMaxRoughness;
-    return IntensityHistogram(histogram(executor_, samples_.size(), CorrectedSampleBin{all}));
+    return IntensityHistogram(histogram(executor_, samples_.size(), all_samples()));
+  }
+
+  /// The medians of the samples that the priors are sure of, if those have the order of a T1 scan.
+  [[nodiscard]] std::optional<TissueIntensities> t1_intensities() const {
+    constexpr int kMinSamples = 20;
+    constexpr float kMinStep = 0.04F;  // between two tissues, as a share of white matter's intensity
+    constexpr double kOneDeviation = 0.3413;
+    const std::vector<i64> counts = histogram(executor_, samples_.size(), SureSampleBin{all_samples()});
+    TissueIntensities found;
+    for (int t = 0; t < 3; ++t) {
+      const auto first = counts.begin() + i64{t} * SureSampleBin::kBinsPerTissue;
+      const IntensityHistogram own({first, first + SureSampleBin::kBinsPerTissue}, SureSampleBin::kBinWidth);
+      if (own.total() < kMinSamples) return std::nullopt;
+      found.means[t] = own.median();
+      found.deviations[t] = (own.quantile(0.5 + kOneDeviation) - own.quantile(0.5 - kOneDeviation)) / 2;
+    }
+    const auto [csf, grey, white] = found.means;
+    if (min(grey - csf, white - grey) < kMinStep * white) return std::nullopt;
+    return found;
+  }
+
+  /// How far white matter's corrected intensity varies between the cells of the last step, beyond what noise
+  /// explains, as a share of that intensity.
+  [[nodiscard]] float white_matter_variation() const {
+    constexpr float kMinWeight = 12;  // of 64 samples
+    double excess = 0;
+    double cells = 0;
+    for (const ResidualSums& cell : last_cells_) {
+      if (cell.weight[1] < kMinWeight) continue;
+      const double mean = cell.residual[1] / cell.weight[1];
+      excess += square(mean) - (cell.squares[1] / cell.weight[1] - square(mean)) / (cell.weight[1] - 1);
+      ++cells;
+    }
+    return static_cast<float>(std::sqrt(max(excess, 0.0) / max(cells, 1.0))) / kLog2E;
   }
 
   void fit_to_envelope(int degree, int iterations) {
-    sums_.envelope = true;
+    sums_.mode = SumResiduals::kEnvelope;
     sums_.tissues[0] = {exact_log2(max(corrected_intensities().quantile(0.8), 1.0F)), 0.2F};
     for (int i = 0; i < iterations; ++i) em_step(degree);
   }
 
-  void fit_to_tissues(int degree, int iterations) {
-    const TissueIntensities intensities = fit_tissue_intensities(corrected_intensities());
-    sums_.envelope = false;
+  void fit_to_tissues(const TissueIntensities& intensities, SumResiduals::Weights mode, int degree,
+                      int iterations) {
+    sums_.mode = mode;
     for (int t = 0; t < 2; ++t) {
       const float mean = max(intensities.means[t + 1], 1.0F);
       sums_.tissues[t] = {exact_log2(mean),
@@ -85,6 +122,12 @@ class Fitter {
 
  private:
   static constexpr float kMinDeviation = 0.015F;  // log₂: 1%
+
+  [[nodiscard]] CorrectedSampleBin all_samples() const {
+    FlatSamples all = sums_.flat;
+    all.max_roughness = kMaxRoughness;
+    return {all};
+  }
 
   [[nodiscard]] Float3 centre_of(Int3 cell) const {
     return (to_float(cell * SumResiduals::kCellSide) + all_axes((SumResiduals::kCellSide - 1) / 2.0F)) *
@@ -145,7 +188,7 @@ class Fitter {
       for (int t = 0; t < 2; ++t) all.weight[t] += cell.weight[t], all.squares[t] += cell.squares[t];
     }
     solve(normal, right, degree);
-    for (int t = 0; t < 2 && !sums_.envelope; ++t) {
+    for (int t = 0; t < 2 && sums_.mode != SumResiduals::kEnvelope; ++t) {
       // The weights truncate the Gaussian's tails, so the weighted deviation is too small.
       constexpr float kTruncationCorrection = 1.15F;
       const float gap = sums_.tissues[1].centre - sums_.tissues[0].centre;
@@ -159,12 +202,13 @@ class Fitter {
     // Ridge (Tikhonov) regularisation, scaled by the data's total weight since neighbouring residuals are not
     // independent. A little of it restrains the terms that the brain's shape leaves undetermined. If white
     // matter still varies after the low degrees, that is anatomy, and much more keeps the field from fitting
-    // it.
+    // it. The priors already tell anatomy from the field.
     constexpr double kMinRegularisation = 3e-5;
     constexpr double kRegularisationIfUneven = 5e-3;
     constexpr float kUnevenDeviation = 0.06F;  // white matter's width in log₂, as in real scans at 1.5 T
-    const double unevenness =
-        degree == BiasField::kDegree ? square(square(sums_.tissues[1].width / kUnevenDeviation)) : 0;
+    const double unevenness = degree == BiasField::kDegree && !has_priors_
+                                  ? square(square(sums_.tissues[1].width / kUnevenDeviation))
+                                  : 0;
     const double regularisation = kMinRegularisation + kRegularisationIfUneven * unevenness;
     constexpr double kFrozen = 1e9;
     const double data_weight = normal(BiasField::kTerms - 1, BiasField::kTerms - 1) + 1;
@@ -182,6 +226,7 @@ class Fitter {
   }
 
   Executor& executor_;
+  bool has_priors_;
   Volume<BiasSample> samples_;
   Int3 cells_;
   SumResiduals sums_{};
@@ -189,18 +234,42 @@ class Fitter {
   std::vector<ResidualSums> last_cells_;
 };
 
+std::optional<BiasFit> fit_with_priors(Fitter fitter) {
+  for (const auto& [mode, degree, iterations] : {std::tuple{SumResiduals::kPriors, 3, 2},
+                                                 {SumResiduals::kPosteriors, BiasField::kDegree, 2},
+                                                 {SumResiduals::kPosteriors, BiasField::kDegree, 3}}) {
+    const std::optional<TissueIntensities> tissues = fitter.t1_intensities();
+    if (!tissues) return std::nullopt;
+    fitter.fit_to_tissues(*tissues, mode, degree, iterations);
+  }
+  fitter.finish();
+  std::optional<TissueIntensities> tissues = fitter.t1_intensities();
+  if (!tissues) return std::nullopt;
+  constexpr float kUnevennessPerVariation = 14;  // brings it to the range of the measure without priors
+  tissues->unevenness = kUnevennessPerVariation * fitter.white_matter_variation();
+  return BiasFit{fitter.field(), *tissues, true};
+}
+
+BiasFit fit_without_priors(Fitter fitter) {
+  const auto tissues = [&] { return fit_tissue_intensities(fitter.corrected_intensities()); };
+  fitter.fit_to_envelope(1, 3);
+  for (const auto& [degree, iterations] : {std::pair{2, 3}, {3, 3}, {BiasField::kDegree, 4}})
+    fitter.fit_to_tissues(tissues(), SumResiduals::kPosteriors, degree, iterations);
+  fitter.finish();
+  return {fitter.field(), tissues()};
+}
+
 }  // namespace
 
-BiasFit fit_bias(const Volume<u16>& intensities, const Mask& core, Float3 voxel_mm) {
+BiasFit fit_bias(const Volume<u16>& intensities, const Mask& core, Float3 voxel_mm,
+                 const PriorsView& priors) {
+  const Int3 stride = max(nearest_int(all_axes(kSampleSpacing) / voxel_mm), all_axes(1));
+  if (priors.cells.data != nullptr) {
+    if (const std::optional<BiasFit> fit = fit_with_priors({intensities, core, core, stride, priors}))
+      return *fit;
+  }
   const int surface_margin = nearest_int(kSurfaceMarginMm / min(voxel_mm.x, min(voxel_mm.y, voxel_mm.z)));
-  Fitter fitter(intensities, core, erode_unless_thin(core, surface_margin),
-                max(nearest_int(all_axes(kSampleSpacing) / voxel_mm), all_axes(1)));
-  fitter.fit_to_envelope(1, 3);
-  fitter.fit_to_tissues(2, 3);
-  fitter.fit_to_tissues(3, 3);
-  fitter.fit_to_tissues(BiasField::kDegree, 4);
-  fitter.finish();
-  return {fitter.field(), fit_tissue_intensities(fitter.corrected_intensities())};
+  return fit_without_priors({intensities, core, erode_unless_thin(core, surface_margin), stride, {}});
 }
 
 }  // namespace gpuseg::brain

@@ -1,18 +1,17 @@
 #include "host/brain/brain.h"
 
 #include "host/core/error.h"
-#include "kernels/brain/features.h"
+#include "kernels/brain/partial_volume.h"
 #include "kernels/image/resample.h"
 
 namespace gpuseg::brain {
 
 Segmentation::Segmentation(DeviceScan& scan, const std::vector<u8>* mask, const Model& model,
-                           bool with_probabilities, StageTimes& times)
-    : size_(scan.size()) {
-  const Region region = find_region(scan, mask);
+                           bool with_probabilities, StageTimes& times) {
+  Region region = find_region(scan, mask, model.uses_priors());
   extracted_ = region.extracted;
   times.finish("mask");
-  brain_ = prepare(region, scan.header().geometry, times);
+  brain_ = prepare(std::move(region), model.uses_priors(), times);
   if (model.needs_t1 && !has_t1_contrast(brain_)) {
     throw input_error(
         "does not have T1 contrast, with bright white matter inside a darker cortex; for another contrast, "
@@ -24,10 +23,6 @@ Segmentation::Segmentation(DeviceScan& scan, const std::vector<u8>* mask, const 
   times.finish("classifier");
 }
 
-Volume<u8> Segmentation::on_scan_grid(const Volume<u8>& part) const {
-  return embed(part.executor(), part.view(), brain_.box.low, size_);
-}
-
 std::vector<i64> Segmentation::label_counts() const {
   return histogram(classified_.labels.executor(), classified_.labels.size(),
                    ByteBin{classified_.labels.view()});
@@ -36,17 +31,29 @@ std::vector<i64> Segmentation::label_counts() const {
 Volume<u8> Segmentation::mask() const {
   Volume<u8> bytes(brain_.mask.executor(), brain_.mask.size());
   to_bytes(brain_.mask, bytes.view());
-  return on_scan_grid(bytes);
+  return brain_.to_scan(bytes);
 }
 
 Volume<u8> Segmentation::probability(int which) const {
-  return on_scan_grid(probability_of(which, classified_.scores, classified_.labels));
+  return brain_.to_scan(probability_of(which, classified_.scores, classified_.labels));
 }
 
 Volume<float> Segmentation::corrected() const {
-  return generate(brain_.corrected.executor(), size_,
-                  CorrectedValue{brain_.corrected.view(), brain_.box.low, brain_.scale.low,
-                                 static_cast<float>(brain_.scale.step())});
+  const CorrectedValue value{brain_.corrected.view(), brain_.box.low, brain_.scale.low,
+                             static_cast<float>(brain_.scale.step())};
+  return reoriented(generate(brain_.mask.executor(), brain_.scan_size, value), brain_.orientation.inverse());
+}
+
+Volume<float> Segmentation::bias_field() const {
+  const FieldValue value{brain_.mask.view(), brain_.box.low, brain_.field};
+  return reoriented(generate(brain_.mask.executor(), brain_.scan_size, value), brain_.orientation.inverse());
+}
+
+Volume<u8> Segmentation::partial_volume(int label, const TissueOrder& order) const {
+  const Volume<u8> labels = in_usual_order(classified_.labels, order);
+  const auto place = static_cast<int>(std::ranges::find(order, label) - order.begin());
+  return brain_.to_scan(generate(labels.executor(), labels.size(),
+                                 PartialVolume{labels.view(), brain_.normalised.view(), place + 1}));
 }
 
 }  // namespace gpuseg::brain

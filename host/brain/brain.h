@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/brain/model.h"
+#include "host/brain/tissue_order.h"
 
 namespace gpuseg::brain {
 
@@ -18,17 +19,18 @@ class Segmentation {
   [[nodiscard]] std::vector<i64> label_counts() const;
 
   [[nodiscard]] const Volume<u8>& labels_in_box() const { return classified_.labels; }
-  [[nodiscard]] Volume<u8> labels() const { return on_scan_grid(classified_.labels); }
+  [[nodiscard]] Volume<u8> labels() const { return brain_.to_scan(classified_.labels); }
   [[nodiscard]] Volume<u8> mask() const;
   /// From 0 to 255, for one of the model's classes.
   [[nodiscard]] Volume<u8> probability(int which) const;
   /// The scan's values without their bias; 0 outside the brain.
   [[nodiscard]] Volume<float> corrected() const;
+  /// The factor by which the field multiplied them.
+  [[nodiscard]] Volume<float> bias_field() const;
+  /// The share of each voxel, from 0 to 255, that a tissue fills. `order` says which label is which.
+  [[nodiscard]] Volume<u8> partial_volume(int label, const TissueOrder& order) const;
 
  private:
-  [[nodiscard]] Volume<u8> on_scan_grid(const Volume<u8>& part) const;
-
-  Int3 size_;
   bool extracted_ = false;
   PreprocessedBrain brain_;
   Classified classified_;

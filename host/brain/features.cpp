@@ -81,6 +81,16 @@ class PlaneMaker {
     }
     return first;
   }
+  i64 add_priors() {
+    executor_.fill(plane(used_).data, 0, kPriorPlanes * voxel_count(size_));
+    if (const std::optional<Priors>& priors = brain_.priors) {
+      const Volume<nn::Probabilities>& cells = priors->view.probabilities;
+      const auto merged =
+          generate(executor_, cells.size(), MergeClasses{cells.view(), priors->view.cavity.view()});
+      for_each(brain_.mask, WritePriorPlanes{{merged.view(), priors->to_cells}, plane(used_)});
+    }
+    return take(kPriorPlanes);
+  }
 
  private:
   [[nodiscard]] View<u8> plane(int index) const { return planes_.slices(index * size_.z, size_.z); }
@@ -97,10 +107,10 @@ class PlaneMaker {
 
 FeaturePlanes::FeaturePlanes(const PreprocessedBrain& brain, const FeatureSet& features)
     : size(brain.box.size()) {
-  const auto has = [&](Feature feature) { return std::count(features.begin(), features.end(), feature) > 0; };
-  const bool needs_entropy = has(Feature::kEntropy) || has(Feature::kNeighbourEntropy);
-  const int count = 2 + (needs_entropy ? kClusters : 0) + (has(Feature::kBlurs) ? kBlurPlanes : 0) +
-                    (has(Feature::kContext) ? kContextPlanes : 0);
+  const bool needs_entropy = has(features, Feature::kEntropy) || has(features, Feature::kNeighbourEntropy);
+  const int count = 2 + (needs_entropy ? kClusters : 0) + (has(features, Feature::kBlurs) ? kBlurPlanes : 0) +
+                    (has(features, Feature::kContext) ? kContextPlanes : 0) +
+                    (has(features, Feature::kPriors) ? kPriorPlanes : 0);
   planes = Volume<u8>(brain.normalised.executor(), size * Int3{1, 1, count});
 
   std::vector<i64> offsets;
@@ -116,13 +126,14 @@ FeaturePlanes::FeaturePlanes(const PreprocessedBrain& brain, const FeatureSet& f
   maker.add_mask();
   const i64 normalised = maker.add(brain.normalised);
   const i64 entropies = needs_entropy ? maker.add_entropies() : 0;
-  if (has(Feature::kIntensity)) tap_own(normalised, 1);
-  if (has(Feature::kNeighbours)) tap_neighbours(normalised, 1);
-  if (has(Feature::kEntropy)) tap_own(entropies, kClusters);
-  if (has(Feature::kNeighbourEntropy)) tap_neighbours(entropies, kClusters);
-  if (has(Feature::kBlurs)) tap_own(maker.add_blurs(brain.normalised, 1), kBlurPlanes);
-  if (has(Feature::kContext)) tap_own(maker.add_context(), kContextPlanes);
-  if (has(Feature::kScan)) constants = scan_constants(brain);
+  if (has(features, Feature::kIntensity)) tap_own(normalised, 1);
+  if (has(features, Feature::kNeighbours)) tap_neighbours(normalised, 1);
+  if (has(features, Feature::kEntropy)) tap_own(entropies, kClusters);
+  if (has(features, Feature::kNeighbourEntropy)) tap_neighbours(entropies, kClusters);
+  if (has(features, Feature::kBlurs)) tap_own(maker.add_blurs(brain.normalised, 1), kBlurPlanes);
+  if (has(features, Feature::kContext)) tap_own(maker.add_context(), kContextPlanes);
+  if (has(features, Feature::kPriors)) tap_own(maker.add_priors(), kPriorPlanes);
+  if (has(features, Feature::kScan)) constants = scan_constants(brain);
   taps = Volume<i64>::upload(planes.executor(), offsets);
 }
 

@@ -1,6 +1,7 @@
 // The features that a brain classifier reads for each voxel.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 
@@ -15,6 +16,7 @@ enum class Feature {
   kNeighbourEntropy,  // those of the other 26
   kBlurs,             // the normalised intensity, smoothed by Gaussians of σ = 1 and 2 mm
   kContext,           // the same at 4 and 8 mm; the mask at both, for depth; the position in the bounding box
+  kPriors,  // the network's probabilities of fluid, cortex, white matter, deep grey and brainstem, or all 0
   kScan,  // the noise, contrast, unevenness and the voxel's sides: the same for every voxel, and always last
 };
 
@@ -22,16 +24,21 @@ struct FeatureInfo {
   std::string_view name;
   int inputs;
 };
-inline constexpr std::array<FeatureInfo, 7> kFeatures{{{"intensity", 1},
+inline constexpr std::array<FeatureInfo, 8> kFeatures{{{"intensity", 1},
                                                        {"neighbours", 26},
                                                        {"entropy", 3},
                                                        {"neighbour-entropy", 78},
                                                        {"blurs", 2},
                                                        {"context", 7},
+                                                       {"priors", kPriorPlanes},
                                                        {"scan", 6}}};
 
 /// In the order of the enumeration, without repeats.
 using FeatureSet = std::vector<Feature>;
+
+inline bool has(const FeatureSet& features, Feature feature) {
+  return std::ranges::count(features, feature) > 0;
+}
 
 inline int input_count(const FeatureSet& features) {
   int count = 0;

@@ -10,8 +10,8 @@
 
 namespace gpuseg::brain {
 
-/// The version of the model file.
-inline constexpr int kModelFormat = 1;
+/// The latest version of the model file. It added the feature `priors`; a model without them is written as 1.
+inline constexpr int kModelFormat = 2;
 
 struct Model {
   FeatureSet features;
@@ -19,6 +19,8 @@ struct Model {
   std::variant<Perceptron, NaiveBayes> classifier;
   bool needs_t1 = false;
   std::string origin;  // what it was trained on
+
+  [[nodiscard]] bool uses_priors() const { return has(features, Feature::kPriors); }
 
   static const Model& built_in();
   /// An InputError says what is wrong with a file that is damaged, or from a later version.

@@ -53,6 +53,7 @@ FeatureSet read_features(const Json& json) {
     features.push_back(feature);
   }
   require(!features.empty() && features[0] != Feature::kScan, "it has no features");
+  require(input_count(features) <= kMaxInputs, "it has too many features");
   return features;
 }
 
@@ -79,8 +80,8 @@ std::vector<Tissue> read_tissues(const Json& json) {
 Model read_model(const Json& json) {
   if (!json.is_object() || json.value("kind", "") != kKind)
     throw input_error("is not a model from `gpuseg train`");
-  if (json.at("format") != kModelFormat)
-    throw input_error("is a model in a format that needs a later gpuseg; this one reads format {}",
+  if (json.at("format") != 1 && json.at("format") != kModelFormat)
+    throw input_error("is a model in a format that needs a later gpuseg; this one reads formats up to {}",
                       kModelFormat);
   Model model{read_features(json.at("features")),
               read_tissues(json.at("labels")),
@@ -139,7 +140,10 @@ const Model& Model::built_in() {
 }
 
 std::string Model::to_text() const {
-  Json json{{"kind", kKind}, {"format", kModelFormat}, {"origin", origin}, {"needs_t1", needs_t1}};
+  Json json{{"kind", kKind},
+            {"format", uses_priors() ? kModelFormat : 1},
+            {"origin", origin},
+            {"needs_t1", needs_t1}};
   for (const Feature feature : features)
     json["features"].push_back(kFeatures[static_cast<int>(feature)].name);
   for (const Tissue& tissue : tissues)

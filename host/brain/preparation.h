@@ -9,7 +9,19 @@
 
 namespace gpuseg::brain {
 
+/// What the network recognised.
+struct Priors {
+  HeadView view;
+  IntensityScale scale;  // of the view's intensities
+  GridMap to_cells;      // from the voxels of the brain's box
+
+  [[nodiscard]] PriorsView of_voxels() const { return {view.probabilities.view(), to_cells}; }
+};
+
+/// All of it is on the grid to which `orientation` turns the scan, of `scan_size`.
 struct PreprocessedBrain {
+  Orientation orientation;
+  Int3 scan_size;
   Box box;  // in the scan, and one voxel beyond the mask on every side
   Mask mask;
   /// The mask, and one more voxel where the field of view cuts the brain. Intensities are kept there, so that
@@ -24,15 +36,23 @@ struct PreprocessedBrain {
   float unevenness = 0;  // see TissueIntensities
   float noise = 0;       // standard deviation, in intensity units
   BiasField field = {};
+  std::optional<Priors> priors;
+  bool fitted_with_priors = false;  // which needs T1 contrast
+
+  /// A volume of the brain's box on the scan's own grid, with 0 around it; and the reverse.
+  [[nodiscard]] Volume<u8> to_scan(const Volume<u8>& in_box) const;
+  [[nodiscard]] Volume<u8> from_scan(const std::vector<u8>& voxels) const;
 
   /// Sets the three tissues' mean intensities, and recomputes `normalised` from them.
   void set_tissue_intensities(Float3 intensities);
 };
 
-/// Throws InputError if the scan is a mask or a label map.
-PreprocessedBrain prepare(const Region& region, const Geometry& geometry, StageTimes& times);
+/// The region's view gives the priors, if they are wanted and it recognised a brain. Throws InputError if the
+/// scan is a mask or a label map.
+PreprocessedBrain prepare(Region region, bool with_priors, StageTimes& times);
 
-/// Whether the brightest tissue lies deep and the darker ones outside it, as white matter, cortex and CSF do.
+/// Whether white matter is brighter than the cortex, and that than CSF. Without priors, white matter is what
+/// lies deep.
 bool has_t1_contrast(const PreprocessedBrain& brain);
 
 /// A length in millimetres, as voxels along each axis.

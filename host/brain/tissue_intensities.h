@@ -10,7 +10,8 @@ struct TissueIntensities {
   Float3 means;
   Float3 deviations;
   /// Grey matter's standard deviation over the gap between its mean and white matter's: about 0.1 if it has a
-  /// clear peak, 0.4 if it has none.
+  /// clear peak, 0.4 if it has none. With priors it is how white matter varies from place to place, on a like
+  /// scale.
   float unevenness = 0;
 };
 

@@ -62,6 +62,10 @@ std::optional<TissueOrder> LabelStatistics::t1_order() const {
   return order == kUsualOrder || !is_shallower(order[2], order[1]) ? std::optional(order) : std::nullopt;
 }
 
+Volume<u8> in_usual_order(const Volume<u8>& labels, const TissueOrder& order) {
+  return generate(labels.executor(), labels.size(), Renumber{labels.view(), {order[0], order[1], order[2]}});
+}
+
 std::vector<Tissue> tissues_in(const TissueOrder& order) {
   std::vector<Tissue> tissues = brain_tissues();
   for (int i = 0; i < 3; ++i) tissues[i].label = order[i];

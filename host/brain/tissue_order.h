@@ -39,6 +39,9 @@ class LabelStatistics {
   std::array<Sums, 4> by_label_{};
 };
 
+/// The labels renumbered as 1 CSF, 2 grey and 3 white matter.
+Volume<u8> in_usual_order(const Volume<u8>& labels, const TissueOrder& order);
+
 /// CSF, GM and WM with these labels, sorted by label.
 std::vector<Tissue> tissues_in(const TissueOrder& order);
 

@@ -27,6 +27,14 @@ inline bool is_tissue_name(const std::string& text) {
 }
 inline std::string numbered_name(int label) { return "label" + std::to_string(label); }
 
+/// The text of a BIDS `dseg.tsv`.
+inline std::string label_table(const std::vector<Tissue>& tissues) {
+  std::string text = "index\tname\tcolor\n";
+  for (const Tissue& tissue : tissues)
+    text += std::to_string(tissue.label) + '\t' + tissue.name + '\t' + tissue.colour + '\n';
+  return text;
+}
+
 inline std::vector<Tissue> tooth_tissues() {
   return {
       {1, "enamel", "#f4f1e4"}, {2, "dentine", "#e0b354"}, {3, "pulp", "#d1403f"}, {4, "filling", "#5b8fd6"}};

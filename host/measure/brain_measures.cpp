@@ -4,9 +4,8 @@
 
 #include "host/measure/volumes.h"
 #include "kernels/brain/partial_volume.h"
-#include "kernels/brain/relabel.h"
+#include "kernels/brain/structures.h"
 #include "kernels/image/mask.h"
-#include "kernels/image/resample.h"
 
 namespace gpuseg {
 namespace {
@@ -60,11 +59,7 @@ void measure_intensities(const brain::PreprocessedBrain& brain, const Volume<u8>
   if (!t1_order) return;
 
   const brain::TissueOrder& order = *t1_order;
-  const Volume<u8> renumbered = order == brain::kUsualOrder
-                                    ? Volume<u8>()
-                                    : generate(labels.executor(), labels.size(),
-                                               Renumber{labels.view(), {order[0], order[1], order[2]}});
-  const Volume<u8>& dark_to_bright = order == brain::kUsualOrder ? labels : renumbered;
+  const Volume<u8> dark_to_bright = brain::in_usual_order(labels, order);
   // Before its bias was known, the brightest part of the scan need not have been white matter alone.
   const Mask white = erode(bytes_at_least(dark_to_bright, 3), kWhiteMatterNoise.erosion_voxels);
   if (measure(white).voxels >= kWhiteMatterNoise.min_voxels)
@@ -75,6 +70,19 @@ void measure_intensities(const brain::PreprocessedBrain& brain, const Volume<u8>
       tissue.partial_volume_mm3 =
           geometry.volume_mm3(max(static_cast<double>(tissue.voxels) + gains[place - order.begin()], 0.0));
   }
+}
+
+void measure_structures(const Volume<u8>& structures, const Geometry& geometry, BrainMeasures& measures) {
+  const std::vector<i64> counts =
+      histogram(structures.executor(), structures.size(), ByteBin{structures.view()});
+  const auto volume = [&](Structure structure) {
+    return geometry.volume_mm3(static_cast<double>(counts[structure]));
+  };
+  measures.ventricles_mm3 = volume(kVentricleRegion);
+  measures.deep_grey_mm3 = volume(kDeepGreyRegion);
+  measures.cortex_mm3 = volume(kCortexRegion);
+  measures.cerebellum_mm3 = volume(kCerebellumRegion);
+  measures.brainstem_mm3 = volume(kBrainstemRegion);
 }
 
 std::optional<brain::TissueOrder> find_t1_order(const brain::PreprocessedBrain& brain,
@@ -95,9 +103,8 @@ Measurements measure_brain(const LabelFile& labels, ScanReader& scan, Executor& 
     std::fill_n(&voxels[offset_of({run.first, y, z}, grid.size)], run.length(), run.label);
   });
   StageTimes times;
-  const brain::PreprocessedBrain brain = prepare(brain::find_region(loaded, &voxels), grid, times);
-  const Volume<u8> in_box = embed(executor, Volume<u8>::upload(executor, voxels, grid.size).view(),
-                                  Int3{} - brain.box.low, brain.box.size());
+  const brain::PreprocessedBrain brain = prepare(brain::find_region(loaded, &voxels, true), true, times);
+  const Volume<u8> in_box = brain.from_scan(voxels);
 
   const auto order = find_t1_order(brain, in_box, labels.runs.counts());
   const bool has_usual_names =

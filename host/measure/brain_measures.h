@@ -17,6 +17,9 @@ void measure_intensities(const brain::PreprocessedBrain& brain, const Volume<u8>
                          const std::optional<brain::TissueOrder>& t1_order, const Geometry& geometry,
                          Measurements& measurements);
 
+/// Sets the volumes of the structures in a map from `find_structures`. This waits for the executor.
+void measure_structures(const Volume<u8>& structures, const Geometry& geometry, BrainMeasures& measures);
+
 /// Null unless the scan has T1 contrast and the labels are 1 to 3 alone.
 std::optional<brain::TissueOrder> find_t1_order(const brain::PreprocessedBrain& brain,
                                                 const Volume<u8>& labels, const std::vector<i64>& counts);

@@ -16,6 +16,10 @@ constexpr struct {
   double max_enamel = 0.6;
   double max_canalless = 0.5;  // of the sections of the roots
 } kTooth;
+constexpr struct {
+  double min_ml = 600, max_ml = 2600;  // templates are a third larger than people
+  double min_grey_to_white = 0.7, max_grey_to_white = 2.6;
+} kBrain;
 
 std::int64_t voxels_of(const std::vector<TissueVolume>& tissues, int label) {
   const auto tissue = std::ranges::find(tissues, label, &TissueVolume::label);
@@ -55,6 +59,22 @@ std::vector<std::string> doubts_about_teeth(const Measurements& measurements) {
                        *doubt);
     ++number;
   }
+  return doubts;
+}
+
+std::vector<std::string> doubts_about_brain(const Measurements& measurements) {
+  std::vector<std::string> doubts;
+  if (const double ml = measurements.brain.total_mm3.value_or(NAN) / 1000;
+      ml < kBrain.min_ml || ml > kBrain.max_ml)
+    doubts.push_back(
+        fmt::format("the brain has {:.4g} mL, which no whole human one has; check the voxel size and its "
+                    "unit, and give --spacing if it is wrong",
+                    ml));
+  const double ratio = static_cast<double>(voxels_of(measurements.tissues, 2)) /
+                       static_cast<double>(voxels_of(measurements.tissues, 3));
+  if (!(ratio > kBrain.min_grey_to_white && ratio < kBrain.max_grey_to_white))
+    doubts.push_back(fmt::format(
+        "there is {:.2g} times as much grey as white matter, which is unusual; look at their labels", ratio));
   return doubts;
 }
 

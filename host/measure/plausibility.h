@@ -7,5 +7,7 @@ namespace gpuseg {
 
 /// A reason for each way in which the teeth are implausible. Each says what to look at.
 std::vector<std::string> doubts_about_teeth(const Measurements& measurements);
+/// The same for a whole human brain, labelled as CSF, grey and white matter.
+std::vector<std::string> doubts_about_brain(const Measurements& measurements);
 
 }  // namespace gpuseg

@@ -93,11 +93,15 @@ Drawing draw_teeth(const tooth::Result& result, const std::vector<LabelRuns>& te
   return drawing;
 }
 
-Drawing draw_brain(DeviceScan& scan, const brain::Segmentation& result, const std::vector<Tissue>& tissues) {
-  const brain::PreprocessedBrain& brain = result.prepared();
-  const Box box =
-      brain.box.grown(brain.box.size().x / kBrainView.margin_divisor).clipped(Box::whole(scan.size()));
-  const Int3 through = brain.box.low + brain.box.size() * kBrainView.plane_sixteenths / all_axes(16);
+Drawing draw_brain(DeviceScan& scan, const brain::PreprocessedBrain& brain, const Volume<u8>& labels,
+                   const std::vector<Tissue>& tissues) {
+  const auto in_scan = [&](const Box& box) {
+    return brain.orientation.inverse().moved(box, brain.scan_size);
+  };
+  const Box box = in_scan(brain.box.grown(brain.box.size().x / kBrainView.margin_divisor))
+                      .clipped(Box::whole(scan.size()));
+  const Int3 middle = brain.box.low + brain.box.size() * kBrainView.plane_sixteenths / all_axes(16);
+  const Int3 through = in_scan({middle, middle + all_axes(1)}).low;
   const SliceSource source{
       all_axes(1),
       box,
@@ -108,8 +112,7 @@ Drawing draw_brain(DeviceScan& scan, const brain::Segmentation& result, const st
         return to_intensities(scan.executor(), scan.whole(), part, brain.scale).download();
       },
       [&](const Box& part) {
-        return embed(scan.executor(), result.labels_in_box().view(), brain.box.low - part.low, part.size())
-            .download();
+        return embed(scan.executor(), labels.view(), Int3{} - part.low, part.size()).download();
       }};
   return drawing_of(draw_slices(source, scan.header().geometry, tissues),
                     compact_histogram(IntensityHistogram(brain.corrected, brain.mask), brain.scale));

@@ -45,7 +45,6 @@ class Batch {
         std::size_t memory_bytes)
       : job_(job),
         share_(share),
-        settings_(job.stored_settings(share)),
         devices_(devices),
         session_(session),
         memory_(memory_bytes),
@@ -74,8 +73,7 @@ class Batch {
           clamp<std::size_t>(memory_.total() / max<std::size_t>(bytes, 1), 1, under_way_.size()));
       return Admission{memory_.take(bytes), ceil_div(devices_[device].threads, side_by_side)};
     };
-    ScanRunner runner(job_, share_, settings_, devices_[device],
-                      {admit, [&](double done) { report(worker, done); }});
+    ScanRunner runner(job_, share_, devices_[device], {admit, [&](double done) { report(worker, done); }});
     while (const Entry* entry = next_for(device)) {
       finish(worker, *entry, runner.run(*entry));
       if (!runner.processor().fault().empty()) note_fault(device, runner.processor().fault());
@@ -122,7 +120,6 @@ class Batch {
 
   const Job& job_;
   const Share& share_;
-  const std::string settings_;
   const std::vector<Device>& devices_;
   const Session& session_;
   MemoryGate memory_;

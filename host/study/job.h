@@ -33,11 +33,19 @@ struct Task {
   Geometry stated_geometry;
   Destination& destination;
   std::function<void(double)> progress;  // receives the share that is done
+  std::string name = {};                 // of its results, in a study
 };
 
 struct JobResult {
   Record record;
   report::Drawing drawing = {};
+  std::map<std::string, std::string> texts = {};  // more files, by their endings
+
+  /// Each is a reason for the status `check`.
+  void add_doubts(const std::vector<std::string>& doubts) {
+    record.warnings.insert(record.warnings.end(), doubts.begin(), doubts.end());
+    record.needs_check |= !doubts.empty();
+  }
 };
 
 class Job {
@@ -48,8 +56,8 @@ class Job {
   virtual ~Job() = default;
 
   [[nodiscard]] virtual std::vector<Tissue> tissues() const = 0;
-  /// As `settings_text` gives them.
-  [[nodiscard]] virtual std::string stored_settings(const Share& share) const = 0;
+  /// As `settings_text` gives them, for the scan whose results have this NAME.
+  [[nodiscard]] virtual std::string stored_settings(const Share& share, const std::string& name) const = 0;
   /// About the most memory that a scan takes while it is labelled.
   [[nodiscard]] virtual std::size_t memory_bytes(const ScanHeader& scan) const = 0;
   [[nodiscard]] virtual bool reads_bids() const { return false; }

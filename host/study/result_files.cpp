@@ -31,9 +31,7 @@ VoxelSink ResultFiles::create(const std::string& suffix, Encoding encoding, Cont
 
 void ResultFiles::commit(Sidecar sidecar, std::map<std::string, std::string> others,
                          const std::optional<Sidecar>& replaced) {
-  others["dseg.tsv"] = "index\tname\tcolor\n";
-  for (const Tissue& tissue : tissues_)
-    others["dseg.tsv"] += fmt::format("{}\t{}\t{}\n", tissue.label, tissue.name, tissue.colour);
+  others["dseg.tsv"] = label_table(tissues_);
   if (const Measurements& measured = sidecar.record.measurements; measured.anatomy == Anatomy::kTooth)
     others["canals.csv"] = csv_text(canal_table(measured.teeth));
   if (volumes_.contains("desc-biascorr_T1w.nii.gz"))

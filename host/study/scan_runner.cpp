@@ -26,7 +26,7 @@ Outcome ScanRunner::run(const Entry& entry) try {
 bool ScanRunner::is_done(const Entry& entry) const {
   if (!has_results(share_.folder, entry.name)) return false;
   const bool same_input = entry.earlier && entry.earlier->input == entry.input;
-  if (same_input && entry.earlier->settings == settings_)
+  if (same_input && entry.earlier->settings == job_.stored_settings(share_, entry.name))
     return std::filesystem::exists(share_.folder / (entry.name + "_dseg.nii.gz"));
   throw OutputError(fmt::format(
       "{} already holds results named {} from {}; give --force to replace them, or choose another folder",
@@ -44,9 +44,11 @@ Record ScanRunner::label(const Entry& entry) {
   Record record;
   processor_.run([&](Executor& executor, const Device& device) {
     ResultFiles files(share_, entry.name, scan->header(), job_.tissues());
-    JobResult result = job_.run({executor, *scan, stated, files, hooks_.progress}, device);
-    files.commit({entry.input, settings_, result.record, result.drawing.preview},
-                 std::move(result.drawing.pictures), entry.earlier);
+    JobResult result = job_.run({executor, *scan, stated, files, hooks_.progress, entry.name}, device);
+    result.texts.merge(result.drawing.pictures);
+    files.commit(
+        {entry.input, job_.stored_settings(share_, entry.name), result.record, result.drawing.preview},
+        std::move(result.texts), entry.earlier);
     record = std::move(result.record);
   });
   if (bytes > kMaxKeptBytes) processor_.reset(admission.threads);

@@ -19,13 +19,8 @@ class ScanRunner {
     std::function<void(double)> progress;               // receives the share of the scan that is done
   };
 
-  /// `settings` are the job's, as its sidecars store them.
-  ScanRunner(const Job& job, const Share& share, std::string settings, Device device, Hooks hooks)
-      : job_(job),
-        share_(share),
-        settings_(std::move(settings)),
-        processor_(std::move(device)),
-        hooks_(std::move(hooks)) {}
+  ScanRunner(const Job& job, const Share& share, Device device, Hooks hooks)
+      : job_(job), share_(share), processor_(std::move(device)), hooks_(std::move(hooks)) {}
 
   /// Throws nothing: whatever goes wrong becomes the outcome's cause.
   Outcome run(const Entry& entry);
@@ -38,7 +33,6 @@ class ScanRunner {
 
   const Job& job_;
   const Share& share_;
-  std::string settings_;
   Processor processor_;
   Hooks hooks_;
 };

@@ -101,14 +101,12 @@ std::string settings_text(const tooth::Options& options, const std::optional<Spa
 
 std::string settings_text(const BrainSettings& settings, const Share& share) {
   const auto* mask = settings.mask ? std::get_if<fs::path>(&*settings.mask) : nullptr;
-  if (settings.mask && mask == nullptr)
-    throw SettingError("mask", "a study's must be a file with a header, so that its results can name it");
-  return with_share(
-      {{"job", "brain"},
-       {"model", settings.model.empty() ? Json("built-in") : stamp_json(FileStamp::of(settings.model))},
-       {"mask", mask != nullptr ? stamp_json(FileStamp::of(*mask)) : Json()},
-       {"probabilities", settings.probabilities}},
-      settings.spacing_mm, share);
+  Json json{{"job", "brain"},
+            {"model", settings.model.empty() ? Json("built-in") : stamp_json(FileStamp::of(settings.model))},
+            {"mask", mask != nullptr ? stamp_json(FileStamp::of(*mask)) : Json()},
+            {"probabilities", settings.probabilities}};
+  if (settings.regions) json["regions"] = true;
+  return with_share(json, settings.spacing_mm, share);
 }
 
 std::string as_stored(const std::string& path) { return Json::parse(to_text(path)); }

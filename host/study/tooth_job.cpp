@@ -8,7 +8,7 @@
 
 namespace gpuseg {
 
-std::string ToothJob::stored_settings(const Share& share) const {
+std::string ToothJob::stored_settings(const Share& share, const std::string& /*name*/) const {
   return settings_text(options_, spacing_mm(), share);
 }
 
@@ -40,10 +40,8 @@ JobResult ToothJob::label(const Task& task, StageTimes& times) const {
   JobResult result{{measure_teeth(geometry, counts, teeth, shapes),
                     ToothEstimates{levels, noise, blur, voxel_of(bin), voxel_box_of(crop), iterations}}};
   if (teeth.empty()) throw input_error("shows no tooth: no voxel is as bright as dentine's threshold");
-  for (const auto& doubts : {segmented.doubts, doubts_about_teeth(result.record.measurements)}) {
-    result.record.warnings.insert(result.record.warnings.end(), doubts.begin(), doubts.end());
-    result.record.needs_check |= !doubts.empty();
-  }
+  result.add_doubts(segmented.doubts);
+  result.add_doubts(doubts_about_teeth(result.record.measurements));
   times.finish("measure");
   if (task.destination.wants_pictures()) {
     result.drawing = report::draw_teeth(segmented, teeth, shapes, geometry);

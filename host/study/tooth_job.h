@@ -12,7 +12,7 @@ class ToothJob : public Job {
       : Job(settings.spacing_mm), options_(tooth::options_of(settings)) {}
 
   [[nodiscard]] std::vector<Tissue> tissues() const override { return tooth_tissues(); }
-  [[nodiscard]] std::string stored_settings(const Share& share) const override;
+  [[nodiscard]] std::string stored_settings(const Share& share, const std::string& name) const override;
   [[nodiscard]] std::size_t memory_bytes(const ScanHeader& scan) const override;
 
  protected:

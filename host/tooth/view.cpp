@@ -63,13 +63,13 @@ NetworkView::NetworkView(const Overview& overview, const CellGrid& cells,
   constexpr float kDimmestTooth = 0.55F;  // of dentine's contrast
   Executor& executor = overview.executor();
   air = IntensityHistogram(intensities, intensities_between(intensities, 1)).quantile(kAirQuantile);
-  const NormaliseCells normalise{intensities.view(), air, 1 / max(dentine(air) - air, 1.0F)};
+  const nn::ToInput normalise{intensities.view(), air, 1 / max(dentine(air) - air, 1.0F)};
   probabilities = nn::predict(network(), generate(executor, grid.size, normalise));
   cores = generate(executor, grid.size, CoreTissue{probabilities.view(), intensities.view()});
   levels = core_medians(cores, intensities, air);
   // The network allows for any gain, so it may take a dim mount for another tooth. All teeth share one
   // dentine.
-  const Mask candidates = select(executor, grid.size, IsTooth{probabilities.view()});
+  const Mask candidates = select(executor, grid.size, nn::IsForeground{probabilities.view()});
   const Mask bright = intensities_between(
       intensities, nearest_int(air + kDimmestTooth * (levels[kDentine].value_or(air) - air)));
   teeth = connected_to(candidates, major_components(candidates & bright, kMinToothShare));

@@ -2,6 +2,7 @@
 // model, its correction, and the sums from which host/brain/bias_fit.cpp estimates it.
 #pragma once
 
+#include "kernels/brain/priors.h"
 #include "kernels/core/exact_math.h"
 #include "kernels/image/intensity_ops.h"
 
@@ -96,6 +97,17 @@ struct CorrectBias {
   }
 };
 
+/// The field as a factor, on the whole grid. Outside the mask it is not fitted, and is 0.
+struct FieldValue {
+  MaskView mask;
+  Int3 origin;
+  BiasField field;
+
+  GPUSEG_HD float operator()(Int3 p) const {
+    return within(p - origin, mask.size) && mask[p - origin] ? 1 / field.correction(p - origin) : 0.0F;
+  }
+};
+
 /// The corrected scan in its own units, on the whole grid.
 struct CorrectedValue {
   View<const u16> corrected;
@@ -112,9 +124,10 @@ struct CorrectedValue {
 inline constexpr u16 kMaxRoughness = 65535;
 
 /// One voxel of a lattice, a few millimetres apart, to which the field is fitted.
-struct BiasSample {
+struct alignas(8) BiasSample {
   u16 intensity;  // 0 outside the brain
   u16 roughness;  // the mean difference from the six neighbours, in 65,536ths of the intensity
+  u8 priors[4] = {255, 255, 255};  // of CSF, cortex and white matter
 };
 
 struct TakeSamples {
@@ -122,18 +135,26 @@ struct TakeSamples {
   MaskView mask;
   MaskView interior;  // samples outside it get kMaxRoughness
   Int3 stride;
+  PriorsView priors;  // may be empty
 
-  GPUSEG_HD BiasSample operator()(Int3 sample) const {
-    const Int3 p = sample * stride;
-    const int intensity = intensities[p];
-    if (!mask[p] || intensity == 0) return {0, 0};
-    if (!interior[p]) return {static_cast<u16>(intensity), kMaxRoughness};
+  GPUSEG_HD u16 roughness(Int3 p, int intensity) const {
+    if (!interior[p]) return kMaxRoughness;
     const auto both_ways = [&](Int3 d) {
       return abs(intensities.clamped(p + d) - intensity) + abs(intensities.clamped(p - d) - intensity);
     };
     const auto sum = static_cast<float>(both_ways({1, 0, 0}) + both_ways({0, 1, 0}) + both_ways({0, 0, 1}));
-    return {static_cast<u16>(intensity),
-            static_cast<u16>(min(sum * (65536.0F / 6) / static_cast<float>(intensity), 65535.0F))};
+    return static_cast<u16>(min(sum * (65536.0F / 6) / static_cast<float>(intensity), 65535.0F));
+  }
+  GPUSEG_HD BiasSample operator()(Int3 sample) const {
+    const Int3 p = sample * stride;
+    const u16 intensity = intensities[p];
+    if (!mask[p] || intensity == 0) return {0, 0};
+    if (priors.cells.data == nullptr) return {intensity, roughness(p, intensity)};
+    const PriorsView::Values prior = priors[p];
+    const auto byte = [](float value) { return static_cast<u8>(min(nearest_int(value), 255)); };
+    return {intensity,
+            roughness(p, intensity),
+            {byte(prior.of[kCsf] + prior.of[kVentricles]), byte(prior.of[kCortex]), byte(prior.of[kWhite])}};
   }
 };
 
@@ -172,6 +193,22 @@ struct CorrectedSampleBin {
   }
 };
 
+/// One histogram holds, side by side, the samples that the priors surely take for CSF, cortex and white
+/// matter.
+struct SureSampleBin {
+  static constexpr int kBinsPerTissue = 1024;
+  static constexpr int kBinWidth = 65536 / kBinsPerTissue;
+  CorrectedSampleBin bin;
+
+  GPUSEG_HD int operator()(Int3 p) const {
+    const u8* prior = bin.flat.samples[p].priors;
+    // The cortex is thin, so few of its cells are pure.
+    const int tissue = prior[0] > 225 ? 0 : prior[1] > 190 ? 1 : prior[2] > 235 ? 2 : kNoBin;
+    if (tissue == kNoBin || !bin.flat.has(p)) return kNoBin;
+    return tissue * kBinsPerTissue + bin(p) * IntensityHistogram::kBinWidth / kBinWidth;
+  }
+};
+
 /// The Gaussian of a tissue's corrected log₂ intensities: its mean (`centre`) and standard deviation
 /// (`width`).
 struct TissueGaussian {
@@ -193,26 +230,33 @@ struct SumResiduals {
   static constexpr int kCellSide = 4;  // samples
   FlatSamples flat;
   TissueGaussian tissues[2];
-  bool envelope;  // ignore the tissues, and fit the samples' upper envelope to the first tissue's centre
+  enum Weights {
+    kEnvelope,    // ignore the tissues, and fit the samples' upper envelope to the first tissue's centre
+    kPriors,      // by the priors alone, since the field still confuses the intensities
+    kPosteriors,  // by the priors and the tissues' Gaussians
+  } mode;
 
-  GPUSEG_HD void weigh(float value, float (&weights)[2]) const {
+  GPUSEG_HD void weigh(float value, const BiasSample& sample, float (&weights)[2]) const {
     constexpr float kBelowEnvelopeWeight = 0.04F;  // the weight of a darker sample
     constexpr float kOutlierLikelihood = 0.1F;     // of neither tissue; each Gaussian peaks at 1
-    if (envelope) {
+    if (mode == kEnvelope) {
       weights[0] = value > tissues[0].centre ? 1 : kBelowEnvelopeWeight;
       weights[1] = 0;
       return;
     }
+    for (int t = 0; t < 2; ++t) weights[t] = square(square(static_cast<float>(sample.priors[t + 1]) / 255));
+    if (mode == kPriors) return;
     for (int t = 0; t < 2; ++t)
-      weights[t] = exact_exp(-0.5F * square((value - tissues[t].centre) / tissues[t].width));
+      weights[t] *= exact_exp(-0.5F * square((value - tissues[t].centre) / tissues[t].width));
     const float total = weights[0] + weights[1] + kOutlierLikelihood;
     for (float& weight : weights) weight /= total;
   }
 
-  GPUSEG_HD void add(float value, ResidualSums& sums) const {
+  GPUSEG_HD void add(Int3 p, ResidualSums& sums) const {
     constexpr float kMaxResidual = 0.6F;  // log₂; dark CSF must not drag the envelope down
     float weights[2];
-    weigh(value, weights);
+    const float value = flat.corrected_log2(p);
+    weigh(value, flat.samples[p], weights);
     for (int t = 0; t < 2; ++t) {
       const float residual = clamp(value - tissues[t].centre, -kMaxResidual, kMaxResidual);
       sums.weight[t] += weights[t];
@@ -223,14 +267,9 @@ struct SumResiduals {
 
   GPUSEG_HD ResidualSums operator()(Int3 cell) const {
     ResidualSums sums;
-    const Box box =
-        Box{cell * kCellSide, (cell + all_axes(1)) * kCellSide}.clipped(Box::whole(flat.samples.size));
-    for (int z = box.low.z; z < box.high.z; ++z) {
-      for (int y = box.low.y; y < box.high.y; ++y) {
-        for (int x = box.low.x; x < box.high.x; ++x) {
-          if (flat.has({x, y, z})) add(flat.corrected_log2({x, y, z}), sums);
-        }
-      }
+    for (int i = 0; i < kCellSide * kCellSide * kCellSide; ++i) {
+      const Int3 p = cell * kCellSide + position_of(i, all_axes(kCellSide));
+      if (within(p, flat.samples.size) && flat.has(p)) add(p, sums);
     }
     return sums;
   }

@@ -142,10 +142,6 @@ Mask intensities_between(const Volume<u16>& intensities, int low, int high) {
   return select(intensities.executor(), intensities.size(), IntensityBetween{intensities.view(), low, high});
 }
 
-Mask flat_voxels(const Volume<u16>& intensities, float limit) {
-  return select(intensities.executor(), intensities.size(), IsFlat{intensities.view(), limit});
-}
-
 float estimate_noise(const Volume<u16>& intensities, const Mask& region) {
   constexpr float kMedianDifference = 0.9539F;  // of two unit normal variables: 0.6745·√2
   const int stride = sampling_stride(intensities.size());

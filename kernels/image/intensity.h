@@ -65,9 +65,6 @@ class IntensityHistogram {
   int bin_width_ = kBinWidth;
 };
 
-/// The voxels whose gradient magnitude, by central differences, is at most `limit` intensity units per voxel.
-Mask flat_voxels(const Volume<u16>& intensities, float limit);
-
 /// The standard deviation of the noise in a region of one material, from the median absolute difference of
 /// voxels two apart, whose noise is nearly independent. It is robust to edges in a minority of the region.
 float estimate_noise(const Volume<u16>& intensities, const Mask& region);

@@ -145,6 +145,9 @@ struct BlockMean {
     for (int x = box.low.x; x < box.high.x; ++x) {
       BlockSum column;
       for (int z = box.low.z; z < box.high.z; ++z) {
+#ifdef __CUDA_ARCH__
+#pragma unroll 1  // unrolled, it spills registers
+#endif
         for (int y = box.low.y; y < box.high.y; ++y)
           column.add(values[{x, y, z}], values.present(values[{x, y, z}]));
       }
@@ -186,16 +189,6 @@ GPUSEG_HD Int3 dense_differences(View<const u16> intensities, Int3 p) {
           intensities.row(p.y + 1, p.z)[p.x] - intensities.row(p.y - 1, p.z)[p.x],
           intensities.row(p.y, p.z + 1)[p.x] - intensities.row(p.y, p.z - 1)[p.x]};
 }
-
-struct IsFlat {
-  View<const u16> intensities;
-  float limit;
-
-  GPUSEG_HD bool operator()(Int3 p) const {
-    const Float3 across = to_float(dense_differences(intensities, p));
-    return dot(across, across) <= square(2 * limit);
-  }
-};
 
 /// The histogram bin of the absolute central difference along one axis, on every `stride`-th row and slice.
 /// Successive rows cycle through the axes.

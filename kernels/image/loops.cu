@@ -6,6 +6,7 @@
 #include "kernels/image/intensity_ops.h"
 #include "kernels/image/mask_ops.h"
 #include "kernels/image/overlap.h"
+#include "kernels/image/reorient.h"
 #include "kernels/image/resample_ops.h"
 
 namespace gpuseg {
@@ -40,17 +41,21 @@ GPUSEG_FOR_VOXEL_TYPE(u16);
 GPUSEG_FOR_VOXEL_TYPE(float);
 GPUSEG_FOR_EACH(RepeatColumns);
 GPUSEG_SELECT(IntensityBetween);
-GPUSEG_SELECT(IsFlat);
 GPUSEG_HISTOGRAM(InMask<IntensityBin>);
 GPUSEG_HISTOGRAM(DifferenceBin);
 GPUSEG_HISTOGRAM(EdgeRatioBin);
 
 GPUSEG_GENERATE(Interpolate);
-GPUSEG_GENERATE(AverageAlong);
+GPUSEG_FOR_EACH(AverageAlong<1>);
+GPUSEG_FOR_EACH(NearestRow);
 GPUSEG_SELECT(NearestBit);
 GPUSEG_FOR_EACH(MaskIntensities<u8>);
 GPUSEG_FOR_EACH(MaskIntensities<u16>);
-GPUSEG_FOR_EACH(CopyBox);
+GPUSEG_FOR_EACH(CopyBox<u8>);
+GPUSEG_FOR_EACH(CopyBox<u16>);
+GPUSEG_GENERATE(Reorient<u8>);
+GPUSEG_GENERATE(Reorient<u16>);
+GPUSEG_GENERATE(Reorient<float>);
 
 GPUSEG_HISTOGRAM(AgreementBin);
 GPUSEG_SELECT(OnSurface);

@@ -27,15 +27,28 @@ Mask resample(const Mask& mask, Int3 size) {
 }
 
 Mask resample(const Mask& mask, const GridMap& map, Int3 size) {
-  return select(mask.executor(), size, NearestBit{mask.view(), map});
+  Executor& executor = mask.executor();
+  const Mask rows = select(executor, {size.x, mask.size().y, mask.size().z}, NearestBit{mask.view(), map});
+  Mask out(executor, size);
+  for_each(executor, out.view().words.size, NearestRow{rows.view(), map, out.view()});
+  return out;
 }
 
 Volume<u16> average_onto(const Volume<u16>& intensities, const GridMap& map, Int3 size) {
   const auto along = [&](int axis, const Volume<u16>& from) {
     Int3 grid = from.size();
     grid[axis] = size[axis];
-    return generate(from.executor(), grid,
-                    AverageAlong{from.view(), axis, map.origin[axis], map.scale[axis]});
+    Executor& executor = from.executor();
+    Volume<u16> out(executor, grid);
+    constexpr int kRun = 16;  // fills a CPU's vector
+    if (executor.stream() == nullptr && axis != 0 && grid.x >= kRun) {
+      cpu::for_each(executor, {ceil_div(grid.x, kRun), grid.y, grid.z},
+                    AverageAlong<kRun>{from.view(), axis, map.origin[axis], map.scale[axis], out.view()});
+    } else {
+      for_each(executor, grid,
+               AverageAlong<1>{from.view(), axis, map.origin[axis], map.scale[axis], out.view()});
+    }
+    return out;
   };
   return along(0, along(1, along(2, intensities)));
 }
@@ -51,11 +64,14 @@ void to_bytes(const Mask& mask, View<u8> out) {
   for_each(mask.executor(), word_grid(mask.size()), MaskIntensities<u8>{{}, mask.view(), 1, out});
 }
 
-Volume<u8> embed(Executor& executor, View<const u8> part, Int3 origin, Int3 size) {
-  auto out = Volume<u8>::zeros(executor, size);
+template <class T>
+Volume<T> embed(Executor& executor, std::type_identity_t<View<const T>> part, Int3 origin, Int3 size) {
+  auto out = Volume<T>::zeros(executor, size);
   const Box shared = Box{origin, origin + part.size}.clipped(Box::whole(size));
-  for_each(executor, shared.size(), CopyBox{part, shared.low - origin, out.view(), shared.low});
+  for_each(executor, shared.size(), CopyBox<T>{part, shared.low - origin, out.view(), shared.low});
   return out;
 }
+template Volume<u8> embed<u8>(Executor&, View<const u8>, Int3, Int3);
+template Volume<u16> embed<u16>(Executor&, View<const u16>, Int3, Int3);
 
 }  // namespace gpuseg

@@ -24,6 +24,7 @@ Volume<u16> mask_to_intensities(const Mask& mask, u16 intensity);
 void to_bytes(const Mask& mask, View<u8> out);
 
 /// A grid of `size` that holds `part` from `origin`, and 0 elsewhere.
-Volume<u8> embed(Executor& executor, View<const u8> part, Int3 origin, Int3 size);
+template <class T = u8>
+Volume<T> embed(Executor& executor, std::type_identity_t<View<const T>> part, Int3 origin, Int3 size);
 
 }  // namespace gpuseg

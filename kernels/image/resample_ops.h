@@ -22,37 +22,63 @@ struct Interpolate {
 };
 
 /// Averages along one axis over a window of `step` voxels, or interpolates linearly if that is under 1. The
-/// result is 0 unless half of the window holds data.
+/// result is 0 unless half of the window holds data. A call writes `kRun` voxels along x, which share their
+/// weights; so `kRun` is 1 if the axis is x, and no more than the grid's width.
+template <int kRun>
 struct AverageAlong {
   View<const u16> intensities;
   int axis;
   float origin, step;
+  View<u16> out;
 
-  GPUSEG_HD u16 operator()(Int3 p) const {
+  GPUSEG_HD void operator()(Int3 p) const {
+    p.x = min(p.x * kRun, out.size.x - kRun);
+    u16* averages = &out[p];
     const float width = max(step, 1.0F);
     const float begin = fmaf(static_cast<float>(p[axis]) + 0.5F, step, origin) - width / 2;
     const float end = begin + width;
     const i64 stride = axis == 0 ? 1 : axis == 1 ? intensities.size.x : slice_area(intensities.size);
     p[axis] = 0;
     const u16* line = &intensities[p];
-    float sum = 0;
-    float total = 0;
+    float sums[kRun] = {};
+    float totals[kRun] = {};
     const int last = min(static_cast<int>(ceilf(end)), intensities.size[axis]);
     for (int i = max(static_cast<int>(begin), 0); i < last; ++i) {
-      const auto intensity = static_cast<float>(line[i * stride]);
       const float overlap = min(end, static_cast<float>(i + 1)) - max(begin, static_cast<float>(i));
-      sum = fmaf(overlap, intensity, sum);
-      total += intensity > 0 ? overlap : 0.0F;
+      GPUSEG_INDEPENDENT
+      for (int x = 0; x < kRun; ++x) {
+        const auto intensity = static_cast<float>(line[i * stride + x]);
+        sums[x] = fmaf(overlap, intensity, sums[x]);
+        totals[x] = fmaf(overlap, min(intensity, 1.0F), totals[x]);
+      }
     }
-    return static_cast<u16>(2 * total >= width ? nearest_int(sum / total) : 0);
+    GPUSEG_INDEPENDENT
+    for (int x = 0; x < kRun; ++x)
+      averages[x] =
+          static_cast<u16>(2 * totals[x] >= width ? nearest_int(sums[x] / max(totals[x], 0.5F)) : 0);
   }
 };
 
+/// Resamples a mask along x alone.
 struct NearestBit {
   MaskView mask;
   GridMap map;
 
-  GPUSEG_HD bool operator()(Int3 p) const { return mask[clamp_into(nearest_int(map(p)), mask.size)]; }
+  GPUSEG_HD bool operator()(Int3 p) const {
+    return mask[{clamp(nearest_int(map(p)).x, 0, mask.size.x - 1), p.y, p.z}];
+  }
+};
+
+/// Resamples a mask along y and z. Runs over the words of `out`.
+struct NearestRow {
+  MaskView mask;
+  GridMap map;
+  BitView<u32> out;
+
+  GPUSEG_HD void operator()(Int3 w) const {
+    const Int3 row = clamp_into(nearest_int(map(w)), mask.size);
+    out.words[w] = mask.words[{w.x, row.y, row.z}];
+  }
 };
 
 /// Writes max(intensity, min_intensity) inside the mask and 0 outside. With null `intensities` it writes
@@ -76,10 +102,11 @@ struct MaskIntensities {
   }
 };
 
+template <class T>
 struct CopyBox {
-  View<const u8> from;
+  View<const T> from;
   Int3 from_origin;
-  View<u8> to;
+  View<T> to;
   Int3 to_origin;
 
   GPUSEG_HD void operator()(Int3 p) const {

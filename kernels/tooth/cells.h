@@ -1,28 +1,12 @@
-// Functors on the network's grid, whose voxels are called cells: its input, the mask of the teeth, the
-// tissues' cores, and the totals by which a result is judged.
+// Functors on the tooth network's cells: the hard tissue, the tissues' cores, and the totals by which a
+// result is judged.
 #pragma once
 
 #include "kernels/core/loops.h"
-#include "kernels/nn/probabilities.h"
+#include "kernels/nn/cells.h"
 #include "kernels/tooth/decision.h"
 
 namespace gpuseg {
-
-/// Air becomes 0 and dentine 1. Cells without data count as air.
-struct NormaliseCells {
-  View<const u16> intensities;
-  float air, gain;
-
-  GPUSEG_HD float operator()(Int3 p) const {
-    return (static_cast<float>(intensities[p]) - air) * gain * static_cast<float>(intensities[p] != 0);
-  }
-};
-
-struct IsTooth {
-  View<const nn::Probabilities> probabilities;
-
-  GPUSEG_HD bool operator()(Int3 p) const { return probabilities[p].of[kOutside] < 128; }
-};
 
 struct IsHard {
   View<const nn::Probabilities> probabilities;

@@ -87,6 +87,7 @@ struct Decide {
 
   GPUSEG_HD int junction_threshold(const Local& prior, Junction junction, float hard) const {
     constexpr float kMinStep = 0.15F;  // of the contrast; a clipped filling is as white as enamel
+    constexpr float kFillingVote = 0.25F;
     constexpr float kTiny = 1e-6F;
     if (!rules.has_enamel && !rules.has_filling) return Decision::kNever;
     const auto pick = [&](int first_lane, bool brighter) {
@@ -101,8 +102,12 @@ struct Decide {
     const float brighter = pick(Local::kLevel, true);
     const float vote = vote_in(Local::kBlurred);
     const bool likelier = vote_in(Local::kSharp) > 0.5F;
-    if (by_network_alone || brighter - darker < kMinStep * rules.contrast)
-      return likelier ? Decision::kAlways : Decision::kNever;
+    if (by_network_alone) return likelier ? Decision::kAlways : Decision::kNever;
+    if (brighter - darker < kMinStep * rules.contrast) {
+      // A filling is known to be there, and is one piece, so a lesser vote carries it to its edge.
+      const bool carried = junction == Junction::kEnamelFilling && vote > kFillingVote;
+      return likelier || carried ? Decision::kAlways : Decision::kNever;
+    }
     if (vote < rules.certainty) return Decision::kNever;
     if ((likelier && hard < rules.rim) || (vote > 1 - rules.certainty && !rules.levels_are_given))
       return Decision::kAlways;

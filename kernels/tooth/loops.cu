@@ -9,8 +9,6 @@
 
 namespace gpuseg {
 
-GPUSEG_GENERATE(NormaliseCells);
-GPUSEG_SELECT(IsTooth);
 GPUSEG_SELECT(IsHard);
 GPUSEG_GENERATE(CoreTissue);
 GPUSEG_HISTOGRAM(CoreBin);

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "kernels/core/volume.h"
-#include "kernels/nn/probabilities.h"
+#include "kernels/nn/cells.h"
 #include "kernels/tooth/decision.h"
 
 namespace gpuseg {
@@ -21,7 +21,7 @@ struct alignas(32) Prior {
   static constexpr int kSharp = 0;                 // the probabilities, from 0 to kCertain
   static constexpr int kBlurred = kToothLabels;    // the same, blurred by about half a cell
   static constexpr int kLevel = 2 * kToothLabels;  // intensities
-  static constexpr int kCertain = 255 * 216;
+  static constexpr int kCertain = 255 * nn::Blurred::kGain;
   Lane lanes[kLanes];
 
   GPUSEG_HD float sharp(int tissue) const { return lanes[kSharp + tissue] * (1.0F / kCertain); }

@@ -65,26 +65,10 @@ struct MakePrior {
   LevelRules rules;
   View<Prior<u16>> priors;
 
-  /// The taps are 1, 4, 1 along each axis. Four 16-bit lanes share a word.
-  GPUSEG_HD void blur(Int3 p, u64& even, u64& odd) const {
-    constexpr u64 kLowBytes = 0x00FF00FF00FF00FF;
-    const int columns[3] = {max(p.x - 1, 0), p.x, min(p.x + 1, probabilities.size.x - 1)};
-    GPUSEG_UNROLL
-    for (int i = 0; i < kWindowVoxels; ++i) {
-      const Int3 d = window_step(i);
-      const u64 bytes = bits_as<u64>(probabilities.row(p.y + d.y, p.z + d.z)[columns[d.x + 1]]);
-      const int shift = 2 * (3 - dot(d, d));
-      even += (bytes & kLowBytes) << shift;
-      odd += (bytes >> 8 & kLowBytes) << shift;
-    }
-  }
-
   GPUSEG_HD void operator()(Int3 p) const {
     using Lanes = Prior<u16>;
     constexpr float kTypicalWeight = 0.02F;  // in cells
-    u64 even = 0;
-    u64 odd = 0;
-    blur(p, even, odd);
+    const nn::Blurred blurred(probabilities, p);
     const CoreSums& near = sums[p / all_axes(2)];
     Lanes prior{};
     GPUSEG_UNROLL
@@ -94,7 +78,7 @@ struct MakePrior {
           fmaf(kTypicalWeight, typical, near.lanes[k]) / (near.lanes[kToothLabels + k] + kTypicalWeight);
       const float level = local - typical > rules.min_excess.of[k] ? local : typical;
       prior.lanes[Lanes::kSharp + k] = static_cast<u16>(probabilities[p].of[k] * (Lanes::kCertain / 255));
-      prior.lanes[Lanes::kBlurred + k] = static_cast<u16>((k % 2 == 0 ? even : odd) >> k / 2 * 16);
+      prior.lanes[Lanes::kBlurred + k] = blurred.of(k);
       prior.lanes[Lanes::kLevel + k] = static_cast<u16>(nearest_int(clamp(level, 0.0F, 65535.0F)));
     }
     priors[p] = prior;

@@ -45,10 +45,15 @@ class Result:
     affine: NDArray[np.float64] | None = field(repr=False)
     """From voxel indices to the world, in mm."""
     mask: NDArray[np.bool_] | None = field(repr=False)
-    """The brain, if it was extracted from a whole head."""
+    """The intracranial cavity of a whole head."""
     probabilities: dict[str, NDArray[np.float32]] = field(repr=False)
     corrected: NDArray[np.float32] | None = field(repr=False)
     """With `probabilities`, the brain without its bias."""
+    bias_field: NDArray[np.float32] | None = field(default=None, repr=False)
+    partial_volumes: dict[str, NDArray[np.float32]] = field(default_factory=dict, repr=False)
+    """With `probabilities`, the share of each voxel that each tissue fills."""
+    regions: NDArray[np.uint8] | None = field(default=None, repr=False)
+    """1 ventricles, 2 deep grey, 3 cortex, 4 cerebellum, 5 brainstem, 6 cerebral white, 7 outer CSF."""
 
     @property
     def status(self) -> Literal["ok", "check"]:
@@ -82,6 +87,11 @@ def _label(scan: Scan, settings: _core.ToothSettings | _core.BrainSettings, opti
         mask=maps["desc-brain_mask"] > 0 if "desc-brain_mask" in maps else None,
         probabilities={name: maps[key] for name in tissues if (key := f"label-{name}_probseg") in maps},
         corrected=maps.get("desc-biascorr_T1w"),
+        bias_field=maps.get("desc-bias_fieldmap"),
+        partial_volumes={
+            name: maps[key] for name in tissues if (key := f"label-{name}_desc-pve_probseg") in maps
+        },
+        regions=maps[key].astype(np.uint8) if (key := "desc-regions_dseg") in maps else None,
     )
 
 
@@ -115,6 +125,7 @@ def brain(
     mask: Scan | None = None,
     model: PathLike | None = None,
     probabilities: bool = False,
+    regions: bool = False,
     progress: Progress = None,
     device: str = DEFAULT_DEVICE,
     threads: int = 0,
@@ -124,7 +135,9 @@ def brain(
     `mask` is placed by its geometry; a plain array must have the scan's shape. `model` is from `train`.
     """
     return _label(
-        scan, brain_settings(spacing, mask, model, probabilities), CallOptions(device, threads, progress)
+        scan,
+        brain_settings(spacing, mask, model, probabilities, regions),
+        CallOptions(device, threads, progress),
     )
 
 

@@ -87,6 +87,7 @@ def brain_settings(
     mask: Scan | None = None,
     model: PathLike | None = None,
     probabilities: bool = False,
+    regions: bool = False,
 ) -> _core.BrainSettings:
     return filled(
         _core.BrainSettings(),
@@ -94,4 +95,5 @@ def brain_settings(
         mask=None if mask is None else source(mask),
         model=None if model is None else Path(model),
         probabilities=bool(probabilities),
+        regions=bool(regions),
     )

@@ -63,7 +63,7 @@ train::Trained train_on(const Phantom& brain, const std::vector<u8>& labels, con
                         Executor& executor = cpu(), u64 seed = 1) {
   train::Trainer trainer(executor, {train::feature_set(features), bayes, seed, 40'000, 600});
   auto scan = brain.reader();
-  trainer.add(trainer.prepare(scan, nullptr), labels, brain.geometry.size);
+  trainer.add(trainer.prepare(scan, nullptr), labels);
   return trainer.fit([](double) {});
 }
 
@@ -229,7 +229,7 @@ TEST_CASE("a damaged model file is refused") {
   CHECK_ERROR(brain::Model::parse(good.substr(0, good.size() / 2)), "cut short");
   CHECK_ERROR(brain::Model::parse("[1]"), "not a model");
   CHECK_ERROR(brain::Model::parse(std::string(100000, '[')), "nested");
-  CHECK_ERROR(brain::Model::parse(changed("\"format\": 1", "\"format\": 2")), "later gpuseg");
+  CHECK_ERROR(brain::Model::parse(changed("\"format\": 2", "\"format\": 3")), "later gpuseg");
   CHECK_ERROR(brain::Model::parse(changed("\"entropy\",", "")), "number of rows");
   CHECK_ERROR(brain::Model::parse(changed("\"CSF\"", "\"../x\"")), "letters and digits");
   CHECK_ERROR(brain::Model::parse(changed("\"label\":1", "\"label\":300")), "from 1 to 255");

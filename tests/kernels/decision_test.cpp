@@ -45,7 +45,7 @@ TEST_ON_BOTH("the cells that give reason for doubt are counted on grids of any s
         executor, make_grid<u8>(size, [](Int3 p) { return p.x % 4 < 2 ? kToothLabels : int{kDentine}; }));
     const auto intensities =
         upload(executor, make_grid<u16>(size, [](Int3 p) { return p.x % 4 == 3 ? 900 : 2000; }));
-    const Mask teeth = select(executor, size, IsTooth{probabilities.view()});
+    const Mask teeth = select(executor, size, nn::IsForeground{probabilities.view()});
     const CellCounts counts =
         reduce(executor, size,
                CountCells{teeth.view(), probabilities.view(), cores.view(), intensities.view(), 2100, 500});

@@ -38,7 +38,7 @@ TEST_ON_BOTH("an empty grid gives empty results") {
     INFO(size);
     const Volume<u8> bytes(executor, size);
     const Volume<u16> intensities = smooth(Volume<u16>(executor, size), all_axes(1.0F));
-    const Mask mask = bytes_at_least(bytes, 1) | flat_voxels(intensities, 1) |
+    const Mask mask = bytes_at_least(bytes, 1) | intensities_between(intensities, 1) |
                       crop(~Mask::none(executor, all_axes(3)), Box::whole(size)).clone();
     CHECK(measure(fill_holes(closing(mask, 2))).voxels == 0);
     CHECK(Components(mask.clone()).list().empty());

@@ -54,7 +54,7 @@ def test_the_table_keeps_names_as_text_and_follows_a_failure(gpuseg, tmp_path, c
     assert float(table["'007"]["pulp_mm3"]) == pytest.approx(sidecar["tissues"]["pulp"]["volume_mm3"])
 
     assert gpuseg.run("tooth", *copies("bad.nii"), "-o", gpuseg.out).returncode == 0
-    assert [row["status"] for row in rows(gpuseg.out).values()] == ["ok"] * 6
+    assert [row["status"] for row in rows(gpuseg.out).values()] == ["check"] * 6  # for their coarse voxels
 
 
 @pytest.mark.parametrize("name", ["volumes.csv", "index.html", "a_dseg.tsv"])

@@ -33,14 +33,13 @@ void Examples::add(const brain::FeaturePlanes& features, const std::vector<int>&
   labels.insert(labels.end(), voxel_labels.begin(), voxel_labels.end());
 }
 
-LabelledVoxels LabelledVoxels::find(const brain::PreprocessedBrain& brain, const std::vector<u8>& labels,
-                                    Int3 size) {
-  const std::vector<u32> words = brain.mask.download();
-  const MaskView mask{{words.data(), word_grid(brain.box.size())}, brain.box.size()};
+LabelledVoxels LabelledVoxels::find(const Mask& brain, const Volume<u8>& labels) {
+  const std::vector<u32> words = brain.download();
+  const std::vector<u8> voxels = labels.download();
+  const MaskView mask{{words.data(), word_grid(brain.size())}, brain.size()};
   LabelledVoxels found;
   for (int place = 0; place < voxel_count(mask.size); ++place) {
-    const Int3 p = position_of(place, mask.size);
-    const u8 label = mask[p] ? labels[offset_of(p + brain.box.low, size)] : 0;
+    const u8 label = voxels[place] != 0 && mask[position_of(place, mask.size)] ? voxels[place] : 0;
     if (label == 0) continue;
     found.places.push_back(place);
     found.labels.push_back(label);

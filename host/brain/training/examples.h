@@ -24,8 +24,8 @@ struct LabelledVoxels {
   std::vector<int> places;
   std::vector<u8> labels;
 
-  /// `labels` is on the scan's grid; 0 means not labelled.
-  static LabelledVoxels find(const brain::PreprocessedBrain& brain, const std::vector<u8>& labels, Int3 size);
+  /// Label 0 means not labelled.
+  static LabelledVoxels find(const Mask& brain, const Volume<u8>& labels);
   /// Removes and returns a validation set: a random tenth of the blocks of 8³ voxels. Neighbours share most
   /// of their window, so holding out single voxels would overstate the accuracy.
   LabelledVoxels hold_out(Int3 box_size, u64 seed);

@@ -5,7 +5,6 @@
 
 #include "host/core/error.h"
 #include "host/labels/overlap.h"
-#include "kernels/image/resample.h"
 
 namespace gpuseg::train {
 namespace {
@@ -39,7 +38,8 @@ brain::FeatureSet feature_set(std::string_view name) {
       {"entropy", {Feature::kIntensity, Feature::kEntropy}},
       {"neighbour-entropy", {Feature::kIntensity, Feature::kEntropy, Feature::kNeighbourEntropy}},
       {"all",
-       {Feature::kIntensity, Feature::kNeighbours, Feature::kEntropy, Feature::kBlurs, Feature::kContext}}};
+       {Feature::kIntensity, Feature::kNeighbours, Feature::kEntropy, Feature::kBlurs, Feature::kContext,
+        Feature::kPriors}}};
   std::vector<std::string_view> names;
   names.reserve(sets.size());
   for (const auto& set : sets) names.push_back(set.first);
@@ -53,11 +53,13 @@ Trainer::Trainer(Executor& executor, TrainingOptions options)
 brain::PreprocessedBrain Trainer::prepare(ScanReader& scan, const std::vector<u8>* mask) const {
   StageTimes times;
   DeviceScan loaded(executor_, scan);
-  return brain::prepare(brain::find_region(loaded, mask), scan.header().geometry, times);
+  const bool with_priors = brain::has(options_.features, Feature::kPriors);
+  return brain::prepare(brain::find_region(loaded, mask, with_priors), with_priors, times);
 }
 
-void Trainer::add(const brain::PreprocessedBrain& brain, const std::vector<u8>& labels, Int3 size) {
-  LabelledVoxels voxels = LabelledVoxels::find(brain, labels, size);
+void Trainer::add(const brain::PreprocessedBrain& brain, const std::vector<u8>& labels) {
+  const Volume<u8> in_box = brain.from_scan(labels);
+  LabelledVoxels voxels = LabelledVoxels::find(brain.mask, in_box);
   if (voxels.places.empty())
     throw input_error("has no labelled voxel inside its brain; do the labels belong to it?");
 
@@ -71,8 +73,7 @@ void Trainer::add(const brain::PreprocessedBrain& brain, const std::vector<u8>& 
   const brain::FeaturePlanes features(brain, options_.features);
   examples_.add(features, voxels.places, voxels.labels, random_);
   held_out_.add(features, unseen.places, unseen.labels, random_);
-  statistics_.add(brain, embed(executor_, Volume<u8>::upload(executor_, labels, size).view(),
-                               Int3{} - brain.box.low, brain.box.size()));
+  statistics_.add(brain, in_box);
   all_t1_ = all_t1_ && has_t1_contrast(brain);
   ++scans_;
 }

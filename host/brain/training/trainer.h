@@ -30,8 +30,8 @@ class Trainer {
 
   /// `mask` may be null.
   [[nodiscard]] brain::PreprocessedBrain prepare(ScanReader& scan, const std::vector<u8>* mask) const;
-  /// `labels` is on the scan's grid, of `size`; 0 means not labelled.
-  void add(const brain::PreprocessedBrain& brain, const std::vector<u8>& labels, Int3 size);
+  /// `labels` is on the scan's grid; 0 means not labelled.
+  void add(const brain::PreprocessedBrain& brain, const std::vector<u8>& labels);
   [[nodiscard]] Trained fit(const std::function<void(double)>& progress) const;
 
  private:

@@ -20,9 +20,8 @@ void add_scan(const LabelledScan& input, Trainer& trainer) {
   };
   const std::vector<u8> truth = read_onto_scan(input.labels, read_labels);
   const std::vector<u8> mask = input.mask ? read_onto_scan(*input.mask, read_mask) : std::vector<u8>();
-  with_error_context(input.scan.name, [&] {
-    trainer.add(trainer.prepare(*scan, input.mask ? &mask : nullptr), truth, grid.size);
-  });
+  with_error_context(input.scan.name,
+                     [&] { trainer.add(trainer.prepare(*scan, input.mask ? &mask : nullptr), truth); });
 }
 
 }  // namespace

@@ -38,6 +38,8 @@ struct ToothMeasures {
 
 struct BrainMeasures {
   Measure total_mm3, noise_percent, non_uniformity_percent;
+  Measure intracranial_mm3;                                                          // of whole heads
+  Measure ventricles_mm3, deep_grey_mm3, cortex_mm3, cerebellum_mm3, brainstem_mm3;  // with `regions`
 };
 
 /// One canal, where a section across the tooth's long axis cuts it.
@@ -68,7 +70,13 @@ inline constexpr Field<ToothMeasures> kToothFields[] = {
 inline constexpr Field<BrainMeasures> kBrainFields[] = {
     {"total_mm3", &BrainMeasures::total_mm3},
     {"noise_percent", &BrainMeasures::noise_percent},
-    {"non_uniformity_percent", &BrainMeasures::non_uniformity_percent}};
+    {"non_uniformity_percent", &BrainMeasures::non_uniformity_percent},
+    {"intracranial_mm3", &BrainMeasures::intracranial_mm3},
+    {"ventricles_mm3", &BrainMeasures::ventricles_mm3},
+    {"deep_grey_mm3", &BrainMeasures::deep_grey_mm3},
+    {"cortex_mm3", &BrainMeasures::cortex_mm3},
+    {"cerebellum_mm3", &BrainMeasures::cerebellum_mm3},
+    {"brainstem_mm3", &BrainMeasures::brainstem_mm3}};
 inline constexpr Field<CanalSection> kCanalFields[] = {
     {"area_mm2", &CanalSection::area_mm2},
     {"diameter_mm", &CanalSection::diameter_mm},

@@ -67,9 +67,10 @@ struct ToothSettings {
 
 struct BrainSettings {
   std::optional<Spacing> spacing_mm = {};
-  std::optional<Scan> mask = {};
+  std::optional<Scan> mask = {};     // in a study, `{name}` in its path stands for each scan's NAME
   std::filesystem::path model = {};  // empty for the built-in one
   bool probabilities = false;
+  bool regions = false;  // also a map of the main structures, and their volumes
 };
 
 /// Scans that go into one result folder, as with the program's commands.

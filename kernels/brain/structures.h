@@ -1,0 +1,74 @@
+// Functors that divide a brain's tissues into its main structures, and that find what fits none.
+#pragma once
+
+#include "kernels/brain/bias.h"
+#include "kernels/brain/priors.h"
+
+namespace gpuseg {
+
+enum Structure : u8 {
+  kVentricleRegion = 1,
+  kDeepGreyRegion,
+  kCortexRegion,
+  kCerebellumRegion,
+  kBrainstemRegion,
+  kWhiteRegion,
+  kOuterCsfRegion
+};
+
+/// Above the middle of its range where a cell is the cerebellum's grey matter, and below it in the
+/// cerebrum's.
+struct CerebellumVote {
+  static constexpr int kNeutral = 1 << 15;
+  View<const nn::Probabilities> cells;
+
+  GPUSEG_HD u16 operator()(Int3 p) const {
+    const nn::Probabilities cell = cells[p];
+    return static_cast<u16>(kNeutral - 64 +
+                            100 * (cell.of[kCerebellum] - cell.of[kCortex] - cell.of[kDeepGrey]));
+  }
+};
+
+/// `labels` are 1 CSF, 2 grey and 3 white matter. White matter is the cerebellum's where its grey matter is
+/// near.
+struct AssignStructure {
+  View<const u8> labels;
+  PriorsView priors;
+  View<const u16> votes;  // from CerebellumVote, blurred
+  View<u8> structures;
+
+  GPUSEG_HD Structure structure(Int3 p) const {
+    const PriorsView::Values values = priors[p];
+    const float* prior = values.of;
+    const bool hindbrain = votes.clamped(nearest_int(priors.to_cells(p))) > CerebellumVote::kNeutral;
+    if (labels[p] == 1)
+      return prior[kVentricles] > prior[kCsf] + prior[kExterior] ? kVentricleRegion : kOuterCsfRegion;
+    if (prior[kBrainstem] > max(prior[kWhite] + prior[kDeepGrey], prior[kCortex] + prior[kCerebellum]))
+      return kBrainstemRegion;
+    if (labels[p] == 3) return hindbrain ? kCerebellumRegion : kWhiteRegion;
+    if (prior[kDeepGrey] > prior[kCortex] + prior[kCerebellum]) return kDeepGreyRegion;
+    return (prior[kCerebellum] == prior[kCortex] ? hindbrain : prior[kCerebellum] > prior[kCortex])
+               ? kCerebellumRegion
+               : kCortexRegion;
+  }
+  GPUSEG_HD void operator()(Int3 p) const { structures[p] = structure(p); }
+};
+
+/// Runs over the cells. Whether one, corrected for the bias, is brighter than `brightest`, or should be
+/// tissue and is darker than `darkest`.
+struct IsMisfit {
+  View<const u16> intensities;
+  View<const nn::Probabilities> cells;
+  GridMap to_box;
+  BiasField field;
+  float darkest, brightest;
+
+  GPUSEG_HD bool operator()(Int3 p) const {
+    const float intensity = static_cast<float>(intensities[p]) * field.correction(nearest_int(to_box(p)));
+    const nn::Probabilities cell = cells[p];
+    return intensity > brightest ||
+           (intensity < darkest && cell.of[kExterior] + cell.of[kCsf] + cell.of[kVentricles] < 128);
+  }
+};
+
+}  // namespace gpuseg

@@ -1,0 +1,201 @@
+// The brain pipeline with its priors, on a synthetic head that neither model learnt from.
+#include "embedded_head_labels.h"
+#include "embedded_head_scan.h"
+#include "host/brain/brain.h"
+#include "host/brain/doubts.h"
+#include "host/brain/structures.h"
+#include "host/labels/label_map.h"
+#include "host/labels/overlap.h"
+#include "kernels/brain/structures.h"
+#include "tests/support/files.h"
+#include "tests/support/testing.h"
+
+namespace gpuseg::test {
+namespace {
+
+Executor& cpu() {
+  static CpuExecutor executor;
+  return executor;
+}
+
+struct Head {
+  Geometry geometry;
+  std::vector<u8> scan, truth;
+
+  /// With each value replaced by `change(position, value, true label)`.
+  template <class Change>
+  [[nodiscard]] MemoryScan<float> changed(const Change& change) const {
+    const auto values = make_grid<float>(geometry.size, [&](Int3 p) {
+      return change(p, static_cast<float>(scan[offset_of(p, geometry.size)]),
+                    truth[offset_of(p, geometry.size)]);
+    });
+    return {geometry, VoxelType::kF32, values.values};
+  }
+  [[nodiscard]] MemoryScan<u8> reader() const { return {geometry, VoxelType::kU8, scan}; }
+};
+
+const Head& head() {
+  static const Head stored = [] {
+    const Scratch scratch;
+    const auto scan = open_scan(write_file(scratch / "scan.nii.gz", std::string(embedded::head_scan_text())));
+    const auto labels =
+        open_scan(write_file(scratch / "labels.nii.gz", std::string(embedded::head_labels_text())));
+    return Head{scan->header().geometry, read_labels(*scan), read_labels(*labels)};
+  }();
+  return stored;
+}
+
+struct Found {
+  std::vector<u8> labels;
+  bool whole_head;
+  std::string doubts;
+
+  explicit Found(ScanReader&& reader) {
+    DeviceScan scan(cpu(), reader);
+    StageTimes times;
+    const brain::Segmentation segmented(scan, nullptr, brain::Model::built_in(), false, times);
+    labels = segmented.labels().download();
+    whole_head = segmented.was_whole_head();
+    for (const std::string& doubt : doubts_about(segmented.prepared(), segmented.labels_in_box()))
+      doubts += doubt;
+  }
+
+  [[nodiscard]] double volume(int label) const {
+    return static_cast<double>(std::ranges::count(labels, label));
+  }
+};
+
+const Found& plain() {
+  static const Found found(head().reader());
+  return found;
+}
+
+void check_volumes(const Found& found, const Found& expected, double tolerance) {
+  for (const int tissue : {2, 3})
+    CHECK(found.volume(tissue) == doctest::Approx(expected.volume(tissue)).epsilon(tolerance));
+}
+
+/// The head with its voxels stored in another order. With `honest`, its header says so.
+template <class T>
+MemoryScan<T> reordered(VoxelType type, const Orientation& orientation, bool honest) {
+  const std::vector<T> values(head().scan.begin(), head().scan.end());
+  Geometry geometry = head().geometry;
+  const Volume<T> voxels = reoriented(Volume<T>::upload(cpu(), values, geometry.size), orientation);
+  geometry.size = voxels.size();
+  for (int row = 0; row < 3 && honest; ++row) {
+    for (int axis = 0; axis < 3; ++axis)
+      geometry.sform[row][axis] =
+          head().geometry.sform[row][orientation.source[axis]] * (1 - 2 * orientation.mirrored[axis]);
+  }
+  return {geometry, type, voxels.download()};
+}
+
+constexpr Orientation kSagittal{{1, 2, 0}, {1, 0, 1}};
+
+}  // namespace
+
+TEST_CASE("a whole head's labels fill its intracranial cavity") {
+  CHECK(plain().whole_head);
+  CHECK(plain().doubts == "");
+  CHECK(dice(plain().labels, head().truth, 0) > 0.99);
+  CHECK(dice(plain().labels, head().truth, 1) > 0.65);  // most sulci are narrower than its voxels
+  CHECK(dice(plain().labels, head().truth, 2) > 0.78);
+  CHECK(dice(plain().labels, head().truth, 3) > 0.86);
+}
+
+TEST_CASE("the order of the voxels changes no label, and a header with the wrong axes little") {
+  const Found stored(reordered<u16>(VoxelType::kU16, kSagittal, true));
+  const auto expected =
+      reoriented(Volume<u8>::upload(cpu(), plain().labels, head().geometry.size), kSagittal);
+  CHECK(count_differences(stored.labels, expected.download()) == 0);
+  check_volumes(Found(reordered<u8>(VoxelType::kU8, kSagittal, false)), plain(), 0.02);
+}
+
+TEST_CASE("a strong field changes a head's volumes little") {
+  const Float3 size = to_float(head().geometry.size);
+  check_volumes(Found(head().changed([&](Int3 p, float value, int) {
+                  return value * std::exp(dot(to_float(p) / size, {0.5F, 0.4F, -0.5F}));
+                })),
+                plain(), 0.02);
+}
+
+TEST_CASE("a stripped brain is its own mask, whether its background is constant or faint") {
+  const Found zero(head().changed([](Int3, float value, int label) { return label > 0 ? value + 1 : 0; }));
+  CHECK_FALSE(zero.whole_head);
+  CHECK(dice(zero.labels, head().truth, 0) == 1);
+  Random random(3);
+  const Found faint(
+      head().changed([&](Int3, float value, int label) { return label > 0 ? value + 1 : random.normal(); }));
+  CHECK_FALSE(faint.whole_head);
+  CHECK(dice(faint.labels, head().truth, 0) > 0.998);
+  check_volumes(faint, zero, 0.02);
+}
+
+TEST_CASE("a tumour and a cut are doubted, and another contrast and a water phantom are refused") {
+  const Int3 size = head().geometry.size;
+  const auto from = [&](Int3 p, Int3 centre) { return length(to_float(p - centre)); };
+  const Int3 beside = size / all_axes(2) + Int3{10, 0, 12};
+  CHECK(Found(head().changed([&](Int3 p, float value, int) {
+          return from(p, beside) < 8 ? 250 : value;
+        })).doubts.find("lesion") != std::string::npos);
+
+  Head cut = head();
+  cut.geometry.size.z = size.z * 2 / 3;
+  CHECK(Found(cut.reader()).doubts.find("field of view") != std::string::npos);
+
+  CHECK_ERROR(
+      Found(head().changed([](Int3, float value, int label) { return label > 0 ? 220 - value : value; })),
+      "T1 contrast");
+  Random random(4);
+  CHECK_ERROR(Found(head().changed([&](Int3 p, float, int) {
+                return std::abs((from(p, size / all_axes(2)) < 30 ? 100 : 0) + 3 * random.normal());
+              })),
+              "gpuseg train");
+}
+
+TEST_ON_BOTH("a volume of any type is reoriented, and back") {
+  for (const VoxelType type : {VoxelType::kU8, VoxelType::kU16, VoxelType::kF32}) {
+    with_voxel_type(type, [&]<class T>(T /*voxel*/) {
+      if constexpr (!std::is_same_v<T, i16>) {
+        const auto grid = make_grid<T>({2, 3, 4}, [](Int3 p) { return 100 * p.x + 10 * p.y + p.z; });
+        Volume<T> turned = reoriented(upload(executor, grid), kSagittal);
+        CHECK(turned.size() == Int3{3, 4, 2});
+        CHECK(turned.download(0, 4) == std::vector<T>{120, 110, 100, 121});
+        CHECK(reoriented(std::move(turned), kSagittal.inverse()).download() == grid.values);
+      }
+    });
+  }
+  const Box moved = kSagittal.moved({{0, 1, 1}, {1, 3, 2}}, {2, 3, 4});
+  CHECK((moved.low == Int3{0, 1, 1} && moved.high == Int3{2, 2, 2}));
+}
+
+TEST_ON_BOTH("the confidence in deep grey matter is summed on a small grid too") {
+  const auto cells = upload(executor, make_grid<nn::Probabilities>({2, 1, 1}, [](Int3 p) {
+                              return nn::Probabilities{{0, 0, 0, 0, static_cast<u8>(10 + p.x)}};
+                            }));
+  const DeepGreySums sums = reduce(executor, cells.size(), SumDeepGrey{cells.view()});
+  CHECK((sums.probabilities == 21 && sums.squares == 221));
+}
+
+TEST_ON_BOTH("a head's labels, structures and maps are the CPU's bit for bit") {
+  const auto run = [](Executor& on) {
+    auto reader = head().reader();
+    DeviceScan scan(on, reader);
+    StageTimes times;
+    const brain::Segmentation found(scan, nullptr, brain::Model::built_in(), false, times);
+    const brain::PreprocessedBrain& brain = found.prepared();
+    CHECK(doubts_about(brain, found.labels_in_box()).empty());
+    std::vector<float> out = found.bias_field().download();
+    const Volume<u8> structures = find_structures(brain.mask, brain.priors.value(), found.labels_in_box());
+    for (const std::vector<u8>& bytes : {found.labels().download(), structures.download(),
+                                         found.partial_volume(2, brain::kUsualOrder).download()})
+      out.insert(out.end(), bytes.begin(), bytes.end());
+    return out;
+  };
+  const std::vector<float> found = run(executor);
+  const InstructionSet set = std::exchange(active_instruction_set(), best_instruction_set());
+  CHECK(count_differences(found, run(cpu())) == 0);
+  active_instruction_set() = set;
+}
+
+}  // namespace gpuseg::test
