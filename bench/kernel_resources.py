@@ -35,7 +35,8 @@ def report(source: Path, architecture: int, ptx: Path) -> None:
     for entry in log.split("Compiling entry function '")[1:]:
         symbol = entry.split("'")[0]
         name = re.search(
-            r"::((?:gfrls|pcnn|entropy|smooth|perceptron)_kernel)(?:<.*?(\d)>)?", run("c++filt", symbol)
+            r"::((?:gfrls|pcnn|entropy|smooth|perceptron|convolution)_kernel)(?:<.*?(\d)>)?",
+            run("c++filt", symbol),
         )
         if not name:
             continue
@@ -44,7 +45,7 @@ def report(source: Path, architecture: int, ptx: Path) -> None:
         counts = [
             number(rf"(\d+) {what}", entry) for what in ("registers", "bytes spill stores", "bytes smem")
         ]
-        cells = [name[1] + (f", phase {name[2]}" if name[2] else ""), *counts, ", ".join(map(str, widths))]
+        cells = [name[1] + (f", form {name[2]}" if name[2] else ""), *counts, ", ".join(map(str, widths))]
         print("| " + " | ".join(map(str, cells)) + " |")
 
 

@@ -10,4 +10,6 @@ std::vector<std::string> doubts_about_teeth(const Measurements& measurements);
 /// The same for a whole human brain, labelled as CSF, grey and white matter.
 std::vector<std::string> doubts_about_brain(const Measurements& measurements);
 
+inline const char* status_of(const Record& record) { return record.needs_check ? "check" : "ok"; }
+
 }  // namespace gpuseg

@@ -1,6 +1,7 @@
 #include "host/measure/record_json.h"
 
 #include "host/measure/canal_table.h"
+#include "host/measure/plausibility.h"
 
 namespace gpuseg {
 namespace {
@@ -125,8 +126,6 @@ Json json_of(const Measurements& measurements, Canals canals) {
   for (const Row& row : canal_table(teeth).rows) json["canals"].push_back(json_of(row));
   return json;
 }
-
-const char* status_of(const Record& record) { return record.needs_check ? "check" : "ok"; }
 
 Json json_of(const Record& record, Canals canals, const Json& extra) {
   Json json{{"status", status_of(record)}};

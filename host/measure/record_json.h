@@ -19,7 +19,4 @@ Json json_of(const Record& record, Canals canals, const Json& extra = Json::obje
 /// Without the canals. A field that is missing or damaged is left empty.
 Record record_from(const Json& json);
 
-/// "ok" or "check".
-const char* status_of(const Record& record);
-
 }  // namespace gpuseg

@@ -9,7 +9,7 @@
 #include "host/io/csv.h"
 #include "host/io/file_lock.h"
 #include "host/io/output_file.h"
-#include "host/measure/record_json.h"
+#include "host/measure/plausibility.h"
 #include "host/report/page.h"
 #include "host/study/result_folder.h"
 
