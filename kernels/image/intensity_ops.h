@@ -190,20 +190,33 @@ GPUSEG_HD Int3 dense_differences(View<const u16> intensities, Int3 p) {
           intensities.row(p.y, p.z + 1)[p.x] - intensities.row(p.y, p.z - 1)[p.x]};
 }
 
-/// The histogram bin of the absolute central difference along one axis, on every `stride`-th row and slice.
-/// Successive rows cycle through the axes.
+/// A voxel on every `stride`-th row and slice, and its neighbours along one axis. Successive rows cycle
+/// through the axes.
+struct NoiseSample {
+  Int3 at;
+  int axis;
+  Int3 step;
+
+  GPUSEG_HD NoiseSample(Int3 p, int stride)
+      : at(p * Int3{1, stride, stride}),
+        axis((p.y + p.z) % 3),
+        step{axis == 0 ? 1 : 0, axis == 1 ? 1 : 0, axis == 2 ? 1 : 0} {}
+
+  GPUSEG_HD int before(View<const u16> image) const { return image.clamped(at - step); }
+  GPUSEG_HD int after(View<const u16> image) const { return image.clamped(at + step); }
+};
+
+/// The histogram bin of the absolute central difference at a NoiseSample.
 struct DifferenceBin {
   View<const u16> intensities;
   MaskView region;
   int stride;
 
   GPUSEG_HD int operator()(Int3 p) const {
-    const int axis = (p.y + p.z) % 3;
-    const Int3 step{axis == 0 ? 1 : 0, axis == 1 ? 1 : 0, axis == 2 ? 1 : 0};
-    p = p * Int3{1, stride, stride};
-    return region[p] ? abs(intensities.clamped(p + step) - intensities.clamped(p - step)) /
-                           IntensityHistogram::kBinWidth
-                     : kNoBin;
+    const NoiseSample sample(p, stride);
+    return region[sample.at]
+               ? abs(sample.after(intensities) - sample.before(intensities)) / IntensityHistogram::kBinWidth
+               : kNoBin;
   }
 };
 

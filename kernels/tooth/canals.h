@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/core/loops.h"
+#include "kernels/image/intensity_ops.h"
 
 namespace gpuseg {
 
@@ -40,8 +41,8 @@ struct Hessian {
   }
 };
 
-/// The size of the second difference per unit of length, on every second row and slice of a region.
-/// Successive rows cycle through the axes. Unlike the first difference, it shows noise and texture but not a
+/// The size of the second difference per unit of length, at a NoiseSample of a region.
+/// Unlike the first difference, it shows noise and texture but not a
 /// slow change of intensity.
 struct CurvatureBin {
   static constexpr int kStride = 2;
@@ -50,13 +51,11 @@ struct CurvatureBin {
   Float3 per_length;
 
   GPUSEG_HD int operator()(Int3 p) const {
-    const int axis = (p.y + p.z) % 3;
-    const Int3 step{axis == 0 ? 1 : 0, axis == 1 ? 1 : 0, axis == 2 ? 1 : 0};
-    p = p * Int3{1, kStride, kStride};
-    if (!region[p]) return kNoBin;
+    const NoiseSample sample(p, kStride);
+    if (!region[sample.at]) return kNoBin;
     const auto difference =
-        static_cast<float>(image.clamped(p + step) + image.clamped(p - step) - 2 * image[p]);
-    return min(nearest_int(fabsf(difference) * square(per_length[axis])), kHistogramBins - 1);
+        static_cast<float>(sample.after(image) + sample.before(image) - 2 * image[sample.at]);
+    return min(nearest_int(fabsf(difference) * square(per_length[sample.axis])), kHistogramBins - 1);
   }
 };
 
