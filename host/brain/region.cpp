@@ -134,7 +134,8 @@ Region find_region(DeviceScan& scan, const std::vector<u8>* given, bool with_pri
   Executor& executor = scan.executor();
   Region region = turned(scan, with_priors ? upright_orientation(scan.header().geometry) : Orientation());
   const Int3 size = region.values.size;
-  Mask specimen = foreground(executor, region.values);
+  const bool needs_view = given == nullptr || with_priors;
+  Mask specimen = needs_view ? foreground(executor, region.values) : Mask();
   if (given != nullptr)
     region.mask = present_voxels(executor, region.values) &
                   upload_mask(executor, *given, scan.size(), region.orientation);
@@ -151,7 +152,7 @@ Region find_region(DeviceScan& scan, const std::vector<u8>* given, bool with_pri
                               kMaxStrippedFill * static_cast<double>(voxel_count(measures.box.size()));
   region.voxel_mm = plausible_voxel(region.voxel_mm, measures.box.size(),
                                     scan.header().geometry.spacing_mm().has_value(), fills_its_box);
-  if (given != nullptr && !with_priors) return region;
+  if (!needs_view) return region;
 
   region.view_scale = signal_scale(executor, region.values, given != nullptr ? region.mask : specimen);
   const Volume<u16> intensities =
