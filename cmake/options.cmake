@@ -18,5 +18,12 @@ if(GPUSEG_WERROR)
   list(APPEND cxx_flags -Werror)
   list(APPEND cuda_flags --Werror=all-warnings)
 endif()
+# Most of a source file's time would go into parsing these headers.
+function(gpuseg_precompile target)
+  foreach(header algorithm array chrono cmath filesystem functional map memory mutex numeric optional span
+                 stop_token string variant vector fmt/format.h fmt/ranges.h ${ARGN})
+    target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
+  endforeach()
+endfunction()
 target_compile_options(gpuseg_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${cxx_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")

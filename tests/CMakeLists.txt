@@ -7,6 +7,7 @@ file(GLOB case_sources CONFIGURE_DEPENDS main.cpp kernels/*.cpp host/*.cpp)
 add_library(gpuseg_cases OBJECT EXCLUDE_FROM_ALL ${case_sources})
 target_link_libraries(gpuseg_cases PUBLIC gpuseg_reference gpuseg_engine doctest::doctest)
 target_compile_options(gpuseg_cases PRIVATE -O1)
+gpuseg_precompile(gpuseg_cases)
 # The bundle's tests run where the sources are not.
 gpuseg_embed(gpuseg_cases stored/head/scan.nii.gz head_scan)
 gpuseg_embed(gpuseg_cases stored/head/labels.nii.gz head_labels)

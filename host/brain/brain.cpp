@@ -28,7 +28,7 @@ void Segmentation::check_contrast() const {
   }
 }
 
-Later<std::vector<i64>> Segmentation::label_counts() const {
+Deferred<std::vector<i64>> Segmentation::label_counts() const {
   return count_labels(classified_.labels, brain_.mask);
 }
 

@@ -21,7 +21,7 @@ class Segmentation {
   [[nodiscard]] const PreprocessedBrain& prepared() const { return brain_; }
   [[nodiscard]] bool was_whole_head() const { return extracted_; }
   /// The number of voxels with each label but 0.
-  [[nodiscard]] Later<std::vector<i64>> label_counts() const;
+  [[nodiscard]] Deferred<std::vector<i64>> label_counts() const;
 
   [[nodiscard]] const Volume<u8>& labels_in_box() const { return classified_.labels; }
   [[nodiscard]] Volume<u8> labels() const { return brain_.to_scan(classified_.labels); }
@@ -38,7 +38,7 @@ class Segmentation {
  private:
   bool extracted_ = false;
   PreprocessedBrain brain_;
-  Later<bool> has_contrast_;  // empty if the model needs none
+  Deferred<bool> has_contrast_;  // empty if the model needs none
   Classified classified_;
 };
 

@@ -101,7 +101,7 @@ PreprocessedBrain prepare(Region region, bool with_priors, StageTimes& times) {
   return brain;
 }
 
-Later<bool> has_t1_contrast(const PreprocessedBrain& brain) {
+Deferred<bool> has_t1_contrast(const PreprocessedBrain& brain) {
   if (brain.priors) return [known = brain.fitted_with_priors] { return known; };
   constexpr float kSurfaceMarginMm = 4;
   constexpr double kMaxSurfaceRatio = 0.6;  // the bright tissue's share near the surface, over that inside

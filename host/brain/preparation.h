@@ -56,7 +56,7 @@ PreprocessedBrain prepare(Region region, bool with_priors, StageTimes& times);
 
 /// Whether white matter is brighter than the cortex, and that than CSF. Without priors, white matter is what
 /// lies deep.
-Later<bool> has_t1_contrast(const PreprocessedBrain& brain);
+Deferred<bool> has_t1_contrast(const PreprocessedBrain& brain);
 
 /// A length in millimetres, as voxels along each axis.
 inline Float3 in_voxels(float mm, Float3 voxel_mm) { return all_axes(mm) / voxel_mm; }

@@ -46,7 +46,7 @@ HeadView::HeadView(const Volume<u16>& scan, Float3 voxel_mm) {
   const Int3 size = min(max(nearest_int(to_float(scan.size()) / step), all_axes(1)), all_axes(kMaxSideCells));
   const Float3 origin = (to_float(scan.size()) - to_float(size) * step) * 0.5F;
   const Volume<u16> whole = average_onto(scan, {step, origin}, size);
-  const Pending<BrightLevel> bright = run(executor, size, FindBrightLevel{whole.view()});
+  const Pending<BrightLevel> bright = bright_level(whole);
   const Box matter =
       measure(major_components(intensities_from(whole, bright.parameter(&BrightLevel::matter)), 0.1F))->box;
   level = bright->level;

@@ -64,7 +64,7 @@ std::optional<TissueOrder> LabelStatistics::t1_order() const {
   return order == kUsualOrder || !is_shallower(order[2], order[1]) ? std::optional(order) : std::nullopt;
 }
 
-Later<std::vector<i64>> count_labels(const Volume<u8>& labels, const Mask& mask) {
+Deferred<std::vector<i64>> count_labels(const Volume<u8>& labels, const Mask& mask) {
   return [bins = histogram(labels.executor(), mask.view(), ByteBin{labels.view()})] {
     std::vector<i64> counts(kLabelValues);
     for (int label = 0; label < kLabelValues; ++label) counts[label] = (*bins)[label];

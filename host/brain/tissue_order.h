@@ -40,7 +40,7 @@ class LabelStatistics {
 };
 
 /// The number of voxels in `mask` with each label but 0.
-Later<std::vector<i64>> count_labels(const Volume<u8>& labels, const Mask& mask);
+Deferred<std::vector<i64>> count_labels(const Volume<u8>& labels, const Mask& mask);
 
 /// The labels renumbered as 1 CSF, 2 grey and 3 white matter.
 Volume<u8> in_usual_order(const Volume<u8>& labels, const TissueOrder& order);

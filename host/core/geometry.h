@@ -29,6 +29,19 @@ inline std::optional<Spacing> checked_spacing(const std::optional<Spacing>& spac
 inline constexpr const char* kNoVoxelSize =
     "states no voxel size, so nothing is measured in mm; give it with --spacing";
 
+/// These convert between the public interface's rows and columns and the engine's types.
+inline Spacing to_array(Double3 v) { return {v.x, v.y, v.z}; }
+inline Double3 to_vector(const Spacing& v) { return {v[0], v[1], v[2]}; }
+inline AffineTransform to_transform(const Affine& rows) {
+  const auto column = [&](int i) { return Double3{rows[0][i], rows[1][i], rows[2][i]}; };
+  return {{column(0), column(1), column(2)}, column(3)};
+}
+inline Affine to_rows(const AffineTransform& transform) {
+  const Double3* axes = transform.axes;
+  const auto row = [&](int i) { return std::array{axes[0][i], axes[1][i], axes[2][i], transform.origin[i]}; };
+  return {row(0), row(1), row(2)};
+}
+
 struct Geometry {
   static constexpr int kMillimetres = 2;
 
@@ -68,6 +81,12 @@ struct Geometry {
   /// The voxel size in mm, or 1 where it is unknown.
   [[nodiscard]] Float3 voxel_shape() const;
   [[nodiscard]] bool is_placed() const { return qform_code > 0 || sform_code > 0; }
+  /// The grid on which ITK, and so 3D Slicer, shows the voxels, in NIfTI's world in mm. Measured points and
+  /// meshes lie on it. Without a voxel size, its voxels are 1 mm wide.
+  [[nodiscard]] Grid grid() const { return {size, to_transform(voxel_to_world())}; }
+  /// The grid by NIfTI's own order of precedence: the sform, or else the qform, or else the voxel size alone.
+  /// It tells which way a head is turned, and how two files lie to each other.
+  [[nodiscard]] Grid nifti_grid() const { return {size, to_transform(best_affine())}; }
   /// Where meshes and measured points go, in mm: to where ITK, and so 3D Slicer, shows the label map. Its
   /// voxels have the size of `spacing_mm`.
   [[nodiscard]] Affine voxel_to_world() const;

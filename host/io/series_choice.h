@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/core/grid.h"
+#include "kernels/core/position.h"
 
 namespace gpuseg {
 

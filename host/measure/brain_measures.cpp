@@ -16,7 +16,7 @@ constexpr struct {
 } kWhiteMatterNoise;
 
 /// The bias field's range over the brain, as a share of its middle.
-Later<double> non_uniformity(const brain::PreprocessedBrain& brain) {
+Deferred<double> non_uniformity(const brain::PreprocessedBrain& brain) {
   return [range = reduce(brain.mask.executor(), ceil_div(brain.size(), all_axes(FieldRange::kStride)),
                          FieldRange{brain.mask.view(), brain.field})] {
     constexpr float kMaxLog2Range = 4;  // as BiasField::correction is clamped
@@ -27,8 +27,8 @@ Later<double> non_uniformity(const brain::PreprocessedBrain& brain) {
 
 /// The voxels that CSF, grey and white matter gain when those on their boundaries are shared out by
 /// intensity.
-Later<std::array<double, 3>> partial_volume_gains(const brain::PreprocessedBrain& brain,
-                                                  const Volume<u8>& labels) {
+Deferred<std::array<double, 3>> partial_volume_gains(const brain::PreprocessedBrain& brain,
+                                                     const Volume<u8>& labels) {
   return [excess = reduce(labels.executor(), MaskWords{brain.mask.view()},
                           SumBoundaryExcess{labels.view(), brain.normalised.view()})] {
     const double to_grey = static_cast<double>(excess->dark) / (256 * (kNormalisedMiddle - kNormalisedDark));
@@ -39,7 +39,7 @@ Later<std::array<double, 3>> partial_volume_gains(const brain::PreprocessedBrain
 }
 
 /// Before its bias was known, the brightest part of the scan need not have been white matter alone.
-Later<float> noise_in_white_matter(const brain::PreprocessedBrain& brain, const Volume<u8>& labels) {
+Deferred<float> noise_in_white_matter(const brain::PreprocessedBrain& brain, const Volume<u8>& labels) {
   Mask white(labels.executor(), labels.size());
   for_each(labels.executor(), word_grid(labels.size()), FindWhiteMatter{labels.view(), white.view().words});
   white = erode(white, kWhiteMatterNoise.erosion_voxels);

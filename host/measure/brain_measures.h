@@ -25,9 +25,9 @@ class IntensityMeasures {
  private:
   std::optional<brain::TissueOrder> order_;
   float white_;
-  Later<float> noise_;
-  Later<double> non_uniformity_;
-  Later<std::array<double, 3>> gains_;
+  Deferred<float> noise_;
+  Deferred<double> non_uniformity_;
+  Deferred<std::array<double, 3>> gains_;
 };
 
 /// `counts` has the voxels of each structure in a map from `find_structures`.

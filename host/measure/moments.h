@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "kernels/core/grid.h"
+#include "kernels/core/position.h"
 
 namespace gpuseg {
 

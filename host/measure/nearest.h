@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "kernels/core/grid.h"
+#include "kernels/core/position.h"
 
 namespace gpuseg {
 

@@ -51,7 +51,7 @@ std::optional<std::string> doubt_about(const Tooth& tooth) {
 
 }  // namespace
 
-std::vector<std::string> doubts_about_teeth(const Measurements& measurements) {
+std::vector<std::string> implausible_tooth_measures(const Measurements& measurements) {
   std::vector<std::string> doubts;
   for (int number = 1; const Tooth& tooth : measurements.teeth) {
     if (const auto doubt = doubt_about(tooth))
@@ -62,7 +62,7 @@ std::vector<std::string> doubts_about_teeth(const Measurements& measurements) {
   return doubts;
 }
 
-std::vector<std::string> doubts_about_brain(const Measurements& measurements) {
+std::vector<std::string> implausible_brain_measures(const Measurements& measurements) {
   std::vector<std::string> doubts;
   if (const double ml = measurements.brain.total_mm3.value_or(NAN) / 1000;
       ml < kBrain.min_ml || ml > kBrain.max_ml)

@@ -1,6 +1,6 @@
 #include "host/study/brain_job.h"
 
-#include "host/brain/doubts.h"
+#include "host/brain/quality_checks.h"
 #include "host/brain/structures.h"
 #include "host/measure/brain_measures.h"
 #include "host/measure/plausibility.h"
@@ -143,16 +143,16 @@ JobResult BrainJob::label(const Task& task, StageTimes& times) const {
   const brain::PreprocessedBrain& brain = segmented.prepared();
   const Geometry& geometry = scan.header().geometry;
   const Volume<u8>& in_box = segmented.labels_in_box();
-  const Later<std::vector<i64>> counts = segmented.label_counts();
+  const Deferred<std::vector<i64>> counts = segmented.label_counts();
   // Another model may be for another species or contrast, of which nothing is known.
   const bool built_in = !own_model_;
   const auto order = built_in ? brain::kUsualOrder : find_t1_order(brain, in_box, counts());
 
   // All that an ordinary run brings down from a GPU is queued first, so that one wait serves it.
   const IntensityMeasures intensities(brain, in_box, order);
-  const auto doubts = built_in ? doubts_about(brain, in_box) : nullptr;
+  const auto doubts = built_in ? check_quality(brain, in_box) : nullptr;
   const auto histogram = draws ? std::optional(sampled_histogram(brain.corrected)) : std::nullopt;
-  const Later<View<const u8>> write_labels = task.destination.write(
+  const Deferred<View<const u8>> write_labels = task.destination.write(
       kLabelsSuffix, segmented.labels(), std::ranges::max(model().tissues, {}, &Tissue::label).label);
   const auto write_mask =
       segmented.was_whole_head() ? task.destination.write("desc-brain_mask", segmented.mask(), 1) : nullptr;
@@ -164,8 +164,8 @@ JobResult BrainJob::label(const Task& task, StageTimes& times) const {
   Measurements& measurements = result.record.measurements;
   intensities.add_to(measurements, geometry);
   if (segmented.was_whole_head()) measurements.brain.intracranial_mm3 = measurements.brain.total_mm3;
-  if (doubts) result.add_doubts(doubts());
-  if (doubts && !mask) result.add_doubts(doubts_about_brain(measurements));
+  if (doubts) result.add_failed_checks(doubts());
+  if (doubts && !mask) result.add_failed_checks(implausible_brain_measures(measurements));
   times.finish("measure");
 
   const View<const u8> labels = write_labels();

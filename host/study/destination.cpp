@@ -22,8 +22,8 @@ bool Destination::keep_on_gpu(const std::string& suffix, const Volume<T>& volume
 }
 
 template <class T>
-Later<void> Destination::download(const std::string& suffix, Volume<T> volume, Encoding encoding,
-                                  Content content) {
+Deferred<void> Destination::download(const std::string& suffix, Volume<T> volume, Encoding encoding,
+                                     Content content) {
   if (keep_on_gpu(suffix, volume, encoding.slope, content)) return [] {};
   return [=, this, kept = std::make_shared<Volume<T>>(std::move(volume))] {
     kept->executor().read(kept->data(), kept->bytes(), [&](const void* voxels) {
@@ -32,12 +32,12 @@ Later<void> Destination::download(const std::string& suffix, Volume<T> volume, E
   };
 }
 
-Later<View<const u8>> Destination::write(const std::string& suffix, Volume<u8> labels, int max_label) {
+Deferred<View<const u8>> Destination::write(const std::string& suffix, Volume<u8> labels, int max_label) {
   if (keep_on_gpu(suffix, labels, 1, Content::kLabels)) return [] { return View<const u8>(); };
   Executor& executor = labels.executor();
   const Int3 size = labels.size();
   const bool packs = executor.stream() != nullptr && max_label <= kMaxPackedLabel;
-  Later<const u8*> on_host;
+  Deferred<const u8*> on_host;
   if (packs) {
     on_host = [&executor, packed = Pending(pack_labels(labels)), unpacked = std::make_shared<Volume<u8>>()] {
       return (*unpacked = unpack_labels(executor.host(), packed.values())).data();
@@ -52,11 +52,11 @@ Later<View<const u8>> Destination::write(const std::string& suffix, Volume<u8> l
   };
 }
 
-Later<void> Destination::write_shares(const std::string& suffix, Volume<u8> shares) {
+Deferred<void> Destination::write_shares(const std::string& suffix, Volume<u8> shares) {
   return download(suffix, std::move(shares), {VoxelType::kU8, 1.0F / 255}, Content::kValues);
 }
 
-Later<void> Destination::write(const std::string& suffix, Volume<float> values) {
+Deferred<void> Destination::write(const std::string& suffix, Volume<float> values) {
   return download(suffix, std::move(values), {}, Content::kValues);
 }
 

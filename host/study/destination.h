@@ -25,16 +25,16 @@ class Destination {
   void write(const LabelRuns& labels, Executor& threads);
   /// Each queues what a GPU has to do. The result finishes it, and no file or folder is made before that.
   /// That of labels gives them on the host for as long as it lives, unless they stay on a GPU.
-  [[nodiscard]] Later<View<const u8>> write(const std::string& suffix, Volume<u8> labels, int max_label);
-  [[nodiscard]] Later<void> write_shares(const std::string& suffix, Volume<u8> shares);
-  [[nodiscard]] Later<void> write(const std::string& suffix, Volume<float> values);
+  [[nodiscard]] Deferred<View<const u8>> write(const std::string& suffix, Volume<u8> labels, int max_label);
+  [[nodiscard]] Deferred<void> write_shares(const std::string& suffix, Volume<u8> shares);
+  [[nodiscard]] Deferred<void> write(const std::string& suffix, Volume<float> values);
 
  private:
   /// Starts a volume on the host.
   virtual VoxelSink create(const std::string& suffix, Encoding encoding, Content content) = 0;
 
   template <class T>
-  Later<void> download(const std::string& suffix, Volume<T> volume, Encoding encoding, Content content);
+  Deferred<void> download(const std::string& suffix, Volume<T> volume, Encoding encoding, Content content);
   /// Returns whether the volume stays on the GPU.
   template <class T>
   bool keep_on_gpu(const std::string& suffix, const Volume<T>& volume, float slope, Content content);

@@ -27,7 +27,7 @@ struct JobResult {
   std::map<std::string, std::string> texts = {};  // more files, by their endings
 
   /// Each is a reason for the status `check`.
-  void add_doubts(const std::vector<std::string>& doubts) {
+  void add_failed_checks(const std::vector<std::string>& doubts) {
     record.warnings.insert(record.warnings.end(), doubts.begin(), doubts.end());
     record.needs_check |= !doubts.empty();
   }

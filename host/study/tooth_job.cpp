@@ -33,8 +33,8 @@ JobResult ToothJob::label(const Task& task, StageTimes& times) const {
   JobResult result{{teeth.measurements,
                     ToothEstimates{levels, noise, blur, voxel_of(bin), voxel_box_of(crop), iterations}}};
   if (teeth.labels.empty()) throw input_error("shows no tooth: no voxel is as bright as dentine's threshold");
-  result.add_doubts(segmented.doubts);
-  result.add_doubts(doubts_about_teeth(result.record.measurements));
+  result.add_failed_checks(segmented.failed_checks);
+  result.add_failed_checks(implausible_tooth_measures(result.record.measurements));
   times.finish("measure");
   if (task.destination.wants_pictures()) {
     result.drawing = report::draw_teeth(segmented, teeth, geometry, result.record);

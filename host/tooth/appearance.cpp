@@ -14,7 +14,7 @@ constexpr float kUsualFilling = 2.5F;
 /// With given levels, surroundings that exceed the background by this share of the contrast are a mount.
 constexpr float kMinMountContrast = 0.2F;
 
-Later<float> blur_of(const Overview& overview, float contrast) {
+Deferred<float> blur_of(const Overview& overview, float contrast) {
   static constexpr float kPresmoothing = 1;  // voxels
   static constexpr float kMinBlur = 0.3F;    // that of a voxel's own width
   const Volume<u16> smoothed =
@@ -34,7 +34,7 @@ float smoothing_for(float noise, float blur) {
 Appearance::Appearance(const Recognition& found, const Overview& overview, const std::optional<Levels>& given)
     : contrast(found.contrast()) {
   const NetworkView& view = found.view;
-  const Later<float> edges = blur_of(overview, contrast);
+  const Deferred<float> edges = blur_of(overview, contrast);
   const Mask core = bytes_between(view.cores, kDentine, kDentine);
   dentine = resample(core, view.grid.to(overview).inverse(), overview.box.size());
   noise = *estimate_noise(overview.intensities, dentine);

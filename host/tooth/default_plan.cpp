@@ -34,7 +34,7 @@ constexpr struct {
 Pending<float> median_curvature(const Volume<u16>& image, const Mask& region, Float3 voxel_shape) {
   const Int3 grid = ceil_div(image.size(), {1, CurvatureBin::kStride, CurvatureBin::kStride});
   const CurvatureBin bin{image.view(), region.view(), along_axes(1, voxel_shape)};
-  return run(image.executor(), grid, FindQuantile<Int3, CurvatureBin>{grid, bin, 1, 0.5});
+  return quantile(image.executor(), grid, bin, 1, 0.5);
 }
 
 /// The overview at the two scales on which it is judged.

@@ -1,6 +1,6 @@
 #include "host/tooth/tooth.h"
 
-#include "host/tooth/doubts.h"
+#include "host/tooth/quality_checks.h"
 
 namespace gpuseg::tooth {
 
@@ -12,13 +12,13 @@ Result segment(DeviceScan& scan, const Options& options, const Progress& progres
   const Recognition found = recognise(overviews, options, times);
   Plan plan = options.paper ? plan_as_published(found, overviews, options, times)
                             : plan_default(found, options, times);
-  std::vector<std::string> doubts = doubts_about(found, plan, scan);
+  std::vector<std::string> failed_checks = check_quality(found, plan, scan);
   LabelRuns labels = label_slabs(plan, scan, slab_voxels, in_place,
                                  [&](double done) { progress(kOverviews + (1 - kOverviews) * done); });
   plan.estimates.bin = plan.overview.bin;
   plan.estimates.crop = plan.overview.box.scaled(plan.overview.bin).clipped(Box::whole(scan.size()));
   times.finish("slabs");
-  return {std::move(labels), std::move(plan.overview), plan.estimates, std::move(doubts)};
+  return {std::move(labels), std::move(plan.overview), plan.estimates, std::move(failed_checks)};
 }
 
 }  // namespace gpuseg::tooth

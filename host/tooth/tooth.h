@@ -28,7 +28,7 @@ struct Result {
   LabelRuns labels;
   Overview overview;
   Estimates estimates;
-  std::vector<std::string> doubts;  // reasons to look at the labels
+  std::vector<std::string> failed_checks;
 };
 
 /// `in_place` is null, or a zeroed volume of the scan's size on its executor, which gets the labels too.

@@ -45,14 +45,12 @@ NetworkView::NetworkView(const Overview& overview, const CellGrid& cells, float 
     : grid(cells), intensities(average_onto(overview.intensities, grid.to(overview), grid.size)) {
   constexpr double kAirQuantile = 0.05;
   Executor& executor = overview.executor();
-  const Pending<float> darkest = run(
-      executor, grid.size,
-      FindQuantile<Int3, IntensityBin>{grid.size, {intensities.view()}, kIntensityBinWidth, kAirQuantile});
+  const Pending<float> darkest =
+      quantile(executor, grid.size, IntensityBin{intensities.view()}, kIntensityBinWidth, kAirQuantile);
   const nn::ToInput normalise{intensities.view(), darkest.parameter(), reference, level};
   probabilities = nn::predict(network(), generate(executor, grid.size, normalise));
   cores = generate(executor, grid.size, CoreTissue{probabilities.view(), intensities.view()});
-  const Pending<CoreLevels> medians =
-      run(executor, grid.size, FindCoreLevels{{cores.view(), intensities.view()}, darkest.parameter()});
+  const Pending<CoreLevels> medians = core_levels(cores, intensities, darkest.parameter());
   // The network allows for any gain, so it may take a dim mount for another tooth. All teeth share one
   // dentine.
   const Mask candidates = select(executor, grid.size, nn::IsForeground{probabilities.view()});

@@ -6,7 +6,7 @@ namespace gpuseg {
 namespace bias {
 
 /// A lane takes one row of each of the cell's slices, so that a row's samples share most of their polynomial.
-__device__ __forceinline__ void sum_residuals(cuda::Team& team, const SumResiduals& step) {
+__device__ __forceinline__ void sum_residuals(cuda::CooperativeGrid& team, const SumResiduals& step) {
   struct alignas(16) Row {
     Sample of[kCellSide];
   };

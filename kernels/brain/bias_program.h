@@ -75,8 +75,8 @@ struct FitField {
                                            : 0};
   }
 
-  template <class Team>
-  GPUSEG_TEAM void operator()(Team& team) const {
+  template <class CooperativeGrid>
+  GPUSEG_COOPERATIVE void operator()(CooperativeGrid& team) const {
     sample(team);
     GPUSEG_NO_UNROLL
     for (int index = 0;; ++index) {
@@ -93,8 +93,8 @@ struct FitField {
     }
   }
 
-  template <class Team>
-  GPUSEG_TEAM void sample(Team& team) const {
+  template <class CooperativeGrid>
+  GPUSEG_COOPERATIVE void sample(CooperativeGrid& team) const {
     constexpr double kFlatShare = 0.5;            // of the samples; the rest lie on edges between tissues
     constexpr double kFlatShareWithPriors = 0.8;  // which keep most edges out already
     if (surface_margin > 0) erode_unless_thin(team, take.mask, surface_margin, interior, spare);
@@ -124,7 +124,7 @@ struct FitField {
 
   /// Starts a stage from the corrected intensities, or ends the fit. Returns whether it goes on.
   template <class Block>
-  GPUSEG_TEAM bool take_tissues(Block block, Histogram counts, Stage now, float variation) const {
+  GPUSEG_COOPERATIVE bool take_tissues(Block block, Histogram counts, Stage now, float variation) const {
     counts = counts.in_units(kIntensityBinWidth);
     if (now.mode == Weights::kEnvelope) {
       block.for_each(1, [&](int) {
@@ -148,8 +148,8 @@ struct FitField {
   }
 
   /// One EM iteration.
-  template <class Team>
-  GPUSEG_TEAM void step(Team& team, Stage now) const {
+  template <class CooperativeGrid>
+  GPUSEG_COOPERATIVE void step(CooperativeGrid& team, Stage now) const {
     const Int3 size = cells.size;
     sum_residuals(team, SumResiduals{flat, has_flat, take.lattice, now.mode, estimate, cells});
     const auto along = [&]<class T>(const T* in, Int3 shape, int axis) {
@@ -166,8 +166,8 @@ struct FitField {
 
   /// Shifts log₂ of the field to a mean of 0, and drops a field that is no larger than the fit's own error.
   /// Returns how far white matter's corrected intensity varies between cells, as a share of that intensity.
-  template <class Team>
-  GPUSEG_TEAM float finish(Team& team) const {
+  template <class CooperativeGrid>
+  GPUSEG_COOPERATIVE float finish(CooperativeGrid& team) const {
     constexpr double kNegligible = 0.006;  // root mean square in log₂: 0.4%
     const SumCells::Result sums = team.reduce(cells.size, SumCells{cells, take.lattice, estimate});
     const auto mean = [](i64 sum, i64 count) {

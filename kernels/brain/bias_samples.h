@@ -4,7 +4,7 @@
 
 #include "kernels/brain/bias.h"
 #include "kernels/brain/priors.h"
-#include "kernels/core/team.h"
+#include "kernels/core/cooperative.h"
 #include "kernels/image/intensity.h"
 
 namespace gpuseg::bias {
@@ -224,7 +224,7 @@ struct SumResiduals {
 
   /// Calls `use` with the mode as a constant.
   template <class Use>
-  GPUSEG_TEAM void with_mode(const Use& use) const {
+  GPUSEG_COOPERATIVE void with_mode(const Use& use) const {
     using enum Weights;
     mode == kEnvelope ? use(std::integral_constant<Weights, kEnvelope>())
     : mode == kPriors ? use(std::integral_constant<Weights, kPriors>())
@@ -249,7 +249,9 @@ struct SumResiduals {
 };
 
 #ifndef __CUDACC__
-inline void sum_residuals(cpu::Team& team, const SumResiduals& step) { team.for_each(step.cells.size, step); }
+inline void sum_residuals(cpu::CooperativeGrid& team, const SumResiduals& step) {
+  team.for_each(step.cells.size, step);
+}
 #endif
 
 }  // namespace gpuseg::bias

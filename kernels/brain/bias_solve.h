@@ -36,13 +36,13 @@ struct SumPowers {
   }
 };
 
-/// The normal equations, which a block (team.h) sets up and solves.
+/// The normal equations, which a block (cooperative.h) sets up and solves.
 class NormalEquations {
  public:
   /// `moments` is [power of z][of y][of x][index in ResidualSums]. Terms above `degree` stay 0.
   template <class Block>
-  GPUSEG_TEAM static void improve(Block block, const double* moments, int degree, Weights mode,
-                                  bool has_priors, Estimate& estimate) {
+  GPUSEG_COOPERATIVE static void improve(Block block, const double* moments, int degree, Weights mode,
+                                         bool has_priors, Estimate& estimate) {
     GPUSEG_SHARED Workspace work;
     const NormalEquations equations{moments, estimate};
     block.for_each(kTerms, [&](int i) {

@@ -32,8 +32,8 @@ struct FindBrightLevel {
   using Result = BrightLevel;
   View<const u16> intensities;
 
-  template <class Team>
-  GPUSEG_TEAM Result operator()(Team& team) const {
+  template <class CooperativeGrid>
+  GPUSEG_COOPERATIVE Result operator()(CooperativeGrid& team) const {
     constexpr double kDimmest = 0.4;
     constexpr double kCap = 1.5;
     double level = 0;
@@ -50,6 +50,10 @@ struct FindBrightLevel {
     return {result, nearest_int(static_cast<float>(kDimmest) * result)};
   }
 };
+
+inline Pending<BrightLevel> bright_level(const Volume<u16>& intensities) {
+  return run(intensities.executor(), intensities.size(), FindBrightLevel{intensities.view()});
+}
 
 /// The intensities in a mask, on every `stride`-th row and slice.
 struct SampledIntensityBin {
@@ -83,15 +87,16 @@ struct SurveyBrain {
   int first_slice;
   BitView<u32> core, spare, bright, plateau;
 
-  template <class Team, class Then>
-  GPUSEG_TEAM static auto histogram_in(Team& team, View<const u16> image, MaskView mask, const Then& then) {
+  template <class CooperativeGrid, class Then>
+  GPUSEG_COOPERATIVE static auto histogram_in(CooperativeGrid& team, View<const u16> image, MaskView mask,
+                                              const Then& then) {
     const int stride = sampling_stride(mask.size);
     return team.histogram(ceil_div(mask.size, {1, stride, stride}),
                           SampledIntensityBin{{image}, mask, stride}, then);
   }
 
-  template <class Team>
-  GPUSEG_TEAM Result operator()(Team& team) const {
+  template <class CooperativeGrid>
+  GPUSEG_COOPERATIVE Result operator()(CooperativeGrid& team) const {
     erode_unless_thin(team, brain, 2, core, spare);
     const int bins = histogram_in(team, intensities, core, [](auto, Histogram counts) {
       int used = 0;

@@ -1,4 +1,5 @@
-// Estimates the mean intensities of a brain's three tissues from a histogram. A block (team.h) does it.
+// Estimates the mean intensities of a brain's three tissues from a histogram. A block (cooperative.h) does
+// it.
 #pragma once
 
 #include "kernels/core/exact_math.h"
@@ -22,7 +23,7 @@ struct TissueIntensities {
 class MixtureFit {
  public:
   template <class Block>
-  GPUSEG_TEAM static TissueIntensities of(Block block, Histogram counts) {
+  GPUSEG_COOPERATIVE static TissueIntensities of(Block block, Histogram counts) {
     // If grey matter has no clear peak, it cannot be told from partial volumes and its mean is unstable. The
     // two brighter means are then blended with those of a plain three-Gaussian fit.
     constexpr float kClearPeak = 0.28F;  // limits of TissueIntensities::unevenness
@@ -104,7 +105,7 @@ class MixtureFit {
 
   /// Expectation-maximisation from the means `start`, with the first `classes`.
   template <class Block>
-  GPUSEG_TEAM TissueIntensities run(Block block, Float3 start, int classes) const {
+  GPUSEG_COOPERATIVE TissueIntensities run(Block block, Float3 start, int classes) const {
     constexpr int kIterations = 60;
     constexpr float kMaxDeviation = 0.5F;  // as a fraction of the gap between the two brighter means
     constexpr float kTailDeviations = 1.5F;

@@ -1,7 +1,7 @@
 // Division by a constant that is known only at run time. A GPU has no instruction for integer division.
 #pragma once
 
-#include "kernels/core/grid.h"
+#include "kernels/core/position.h"
 
 namespace gpuseg {
 

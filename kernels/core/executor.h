@@ -12,7 +12,7 @@ struct CUstream_st;
 
 namespace gpuseg {
 
-/// Zeroed GPU memory through which the blocks of a team exchange their results. team.cuh lays it out.
+/// Zeroed GPU memory through which the blocks of a team exchange their results. cooperative.cuh lays it out.
 inline constexpr std::size_t kTeamScratchBytes = 64 << 10;
 
 /// A CUDA stream, its GPU, and that GPU's size for choosing grids.

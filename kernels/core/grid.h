@@ -1,85 +1,53 @@
-// Positions, sizes and boxes on a voxel grid. x runs fastest in memory.
+// A grid of voxels and its place in the world. Every conversion between voxels and the world, or between the
+// voxels of two grids, goes through this header.
 #pragma once
 
-#include <climits>
-
-#include "kernels/core/portable.h"
+#include "kernels/core/affine.h"
 
 namespace gpuseg {
 
-template <class T>
-struct Vec3 {
-  T x{}, y{}, z{};
+/// A size, and the transform from voxel indices to the world. Whole indices are the voxels' centres. The axes
+/// may have any lengths, directions and angles. A file's world is NIfTI's, in mm.
+struct Grid {
+  Int3 size;
+  AffineTransform to_world = {};
 
-  GPUSEG_HD constexpr T& operator[](int axis) { return axis == 0 ? x : axis == 1 ? y : z; }
-  GPUSEG_HD constexpr T operator[](int axis) const { return axis == 0 ? x : axis == 1 ? y : z; }
-  GPUSEG_HD friend constexpr Vec3 operator+(Vec3 a, Vec3 b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
-  GPUSEG_HD friend constexpr Vec3 operator-(Vec3 a, Vec3 b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
-  GPUSEG_HD friend constexpr Vec3 operator*(Vec3 a, Vec3 b) { return {a.x * b.x, a.y * b.y, a.z * b.z}; }
-  GPUSEG_HD friend constexpr Vec3 operator/(Vec3 a, Vec3 b) { return {a.x / b.x, a.y / b.y, a.z / b.z}; }
-  GPUSEG_HD friend constexpr Vec3 operator*(Vec3 a, T s) { return {a.x * s, a.y * s, a.z * s}; }
-  GPUSEG_HD friend constexpr bool operator==(Vec3 a, Vec3 b) {
-    return a.x == b.x && a.y == b.y && a.z == b.z;
+  /// A grid along the world's axes, with its first voxel's centre at the origin.
+  static Grid upright(Int3 size, Double3 spacing) { return {size, AffineTransform::scaling(spacing)}; }
+
+  /// The point of the world at a position in voxels, which need not be whole.
+  [[nodiscard]] Double3 world_at(Float3 voxel) const { return to_world(to_double(voxel)); }
+  /// The distance from a voxel's centre to the next along each axis.
+  [[nodiscard]] Double3 spacing() const {
+    return {length(to_world.axes[0]), length(to_world.axes[1]), length(to_world.axes[2])};
   }
+  [[nodiscard]] double voxel_volume() const { return std::abs(to_world.determinant()); }
+
+  /// The voxels of a box, which may reach beyond this grid.
+  [[nodiscard]] Grid cropped(const Box& box) const;
+  /// A grid of `new_size` voxels with the same directions. Each spans `step` of this grid's voxels, and the
+  /// first one's outer corner lies `corner` voxels from this grid's.
+  [[nodiscard]] Grid rescaled(Int3 new_size, Double3 step, Double3 corner = {}) const;
+  /// The same field of view in `new_size` voxels.
+  [[nodiscard]] Grid resized(Int3 new_size) const;
+  /// A voxel for each block of `bin` voxels. The last blocks may reach beyond this grid.
+  [[nodiscard]] Grid binned(Int3 bin) const;
+  /// The same voxels, with the axes permuted and mirrored to lie as near as they can to the world's.
+  [[nodiscard]] Grid reoriented() const;
 };
 
-using Int3 = Vec3<int>;
-using Float3 = Vec3<float>;
+/// The transform from the voxel indices of `from` to those of `to`. `between` takes the world of `from` to
+/// that of `to`. The entries are rounded to multiples of 2⁻³², so that the result does not depend on where in
+/// the world the two grids lie, and a grid that was cut from the other is a whole number of voxels away.
+AffineTransform voxel_to_voxel(const Grid& from, const Grid& to, const AffineTransform& between = {});
 
-template <class T>
-GPUSEG_HD constexpr Vec3<T> all_axes(T value) {
-  return {value, value, value};
+/// The smallest box of voxels that covers `box` after `voxel_map`, which comes from `voxel_to_voxel`.
+Box covering(const Box& box, const AffineTransform& voxel_map);
+/// The smallest box of the voxels of `to` that covers `box` of `from`. It may reach beyond `to`.
+inline Box covering(const Box& box, const Grid& from, const Grid& to) {
+  return covering(box, voxel_to_voxel(from, to));
 }
-template <class T>
-GPUSEG_HD constexpr T dot(Vec3<T> a, Vec3<T> b) {
-  return a.x * b.x + a.y * b.y + a.z * b.z;
-}
-GPUSEG_HD constexpr Float3 cross(Float3 a, Float3 b) {
-  return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
-}
-GPUSEG_HD float length(Float3 v) { return sqrtf(dot(v, v)); }
-GPUSEG_HD constexpr Int3 min(Int3 a, Int3 b) { return {min(a.x, b.x), min(a.y, b.y), min(a.z, b.z)}; }
-GPUSEG_HD constexpr Int3 max(Int3 a, Int3 b) { return {max(a.x, b.x), max(a.y, b.y), max(a.z, b.z)}; }
-GPUSEG_HD constexpr Int3 ceil_div(Int3 a, Int3 b) {
-  return {ceil_div(a.x, b.x), ceil_div(a.y, b.y), ceil_div(a.z, b.z)};
-}
-GPUSEG_HD constexpr Float3 to_float(Int3 p) {
-  return {static_cast<float>(p.x), static_cast<float>(p.y), static_cast<float>(p.z)};
-}
-GPUSEG_HD Int3 nearest_int(Float3 p) { return {nearest_int(p.x), nearest_int(p.y), nearest_int(p.z)}; }
-
-GPUSEG_HD constexpr i64 voxel_count(Int3 size) { return i64{size.x} * size.y * size.z; }
-GPUSEG_HD constexpr i64 slice_area(Int3 size) { return i64{size.x} * size.y; }
-GPUSEG_HD constexpr i64 offset_of(Int3 p, Int3 size) { return (i64{p.z} * size.y + p.y) * size.x + p.x; }
-GPUSEG_HD constexpr Int3 position_of(int index, Int3 size) {
-  return {index % size.x, index / size.x % size.y, index / size.x / size.y};
-}
-GPUSEG_HD constexpr bool within(Int3 p, Int3 size) {
-  return p.x >= 0 && p.y >= 0 && p.z >= 0 && p.x < size.x && p.y < size.y && p.z < size.z;
-}
-GPUSEG_HD constexpr Int3 clamp_into(Int3 p, Int3 size) { return min(max(p, Int3{}), size - all_axes(1)); }
-
-/// Step to the i-th of the 27 voxels of a 3×3×3 window; 13 is its centre.
-GPUSEG_HD constexpr Int3 window_step(int i) { return {i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1}; }
-inline constexpr int kWindowVoxels = 27;
-inline constexpr int kWindowCentre = 13;
-
-/// The voxels from `low` up to, but not including, `high`. The default box is empty.
-struct Box {
-  Int3 low = all_axes(INT_MAX);
-  Int3 high;
-
-  GPUSEG_HD static Box whole(Int3 size) { return {{}, size}; }
-  GPUSEG_HD bool empty() const { return high.x <= low.x || high.y <= low.y || high.z <= low.z; }
-  GPUSEG_HD Int3 size() const { return empty() ? Int3{} : high - low; }
-  GPUSEG_HD bool contains(Int3 p) const { return within(p - low, high - low); }
-  GPUSEG_HD Box grown(int margin) const {
-    return empty() ? *this : Box{low - all_axes(margin), high + all_axes(margin)};
-  }
-  GPUSEG_HD Box moved(Int3 step) const { return empty() ? *this : Box{low + step, high + step}; }
-  GPUSEG_HD Box scaled(Int3 factor) const { return empty() ? *this : Box{low * factor, high * factor}; }
-  GPUSEG_HD Box clipped(const Box& to) const { return {max(low, to.low), min(high, to.high)}; }
-  GPUSEG_HD void merge(const Box& other) { *this = {min(low, other.low), max(high, other.high)}; }
-};
+/// The smallest box of the voxels of `to` that covers all of `from`. It may reach beyond `to`.
+inline Box covering(const Grid& from, const Grid& to) { return covering(Box::whole(from.size), from, to); }
 
 }  // namespace gpuseg

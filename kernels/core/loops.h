@@ -1,5 +1,5 @@
 // Parallel loops that run a functor over a domain (domain.h), on the CPU or a GPU: for_each, generate and
-// select. team.h has reductions and histograms. None waits for the GPU.
+// select. cooperative.h has reductions and histograms. None waits for the GPU.
 //
 // The CPU loops are compiled where they are called. The CUDA loops are only declared here: a `.cu` file
 // instantiates them for each functor with the macros of loops.cuh, and the link fails if one is missing.

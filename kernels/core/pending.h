@@ -72,6 +72,6 @@ class Pending {
 /// What the host will make of pending results. Calling it waits for the GPU, so a caller queues all its work
 /// first.
 template <class T>
-using Later = std::function<T()>;
+using Deferred = std::function<T()>;
 
 }  // namespace gpuseg

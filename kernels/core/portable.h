@@ -11,13 +11,13 @@
 #define GPUSEG_HD inline
 #endif
 
-// GPUSEG_TEAM marks a function that a whole team runs (team.h). GPUSEG_SHARED declares a variable that the
-// threads of its block share.
+// GPUSEG_COOPERATIVE marks a function that a whole team runs (cooperative.h). GPUSEG_SHARED declares a
+// variable that the threads of its block share.
 #ifdef __CUDACC__
-#define GPUSEG_TEAM __device__ __forceinline__
+#define GPUSEG_COOPERATIVE __device__ __forceinline__
 #define GPUSEG_SHARED __shared__
 #else
-#define GPUSEG_TEAM inline
+#define GPUSEG_COOPERATIVE inline
 #define GPUSEG_SHARED
 #endif
 

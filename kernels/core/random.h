@@ -1,7 +1,7 @@
 // Seeded random numbers that are the same with every compiler, which the standard's distributions are not.
 #pragma once
 
-#include "kernels/core/grid.h"
+#include "kernels/core/position.h"
 
 namespace gpuseg {
 

@@ -4,7 +4,7 @@
 
 #include <concepts>
 
-#include "kernels/core/grid.h"
+#include "kernels/core/position.h"
 
 namespace gpuseg {
 

@@ -19,7 +19,7 @@ float edge_ratio(float sigma) {
 
 }  // namespace
 
-Later<float> edge_blur(const Volume<u16>& intensities, int min_step) {
+Deferred<float> edge_blur(const Volume<u16>& intensities, int min_step) {
   // The search range and resolution, in voxels. The ratio hardly changes beyond this range.
   constexpr float kMinSigma = 0.4F;
   constexpr float kMaxSigma = 4;

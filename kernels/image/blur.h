@@ -7,7 +7,7 @@ namespace gpuseg {
 
 /// The standard deviation, in voxels, of the Gaussian blur that best explains edges with a contrast of at
 /// least `min_step`.
-Later<float> edge_blur(const Volume<u16>& intensities, int min_step);
+Deferred<float> edge_blur(const Volume<u16>& intensities, int min_step);
 
 /// At the steepest voxel of an edge that lies across an axis: the rise over 6 voxels divided by that over 2.
 /// The ratio depends on the blur but not on the contrast. It is taken on every third row and slice.

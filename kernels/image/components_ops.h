@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/core/atomics.h"
-#include "kernels/core/team.h"
+#include "kernels/core/cooperative.h"
 #include "kernels/image/components.h"
 #include "kernels/image/mask_ops.h"
 
@@ -111,8 +111,8 @@ struct JoinAllRuns {
   Forest forest;
   View<int> values;
 
-  template <class Team>
-  GPUSEG_TEAM void operator()(Team& team) const {
+  template <class CooperativeGrid>
+  GPUSEG_COOPERATIVE void operator()(CooperativeGrid& team) const {
     team.for_each(runs.mask.words.size, InitialiseRuns{runs, forest, values});
     team.for_each(runs.mask.words.size, JoinRuns{runs, forest});
   }
@@ -227,8 +227,8 @@ struct FilterComponents {
   float min_share;
   View<u32> out;
 
-  template <class Team>
-  GPUSEG_TEAM void operator()(Team& team) const {
+  template <class CooperativeGrid>
+  GPUSEG_COOPERATIVE void operator()(CooperativeGrid& team) const {
     joined(team);
     const auto& [runs, forest, counts] = joined;
     const int largest =

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/core/exact_math.h"
-#include "kernels/core/grid.h"
+#include "kernels/core/position.h"
 
 namespace gpuseg {
 

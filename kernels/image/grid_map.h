@@ -1,7 +1,7 @@
 // Where the voxels of one grid lie on another, whose axes are parallel to it.
 #pragma once
 
-#include "kernels/core/grid.h"
+#include "kernels/core/position.h"
 
 namespace gpuseg {
 

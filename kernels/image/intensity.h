@@ -2,7 +2,7 @@
 // noise estimation on intensities. Nothing here waits for the GPU.
 #pragma once
 
-#include "kernels/core/team.h"
+#include "kernels/core/cooperative.h"
 #include "kernels/image/values.h"
 
 namespace gpuseg {

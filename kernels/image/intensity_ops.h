@@ -123,21 +123,27 @@ struct FindQuantile {
   int bin_width;
   double share;
 
-  template <class Team>
-  GPUSEG_TEAM Result operator()(Team& team) const {
+  template <class CooperativeGrid>
+  GPUSEG_COOPERATIVE Result operator()(CooperativeGrid& team) const {
     return team.histogram(domain, op, [&](auto /*block*/, Histogram counts) {
       return counts.in_units(bin_width).quantile(share);
     });
   }
 };
 
+/// The quantile `share` of the histogram of `op` over a grid, whose bins are `bin_width` units wide.
+template <class Op>
+Pending<float> quantile(Executor& executor, Int3 size, const Op& op, int bin_width, double share) {
+  return run(executor, size, FindQuantile<Int3, Op>{size, op, bin_width, share});
+}
+
 struct EstimateNoise {
   using Result = float;
   View<const u16> intensities;
   MaskView region;
 
-  template <class Team>
-  GPUSEG_TEAM Result operator()(Team& team) const {
+  template <class CooperativeGrid>
+  GPUSEG_COOPERATIVE Result operator()(CooperativeGrid& team) const {
     constexpr float kMedianDifference = 0.9539F;  // of two unit normal variables: 0.6745·√2
     const int stride = sampling_stride(intensities.size);
     const FindQuantile<Int3, DifferenceBin> median{ceil_div(intensities.size, {1, stride, stride}),

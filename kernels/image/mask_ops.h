@@ -110,8 +110,8 @@ struct CountBits {
   }
 };
 
-template <class Team>
-GPUSEG_TEAM i64 count_voxels(Team& team, MaskView mask) {
+template <class CooperativeGrid>
+GPUSEG_COOPERATIVE i64 count_voxels(CooperativeGrid& team, MaskView mask) {
   return team.reduce(SliceWords::of(mask).grid(), CountBits{mask.words}).voxels;
 }
 

@@ -2,12 +2,12 @@
 // most neighbours from its other lanes and from the slice before.
 #pragma once
 
-#include "kernels/core/team.cuh"
+#include "kernels/core/cooperative.cuh"
 #include "kernels/image/morphology.h"
 
 namespace gpuseg::cuda {
 
-__device__ __forceinline__ void take_step(Team& team, const DilationStep& step) {
+__device__ __forceinline__ void take_step(CooperativeGrid& team, const DilationStep& step) {
   constexpr int kSlices = 12;
   constexpr int kWords = kWarpThreads - 2;  // the outer lanes only supply neighbours
   const Int3 size = step.in.size;

@@ -1,7 +1,7 @@
 // Binary dilation and erosion as team programs, so that any number of steps takes one launch.
 #pragma once
 
-#include "kernels/core/team.h"
+#include "kernels/core/cooperative.h"
 #include "kernels/image/mask_ops.h"
 
 namespace gpuseg {
@@ -54,7 +54,9 @@ struct DilationStep {
 
 namespace cpu {
 /// morphology.cuh has a GPU's.
-inline void take_step(Team& team, const DilationStep& step) { team.for_each(step.slices.grid(), step); }
+inline void take_step(CooperativeGrid& team, const DilationStep& step) {
+  team.for_each(step.slices.grid(), step);
+}
 }  // namespace cpu
 
 /// Dilates by `first` steps and then by `second`; a negative number erodes. `spare` is needed if there are
@@ -65,8 +67,8 @@ struct Morphology {
   int first, second = 0;
   int phase = 0;  // 6- and 18-connected steps alternate; if this is odd, the latter come first
 
-  template <class Team>
-  GPUSEG_TEAM void operator()(Team& team) const {
+  template <class CooperativeGrid>
+  GPUSEG_COOPERATIVE void operator()(CooperativeGrid& team) const {
     View<const u32> from = in.words;
     GPUSEG_NO_UNROLL
     for (int step = 0, steps = abs(first) + abs(second); step < steps; ++step) {
@@ -82,9 +84,9 @@ struct Morphology {
 
 /// Leaves in `out` the erosion if it keeps over a tenth of the voxels, and otherwise `in` itself, since a
 /// smaller remainder no longer represents it.
-template <class Team>
-GPUSEG_TEAM void erode_unless_thin(Team& team, MaskView in, int radius, BitView<u32> out,
-                                   BitView<u32> spare) {
+template <class CooperativeGrid>
+GPUSEG_COOPERATIVE void erode_unless_thin(CooperativeGrid& team, MaskView in, int radius, BitView<u32> out,
+                                          BitView<u32> spare) {
   constexpr int kMaxShrinkage = 10;
   Morphology{in, out, spare, -radius}(team);
   if (radius == 0 || kMaxShrinkage * count_voxels(team, out) <= count_voxels(team, in))

@@ -1,7 +1,7 @@
 // Programs that find a scan's range of values without its outliers, and the value that pads it.
 #pragma once
 
-#include "kernels/core/team.h"
+#include "kernels/core/cooperative.h"
 #include "kernels/image/values.h"
 
 namespace gpuseg {
@@ -69,8 +69,8 @@ struct FindRange {
   using Result = IntensityScale;
   Sample<T> sample;
 
-  template <class Team>
-  GPUSEG_TEAM Result operator()(Team& team) const {
+  template <class CooperativeGrid>
+  GPUSEG_COOPERATIVE Result operator()(CooperativeGrid& team) const {
     constexpr int kMaxPasses = 30;     // each gains up to 12 of the 277 binary orders of magnitude of a float
     constexpr int kMinNarrowing = 16;  // a pass that narrows the range by a smaller factor is the last
     const Extremes extremes = team.reduce(sample.grid(), FindExtremes<T>{sample});
@@ -93,8 +93,8 @@ struct FindCornerValue {
   Values<T> values;
   float otherwise;
 
-  template <class Team>
-  GPUSEG_TEAM Result operator()(Team& /*team*/) const {
+  template <class CooperativeGrid>
+  GPUSEG_COOPERATIVE Result operator()(CooperativeGrid& /*team*/) const {
     constexpr int kMinEqual = 6;  // of 8: the specimen may reach a corner or two
     const auto corner = [&](int i) {
       return values[Int3{i & 1, i >> 1 & 1, i >> 2} * (values.voxels.size - all_axes(1))];

@@ -2,7 +2,7 @@
 // result is judged.
 #pragma once
 
-#include "kernels/core/team.h"
+#include "kernels/core/cooperative.h"
 #include "kernels/nn/cells.h"
 #include "kernels/tooth/decision.h"
 
@@ -85,12 +85,18 @@ struct FindCoreLevels {
         nearest_int(*air + kDimmestTooth * (result.of[kDentine] < 0 ? 0 : result.of[kDentine] - *air));
     return result;
   }
-  template <class Team>
-  GPUSEG_TEAM Result operator()(Team& team) const {
+  template <class CooperativeGrid>
+  GPUSEG_COOPERATIVE Result operator()(CooperativeGrid& team) const {
     return team.histogram(bin.cores.size, bin,
                           [&](auto /*block*/, Histogram counts) { return levels(counts); });
   }
 };
+
+/// The median intensity of each tissue's core. `cores` comes from CoreTissue.
+inline Pending<CoreLevels> core_levels(const Volume<u8>& cores, const Volume<u16>& intensities,
+                                       Parameter<float> air) {
+  return run(cores.executor(), cores.size(), FindCoreLevels{{cores.view(), intensities.view()}, air});
+}
 
 /// Counts of the teeth's cells.
 struct CellCounts {

@@ -1,5 +1,5 @@
 // Compiles this folder's functors for the GPU: one line for each functor and the loop that it is used with.
-#include "kernels/core/team.cuh"
+#include "kernels/core/cooperative.cuh"
 #include "kernels/image/smooth.cuh"
 #include "kernels/tooth/cells.h"
 #include "kernels/tooth/decide.h"

@@ -1,7 +1,7 @@
 // Functors behind priors.h. A local level is a normalised convolution: the weighted mean of a tissue's core.
 #pragma once
 
-#include "kernels/core/team.h"
+#include "kernels/core/cooperative.h"
 #include "kernels/tooth/priors.h"
 
 namespace gpuseg {
@@ -65,8 +65,8 @@ struct SumAndSpreadCores {
   SumCores sum;
   float* spare;
 
-  template <class Team>
-  GPUSEG_TEAM void operator()(Team& team) const {
+  template <class CooperativeGrid>
+  GPUSEG_COOPERATIVE void operator()(CooperativeGrid& team) const {
     const View<float> other{spare, sum.first.size};
     team.for_each(other.size, SumCores{sum.cores, sum.intensities, other});
     GPUSEG_NO_UNROLL

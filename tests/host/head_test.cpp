@@ -2,7 +2,7 @@
 #include "embedded_head_labels.h"
 #include "embedded_head_scan.h"
 #include "host/brain/brain.h"
-#include "host/brain/doubts.h"
+#include "host/brain/quality_checks.h"
 #include "host/brain/structures.h"
 #include "host/labels/label_map.h"
 #include "host/labels/overlap.h"
@@ -57,7 +57,7 @@ struct Found {
     segmented.check_contrast();
     labels = segmented.labels().download();
     whole_head = segmented.was_whole_head();
-    for (const std::string& doubt : doubts_about(segmented.prepared(), segmented.labels_in_box())())
+    for (const std::string& doubt : check_quality(segmented.prepared(), segmented.labels_in_box())())
       doubts += doubt;
   }
 
@@ -185,7 +185,7 @@ TEST_ON_BOTH("a head's labels, structures and maps are the CPU's bit for bit") {
     StageTimes times;
     const brain::Segmentation found(scan, nullptr, brain::Model::built_in(), false, times);
     const brain::PreprocessedBrain& brain = found.prepared();
-    CHECK(doubts_about(brain, found.labels_in_box())().empty());
+    CHECK(check_quality(brain, found.labels_in_box())().empty());
     std::vector<float> out = found.bias_field().download();
     const Volume<u8> structures = find_structures(brain.mask, brain.priors.value(), found.labels_in_box());
     for (const std::vector<u8>& bytes : {found.labels().download(), structures.download(),

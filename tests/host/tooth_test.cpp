@@ -60,8 +60,9 @@ void check_tissues(const std::vector<u8>& labels, const Phantom& tooth, double m
 }
 
 bool doubts(const LabelledTooth& found, const std::string& words) {
-  return std::ranges::any_of(
-      found.result.doubts, [&](const std::string& doubt) { return doubt.find(words) != std::string::npos; });
+  return std::ranges::any_of(found.result.failed_checks, [&](const std::string& doubt) {
+    return doubt.find(words) != std::string::npos;
+  });
 }
 
 /// The phantom's voxels at `source(p)`, on a grid of `size`.
@@ -98,7 +99,7 @@ TEST_CASE("a tooth comes out right under every condition") {
     const auto floors = lower.contains(condition.name) ? lower.at(condition.name) : std::pair{0.975, 0.955};
     const LabelledTooth found = label(tooth);
     check_tissues(found.labels, tooth, floors.first, floors.second);
-    CHECK(found.result.doubts.empty());
+    CHECK(found.result.failed_checks.empty());
   }
 }
 
@@ -392,7 +393,7 @@ TEST_ON_BOTH("the tooth pipeline gives the CPU's labels bit for bit") {
     active_instruction_set() = set;
     CHECK(dice(found.labels, tooth->truth, kDentine) > 0.6);
     CHECK(count_differences(found.labels, expected.labels) == 0);
-    CHECK(found.result.doubts == expected.result.doubts);
+    CHECK(found.result.failed_checks == expected.result.failed_checks);
   }
 }
 

@@ -1,7 +1,7 @@
 // Ranges, binning, smoothing, histograms and estimates from intensities.
 #include "kernels/brain/features.h"
 #include "kernels/brain/relabel.h"
-#include "kernels/core/team.h"
+#include "kernels/core/cooperative.h"
 #include "kernels/image/binning.h"
 #include "kernels/image/blur.h"
 #include "kernels/image/mask.h"

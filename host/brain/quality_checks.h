@@ -6,6 +6,6 @@
 namespace gpuseg::brain {
 
 /// For the built-in model's `labels`, which cover the brain's box. Each reason says what to look at.
-Later<std::vector<std::string>> doubts_about(const PreprocessedBrain& brain, const Volume<u8>& labels);
+Deferred<std::vector<std::string>> check_quality(const PreprocessedBrain& brain, const Volume<u8>& labels);
 
 }  // namespace gpuseg::brain

@@ -1,4 +1,4 @@
-#include "host/tooth/doubts.h"
+#include "host/tooth/quality_checks.h"
 
 #include <fmt/format.h>
 
@@ -43,7 +43,7 @@ bool is_cut(const Plan& plan, float cell, const DeviceScan& scan) {
 
 }  // namespace
 
-std::vector<std::string> doubts_about(const Recognition& found, const Plan& plan, const DeviceScan& scan) {
+std::vector<std::string> check_quality(const Recognition& found, const Plan& plan, const DeviceScan& scan) {
   const NetworkView& view = found.view;
   const Pending<CellCounts> pending =
       reduce(view.teeth.executor(), view.teeth.view(),

@@ -35,9 +35,9 @@ struct Block {
   }
 };
 
-class Team {
+class CooperativeGrid {
  public:
-  explicit Team(Executor& executor) : executor_(executor) {}
+  explicit CooperativeGrid(Executor& executor) : executor_(executor) {}
 
   template <class Domain = Int3, class Op>
   void for_each(Domain domain, const Op& op) {
@@ -74,8 +74,8 @@ struct Returning {
   typename Program::Result* out;
 
   GPUSEG_HD void load() { load_parameters(program); }
-  template <class Team>
-  GPUSEG_TEAM void operator()(Team& team) const {
+  template <class CooperativeGrid>
+  GPUSEG_COOPERATIVE void operator()(CooperativeGrid& team) const {
     const typename Program::Result result = program(team);
     team.alone([&](auto block) { block.for_each(1, [&](int) { *out = result; }); });
   }
@@ -93,7 +93,7 @@ auto run(Executor& executor, Int3 grid, const Program& program) {
     dispatch(
         executor, all_axes(1), [&](const auto& stream) { cuda::run(stream, voxel_count(grid), program); },
         [&] {
-          cpu::Team team(executor);
+          cpu::CooperativeGrid team(executor);
           program(team);
         });
   }
@@ -105,8 +105,8 @@ struct Reduce {
   Domain domain;
   Op op;
 
-  template <class Team>
-  GPUSEG_TEAM Result operator()(Team& team) const {
+  template <class CooperativeGrid>
+  GPUSEG_COOPERATIVE Result operator()(CooperativeGrid& team) const {
     return team.reduce(domain, op);
   }
 };
@@ -122,8 +122,8 @@ struct CountBins {
   Op op;
   u32* below;
 
-  template <class Team>
-  GPUSEG_TEAM void operator()(Team& team) const {
+  template <class CooperativeGrid>
+  GPUSEG_COOPERATIVE void operator()(CooperativeGrid& team) const {
     team.histogram(domain, op, [&](auto block, Histogram counts) {
       block.for_each(kHistogramBins + 1, [&](int bin) { below[bin] = static_cast<u32>(counts.below(bin)); });
     });

@@ -1,4 +1,4 @@
-// A team (team.h) as one cooperative CUDA kernel, with a block on each multiprocessor.
+// A team (cooperative.h) as one cooperative CUDA kernel, with a block on each multiprocessor.
 #pragma once
 
 #include <cooperative_groups.h>
@@ -6,8 +6,8 @@
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
 
+#include "kernels/core/cooperative.h"
 #include "kernels/core/loops.cuh"
-#include "kernels/core/team.h"
 
 namespace gpuseg::cuda {
 
@@ -47,9 +47,9 @@ struct Block {
   }
 };
 
-class Team {
+class CooperativeGrid {
  public:
-  __device__ explicit Team(TeamScratch& scratch) : scratch_(scratch) {}
+  __device__ explicit CooperativeGrid(TeamScratch& scratch) : scratch_(scratch) {}
 
   __device__ static void synchronise() { cooperative_groups::this_grid().sync(); }
 
@@ -153,7 +153,7 @@ class Team {
 template <class Program>
 __global__ void __launch_bounds__(kTeamThreads, 1) team_kernel(Program program, TeamScratch* scratch) {
   load_parameters(program);
-  Team team(*scratch);
+  CooperativeGrid team(*scratch);
   program(team);
 }
 

@@ -7,6 +7,6 @@ namespace gpuseg::tooth {
 
 /// Each reason says what to look at. Throws InputError if the network recognised too little for there to be a
 /// tooth. Waits for the GPU.
-std::vector<std::string> doubts_about(const Recognition& found, const Plan& plan, const DeviceScan& scan);
+std::vector<std::string> check_quality(const Recognition& found, const Plan& plan, const DeviceScan& scan);
 
 }  // namespace gpuseg::tooth

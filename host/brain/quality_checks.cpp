@@ -1,4 +1,4 @@
-#include "host/brain/doubts.h"
+#include "host/brain/quality_checks.h"
 
 #include <fmt/format.h>
 
@@ -20,7 +20,7 @@ constexpr struct {
   double lesion_ml = 4;
 } kLimits;
 
-Later<double> cut_area_mm2(const PreprocessedBrain& brain, const Volume<u8>& labels) {
+Deferred<double> cut_area_mm2(const PreprocessedBrain& brain, const Volume<u8>& labels) {
   const Float3 mm = brain.voxel_mm;
   if (within(brain.box.low, brain.scan_size) && within(brain.box.high - all_axes(1), brain.scan_size))
     return [] { return 0.0; };
@@ -32,7 +32,7 @@ Later<double> cut_area_mm2(const PreprocessedBrain& brain, const Volume<u8>& lab
 }
 
 /// The volume of what is too thick for a vessel, and has no tissue's intensity.
-Later<double> lesion_ml(const PreprocessedBrain& brain) {
+Deferred<double> lesion_ml(const PreprocessedBrain& brain) {
   if (!brain.priors) return [] { return 0.0; };
   const Priors& priors = *brain.priors;
   const HeadView& view = priors.view;
@@ -75,7 +75,7 @@ std::vector<std::string> list_doubts(const PreprocessedBrain& brain, double lesi
 
 }  // namespace
 
-Later<std::vector<std::string>> doubts_about(const PreprocessedBrain& brain, const Volume<u8>& labels) {
+Deferred<std::vector<std::string>> check_quality(const PreprocessedBrain& brain, const Volume<u8>& labels) {
   return [&brain, lesion = lesion_ml(brain), cut = cut_area_mm2(brain, labels)] {
     return list_doubts(brain, lesion(), cut());
   };
