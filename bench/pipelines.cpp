@@ -1,8 +1,8 @@
-// Both pipelines, from a scan on the executor to its labels: a brain's there, and a tooth's as runs on the
-// host.
+// Times both pipelines, from a scan on the executor to its labels. A brain's labels stay on the executor, and
+// a tooth's end as runs on the host.
 //
-// Beside each stands its paper's pipeline in the reference's loops. That is told the phantom's true levels
-// and estimates nothing, so it does less, and its labels only come close.
+// Each is compared with its paper's pipeline in the scalar reference. The reference is told the phantom's
+// true levels and estimates nothing, so it does less, and its labels only come close.
 #include <fmt/format.h>
 
 #include "bench/bench.h"
@@ -20,7 +20,8 @@ namespace {
 using phantom::Phantom;
 using test::Bytes;
 
-/// `label` returns a function that fetches the labels.
+/// Loads a phantom onto an executor. `label` runs the pipeline, and returns a function that fetches the
+/// labels.
 template <class Label>
 Loaded load(Executor& executor, const Phantom& phantom, const Label& label) {
   const auto reader = std::make_shared<MemoryScan<i16>>(phantom.geometry, VoxelType::kI16, phantom.scan);
@@ -29,7 +30,7 @@ Loaded load(Executor& executor, const Phantom& phantom, const Label& label) {
   return {[reader, scan, labels, label] { *labels = label(*scan); }, [labels] { return (*labels)(); }};
 }
 
-/// The scan's bytes on a ramp between two stored values.
+/// Converts the scan to bytes, with the stored value `low` as 0 and `high` as 255.
 Bytes ramp(const Phantom& phantom, double low, double high) {
   const Int3 size = phantom.geometry.size;
   return test::make_grid<u8>(size, [&](Int3 p) {
@@ -41,7 +42,7 @@ Output reference_tooth(const Phantom& tooth) {
   constexpr double kAir = -1000;
   constexpr double kDentineValue = 1600;
   constexpr double kEnamelThreshold = 2500;
-  constexpr int kIterations = 60;  // the surface is found by then, and the front only runs on into the pulp
+  constexpr int kIterations = 60;  // After this many, the front would only run on into the pulp.
   const Bytes image = ramp(tooth, kAir, kDentineValue);
   const Bytes inside =
       reference::gfrls(image, test::inset_cuboid(tooth.geometry.size), 25, kIterations).inside;
@@ -82,9 +83,9 @@ Output reference_brain(const Phantom& brain, const phantom::BrainSpec& spec) {
                                for (const auto& cluster : entropies)
                                  inputs.push_back(kEntropyStepsPerBit * cluster(p.x, p.y, p.z));
                                for (const auto& blur : blurs) inputs.push_back(blur(p.x, p.y, p.z));
-                               inputs.resize(inputs.size() + kPriorPlanes);  // a phantom gets no priors
+                               inputs.resize(inputs.size() + kPriorPlanes);  // A phantom gets no priors.
                                inputs.resize(layers[0].size() - 1,
-                                             96);  // the scan's constants, as in an ordinary one
+                                             96);  // An ordinary scan's constants are near this.
                                for (double& input : inputs) input = (input - 128) / 64;
                                const std::vector<double> scores = reference::perceptron(layers, inputs);
                                return 1 + std::max_element(scores.begin(), scores.end()) - scores.begin();
@@ -100,7 +101,8 @@ std::string name_of(const char* pipeline, Int3 size) {
 
 void pipeline_cases(int side, Executor& threads, const Visit& visit) {
   constexpr double kNearly = 0.03;
-  constexpr float kCubeOfToothField = 20.2F;  // mm: the side of a cube with the volume of the phantom's field
+  constexpr float kCubeOfToothField =
+      20.2F;  // A cube this many mm wide has the volume of the phantom's field.
   phantom::ToothSpec tooth_spec;
   tooth_spec.voxel_mm = all_axes(kCubeOfToothField / static_cast<float>(side));
   const Phantom tooth = phantom::make_tooth(tooth_spec, threads);
@@ -123,8 +125,10 @@ void pipeline_cases(int side, Executor& threads, const Visit& visit) {
   const Phantom brain = phantom::make_brain(brain_spec, threads);
   const auto label_brain = [](DeviceScan& scan) {
     StageTimes times;
-    return [found = std::make_shared<brain::Segmentation>(scan, nullptr, brain::Model::built_in(), false,
-                                                          times)] { return found->labels().download(); };
+    return [found = std::make_shared<brain::Segmentation>(
+                brain::segment(scan, nullptr, brain::Model::built_in(), false, times))] {
+      return found->label_map().download();
+    };
   };
   visit({name_of("Brain", brain.geometry.size), std::ssize(brain.scan),
          [&] { return reference_brain(brain, brain_spec); },

@@ -1,4 +1,4 @@
-// The papers' three kernels on their own.
+// The public calls that run one of the papers' three kernels by itself.
 #include <algorithm>
 
 #include "host/api/session.h"
@@ -33,8 +33,8 @@ void run_for(const Array& array, const Session& session, const Make& make, const
   const auto work = [&](Executor& executor, const Device& /*device*/) { use(make(executor)); };
   const double voxels = static_cast<double>(array.size[0]) * static_cast<double>(array.size[1]) *
                         static_cast<double>(array.size[2]);
-  array.gpu ? api::run_beside_input(array.gpu->device, session, work)
-            : api::run_in(session, {kCoreSecondsPerVoxel * voxels}, work);
+  if (array.gpu) return api::run_beside_input(array.gpu->device, session, work);
+  api::run_in(session, {kCoreSecondsPerVoxel * voxels}, work);
 }
 
 void require_gpu(const Array& array) {

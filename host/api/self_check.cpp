@@ -12,7 +12,7 @@ namespace {
 template <class Label>
 DeviceCheck check(const char* pipeline, const phantom::Phantom& phantom, Executor& baseline, Executor& tested,
                   const Label& label) {
-  constexpr double kMinDice = 0.7;  // well below what either phantom scores
+  constexpr double kMinDice = 0.7;  // Both phantoms score well above this.
   auto scan = phantom.reader();
   const std::vector<u8> expected = label(baseline, scan);
   const std::vector<u8> found = label(tested, scan);
@@ -33,16 +33,14 @@ LabelledTooth label_tooth(Executor& executor, ScanReader& scan, const tooth::Opt
   LabelledTooth out{std::vector<u8>(voxel_count(loaded.size())), tooth::segment(
                                                                      loaded, options, [](double) {}, times)};
   out.result.labels.decode(0, {out.labels.data(), loaded.size()}, executor);
-  out.result.overview = {};  // which would outlive the scan
+  out.result.overview = {};  // The overview must not outlive its executor.
   return out;
 }
 
 std::vector<u8> label_brain(Executor& executor, ScanReader& scan, const brain::Model& model) {
   DeviceScan loaded(executor, scan);
   StageTimes times;
-  const brain::Segmentation segmented(loaded, nullptr, model, false, times);
-  segmented.check_contrast();
-  return segmented.labels().download();
+  return brain::segment(loaded, nullptr, model, false, times).label_map().download();
 }
 
 std::vector<DeviceCheck> check_against(Executor& baseline, Executor& tested) {

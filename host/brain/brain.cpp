@@ -6,54 +6,41 @@
 
 namespace gpuseg::brain {
 
-Segmentation::Segmentation(DeviceScan& scan, const std::vector<u8>* mask, const Model& model,
-                           bool with_probabilities, StageTimes& times) {
-  Region region = find_region(scan, mask, model.uses_priors());
-  extracted_ = region.extracted;
-  times.finish("mask");
-  brain_ = prepare(std::move(region), model.uses_priors(), times);
-  if (model.needs_t1) has_contrast_ = has_t1_contrast(brain_);
-  if (brain_.priors || scan.executor().stream() == nullptr) check_contrast();  // which then takes no wait
-  const FeaturePlanes features(brain_, model.features);
-  times.finish("features");
-  classified_ = classify(model, features, with_probabilities);
-  times.finish("classifier");
-}
-
-void Segmentation::check_contrast() const {
-  if (has_contrast_ && !has_contrast_()) {
+Segmentation segment(DeviceScan& scan, const std::vector<u8>* mask, const Model& model,
+                     bool with_probabilities, StageTimes& times) {
+  PreprocessedBrain brain = preprocess(scan, mask, model.uses_priors(), times);
+  if (model.needs_t1 && !has_t1_contrast(brain)) {
     throw input_error(
         "does not have T1 contrast, with bright white matter inside a darker cortex; for another contrast, "
         "make a model with `gpuseg train`");
   }
+  const FeaturePlanes features = compute_features(brain, model.features);
+  times.finish("features");
+  auto [labels, scores] = classify(model, features, with_probabilities);
+  times.finish("classifier");
+  return {std::move(brain), std::move(labels), std::move(scores)};
 }
 
-Deferred<std::vector<i64>> Segmentation::label_counts() const {
-  return count_labels(classified_.labels, brain_.mask);
-}
-
-Volume<u8> Segmentation::mask() const { return brain_.to_scan(to_bytes(brain_.mask)); }
+Volume<u8> Segmentation::mask() const { return brain.to_scan(to_bytes(brain.mask)); }
 
 Volume<u8> Segmentation::probability(int which) const {
-  return brain_.to_scan(probability_of(which, classified_.scores, classified_.labels));
+  return brain.to_scan(probability_of(which, scores, labels));
 }
 
 Volume<float> Segmentation::corrected() const {
-  const CorrectedValue value{brain_.corrected.view(), brain_.box.low, brain_.scale.low,
-                             static_cast<float>(brain_.scale.step())};
-  return reoriented(generate(brain_.mask.executor(), brain_.scan_size, value), brain_.orientation.inverse());
+  const CorrectedValue value{brain.corrected.view(), brain.scale.low, static_cast<float>(brain.scale.step())};
+  return brain.to_scan(generate(labels.executor(), brain.size(), value));
 }
 
 Volume<float> Segmentation::bias_field() const {
-  const FieldValue value{brain_.mask.view(), brain_.box.low, brain_.field};
-  return reoriented(generate(brain_.mask.executor(), brain_.scan_size, value), brain_.orientation.inverse());
+  return brain.to_scan(generate(brain.mask, FieldValue{brain.field}));
 }
 
 Volume<u8> Segmentation::partial_volume(int label, const TissueOrder& order) const {
-  const Volume<u8> labels = in_usual_order(classified_.labels, order);
+  const Volume<u8> tissues = in_usual_order(labels, order);
   const auto place = static_cast<int>(std::ranges::find(order, label) - order.begin());
-  return brain_.to_scan(generate(labels.executor(), labels.size(),
-                                 PartialVolume{labels.view(), brain_.normalised.view(), place + 1}));
+  return brain.to_scan(generate(labels.executor(), brain.size(),
+                                PartialVolume{tissues.view(), brain.normalised.view(), place + 1}));
 }
 
 }  // namespace gpuseg::brain

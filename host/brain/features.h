@@ -11,14 +11,18 @@
 namespace gpuseg::brain {
 
 enum class Feature {
-  kIntensity,         // the voxel's normalised intensity
-  kNeighbours,        // those of the other 26 voxels of its window
-  kEntropy,           // its three spatial entropies
-  kNeighbourEntropy,  // those of the other 26
-  kBlurs,             // the normalised intensity, smoothed by Gaussians of σ = 1 and 2 mm
-  kContext,           // the same at 4 and 8 mm; the mask at both, for depth; the position in the bounding box
-  kPriors,  // the network's probabilities of fluid, cortex, white matter, deep grey and brainstem, or all 0
-  kScan,  // the noise, contrast, unevenness and the voxel's sides: the same for every voxel, and always last
+  kIntensity,         // The voxel's normalised intensity.
+  kNeighbours,        // The normalised intensities of its 26 neighbours.
+  kEntropy,           // The voxel's three spatial entropies.
+  kNeighbourEntropy,  // The spatial entropies of its 26 neighbours.
+  kBlurs,             // The normalised intensity, smoothed by Gaussians of σ = 1 and 2 mm.
+  /// The intensity and the mask, each smoothed at 4 and 8 mm, and the voxel's position in the bounding box.
+  kContext,
+  /// The U-Net's probabilities of fluid, cortex, white matter, deep grey matter and brainstem. All are 0 if
+  /// it recognised no brain.
+  kPriors,
+  /// The scan's noise, contrast, unevenness and voxel size. These constants always come last.
+  kScan,
 };
 
 struct FeatureInfo {
@@ -34,7 +38,7 @@ inline constexpr std::array<FeatureInfo, 8> kFeatures{{{"intensity", 1},
                                                        {"priors", kPriorPlanes},
                                                        {"scan", 6}}};
 
-/// In the order of the enumeration, without repeats.
+/// A set of features is listed in the order of the enumeration, without repeats.
 using FeatureSet = std::vector<Feature>;
 
 inline bool has(const FeatureSet& features, Feature feature) {
@@ -47,17 +51,17 @@ inline int input_count(const FeatureSet& features) {
   return count;
 }
 
-/// A brain's features on the executor, as planes: byte volumes with one feature each.
+/// A brain's features on the executor. Each is stored as a plane, which is a volume of bytes.
 struct FeaturePlanes {
   std::vector<Volume<u8>> planes;
-  std::vector<Input> inputs;  // of a classifier, in its order
-  int scan_constants = 0;     // how many of the last ones are those of Feature::kScan
+  std::vector<Input> inputs;  // Where a classifier finds each of its inputs, in order.
+  int scan_constants = 0;     // This many inputs at the end belong to Feature::kScan.
   const Mask& mask;
 
-  FeaturePlanes(const PreprocessedBrain& brain, const FeatureSet& features);
-
-  /// All the inputs of the voxels at these offsets, one row for each voxel. Waits for the GPU.
+  /// Returns all the inputs of the voxels at these offsets, one row for each voxel. Waits for the GPU.
   [[nodiscard]] std::vector<u8> gather(const std::vector<int>& voxels) const;
 };
+
+FeaturePlanes compute_features(const PreprocessedBrain& brain, const FeatureSet& features);
 
 }  // namespace gpuseg::brain

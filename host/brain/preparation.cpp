@@ -8,7 +8,7 @@
 namespace gpuseg::brain {
 namespace {
 
-/// What the bias field is fitted to.
+/// The smoothed intensities to which the bias field is fitted, and the core of the brain in which they count.
 struct Smoothed {
   Mask core;
   Pending<Survey> survey;
@@ -18,10 +18,10 @@ struct Smoothed {
 Smoothed smooth_for_fit(const PreprocessedBrain& brain, const Volume<u16>& intensities) {
   // The priors separate the tissues already, and more smoothing would only mix their levels.
   constexpr float kMaxSigmaMm = 0.6F;
-  constexpr i64 kSurveyVoxels = 800'000;  // in the middle slices
+  constexpr i64 kSurveyVoxels = 800'000;  // The noise is surveyed in this many voxels of the middle slices.
   Executor& executor = intensities.executor();
   const Float3 mm = brain.voxel_mm;
-  const Float3 finest_voxel = in_voxels(min(mm.x, min(mm.y, mm.z)), mm);
+  const Float3 finest_voxel = in_voxels(smallest(mm), mm);
   const Float3 voxels_per_sigma = brain.priors ? in_voxels(1, mm) : finest_voxel;
   const float max_sigma = brain.priors ? kMaxSigmaMm : 1;
   const Int3 size = brain.size();
@@ -47,6 +47,36 @@ Smoothed smooth_for_fit(const PreprocessedBrain& brain, const Volume<u16>& inten
                  Gaussian::of(voxels_per_sigma * max_sigma).radius())};
 }
 
+/// Crops a scan to its brain. The intensities are not yet corrected.
+PreprocessedBrain crop_to_brain(Extraction found, bool with_priors) {
+  PreprocessedBrain brain;
+  Box box = found.box.grown(1);
+  brain.extent = box.size();
+  box.high.x = box.low.x + round_up(box.size().x, kWordBits);
+  brain.scan = found.scan;
+  brain.grid = found.grid.cropped(box);
+  const Image mask(std::move(found.mask), found.grid);
+  brain.mask = resample(mask, brain.grid);
+  brain.extended = resample(mask, brain.grid, {.beyond = Beyond::kNearest});
+  brain.whole_head = found.whole_head;
+  brain.voxel_mm = found.voxel_mm;
+  brain.scale = found.scale;
+  brain.corrected = to_intensities(brain.extended, found.values, box.low, brain.scale);
+  if (with_priors && found.anatomy && found.anatomy->is_recognised()) brain.priors = std::move(found.anatomy);
+  return brain;
+}
+
+void correct_bias(const Smoothed& smoothed, PreprocessedBrain& brain) {
+  const BiasFit fit = fit_bias(smoothed.intensities, smoothed.core, brain.extent, brain.voxel_mm,
+                               brain.priors ? brain.priors->seen_from(brain.grid) : PriorsView());
+  if (smoothed.survey->bins_in_use < Survey::kEnoughBins) throw not_a_scan();
+  brain.noise = smoothed.survey->noise;
+  brain.fitted_with_priors = fit.used_priors != 0;
+  brain.field = fit.field;
+  brain.unevenness = fit.tissues.unevenness;
+  brain.normalise(fit.field, fit.tissues.means);
+}
+
 }  // namespace
 
 void PreprocessedBrain::normalise(const BiasField& by, Float3 tissues) {
@@ -58,63 +88,44 @@ void PreprocessedBrain::normalise(const BiasField& by, Float3 tissues) {
                                normalised_bytes.data()});
 }
 
-Volume<u8> PreprocessedBrain::to_scan(const Volume<u8>& in_box) const {
-  return reoriented(embed(in_box.executor(), in_box.view(), box.low, scan_size), orientation.inverse());
+template <class T>
+Volume<T> PreprocessedBrain::to_scan(const Volume<T>& volume) const {
+  return resample(ImageView<T>{volume.executor(), volume.view(), grid}, scan);
 }
+template Volume<u8> PreprocessedBrain::to_scan(const Volume<u8>&) const;
+template Volume<float> PreprocessedBrain::to_scan(const Volume<float>&) const;
 
 Volume<u8> PreprocessedBrain::from_scan(const std::vector<u8>& voxels) const {
-  const Volume<u8> turned = reoriented(
-      Volume<u8>::upload(mask.executor(), voxels, orientation.inverse().permuted(scan_size)), orientation);
-  return embed(mask.executor(), turned.view(), Int3{} - box.low, size());
+  return resample(Image(Volume<u8>::upload(mask.executor(), voxels, scan.size), scan), grid);
 }
 
-PreprocessedBrain prepare(Region region, bool with_priors, StageTimes& times) {
-  PreprocessedBrain brain;
-  brain.orientation = region.orientation;
-  brain.scan_size = region.values.size;
-  brain.box = region.box.grown(1);
-  Box covered = brain.box;
-  covered.high.x = covered.low.x + round_up(covered.size().x, kWordBits);
-  brain.mask = crop(region.mask, covered);
-  brain.extended = crop(region.mask, covered, Beyond::kNearest);
-  brain.voxel_mm = region.voxel_mm;
-  brain.to_world = region.to_world;
-  if (with_priors && region.view && region.view->is_recognised()) {
-    const GridMap to_cells = region.view->from_scan(brain.box.low);
-    brain.priors = {std::move(*region.view), region.view_scale, to_cells};
-  }
-  brain.scale = region.scale;
-  Volume<u16> intensities = to_intensities(brain.extended, region.values, brain.box.low, brain.scale);
-  const Smoothed smoothed = smooth_for_fit(brain, intensities);
+PreprocessedBrain preprocess(DeviceScan& scan, const std::vector<u8>* mask, bool with_priors,
+                             StageTimes& times) {
+  PreprocessedBrain brain = crop_to_brain(extract_brain(scan, mask, with_priors), with_priors);
+  times.finish("mask");
+  const Smoothed smoothed = smooth_for_fit(brain, brain.corrected);
   times.finish("intensities");
-
-  const BiasFit fit = fit_bias(smoothed.intensities, smoothed.core, brain.box.size(), region.voxel_mm,
-                               brain.priors ? brain.priors->of_voxels() : PriorsView());
-  if (smoothed.survey->bins_in_use < Survey::kEnoughBins) throw not_a_scan();
-  brain.noise = smoothed.survey->noise;
-  brain.fitted_with_priors = fit.used_priors != 0;
-  brain.corrected = std::move(intensities);
-  brain.field = fit.field;
-  brain.unevenness = fit.tissues.unevenness;
-  brain.normalise(fit.field, fit.tissues.means);
+  correct_bias(smoothed, brain);
   times.finish("bias");
   return brain;
 }
 
-Deferred<bool> has_t1_contrast(const PreprocessedBrain& brain) {
-  if (brain.priors) return [known = brain.fitted_with_priors] { return known; };
+bool has_t1_contrast(const PreprocessedBrain& brain) {
+  if (brain.priors) return brain.fitted_with_priors;
   constexpr float kSurfaceMarginMm = 4;
-  constexpr double kMaxSurfaceRatio = 0.6;  // the bright tissue's share near the surface, over that inside
-  const float finest = min(brain.voxel_mm.x, min(brain.voxel_mm.y, brain.voxel_mm.z));
-  const Mask interior = erode(brain.extended, clamp(nearest_int(kSurfaceMarginMm / finest), 1, 16));
+  // In a T1 scan, the bright tissue's share near the surface is under this fraction of its share inside.
+  constexpr double kMaxSurfaceRatio = 0.6;
+  const Mask interior =
+      erode(brain.extended, clamp(nearest_int(kSurfaceMarginMm / smallest(brain.voxel_mm)), 1, 16));
   const Mask bright =
       intensities_from(brain.normalised, 128 * (kNormalisedMiddle + kNormalisedBright), brain.mask);
-  return [counts = reduce(interior.executor(), word_grid(brain.size()),
-                          CountBright{brain.mask.view().words, interior.view().words, bright.view().words})] {
-    const auto share = [](double part, double whole) { return part / whole; };
-    return share(counts->bright - counts->inner_bright, counts->voxels - counts->inner_voxels) <
-           kMaxSurfaceRatio * share(counts->inner_bright, counts->inner_voxels);  // false for NaN too
-  };
+  const auto counts =
+      *reduce(interior.executor(), word_grid(brain.size()),
+              CountBright{brain.mask.view().words, interior.view().words, bright.view().words});
+  const auto share = [](double part, double whole) { return part / whole; };
+  // A brain with no interior gives NaN, and so fails the test.
+  return share(counts.bright - counts.inner_bright, counts.voxels - counts.inner_voxels) <
+         kMaxSurfaceRatio * share(counts.inner_bright, counts.inner_voxels);
 }
 
 }  // namespace gpuseg::brain

@@ -1,39 +1,45 @@
-// The head network's view of a scan: the intracranial cavity, and the probability of each structure, on cubic
-// cells of 2 mm.
+// Runs the head's U-Net, which finds the intracranial cavity and the probability of each structure. Its
+// voxels are cubes of 2 mm, and are called cells.
 #pragma once
 
 #include "kernels/brain/priors.h"
+#include "kernels/image/image.h"
 #include "kernels/image/intensity.h"
 
 namespace gpuseg::brain {
 
-struct HeadView {
+/// What the U-Net found in a head. All the volumes lie on `grid`.
+struct HeadAnatomy {
   static constexpr float kCellMm = 2;
   static constexpr double kCellMl = 0.008;
 
-  GridMap to_scan;
+  Grid grid;
   Volume<u16> intensities;
-  float level = 0;  // the mean of the brighter cells
+  IntensityScale scale;  // Converts between the scan's values and these intensities.
+  float level = 0;       // The mean intensity of the brighter cells.
   Volume<nn::Probabilities> probabilities;
   Mask cavity;
   i64 cavity_cells = 0;
-  /// The mean probability of deep grey matter where it is: about 0.8 in a human head. It is 0 if there is
-  /// too little of it to tell.
+  /// The mean probability of deep grey matter, weighted by itself. It is about 0.8 in a human head, and 0 if
+  /// there is too little deep grey matter to tell.
   float confidence = 0;
-  /// Whether there is a skull and a scalp: much bright matter well outside the cavity.
+  /// Whether the scan shows a skull and a scalp, which appear as much bright matter well outside the cavity.
   bool shows_whole_head = false;
 
-  /// `scan` has intensities that are proportional to the signal. Waits for the GPU, twice.
-  HeadView(const Volume<u16>& scan, Float3 voxel_mm);
-
-  /// Whether its structures can serve as priors.
+  /// Whether the probabilities are good enough to serve as priors.
   [[nodiscard]] bool is_recognised() const;
-  /// From the voxels of a box of the scan that begins at `origin`.
-  [[nodiscard]] GridMap from_scan(Int3 origin) const;
+  /// Returns the probabilities as seen from the voxels of another grid with parallel axes.
+  [[nodiscard]] PriorsView seen_from(const Grid& voxels) const {
+    return {probabilities.view(), GridMap::between(voxels, grid)};
+  }
 };
 
-/// Does on the CPU what labelling needs and the scan's voxels do not: it packs the network, and fills the
-/// memory pool.
+/// Runs the U-Net on a scan whose intensities, on `scale`, are proportional to the MR signal. Waits for the
+/// GPU.
+HeadAnatomy recognise_head(const Image<u16>& scan, IntensityScale scale, Float3 voxel_mm);
+
+/// Does the part of labelling on the CPU that needs no voxels, so that it can run while a scan is read. It
+/// packs the U-Net's weights and fills the memory pool.
 void warm_up(Executor& cpu, Int3 scan_size);
 
 }  // namespace gpuseg::brain

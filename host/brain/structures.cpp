@@ -12,13 +12,16 @@ std::vector<Tissue> structure_names() {
           {kOuterCsfRegion, "outerCSF", "#0072b2"}};
 }
 
-Volume<u8> find_structures(const Mask& mask, const Priors& priors, const Volume<u8>& labels) {
-  constexpr int kBlurs = 3;  // of 2 cells each, which reach the middle of the cerebellum's white matter
-  const Volume<nn::Probabilities>& cells = priors.view.probabilities;
+Volume<u8> find_structures(const PreprocessedBrain& brain, const Volume<u8>& labels) {
+  // Three blurs of 2 cells each carry the votes to the middle of the cerebellum's white matter.
+  constexpr int kBlurs = 3;
+  const HeadAnatomy& priors = brain.priors.value();
+  const Volume<nn::Probabilities>& cells = priors.probabilities;
   Volume<u16> votes = generate(cells.executor(), cells.size(), CerebellumVote{cells.view()});
   for (int i = 0; i < kBlurs; ++i) votes = smooth(votes, all_axes(GaussianTaps::kMaxSigma));
   auto structures = Volume<u8>::zeros(labels.executor(), labels.size());
-  for_each(mask, AssignStructure{labels.view(), priors.of_voxels(), votes.view(), structures.view()});
+  for_each(brain.mask,
+           AssignStructure{labels.view(), priors.seen_from(brain.grid), votes.view(), structures.view()});
   return structures;
 }
 

@@ -6,10 +6,11 @@
 
 namespace gpuseg::brain {
 
-/// The labels of a map of structures.
+/// Returns the number, name and colour of each structure.
 std::vector<Tissue> structure_names();
 
-/// `labels` are 1 CSF, 2 grey and 3 white matter, and cover the brain's box, as the result does.
-Volume<u8> find_structures(const Mask& mask, const Priors& priors, const Volume<u8>& labels);
+/// Returns each voxel's structure, for a brain that has priors. The `labels` are 1 CSF, 2 grey and 3 white
+/// matter. They and the result lie on the brain's grid.
+Volume<u8> find_structures(const PreprocessedBrain& brain, const Volume<u8>& labels);
 
 }  // namespace gpuseg::brain

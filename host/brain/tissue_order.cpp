@@ -9,15 +9,15 @@ namespace gpuseg::brain {
 namespace {
 
 constexpr struct {
-  float margin_mm = 10;        // deep is further than this from the brain's surface, and so below most cortex
-  int max_margin_voxels = 32;  // which bounds the time
-  double shallower_ratio = 0.8;  // of two labels' shares of deep voxels
+  float margin_mm = 10;          // A deep voxel is this far below the surface, and so below most cortex.
+  int max_margin_voxels = 32;    // The margin has at most this many voxels, to bound the time.
+  double shallower_ratio = 0.8;  // A shallower label has under this fraction of another's deep share.
 } kDepth;
 
 }  // namespace
 
 void LabelStatistics::add(const PreprocessedBrain& brain, const Volume<u8>& labels) {
-  const float finest = min(brain.voxel_mm.x, min(brain.voxel_mm.y, brain.voxel_mm.z));
+  const float finest = smallest(brain.voxel_mm);
   const Mask deep =
       erode(brain.extended, clamp(nearest_int(kDepth.margin_mm / finest), 1, kDepth.max_margin_voxels));
   const PendingHistogram pending =
@@ -50,7 +50,7 @@ bool LabelStatistics::allows_usual_order() const {
 }
 
 std::optional<TissueOrder> LabelStatistics::t1_order() const {
-  // The order whose typical intensities are nearest. With all three labels, that is the order of their means.
+  // This finds the order that best matches the tissues' typical intensities, even if a label is missing.
   constexpr std::array kTypical{kNormalisedDark, kNormalisedMiddle, kNormalisedBright};
   TissueOrder order = kUsualOrder;
   std::pair<double, TissueOrder> best{INFINITY, order};
@@ -64,12 +64,11 @@ std::optional<TissueOrder> LabelStatistics::t1_order() const {
   return order == kUsualOrder || !is_shallower(order[2], order[1]) ? std::optional(order) : std::nullopt;
 }
 
-Deferred<std::vector<i64>> count_labels(const Volume<u8>& labels, const Mask& mask) {
-  return [bins = histogram(labels.executor(), mask.view(), ByteBin{labels.view()})] {
-    std::vector<i64> counts(kLabelValues);
-    for (int label = 0; label < kLabelValues; ++label) counts[label] = (*bins)[label];
-    return counts;
-  };
+std::vector<i64> count_labels(const Volume<u8>& labels, const Mask& mask) {
+  const PendingHistogram bins = histogram(labels.executor(), mask.view(), ByteBin{labels.view()});
+  std::vector<i64> counts(kLabelValues);
+  for (int label = 0; label < kLabelValues; ++label) counts[label] = (*bins)[label];
+  return counts;
 }
 
 Volume<u8> in_usual_order(const Volume<u8>& labels, const TissueOrder& order) {

@@ -10,30 +10,25 @@
 namespace gpuseg::report {
 namespace {
 
-/// What the slices show, and how bright.
+/// These set the grey window of a tooth's slices. Black lies a tenth of dentine's contrast below the
+/// background, and white a quarter of it above the enamel, or above the dentine if there is no enamel.
 constexpr struct {
-  double below_background = 10;  // black is this part of dentine's contrast below the background
-  double above_brightest = 4;    // and white this part above the enamel, or the dentine if there is none
+  double below_background = 10;
+  double above_brightest = 4;
 } kToothView;
 constexpr struct {
-  int margin_divisor = 20;    // this part of the brain's width is shown around it
-  float white_level = 1.45F;  // times white matter's intensity, with room for the bias
+  int margin_divisor = 20;  // The brain's width is divided by this to give the margin around it.
+  float white_level =
+      1.45F;  // White is this multiple of white matter's intensity, to leave room for the bias.
 } kBrainView;
 
 constexpr const char* kSlicesEnding = "slices.jpg";
 constexpr const char* kDetailsEnding = "report.js";
 
-/// `image` is binned by `bin`, and begins at the block `low`.
 template <class T>
-ShadeAtlas<T> shading(const Atlas& atlas, View<const T> image, Int3 bin, Int3 low, double black, double white,
-                      View<u8> out) {
-  return {atlas,
-          image,
-          all_axes(1.0F) / to_float(bin),
-          low,
-          static_cast<float>(black),
-          static_cast<float>(255 / (white - black)),
-          out};
+ShadeAtlas<T> shading(const Atlas& atlas, View<const T> image, const GridMap& from_scan, double black,
+                      double white, View<u8> out) {
+  return {atlas, image, from_scan, static_cast<float>(black), static_cast<float>(255 / (white - black)), out};
 }
 
 template <class LabelAt>
@@ -42,7 +37,7 @@ std::string details(const Preview& preview, const Record& record, const std::vec
   const Atlas& atlas = preview.layout.atlas;
   std::vector<u8> pixels(voxel_count(atlas.size));
   threads.parallel_for(atlas.size.y, [&](i64 begin, i64 end) {
-    const LabelAt own = label_at;  // which no store of a pixel can alias
+    const LabelAt own = label_at;  // No store of a pixel can alias a local copy.
     for (i64 index = begin; index < end; ++index) {
       const Atlas::Line line = atlas.line(static_cast<int>(index));
       u8* const row = &pixels[i64{line.y} * atlas.size.x];
@@ -75,17 +70,17 @@ Drawing draw_teeth(const tooth::Result& result, const Teeth& teeth, const Geomet
                    const Record& record) {
   const tooth::Overview& overview = result.overview;
   Executor& executor = overview.executor();
-  const Layout layout = slices_of_teeth(geometry, teeth, overview.bin);
+  const Layout layout = slices_of_teeth(geometry, teeth, overview.bin());
   const tooth::Levels& levels = result.estimates.levels;
   const double contrast = levels.dentine - levels.background;
   const double black = levels.background - contrast / kToothView.below_background;
   const double white = levels.enamel.value_or(levels.dentine) + contrast / kToothView.above_brightest;
   Volume<u8> shades(executor, layout.atlas.size);
   for_each(executor, shades.size(),
-           shading(layout.atlas, overview.intensities.view(), overview.bin, overview.box.low,
+           shading(layout.atlas, overview.view(), GridMap::between(overview.scan, overview.grid),
                    overview.scale.intensity_of(black), overview.scale.intensity_of(white), shades.view()));
   const Pending<u8> pending(std::move(shades));
-  const Preview preview{layout, compact_histogram(*sampled_histogram(overview.intensities), overview.scale)};
+  const Preview preview{layout, compact_histogram(*sampled_histogram(overview), overview.scale)};
   const View<const u8> greys{pending.values().data(), layout.atlas.size};
   Drawing drawing{preview, {}};
   std::string jpeg;
@@ -97,21 +92,23 @@ Drawing draw_teeth(const tooth::Result& result, const Teeth& teeth, const Geomet
 }
 
 Drawing draw_brain(const StoredView& scan, View<const u8> labels, const Geometry& geometry,
-                   const brain::PreprocessedBrain& brain, gpuseg::Histogram corrected, const Record& record) {
+                   const brain::PreprocessedBrain& brain, const Record& record) {
   Executor& threads = brain.mask.executor().host();
-  const Box box = brain.orientation.inverse()
-                      .moved(brain.box.grown(brain.box.size().x / kBrainView.margin_divisor), brain.scan_size)
+  const Box box = covering(Box::whole(brain.extent).grown(brain.extent.x / kBrainView.margin_divisor),
+                           brain.grid, brain.scan)
                       .clipped(Box::whole(scan.size));
-  const Preview preview{slices_of_box(geometry, box, true), compact_histogram(corrected, brain.scale)};
+  const Preview preview{slices_of_box(geometry, box, true),
+                        compact_histogram(*sampled_histogram(brain.corrected), brain.scale)};
   const auto stored = [&](double intensity) {
     return (brain.scale.value_of(intensity) - scan.encoding.intercept) / scan.encoding.slope;
   };
-  Volume<u8> greys(threads, preview.layout.atlas.size);  // from memory that the pipeline has freed
+  Volume<u8> greys(threads,
+                   preview.layout.atlas.size);  // The pool reuses memory that the pipeline has freed.
   const auto shade = [&]<class T>(T /*voxel*/) {
     const Atlas& atlas = preview.layout.atlas;
     cpu::for_each(
         threads, atlas.size,
-        shading<T>(atlas, {static_cast<const T*>(scan.data), scan.size}, all_axes(1), {}, stored(0),
+        shading<T>(atlas, {static_cast<const T*>(scan.data), scan.size}, {}, stored(0),
                    stored(kBrainView.white_level * brain.tissue_intensities.z), {greys.data(), atlas.size}));
     return encode_jpeg({greys.data(), atlas.size});
   };

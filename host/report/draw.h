@@ -10,7 +10,7 @@
 
 namespace gpuseg::report {
 
-/// Files' bytes, by the endings of their names.
+/// The bytes of some files, keyed by the endings of their names.
 using Files = std::map<std::string, std::string>;
 
 struct Drawing {
@@ -21,13 +21,13 @@ struct Drawing {
 Drawing draw_teeth(const tooth::Result& result, const Teeth& teeth, const Geometry& geometry,
                    const Record& record);
 
-/// The slices show the scan before bias correction, with some of what lies around the brain. `scan` and
-/// `labels` are on the host, and `corrected` is the histogram of the brain's corrected intensities.
+/// Draws slices of the scan before bias correction, with some of what lies around the brain. `scan` and
+/// `labels` are in the host's memory.
 Drawing draw_brain(const StoredView& scan, View<const u8> labels, const Geometry& geometry,
-                   const brain::PreprocessedBrain& brain, gpuseg::Histogram corrected, const Record& record);
+                   const brain::PreprocessedBrain& brain, const Record& record);
 
-/// The files that change when labels are corrected. `parts` together hold the labels, and `teeth` may be
-/// empty.
+/// Draws again the files that change when labels are corrected. `parts` together hold the labels, and `teeth`
+/// may be empty.
 Files redraw(const Preview& preview, std::span<const LabelRuns> parts, const std::vector<ToothShape>& teeth,
              const Record& record, Executor& threads);
 

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::string_view kNameField = "{name}";
 
-/// The path of the mask, if it names one for each scan.
+/// Returns the mask's path if it holds {name}, and so names a mask for each scan.
 std::optional<std::string> mask_pattern(const BrainSettings& settings) {
   const auto* path = settings.mask ? std::get_if<std::filesystem::path>(&*settings.mask) : nullptr;
   return path != nullptr && path->native().find(kNameField) != std::string::npos
@@ -24,7 +24,7 @@ std::optional<FileStamp> stamp_of(const std::optional<Scan>& input) {
   return path != nullptr ? std::optional(FileStamp::of(*path).with_content()) : std::nullopt;
 }
 
-/// Keeps what is read from another reader.
+/// A reader that passes on another's voxels, and keeps a copy of them on the host.
 class KeptScan final : public ScanReader {
  public:
   KeptScan(ScanReader& reader, Executor& host) : reader_(reader) {
@@ -48,18 +48,28 @@ class KeptScan final : public ScanReader {
 /// Writes the map of structures, and measures them.
 void add_regions(const brain::Segmentation& segmented, const std::optional<brain::TissueOrder>& order,
                  const Task& task, JobResult& result) {
-  const brain::PreprocessedBrain& brain = segmented.prepared();
+  const brain::PreprocessedBrain& brain = segmented.brain;
   if (!brain.priors || !order) {
     result.record.warnings.emplace_back(
         "no regions were written: they need a T1 scan of a whole human brain, labelled as CSF, GM and WM");
     return;
   }
-  const Volume<u8> structures =
-      find_structures(brain.mask, *brain.priors, brain::in_usual_order(segmented.labels_in_box(), *order));
-  task.destination.write("desc-regions_dseg", brain.to_scan(structures), kLabelValues - 1)();
+  const Volume<u8> structures = find_structures(brain, brain::in_usual_order(segmented.labels, *order));
+  task.destination.write("desc-regions_dseg", brain.to_scan(structures), kLabelValues - 1);
   result.texts["desc-regions_dseg.tsv"] = label_table(brain::structure_names());
-  measure_structures(brain::count_labels(structures, brain.mask)(), task.scan.header().geometry,
+  measure_structures(brain::count_labels(structures, brain.mask), task.scan.header().geometry,
                      result.record.measurements.brain);
+}
+
+Record measure(const brain::Segmentation& segmented, const std::vector<Tissue>& tissues,
+               const std::vector<i64>& counts, const std::optional<brain::TissueOrder>& order,
+               const Geometry& geometry) {
+  const brain::PreprocessedBrain& brain = segmented.brain;
+  Measurements measurements = measure_brain(geometry, tissues, counts);
+  measure_intensities(brain, segmented.labels, order, geometry, measurements);
+  if (brain.whole_head) measurements.brain.intracranial_mm3 = measurements.brain.total_mm3;
+  const auto level = [&](int tissue) { return brain.scale.value_of(brain.tissue_intensities[tissue]); };
+  return {measurements, BrainEstimates{brain.whole_head, {level(0), level(1), level(2)}}};
 }
 
 }  // namespace
@@ -73,7 +83,7 @@ BrainJob::BrainJob(const BrainSettings& settings, std::function<ScanSource(const
       own_model_(settings.model.empty() ? std::nullopt : std::optional(brain::Model::load(settings.model))) {
   if (settings.regions && own_model_ && !own_model_->uses_priors())
     throw SettingError("regions",
-                       "they need a model that reads the priors; train it again with --features all");
+                       "they need a model that reads the priors; train it again with `features` all");
   if (settings.mask && !mask_pattern(settings)) shared_mask_ = read(*settings.mask);
 }
 
@@ -117,15 +127,21 @@ std::size_t BrainJob::memory_bytes(const ScanHeader& scan) const {
 }
 
 void BrainJob::write_maps(const brain::Segmentation& segmented,
-                          const std::optional<brain::TissueOrder>& order, Destination& destination) const {
-  for (int which = 0; const Tissue& tissue : model().tissues) {
-    const std::string name = "label-" + tissue.name;
-    destination.write_shares(name + "_probseg", segmented.probability(which++))();
-    if (order)
-      destination.write_shares(name + "_desc-pve_probseg", segmented.partial_volume(tissue.label, *order))();
+                          const std::optional<brain::TissueOrder>& order, const Task& task,
+                          JobResult& result) const {
+  Destination& destination = task.destination;
+  if (segmented.brain.whole_head) destination.write("desc-brain_mask", segmented.mask(), 1);
+  if (settings_.probabilities) {
+    for (int which = 0; const Tissue& tissue : model().tissues) {
+      const std::string name = "label-" + tissue.name;
+      destination.write_shares(name + "_probseg", segmented.probability(which++));
+      if (order)
+        destination.write_shares(name + "_desc-pve_probseg", segmented.partial_volume(tissue.label, *order));
+    }
+    destination.write("desc-biascorr_T1w", segmented.corrected());
+    destination.write("desc-bias_fieldmap", segmented.bias_field());
   }
-  destination.write("desc-biascorr_T1w", segmented.corrected())();
-  destination.write("desc-bias_fieldmap", segmented.bias_field())();
+  if (settings_.regions) add_regions(segmented, order, task, result);
 }
 
 JobResult BrainJob::label(const Task& task, StageTimes& times) const {
@@ -139,43 +155,28 @@ JobResult BrainJob::label(const Task& task, StageTimes& times) const {
   });
   const std::optional<std::vector<u8>> mask = mask_for(task);
   times.finish("read");
-  const brain::Segmentation segmented(scan, mask ? &*mask : nullptr, model(), settings_.probabilities, times);
-  const brain::PreprocessedBrain& brain = segmented.prepared();
+
+  const brain::Segmentation segmented =
+      brain::segment(scan, mask ? &*mask : nullptr, model(), settings_.probabilities, times);
+
+  // A user's model may be for another species or contrast, so no tissue order or quality check is assumed.
   const Geometry& geometry = scan.header().geometry;
-  const Volume<u8>& in_box = segmented.labels_in_box();
-  const Deferred<std::vector<i64>> counts = segmented.label_counts();
-  // Another model may be for another species or contrast, of which nothing is known.
-  const bool built_in = !own_model_;
-  const auto order = built_in ? brain::kUsualOrder : find_t1_order(brain, in_box, counts());
-
-  // All that an ordinary run brings down from a GPU is queued first, so that one wait serves it.
-  const IntensityMeasures intensities(brain, in_box, order);
-  const auto doubts = built_in ? check_quality(brain, in_box) : nullptr;
-  const auto histogram = draws ? std::optional(sampled_histogram(brain.corrected)) : std::nullopt;
-  const Deferred<View<const u8>> write_labels = task.destination.write(
-      kLabelsSuffix, segmented.labels(), std::ranges::max(model().tissues, {}, &Tissue::label).label);
-  const auto write_mask =
-      segmented.was_whole_head() ? task.destination.write("desc-brain_mask", segmented.mask(), 1) : nullptr;
-  segmented.check_contrast();
-
-  const auto level = [&](int tissue) { return brain.scale.value_of(brain.tissue_intensities[tissue]); };
-  JobResult result{{measure_brain(geometry, model().tissues, counts()),
-                    BrainEstimates{segmented.was_whole_head(), {level(0), level(1), level(2)}}}};
-  Measurements& measurements = result.record.measurements;
-  intensities.add_to(measurements, geometry);
-  if (segmented.was_whole_head()) measurements.brain.intracranial_mm3 = measurements.brain.total_mm3;
-  if (doubts) result.add_failed_checks(doubts());
-  if (doubts && !mask) result.add_failed_checks(implausible_brain_measures(measurements));
+  const std::vector<i64> counts = brain::count_labels(segmented.labels, segmented.brain.mask);
+  const auto order =
+      own_model_ ? find_t1_order(segmented.brain, segmented.labels, counts) : brain::kUsualOrder;
+  JobResult result{measure(segmented, model().tissues, counts, order, geometry)};
+  if (!own_model_) result.add_failed_checks(check_quality(segmented.brain, segmented.labels));
+  if (!own_model_ && !mask) result.add_failed_checks(implausible_brain_measures(result.record.measurements));
   times.finish("measure");
 
-  const View<const u8> labels = write_labels();
-  if (write_mask) write_mask();
-  if (settings_.probabilities) write_maps(segmented, order, task.destination);
-  if (settings_.regions) add_regions(segmented, order, task, result);
+  const Volume<u8> labels = task.destination.write(
+      kLabelsSuffix, segmented.label_map(), std::ranges::max(model().tissues, {}, &Tissue::label).label);
+  write_maps(segmented, order, task, result);
   times.finish("write");
-  if (histogram) {
-    result.drawing = report::draw_brain(kept ? kept->view() : scan.whole(), labels, geometry, brain,
-                                        **histogram, result.record);
+
+  if (draws) {
+    result.drawing = report::draw_brain(kept ? kept->view() : scan.whole(), {labels.data(), scan.size()},
+                                        geometry, segmented.brain, result.record);
     times.finish("draw");
   }
   return result;

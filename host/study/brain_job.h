@@ -1,4 +1,4 @@
-// The job for brains.
+// The job that labels, measures and draws an MRI scan of a brain.
 #pragma once
 
 #include "host/study/file_stamp.h"
@@ -30,16 +30,17 @@ class BrainJob final : public Job {
   };
 
   [[nodiscard]] JobResult label(const Task& task, StageTimes& times) const override;
-  /// The settings with that scan's own mask, if each has one.
+  /// Returns the settings for the scan called `name`, with that name put into the mask's path.
   [[nodiscard]] BrainSettings settings_for(const std::string& name) const;
   [[nodiscard]] GivenMask read(const Scan& mask) const;
   [[nodiscard]] std::optional<std::vector<u8>> mask_for(const Task& task) const;
+  /// Writes the brain's mask and the maps that the settings ask for.
   void write_maps(const brain::Segmentation& segmented, const std::optional<brain::TissueOrder>& order,
-                  Destination& destination) const;
+                  const Task& task, JobResult& result) const;
 
   BrainSettings settings_;
   std::function<ScanSource(const Scan&)> open_;
-  /// Taken when the files are read, since they may be replaced while a study runs.
+  /// These stamps are taken when the files are read, since the files may be replaced while a study runs.
   std::optional<FileStamp> model_stamp_, mask_stamp_;
   std::optional<brain::Model> own_model_;
   std::optional<GivenMask> shared_mask_;

@@ -1,5 +1,5 @@
-// What is done to one scan: label it, write its volumes, measure it and draw it. There is a job for teeth and
-// one for brains.
+// A job labels one scan, writes its volumes, measures it and draws it. There is a job for teeth and one for
+// brains.
 #pragma once
 
 #include "gpuseg/settings.h"
@@ -14,22 +14,22 @@ namespace gpuseg {
 struct Task {
   Executor& executor;
   ScanReader& scan;
-  /// The geometry in the scan's file, before any given voxel size: the one that its mask was drawn on.
+  /// The geometry that the scan's file states, before any given voxel size. A mask was drawn on this one.
   Geometry stated_geometry;
   Destination& destination;
-  std::function<void(double)> progress;  // receives the share that is done
-  std::string name = {};                 // of its results, in a study
+  std::function<void(double)> progress;  // Receives the share of the work that is done.
+  std::string name = {};                 // In a study, the name that the scan's result files begin with.
 };
 
 struct JobResult {
   Record record;
   report::Drawing drawing = {};
-  std::map<std::string, std::string> texts = {};  // more files, by their endings
+  std::map<std::string, std::string> texts = {};  // More files to write, keyed by the endings of their names.
 
-  /// Each is a reason for the status `check`.
-  void add_failed_checks(const std::vector<std::string>& doubts) {
-    record.warnings.insert(record.warnings.end(), doubts.begin(), doubts.end());
-    record.needs_check |= !doubts.empty();
+  /// Adds the warnings of failed quality checks. Any one of them gives the scan the status `check`.
+  void add_failed_checks(const std::vector<std::string>& failed) {
+    record.warnings.insert(record.warnings.end(), failed.begin(), failed.end());
+    record.needs_check |= !failed.empty();
   }
 };
 
@@ -41,20 +41,20 @@ class Job {
   virtual ~Job() = default;
 
   [[nodiscard]] virtual std::vector<Tissue> tissues() const = 0;
-  /// As `settings_text` gives them, for the scan whose results have this NAME.
+  /// Returns the settings to record in the sidecar of the results that are called `name`.
   [[nodiscard]] virtual std::string stored_settings(const Share& share, const std::string& name) const = 0;
-  /// About the most memory that a scan takes while it is labelled.
+  /// Estimates the most memory that a scan takes while it is labelled.
   [[nodiscard]] virtual std::size_t memory_bytes(const ScanHeader& scan) const = 0;
   [[nodiscard]] virtual bool reads_bids() const { return false; }
 
   /// Gives a newly opened scan the job's voxel size, if it has one. Returns the geometry that the file
   /// stated.
   Geometry apply_spacing(ScanReader& scan) const;
-  /// Several threads may run it at once.
+  /// Runs the job on one scan. Several threads may call this at once.
   [[nodiscard]] JobResult run(const Task& task, const Device& device) const;
 
  protected:
-  /// The record gets its measurements, estimates and warnings here.
+  /// Does the job's own work, and fills in the record's measurements, estimates and warnings.
   [[nodiscard]] virtual JobResult label(const Task& task, StageTimes& times) const = 0;
   [[nodiscard]] const std::optional<Spacing>& spacing_mm() const { return spacing_mm_; }
 

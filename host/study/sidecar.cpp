@@ -116,7 +116,7 @@ std::string settings_text(const tooth::Options& options, const std::optional<Spa
   if (!options.use_intensities) json["without"].push_back("refinement");
   if (const auto& paper = options.paper) {
     const GfrlsParameters& gfrls = options.level_set;
-    const PcnnParameters& pcnn = options.network;
+    const PcnnParameters& pcnn = options.pcnn;
     json["seed_point"] = paper->seed ? Json(voxel_of(*paper->seed)) : Json();
     json["radius"] = paper->radius;
     json["enamel_threshold"] = paper->enamel_threshold;

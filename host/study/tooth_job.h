@@ -1,4 +1,4 @@
-// The job for teeth.
+// The job that labels, measures and draws a CT scan of teeth.
 #pragma once
 
 #include "host/study/job.h"
@@ -7,7 +7,7 @@ namespace gpuseg {
 
 class ToothJob : public Job {
  public:
-  /// Throws SettingError.
+  /// Throws SettingError if a setting is out of range.
   explicit ToothJob(const ToothSettings& settings = {})
       : Job(settings.spacing_mm), options_(tooth::options_of(settings)) {}
 

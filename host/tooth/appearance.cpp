@@ -8,20 +8,55 @@
 namespace gpuseg::tooth {
 namespace {
 
-/// For tissues that are too thin to have a core, in multiples of dentine's contrast above air.
-constexpr float kUsualEnamel = 1.6F;
-constexpr float kUsualFilling = 2.5F;
-/// With given levels, surroundings that exceed the background by this share of the contrast are a mount.
-constexpr float kMinMountContrast = 0.2F;
+float measure_blur(const Overview& overview, float contrast) {
+  constexpr float kPresmoothingVoxels = 1;
+  constexpr float kMinBlur = 0.3F;  // A voxel's own width blurs an edge by this many voxels.
+  const Volume<u16> smoothed = smooth(overview, along_axes(kPresmoothingVoxels, overview.grid));
+  const float blur = edge_blur(smoothed, static_cast<int>(contrast / 2))();
+  return sqrtf(max(square(blur) - square(kPresmoothingVoxels), square(kMinBlur)));
+}
 
-Deferred<float> blur_of(const Overview& overview, float contrast) {
-  static constexpr float kPresmoothing = 1;  // voxels
-  static constexpr float kMinBlur = 0.3F;    // that of a voxel's own width
-  const Volume<u16> smoothed =
-      smooth(overview.intensities, along_axes(kPresmoothing, overview.voxel_shape()));
-  return [blur = edge_blur(smoothed, static_cast<int>(contrast / 2))] {
-    return sqrtf(max(square(blur()) - square(kPresmoothing), square(kMinBlur)));
+void estimate_levels(const Recognition& found, Appearance& appearance) {
+  // A tissue that is too thin to have a core is taken to lie this many times dentine's contrast above air.
+  constexpr float kUsualEnamel = 1.6F;
+  constexpr float kUsualFilling = 2.5F;
+  const UnetPass& unet = found.unet;
+  LevelRules& rules = appearance.rules;
+  const float outside = unet.levels[kOutside].value_or(unet.air);
+  rules.typical = {outside, unet.levels[kEnamel].value_or(unet.air + kUsualEnamel * found.contrast()),
+                   found.dentine(), unet.levels[kPulp].value_or(outside),
+                   unet.levels[kFilling].value_or(unet.air + kUsualFilling * found.contrast())};
+  std::ranges::fill(rules.min_excess.of, -INFINITY);
+  const auto value = [&](ToothLabel tissue) {
+    return found.overview.scale.value_of(rules.typical.of[tissue]);
   };
+  const auto if_present = [&](ToothLabel tissue) {
+    return unet.levels[tissue] ? std::optional(value(tissue)) : std::nullopt;
+  };
+  appearance.levels = {value(kOutside), value(kPulp), value(kDentine), if_present(kEnamel),
+                       if_present(kFilling)};
+}
+
+void impose_levels(const Levels& given, const Recognition& found, Appearance& appearance) {
+  // Surroundings that exceed the given background by this share of the contrast are a mount.
+  constexpr float kMinMountContrast = 0.2F;
+  const IntensityScale& scale = found.overview.scale;
+  Levels& levels = appearance.levels;
+  if (!(std::abs(scale.intensity_of(given.dentine) - found.dentine()) < found.contrast()))
+    throw input_error("has dentine at {:g}, which does not fit the level {:g} of `levels`", levels.dentine,
+                      given.dentine);
+  const std::optional<double> by_tissue[] = {given.background, given.enamel, given.dentine, given.pulp,
+                                             given.filling};
+  for (int tissue = 0; const std::optional<double>& value : by_tissue) {
+    if (value) {
+      appearance.rules.typical.of[tissue] = static_cast<float>(scale.intensity_of(*value));
+      appearance.rules.min_excess.of[tissue] =
+          tissue == kOutside ? kMinMountContrast * found.contrast() : INFINITY;
+    }
+    ++tissue;
+  }
+  levels = {given.background, given.pulp, given.dentine, given.enamel ? given.enamel : levels.enamel,
+            given.filling ? given.filling : levels.filling};
 }
 
 }  // namespace
@@ -31,40 +66,18 @@ float smoothing_for(float noise, float blur) {
   return min(max(1.65F * sqrtf(noise), blur / 3), GaussianTaps::kMaxSigma);
 }
 
-Appearance::Appearance(const Recognition& found, const Overview& overview, const std::optional<Levels>& given)
-    : contrast(found.contrast()) {
-  const NetworkView& view = found.view;
-  const Deferred<float> edges = blur_of(overview, contrast);
-  const Mask core = bytes_between(view.cores, kDentine, kDentine);
-  dentine = resample(core, view.grid.to(overview).inverse(), overview.box.size());
-  noise = *estimate_noise(overview.intensities, dentine);
-  blur = edges();
-
-  const float outside = view.levels[kOutside].value_or(view.air);
-  rules.typical = {outside, view.levels[kEnamel].value_or(view.air + kUsualEnamel * contrast),
-                   found.dentine(), view.levels[kPulp].value_or(outside),
-                   view.levels[kFilling].value_or(view.air + kUsualFilling * contrast)};
-  std::ranges::fill(rules.min_excess.of, -INFINITY);
-  const auto value_of = [&](ToothLabel tissue) { return overview.scale.value_of(rules.typical.of[tissue]); };
-  const auto if_present = [&](ToothLabel tissue) {
-    return view.levels[tissue] ? std::optional(value_of(tissue)) : std::nullopt;
-  };
-  levels = {value_of(kOutside), value_of(kPulp), value_of(kDentine), if_present(kEnamel),
-            if_present(kFilling)};
-  if (!given) return;
-
-  if (!(std::abs(overview.scale.intensity_of(given->dentine) - found.dentine()) < contrast))
-    throw input_error("has dentine at {:g}, which does not fit the level {:g} of --levels", levels.dentine,
-                      given->dentine);
-  const auto fix = [&](ToothLabel tissue, std::optional<double> value) {
-    if (!value) return;
-    rules.typical.of[tissue] = static_cast<float>(overview.scale.intensity_of(*value));
-    rules.min_excess.of[tissue] = tissue == kOutside ? kMinMountContrast * contrast : INFINITY;
-  };
-  fix(kOutside, given->background), fix(kPulp, given->pulp), fix(kDentine, given->dentine);
-  fix(kEnamel, given->enamel), fix(kFilling, given->filling);
-  levels = {given->background, given->pulp, given->dentine, given->enamel ? given->enamel : levels.enamel,
-            given->filling ? given->filling : levels.filling};
+Appearance measure_appearance(const Recognition& found, const Overview& overview,
+                              const std::optional<Levels>& given) {
+  Appearance appearance;
+  appearance.contrast = found.contrast();
+  appearance.dentine = resample(Image(bytes_between(found.unet.cores, kDentine, kDentine), found.unet.grid),
+                                overview.grid, {.beyond = Beyond::kNearest});
+  const Pending<float> noise = estimate_noise(overview, appearance.dentine);
+  appearance.blur = measure_blur(overview, appearance.contrast);
+  appearance.noise = *noise;
+  estimate_levels(found, appearance);
+  if (given) impose_levels(*given, found, appearance);
+  return appearance;
 }
 
 }  // namespace gpuseg::tooth

@@ -1,4 +1,4 @@
-// The noise, the blur and the tissues' levels (typical intensities) around the teeth.
+// Measures the noise, the blur and the tissues' levels (their typical intensities) around the teeth.
 #pragma once
 
 #include "host/tooth/recognition.h"
@@ -6,20 +6,22 @@
 namespace gpuseg::tooth {
 
 struct Appearance {
-  float contrast = 0;  // of dentine against air, in intensity units
-  float noise = 0;     // the overview's standard deviation, in intensity units
-  float blur = 0;      // the edges' standard deviation, in the overview's voxels
-  Mask dentine;        // its core, in which noise is measured
-  LevelRules rules;    // in intensity units
-  Levels levels;       // in the scan's values
-
-  /// `overview` is any crop of the recognition's. `given` levels replace the estimated ones and do not vary
-  /// across the scan. Throws InputError if they do not fit it.
-  Appearance(const Recognition& found, const Overview& overview, const std::optional<Levels>& given);
+  float contrast = 0;  // Dentine's intensity minus that of air.
+  float noise = 0;     // The standard deviation of the overview's noise, in intensity units.
+  float blur = 0;      // The standard deviation of the blur at edges, in the overview's voxels.
+  Mask dentine;        // The overview's voxels in the core of the dentine, where noise is measured.
+  LevelRules rules;    // The tissues' levels in intensity units.
+  Levels levels;       // The tissues' levels in the scan's values.
 };
 
-/// The σ, in voxels, of the Gaussian that best trades noise against detail. `noise` is a fraction of the
-/// contrast, and `blur` is in voxels.
+/// Measures the appearance on `overview`, which is the recognition's overview or a crop of it. Levels that
+/// the user has `given` replace the estimates, and do not vary across the scan. Throws InputError if they do
+/// not fit the scan.
+Appearance measure_appearance(const Recognition& found, const Overview& overview,
+                              const std::optional<Levels>& given);
+
+/// Returns the σ, in voxels, of the Gaussian that best trades noise against detail. `noise` is a fraction of
+/// the contrast, and `blur` is in voxels.
 float smoothing_for(float noise, float blur);
 
 }  // namespace gpuseg::tooth

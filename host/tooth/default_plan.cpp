@@ -1,8 +1,8 @@
-// Builds the plan of the default method: the network's priors, a decision for each voxel of the overview, the
-// pulp with its thin canals, and the parameters of the level set (GFRLS) and the pulse-coupled network
-// (PCNN).
+// Builds the plan of the default method. It makes a decision for each voxel of the overview, traces the pulp
+// with its thin canals, and sets the level set (GFRLS) and the pulse-coupled neural network (PCNN).
 #include "host/tooth/plan.h"
 #include "kernels/image/components.h"
+#include "kernels/image/distance.h"
 #include "kernels/image/resample.h"
 #include "kernels/image/smooth.h"
 #include "kernels/tooth/cells.h"
@@ -11,9 +11,10 @@
 namespace gpuseg::tooth {
 namespace {
 
-constexpr int kZoneCells = 2;  // how far beyond the network's teeth a voxel may be labelled
+/// A voxel may get a label up to this many cells beyond the teeth that the U-Net found.
+constexpr int kZoneCells = 2;
 
-/// How the level set and the PCNN follow the noise n, as a share of the contrast.
+/// These constants adapt the level set and the PCNN to the noise n, which is a share of the contrast.
 constexpr struct {
   /// The front starts on the thresholded surface. With the paper's α = 25 it would stay there; with a small α
   /// the Gaussian regularisation takes effect.
@@ -21,115 +22,140 @@ constexpr struct {
   float sigma = 1.25F;
   int iterations = 1, noisy_iterations = 4;
   float noisy = 0.15F;
-  float uncertainty = 5;  // times n²
+  float uncertainty = 5;  // The level set's uncertainty is this many times n².
   float max_uncertainty = 0.4F;
 
-  float max_coupling = 0.5F;           // the n up to which the coupling grows
-  float feeding = 3, linking = 0.25F;  // VF and β, times n
-  float shrinkage = 0.08F;  // times n: coupling narrows the pulp, which a lower neutral stimulus makes up for
-  float variation_limit = 3;  // G exceeds this many times max ξ at a hot voxel, but at no edge
+  float max_coupling = 0.5F;           // The PCNN's coupling grows with n up to this value of n.
+  float feeding = 3, linking = 0.25F;  // The PCNN's VF and β are these multiples of n.
+  /// Coupling narrows the pulp. To make up for that, the neutral stimulus falls by this multiple of n.
+  float shrinkage = 0.08F;
+  float variation_limit = 3;  // The PCNN's G exceeds this many times max ξ at a hot voxel, but at no edge.
 } kAdaptation;
 
-/// The median size of the second derivative along an axis.
-Pending<float> median_curvature(const Volume<u16>& image, const Mask& region, Float3 voxel_shape) {
-  const Int3 grid = ceil_div(image.size(), {1, CurvatureBin::kStride, CurvatureBin::kStride});
-  const CurvatureBin bin{image.view(), region.view(), along_axes(1, voxel_shape)};
-  return quantile(image.executor(), grid, bin, 1, 0.5);
-}
-
-/// The overview at the two scales on which it is judged.
+/// The overview, smoothed at the two scales at which it is judged. Each σ is in the overview's voxels.
 struct Filtered {
   float sigma;
-  Volume<u16> intensities;
+  Volume<u16> intensities;  // The overview, smoothed as far as its noise calls for.
   float tube_sigma;
-  Volume<u16> tubes;
-  Pending<float> curvature;  // of the tubes' image, in dentine
-
-  Filtered(const Overview& overview, const Appearance& appearance)
-      : sigma(smoothing_for(appearance.noise / appearance.contrast, appearance.blur)),
-        intensities(smooth(overview.intensities, along_axes(sigma, overview.voxel_shape()))),
-        tube_sigma(clamp(max(appearance.blur, sigma), 0.8F, GaussianTaps::kMaxSigma)),
-        tubes(smooth(overview.intensities, along_axes(tube_sigma, overview.voxel_shape()))),
-        curvature(median_curvature(tubes, appearance.dentine, overview.voxel_shape())) {}
+  Volume<u16> tubes;         // The overview, smoothed at the scale of its blur to show thin canals.
+  Pending<float> curvature;  // The median size of the second derivative of `tubes` in dentine.
+  Float3 per_length;         // The inverse of the voxel's sides, as multiples of the shortest.
 };
 
-/// The noise at full resolution, as a share of the contrast. Binning divides white noise by the root of the
-/// block's size.
-float scan_noise(const Overview& overview, const Appearance& appearance) {
-  return appearance.noise / appearance.contrast * sqrtf(static_cast<float>(voxel_count(overview.bin)));
+Filtered filter(const Overview& overview, const Appearance& appearance) {
+  const float sigma = smoothing_for(appearance.noise / appearance.contrast, appearance.blur);
+  const float tube_sigma = clamp(max(appearance.blur, sigma), 0.8F, GaussianTaps::kMaxSigma);
+  const Float3 per_length = along_axes(1, overview.grid);
+  Volume<u16> intensities = smooth(overview, along_axes(sigma, overview.grid));
+  Volume<u16> tubes = smooth(overview, along_axes(tube_sigma, overview.grid));
+  const Int3 samples = ceil_div(tubes.size(), {1, CurvatureBin::kStride, CurvatureBin::kStride});
+  const Pending<float> curvature = quantile(
+      tubes.executor(), samples, CurvatureBin{tubes.view(), appearance.dentine.view(), per_length}, 1, 0.5);
+  return {sigma, std::move(intensities), tube_sigma, std::move(tubes), curvature, per_length};
 }
 
 DecisionRules rules_for(const Recognition& found, const Overview& overview, const Appearance& appearance,
                         const Filtered& filtered, const Options& options) {
   constexpr float kPriorWeight = 0.3F;
-  constexpr float kMinTubeDepth = 0.015F;  // σ² times the curvature, as a share of the contrast
-  constexpr float kSharpestScan = 0.8F;    // the least blur, in the scan's voxels
-  // The rim reaches about one and a half times the blur below the surface.
+  constexpr float kMinTubeDepth = 0.015F;  // A canal's curvature times σ² is this share of the contrast.
+  constexpr float kSharpestScan = 0.8F;    // No scan is blurred by fewer of its own voxels than this.
+  // The rim, in which blur dims the enamel, reaches about one and a half times the blur below the surface.
   constexpr float kSharpRim = 0.7F;
   constexpr float kRimPerCell = 0.35F;
   constexpr float kWidestRim = 0.95F;
-  const auto bin = static_cast<float>(min(overview.bin.x, min(overview.bin.y, overview.bin.z)));
+  const auto bin = static_cast<float>(smallest(overview.bin()));
   const float blur = sqrtf(square(appearance.blur) + square(filtered.sigma));
-  const float blur_in_cells = blur * bin / found.view.grid.cell;
+  const float blur_in_cells = blur * bin / cell_size(found.unet.grid);
   const float scan_blur = max(sqrtf(max(square(appearance.blur) - 1.0F / 12, 0.0F)), kSharpestScan / bin);
   return {.contrast = appearance.contrast,
           .prior_weight = options.levels ? 0 : kPriorWeight,
           .rim = min(kSharpRim + kRimPerCell * blur_in_cells, kWidestRim),
           .has_enamel = appearance.levels.enamel.has_value(),
-          .has_filling = found.view.levels[kFilling].has_value(),
+          .has_filling = found.unet.levels[kFilling].has_value(),
           .levels_are_given = options.levels.has_value(),
           .tube_curvature = kMinTubeDepth * appearance.contrast / square(filtered.tube_sigma),
           .median_curvature = filtered.curvature.parameter(),
           .canal_gain = bin > 1 ? max(blur / scan_blur, 1.0F) : 1};
 }
 
-/// The cells that the hard tissue encloses: what a large ball cannot reach from outside. So the pulp ends at
-/// the rim of an open chamber or apex.
-Mask enclosed_cells(const NetworkView& view) {
-  constexpr int kRadius = 26;  // cells: about twice a wide chamber's radius
-  const Box padded = view.extent.box.grown(kRadius + 1);
-  const Mask hard = select(view.teeth, IsHard{view.probabilities.view()});
-  return crop(closing(crop(hard, padded), kRadius), Box::whole(view.grid.size).moved(Int3{} - padded.low));
-}
-
-/// The voxels with each of Decision's flags.
-struct Flagged {
+/// The decisions for the overview's voxels, with a mask for each of their flags.
+struct Decided {
+  Image<bool> zone;  // The voxels that were decided. All others are outside.
+  Volume<Decision> decisions;
   Mask hard, may_be_pulp, joins_pulp, surely_pulp, pulp_side;
-
-  static Flagged of(const Volume<Decision>& decisions, const Mask& zone) {
-    auto [a, b, c, d, e] =
-        select_each<kDecisionFlags>(zone.executor(), MaskWords{zone.view()}, FlagBits{decisions.view()});
-    return {std::move(a), std::move(b), std::move(c), std::move(d), std::move(e)};
-  }
 };
 
-/// The thin sheets that meet the outside along a line. The network may take their inner part for an isthmus.
-Mask find_cracks(const Flagged& flagged, const Mask& enclosed, const Filtered& filtered,
-                 const Overview& overview, float contrast, float cell_voxels) {
-  constexpr float kMinDepth = 0.2F;  // σ² times the trace, as a share of the contrast; an edge has under 0.15
-  constexpr float kMinMouth = 4;     // cells
-  const Mask sheets = select(enclosed - flagged.hard,
-                             InDarkSheet{filtered.tubes.view(), along_axes(1, overview.voxel_shape()),
-                                         kMinDepth * contrast / square(filtered.tube_sigma)});
+Decided decide_voxels(const Recognition& found, const Overview& overview, const Appearance& appearance,
+                      const Filtered& filtered, const Options& options) {
+  const UnetPass& unet = found.unet;
+  Executor& executor = overview.executor();
+  const Image cells(dilate(unet.teeth, kZoneCells), unet.grid);
+  const auto priors =
+      make_priors(unet.probabilities, unet.intensities, unet.cores, dilate(cells, 2), appearance.rules);
+  Image<bool> zone = resample(cells, overview.grid, {.beyond = Beyond::kNearest});
+  auto decisions = Volume<Decision>::zeros(executor, zone.size());
+  decide(executor, {zone.view(), GridMap::between(overview.grid, unet.grid), priors.view(),
+                    filtered.intensities.view(), filtered.tubes.view(), filtered.per_length,
+                    rules_for(found, overview, appearance, filtered, options), !options.use_intensities,
+                    decisions.view()});
+  auto [a, b, c, d, e] =
+      select_each<kDecisionFlags>(executor, MaskWords{zone.view()}, FlagBits{decisions.view()});
+  return {std::move(zone), std::move(decisions), std::move(a), std::move(b),
+          std::move(c),    std::move(d),         std::move(e)};
+}
+
+/// Returns the cells that the hard tissue encloses, which a large ball cannot reach from outside. So the pulp
+/// ends at the rim of an open chamber or apex.
+Image<bool> enclosed_cells(const UnetPass& unet) {
+  constexpr int kRadiusCells = 26;  // The ball is about twice as wide as a wide chamber.
+  const Image hard = resample(Image(select(unet.teeth, IsHard{unet.probabilities.view()}), unet.grid),
+                              unet.grid.cropped(unet.extent.box.grown(1)));
+  return {closing_by_ball(hard, kRadiusCells), hard.grid};
+}
+
+/// Returns the thin dark sheets that meet the outside along a line. The U-Net may take the inner part of such
+/// a crack for an isthmus. `cell_voxels` is a cell's side in the overview's voxels.
+Mask find_cracks(const Decided& decided, const Mask& enclosed, const Filtered& filtered, float contrast,
+                 float cell_voxels) {
+  // In a crack, σ² times the Hessian's trace exceeds this share of the contrast. At an edge it is under 0.15.
+  constexpr float kMinDepth = 0.2F;
+  constexpr float kMinMouthCells = 4;
+  const Mask sheets =
+      select(enclosed - decided.hard, InDarkSheet{filtered.tubes.view(), filtered.per_length,
+                                                  kMinDepth * contrast / square(filtered.tube_sigma)});
   const Mask mouths =
-      remove_small_components(sheets - flagged.pulp_side, nearest_int(kMinMouth * square(cell_voxels)));
+      remove_small_components(sheets - decided.pulp_side, nearest_int(kMinMouthCells * square(cell_voxels)));
   return connected_to(dilate(sheets, 1), mouths);
 }
 
-/// The voxels of `allowed` that may be pulp and are connected to sure pulp, directly or by a faint link.
-Mask connected_pulp(const Flagged& flagged, const Mask& allowed) {
-  const Mask candidates = flagged.may_be_pulp & allowed;
+/// Returns the voxels of `allowed` that may be pulp and are connected to sure pulp, directly or by a faint
+/// link.
+Mask connected_pulp(const Decided& decided, const Mask& allowed) {
+  const Mask candidates = decided.may_be_pulp & allowed;
   // The dilation joins voxels that touch at an edge or a corner, as those of a slanting canal do.
-  return candidates & connected_to(dilate(candidates | (flagged.joins_pulp & allowed), 1),
-                                   candidates & flagged.surely_pulp);
+  return candidates & connected_to(dilate(candidates | (decided.joins_pulp & allowed), 1),
+                                   candidates & decided.surely_pulp);
+}
+
+/// Follows the pulp from the chamber into the canals, and marks it and its wall in the decisions.
+void trace_pulp(const Recognition& found, const Filtered& filtered, Decided& decided) {
+  const Grid& grid = decided.zone.grid;
+  const Mask enclosed = resample(enclosed_cells(found.unet), grid, {.beyond = Beyond::kNearest});
+  const float cell_voxels = cell_size(found.unet.grid) / static_cast<float>(grid.spacing().x);
+  const Mask allowed = enclosed - find_cracks(decided, enclosed, filtered, found.contrast(), cell_voxels);
+  const Mask pulp = connected_pulp(decided, allowed);
+  const Mask wall = dilate(pulp, 2) & allowed;
+  for_each(wall | decided.may_be_pulp, SettlePulp{pulp.view(), wall.view(), decided.decisions.view()});
 }
 
 /// Sets the smoothing, the level set and the PCNN from the scan's noise.
 void adapt_to_noise(const Appearance& appearance, const Options& options, Plan& plan) {
-  float noise = scan_noise(plan.overview, appearance);
+  // Binning divided white noise by the square root of the number of voxels in a block.
+  float noise =
+      appearance.noise / appearance.contrast * sqrtf(static_cast<float>(voxel_count(plan.overview.bin())));
   const float sigma = smoothing_for(noise, static_cast<float>(plan.estimates.blur));
-  plan.smoothing = along_axes(sigma, plan.overview.voxel_sides);
-  // A blurred scan is smoothed more than its noise calls for, which leaves less of that.
+  plan.smoothing = along_axes(sigma, plan.overview.scan);
+  // A blurred scan is smoothed more than its noise calls for, which leaves less noise.
   const float needed = smoothing_for(noise, 0) / sigma;
   noise *= needed * sqrtf(needed);
   if (!options.use_intensities) return;
@@ -141,49 +167,29 @@ void adapt_to_noise(const Appearance& appearance, const Options& options, Plan& 
   }
   if (options.use_pcnn) {
     const float coupling = min(noise, kAdaptation.max_coupling);
-    PcnnParameters& network = plan.network.emplace(options.network);
-    network.feeding_gain = kAdaptation.feeding * coupling;
-    network.linking_strength = kAdaptation.linking * coupling;
-    network.variation_limit = kAdaptation.variation_limit;
-    plan.neutral = neutral_stimulus(network) - kAdaptation.shrinkage * coupling;
+    PcnnParameters& pcnn = plan.pcnn.emplace(options.pcnn);
+    pcnn.feeding_gain = kAdaptation.feeding * coupling;
+    pcnn.linking_strength = kAdaptation.linking * coupling;
+    pcnn.variation_limit = kAdaptation.variation_limit;
+    plan.neutral = neutral_stimulus(pcnn) - kAdaptation.shrinkage * coupling;
   }
 }
 
 }  // namespace
 
 Plan plan_default(const Recognition& found, const Options& options, StageTimes& times) {
-  const NetworkView& view = found.view;
-  const Box around = view.grid.in_scan(view.extent.box.grown(kZoneCells + 1));
-  const Int3 bin = found.overview.bin;
   Overview overview = found.overview.cropped(
-      Box{max(around.low, Int3{}) / bin, ceil_div(around.high, bin)}.clipped(found.overview.box));
-  const Appearance appearance(found, overview, options.levels);
-  const Filtered filtered(overview, appearance);
-  const Mask cells = dilate(view.teeth, kZoneCells);
-  const auto priors =
-      make_priors(view.probabilities, view.intensities, view.cores, dilate(cells, 2), appearance.rules);
+      covering(found.unet.extent.box.grown(kZoneCells + 1), found.unet.grid, found.overview.grid));
+  const Appearance appearance = measure_appearance(found, overview, options.levels);
+  const Filtered filtered = filter(overview, appearance);
   times.finish("levels");
 
-  const GridMap to_cells = view.grid.to(overview).inverse();
-  const Mask zone = resample(cells, to_cells, overview.box.size());
-  auto decisions = Volume<Decision>::zeros(overview.executor(), zone.size());
-  decide(zone.executor(),
-         {zone.view(), to_cells, priors.view(), filtered.intensities.view(), filtered.tubes.view(),
-          along_axes(1, overview.voxel_shape()), rules_for(found, overview, appearance, filtered, options),
-          !options.use_intensities, decisions.view()});
-  Flagged flagged = Flagged::of(decisions, zone);
+  Decided decided = decide_voxels(found, overview, appearance, filtered, options);
   times.finish("decisions");
 
-  const Mask enclosed = resample(enclosed_cells(view), to_cells, zone.size());
-  const Mask allowed = enclosed - find_cracks(flagged, enclosed, filtered, overview, appearance.contrast,
-                                              1 / to_cells.scale.x);
-  const Mask pulp = connected_pulp(flagged, allowed);
-  const Mask wall = dilate(pulp, 2) & allowed;
-  for_each(wall | flagged.may_be_pulp, SettlePulp{pulp.view(), wall.view(), decisions.view()});
-
-  Plan plan(std::move(overview), appearance);
-  plan.set_decisions(std::move(decisions), zone);
-  plan.hard = std::move(flagged.hard);
+  trace_pulp(found, filtered, decided);
+  Plan plan = make_plan(std::move(overview), appearance, std::move(decided.decisions), decided.zone);
+  plan.hard = std::move(decided.hard);
   adapt_to_noise(appearance, options, plan);
   times.finish("canals");
   return plan;

@@ -72,9 +72,9 @@ Options options_of(const ToothSettings& settings) {
     const PaperSettings paper = settings.paper.value_or(PaperSettings());
     options.paper = paper_options_of(paper);
     options.level_set = parameters_of(paper.level_set, "gfrls_");
-    options.network = parameters_of(paper.network, "pcnn_");
+    options.pcnn = parameters_of(paper.network, "pcnn_");
   } else if (settings.paper) {
-    throw SettingError("method", "the paper's parameters need --method paper");
+    throw SettingError("method", "the paper's parameters need `method` paper");
   }
   return options;
 }

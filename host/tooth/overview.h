@@ -1,62 +1,69 @@
-// An overview: a part of a scan, binned (block-averaged) to a bounded number of voxels.
+// An overview is a part of a scan, binned (averaged in blocks) down to a bounded number of voxels.
 #pragma once
 
 #include "host/device/device_scan.h"
+#include "kernels/image/image.h"
 #include "kernels/image/intensity.h"
 
 namespace gpuseg::tooth {
 
-/// Receives the share of the work that is done.
+/// A callback that receives the share of the work that is done, from 0 to 1.
 using Progress = std::function<void(double)>;
 
-struct Overview {
-  Volume<u16> intensities;
-  Int3 bin;
-  Box box;             // in blocks of `bin`, counted from the scan's first voxel
-  Float3 voxel_sides;  // of the scan, as multiples of the shortest
-  IntensityScale scale;
-  float padding = NAN;  // the value that stands for no data
+/// Returns the grid on which the tooth pipeline places a scan. It lies along the world's axes, and its unit
+/// of length is the voxel's shortest side. So labels depend on the voxel's shape, but not on its stated size.
+Grid working_grid(Int3 size, Float3 voxel_sides);
 
-  [[nodiscard]] Executor& executor() const { return intensities.executor(); }
-  /// The sides of the overview's voxels, as multiples of their shortest.
-  [[nodiscard]] Float3 voxel_shape() const;
-  /// The intensities of `part`, which is in the same units as `box`.
-  [[nodiscard]] Volume<u16> crop(const Box& part) const;
-  [[nodiscard]] Overview cropped(const Box& part) const;
+/// Returns the sides of a grid's voxel as multiples of the shortest one.
+Float3 voxel_shape(const Grid& grid);
+
+/// Converts a length in the voxel's shortest sides to a number of voxels along each axis.
+inline Float3 along_axes(float length, const Grid& grid) { return all_axes(length) / voxel_shape(grid); }
+
+/// Returns the blocks of a binned scan that cover `region` of it. The blocks are as near to cubes as can be,
+/// and as small as can be with at least `min_factor` shortest sides each and about `max_voxels` in all.
+Grid binned_grid(const Grid& scan, const Box& region, i64 max_voxels, int min_factor = 1);
+
+/// Returns how many voxels of `scan` a voxel of its binned grid spans along each axis.
+inline Int3 bin_of(const Grid& binned, const Grid& scan) {
+  return nearest_int(to_float(binned.spacing() / scan.spacing()));
+}
+
+struct Overview : Image<u16> {
+  Grid scan;             // The scan's working grid.
+  IntensityScale scale;  // Converts between the scan's values and these intensities.
+  float padding = NAN;   // The scan's value that stands for no data.
+
+  [[nodiscard]] Int3 bin() const { return bin_of(grid, scan); }
+  /// Returns the scan's voxels that the overview covers.
+  [[nodiscard]] Box footprint() const { return covering(grid, scan).clipped(Box::whole(scan.size)); }
+  /// Returns a copy of the voxels in `box`, as far as they lie in this overview.
+  [[nodiscard]] Overview cropped(const Box& box) const;
 };
 
-/// Reads a scan for its overviews, about `slab_voxels` at a time.
+/// Reads a scan to make its overviews, about `slab_voxels` at a time.
 class OverviewMaker {
  public:
   OverviewMaker(DeviceScan& scan, i64 slab_voxels, Progress progress);
 
-  /// All of the scan, in at most `max_voxels`. It also finds the padding, so it comes first. Throws
-  /// InputError if the scan has no range of values.
+  /// Bins all of the scan into at most `max_voxels`. This also finds the padding, so it must come before
+  /// `part`. Throws InputError if the scan has no range of values.
   Overview whole(i64 max_voxels);
-  /// The scan's voxels in `region`, in blocks that are about `factor` of its shortest side wide, or as much
-  /// wider as it takes to make at most `max_voxels`.
-  Overview part(const Box& region, int factor, i64 max_voxels);
+  /// Bins the scan's voxels in `region`, onto the grid that `binned_grid` gives.
+  Overview part(const Box& region, int min_factor, i64 max_voxels);
 
-  [[nodiscard]] Int3 scan_size() const { return scan_.size(); }
+  [[nodiscard]] const Grid& scan_grid() const { return grid_; }
 
  private:
-  Volume<float> binned(const Box& box, Int3 bin, int stride);
-  [[nodiscard]] Overview finish(const Volume<float>& values, IntensityScale scale, const Box& box,
-                                Int3 bin) const;
+  Image<float> bin_scan(const Grid& onto, int stride);
+  [[nodiscard]] Overview to_overview(const Image<float>& values, IntensityScale scale) const;
 
   DeviceScan& scan_;
+  Grid grid_;
   i64 slab_voxels_;
   Progress progress_;
-  Float3 voxel_sides_;
   float padding_ = NAN;
   int passes_ = 0;
 };
-
-/// The smallest block, as near to a cube as can be and at least `min_factor` of the shortest side wide, that
-/// leaves a grid of `size` at most `max_voxels`.
-Int3 binning_for(Int3 size, Float3 voxel_sides, i64 max_voxels, int min_factor = 1);
-
-/// A length along each axis, in voxels, given in voxels along the axis of the shortest side.
-inline Float3 along_axes(float length, Float3 voxel_shape) { return all_axes(length) / voxel_shape; }
 
 }  // namespace gpuseg::tooth

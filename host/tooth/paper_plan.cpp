@@ -13,9 +13,32 @@ namespace {
 Box block_around_seed(const PaperOptions& paper, const Box& teeth, Int3 scan_size) {
   if (!paper.seed && !paper.radius) return teeth;
   const Int3 seed = paper.seed.value_or((teeth.low + teeth.high) / all_axes(2));
-  if (!within(seed, scan_size)) throw input_error("does not hold the voxel that --seed-point names");
+  if (!within(seed, scan_size)) throw input_error("does not hold the voxel that `seed_point` names");
   const Int3 radius = paper.radius ? all_axes(*paper.radius) : max(seed - teeth.low, teeth.high - seed);
   return {seed - radius, seed + radius + all_axes(1)};
+}
+
+int intensity_of(const Overview& overview, double value) {
+  return static_cast<int>(clamp<double>(overview.scale.intensity_of(value), 1, Decision::kNever));
+}
+
+/// Shrinks a cuboid onto the tooth by GFRLS. Eq. 11 divides by the largest deviation, and Eq. 8 averages
+/// enamel with dentine, so both need the image to be clipped at the brightest tissue.
+GfrlsResult find_surface(const Overview& block, const Levels& levels, const Options& options) {
+  const Volume<u8> image =
+      generate(block.executor(), block.size(),
+               ToByte{block.view(), intensity_of(block, levels.enamel.value_or(levels.dentine))});
+  if (!options.use_level_set) return {bytes_between(image, 128)};
+  return gfrls(image, box_mask(block.executor(), block.size(), Box::whole(block.size()).grown(-2)),
+               options.level_set);
+}
+
+Volume<Decision> decide_voxels(const Overview& block, const Mask& region, const Levels& levels,
+                               const PaperOptions& paper) {
+  const double halfway = levels.enamel ? (levels.dentine + *levels.enamel) / 2 : INFINITY;
+  return generate(block.executor(), block.size(),
+                  DecideAsPublished{region.view(), intensity_of(block, (levels.pulp + levels.dentine) / 2),
+                                    intensity_of(block, paper.enamel_threshold.value_or(halfway))});
 }
 
 }  // namespace
@@ -24,43 +47,26 @@ Plan plan_as_published(const Recognition& found, OverviewMaker& overviews, const
                        StageTimes& times) {
   constexpr int kMarginCells = 5;
   const PaperOptions& paper = options.paper.value();
-  const Box teeth = found.view.grid.in_scan(found.view.extent.box.grown(kMarginCells))
-                        .clipped(Box::whole(overviews.scan_size()));
-  const Appearance appearance(found, found.overview, options.levels);
-  Plan plan(
-      overviews.part(block_around_seed(paper, teeth, overviews.scan_size()), 1, options.max_overview_voxels),
-      appearance);
-  const Overview& block = plan.overview;
-  const Levels& levels = appearance.levels;
-  const auto intensity_of = [&](double value) {
-    return static_cast<int>(clamp<double>(block.scale.intensity_of(value), 1, Decision::kNever));
-  };
-  // The appearance was measured on another overview, with another scale.
-  plan.estimates.noise = appearance.noise * found.overview.scale.step();
-  plan.pulp_contrast *= static_cast<float>(found.overview.scale.step() / block.scale.step());
+  const Grid& scan = overviews.scan_grid();
+  const Box teeth = covering(found.unet.extent.box.grown(kMarginCells), found.unet.grid, scan)
+                        .clipped(Box::whole(scan.size));
+  const Appearance appearance = measure_appearance(found, found.overview, options.levels);
+  Overview block = overviews.part(block_around_seed(paper, teeth, scan.size), 1, options.max_overview_voxels);
   times.finish("levels");
 
-  // Eq. 11 divides by the largest deviation and Eq. 8 averages enamel with dentine, so both need a bounded
-  // image.
-  Executor& executor = block.executor();
-  const Box grid = Box::whole(block.box.size());
-  const Volume<u8> image =
-      generate(executor, grid.size(),
-               ToByte{block.intensities.view(), intensity_of(levels.enamel.value_or(levels.dentine))});
-  GfrlsResult surface = options.use_level_set
-                            ? gfrls(image, box_mask(executor, grid.size(), grid.grown(-2)), options.level_set)
-                            : GfrlsResult{bytes_between(image, 128)};
-  plan.estimates.level_set_iterations = surface.iterations;
+  const GfrlsResult surface = find_surface(block, appearance.levels, options);
   const Mask region = erode(surface.inside, paper.erosion);
   if (measure(region)->voxels == 0) throw input_error("shows no tooth in the block around the seed point");
   times.finish("surface");
 
-  const double halfway = levels.enamel ? (levels.dentine + *levels.enamel) / 2 : INFINITY;
-  const DecideAsPublished decide{region.view(), intensity_of((levels.pulp + levels.dentine) / 2),
-                                 intensity_of(paper.enamel_threshold.value_or(halfway))};
-  plan.set_decisions(generate(executor, grid.size(), decide), region);
-  if (options.use_pcnn) plan.network = options.network;
-  plan.neutral = neutral_stimulus(options.network);
+  Volume<Decision> decisions = decide_voxels(block, region, appearance.levels, paper);
+  Plan plan = make_plan(std::move(block), appearance, std::move(decisions), region);
+  // The appearance was measured on another overview, whose intensities have another scale.
+  plan.estimates.noise = appearance.noise * found.overview.scale.step();
+  plan.pulp_contrast *= static_cast<float>(found.overview.scale.step() / plan.overview.scale.step());
+  plan.estimates.level_set_iterations = surface.iterations;
+  if (options.use_pcnn) plan.pcnn = options.pcnn;
+  plan.neutral = neutral_stimulus(options.pcnn);
   times.finish("decisions");
   return plan;
 }

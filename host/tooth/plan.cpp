@@ -4,21 +4,23 @@
 
 namespace gpuseg::tooth {
 
-Plan::Plan(Overview cropped, const Appearance& appearance)
-    : overview(std::move(cropped)),
-      contrast(appearance.contrast),
-      pulp_contrast(
-          max(appearance.rules.typical.of[kDentine] - appearance.rules.typical.of[kPulp], contrast / 8)),
-      estimates{
-          appearance.levels, appearance.noise * overview.scale.step(),
-          appearance.blur * static_cast<float>(max(overview.bin.x, max(overview.bin.y, overview.bin.z)))} {}
-
-void Plan::set_decisions(Volume<Decision> made, const Mask& zone) {
-  decisions = std::move(made);
-  auto [any, pulp] = select_each<2>(zone.executor(), MaskWords{zone.view()}, LabelBits{decisions.view()});
-  labelled_boxes = slice_boxes(any);
-  pulp_words = Pending(pulp.words());
-  labelled = std::move(any);
+Plan make_plan(Overview overview, const Appearance& appearance, Volume<Decision> decisions,
+               const Mask& zone) {
+  const PerTissue& typical = appearance.rules.typical;
+  auto [labelled, pulp] =
+      select_each<2>(zone.executor(), MaskWords{zone.view()}, LabelBits{decisions.view()});
+  Plan plan;
+  plan.estimates = {appearance.levels, appearance.noise * overview.scale.step(),
+                    appearance.blur * static_cast<float>(largest(overview.bin())), overview.bin(),
+                    overview.footprint()};
+  plan.overview = std::move(overview);
+  plan.decisions = std::move(decisions);
+  plan.labelled_boxes = slice_boxes(labelled);
+  plan.labelled = std::move(labelled);
+  plan.pulp_words = Pending(pulp.words());
+  plan.contrast = appearance.contrast;
+  plan.pulp_contrast = max(typical.of[kDentine] - typical.of[kPulp], appearance.contrast / 8);
+  return plan;
 }
 
 }  // namespace gpuseg::tooth

@@ -1,4 +1,4 @@
-// The plan: all that is decided on the overview and needed to label the scan at full resolution.
+// A plan holds all that is decided on the overview, and is needed to label the scan at full resolution.
 #pragma once
 
 #include "host/tooth/appearance.h"
@@ -6,37 +6,36 @@
 
 namespace gpuseg::tooth {
 
-/// The Gaussian-filtering regularised level set (GFRLS) that places the surface at full resolution.
+/// The settings of the Gaussian-filtering regularised level set (GFRLS), which places the tooth's surface.
 struct SurfaceLevelSet {
   GfrlsParameters parameters;
-  float uncertainty;  // it may overrule thresholds by this share of the contrast
+  float uncertainty;  // The level set may overrule a threshold by this share of the contrast.
 };
 
 struct Plan {
   Overview overview;
-  Volume<Decision> decisions;   // for each of its voxels
-  Mask labelled;                // those that may be labelled
-  std::optional<Mask> hard;     // those that are hard on the overview, if the method says so
-  Pending<Box> labelled_boxes;  // around those, in each of its slices
-  Pending<u32> pulp_words;      // of the mask of those that may be pulp
-  Float3 smoothing;             // the Gaussian's σ, in the scan's voxels
-  float contrast;               // dentine minus air, in intensity units
-  float pulp_contrast;          // dentine minus pulp
+  Volume<Decision> decisions;   // Says how to label the scan within each voxel of the overview.
+  Mask labelled;                // The overview's voxels that may get a label.
+  Pending<Box> labelled_boxes;  // The bounding box of `labelled` in each slice.
+  Pending<u32> pulp_words;      // The words of a mask of the overview's voxels that may hold pulp.
+  std::optional<Mask> hard;     // The overview's voxels that are hard tissue, if the method decides that.
+  Float3 smoothing;             // The σ of the Gaussian that smooths the scan, in the scan's voxels.
+  float contrast = 0;           // Dentine's intensity minus that of air.
+  float pulp_contrast = 0;      // Dentine's intensity minus that of pulp.
   std::optional<SurfaceLevelSet> level_set;
-  std::optional<PcnnParameters> network;  // the pulse-coupled neural network (PCNN)
-  float neutral = 0;                      // its stimulus at the intensity that divides pulp from dentine
+  std::optional<PcnnParameters> pcnn;  // The pulse-coupled neural network (PCNN) places the pulp's wall.
+  float neutral = 0;                   // The PCNN's stimulus at the intensity that divides pulp from dentine.
   Estimates estimates;
-
-  Plan(Overview cropped, const Appearance& appearance);
-
-  /// They are all outside beyond `zone`.
-  void set_decisions(Volume<Decision> made, const Mask& zone);
 };
 
-/// The default method: the network says what is what, and each boundary lies halfway between its tissues'
+/// Makes a plan that applies `decisions` with no smoothing, level set or PCNN. Beyond `zone`, all the
+/// decisions must be "outside".
+Plan make_plan(Overview overview, const Appearance& appearance, Volume<Decision> decisions, const Mask& zone);
+
+/// Plans the default method. The U-Net says which tissues meet, and each boundary lies halfway between their
 /// local levels.
 Plan plan_default(const Recognition& found, const Options& options, StageTimes& times);
-/// The method of Wang et al. (2016), with nothing added. The network only sets what they set by hand.
+/// Plans the method of Wang et al. (2016), with nothing added. The U-Net only sets what they set by hand.
 Plan plan_as_published(const Recognition& found, OverviewMaker& overviews, const Options& options,
                        StageTimes& times);
 

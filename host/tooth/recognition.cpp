@@ -6,27 +6,32 @@
 namespace gpuseg::tooth {
 namespace {
 
-/// training/tooth/scanner.py draws its views around the same scales and gains.
+/// The settings of the first pass, which searches for teeth. The U-Net was trained around the scales and
+/// gains of this pass and the next; see training/tooth/scanner.py.
 constexpr struct {
   i64 overview_voxels = i64{1} << 21;
   i64 cells = 150'000;
-  int finer = 8;               // times as many cells, for a second search among small teeth
-  float min_thickness = 1.7F;  // in cells; that of a molar at about 1.2 mm
+  int finer = 8;               // A second search, for small teeth, has this many times the cells.
+  float min_thickness = 1.7F;  // A molar is this many cells thick when a cell is about 1.2 mm wide.
   double bright_quantile = 0.99;
-  float bright_level = 1.5F;  // in multiples of dentine's: that of enamel, roughly
+  float bright_level = 1.5F;  // The brightest matter is taken for enamel, at this multiple of dentine.
 } kSearch;
+/// The settings of the close passes, which label the teeth.
 constexpr struct {
-  float thickness = 6.6F;  // in cells, which are then about 0.27 mm for a molar and 0.2 mm for an incisor
-  float root_thickness = 5.2F;  // the same for roots without a crown
+  /// Cells are scaled to give the teeth this thickness. That makes them about 0.27 mm wide for a molar, and
+  /// 0.2 mm for an incisor.
+  float thickness = 6.6F;
+  float root_thickness = 5.2F;  // Roots without a crown are scaled to this thickness instead.
   i64 max_cells = i64{1} << 23;
-  float cell_to_voxel = 3;  // of the overview
-  int max_factor = 4;       // a finer overview of a large scan costs little, and shows thinner canals
+  float cell_to_voxel = 3;  // A cell spans about this many of the overview's voxels.
+  int max_factor = 4;       // The scan is binned by no more than this, so that thin canals still show.
   float scale_tolerance = 1.25F;
   float gain_tolerance = 1.2F;
-  int max_views = 4;
+  int max_passes = 4;
 } kClose;
 
-/// Otsu's threshold on the square root of the height above the background, which keeps metal from taking it.
+/// Returns Otsu's threshold on the square root of the height above the background, so that metal does not
+/// pull it above the teeth.
 int matter_threshold(Histogram counts) {
   constexpr double kBackgroundQuantile = 0.25;
   const double background = counts.quantile(kBackgroundQuantile) / kIntensityBinWidth;
@@ -43,65 +48,61 @@ int matter_threshold(Histogram counts) {
     const auto dark = static_cast<double>(counts.below(bin + 1));
     dark_sum += sum_of(bin);
     const double between = square(sum * dark - dark_sum * total) / max(dark * (total - dark), 1.0);
-    if (between > best) best = between, last_dark = bin;
+    if (between <= best) continue;
+    best = between;
+    last_dark = bin;
   }
   return (last_dark + 1) * kIntensityBinWidth;
 }
 
-/// What a view says the next one should be.
+/// The region, cell size and gain for the next pass of the U-Net.
 struct Framing {
-  Box region;  // of the scan
-  float cell;
-  double dentine;  // in the scan's values
-
-  Framing(const NetworkView& view, const Overview& overview)
-      : cell(view.grid.cell * view.thickness /
-             (view.levels[kEnamel] ? kClose.thickness : kClose.root_thickness)),
-        dentine(overview.scale.value_of(view.levels[kDentine].value_or(0))) {
-    // A tooth that reaches the view's side goes on beyond it.
-    Box cells = view.extent.box;
-    const Int3 size = cells.size();
-    const int more = max(size.x, max(size.y, size.z)) / 2;
-    for (int axis = 0; axis < 3; ++axis) {
-      if (cells.low[axis] == 0) cells.low[axis] -= more;
-      if (cells.high[axis] == view.grid.size[axis]) cells.high[axis] += more;
-    }
-    region = view.grid.in_scan(cells.grown(1));
-  }
+  Box region;  // The box is in the scan's voxels.
+  float cell_size;
+  double dentine;  // Dentine's level, in the scan's values.
 };
+
+Framing frame_teeth(const UnetPass& pass, const Overview& overview) {
+  // A tooth that reaches a side of the grid goes on beyond it.
+  Box cells = pass.extent.box;
+  const int more = largest(cells.size()) / 2;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (cells.low[axis] == 0) cells.low[axis] -= more;
+    if (cells.high[axis] == pass.grid.size[axis]) cells.high[axis] += more;
+  }
+  return {covering(cells.grown(1), pass.grid, overview.scan).clipped(Box::whole(overview.scan.size)),
+          cell_size(pass.grid) * pass.thickness /
+              (pass.levels[kEnamel] ? kClose.thickness : kClose.root_thickness),
+          overview.scale.value_of(pass.levels[kDentine].value_or(0))};
+}
 
 bool within_ratio(double a, double b, double ratio) { return a < b * ratio && b < a * ratio; }
 
-bool covers(const Box& outer, const Box& inner) {
-  return outer.contains(inner.low) && outer.contains(inner.high - all_axes(1));
-}
-
-/// Takes close views until one fits what it shows.
-std::optional<Recognition> close_in(Framing framing, Float3 voxel_sides, OverviewMaker& overviews,
-                                    const Options& options) {
-  const Box scan = Box::whole(overviews.scan_size());
+/// Runs close passes until the framing of one fits what it finds. Returns nothing if the teeth vanish.
+std::optional<Recognition> close_in(Framing framing, OverviewMaker& overviews, const Options& options) {
+  const Grid& scan = overviews.scan_grid();
   Overview overview;
-  CellGrid grid;
+  Grid cells;
   bool framed = false;
-  for (int views = 1;; ++views) {
+  for (int passes = 1;; ++passes) {
     if (!framed) {
-      grid = CellGrid::around(framing.region.clipped(scan), voxel_sides, framing.cell, kClose.max_cells);
-      const int factor = clamp(nearest_int(grid.cell / kClose.cell_to_voxel), 1, kClose.max_factor);
-      overview = overviews.part(grid.in_scan(Box::whole(grid.size)), factor, options.max_overview_voxels);
+      cells = cells_around(scan, framing.region, framing.cell_size, kClose.max_cells);
+      const int factor = clamp(nearest_int(cell_size(cells) / kClose.cell_to_voxel), 1, kClose.max_factor);
+      overview = overviews.part(covering(cells, scan), factor, options.max_overview_voxels);
     }
     const auto dentine = static_cast<float>(overview.scale.intensity_of(framing.dentine));
-    NetworkView view(overview, grid, dentine);
-    if (!view.shows_tooth()) return std::nullopt;
-    framing = Framing(view, overview);
-    // Errors make the teeth look thinner, and a finer view would have more of them, so it is rescaled only
-    // once.
-    if (views > 1) framing.cell = grid.cell;
-    framed = covers(grid.in_scan(Box::whole(grid.size)), framing.region.clipped(scan)) &&
-             within_ratio(framing.cell, grid.cell, kClose.scale_tolerance);
-    const bool settled = framed && within_ratio(view.levels[kDentine].value_or(0) - view.air,
-                                                dentine - view.air, kClose.gain_tolerance);
-    if (settled || views == kClose.max_views)
-      return Recognition{std::move(overview), std::move(view), settled};
+    UnetPass pass = run_unet(overview, cells, dentine);
+    if (!pass.shows_tooth()) return std::nullopt;
+    framing = frame_teeth(pass, overview);
+    // Errors make the teeth look thinner, and finer cells would give more errors, so the cells are rescaled
+    // only once.
+    if (passes > 1) framing.cell_size = cell_size(cells);
+    framed = covering(cells, scan).encloses(framing.region) &&
+             within_ratio(framing.cell_size, cell_size(cells), kClose.scale_tolerance);
+    const bool settled = framed && within_ratio(pass.levels[kDentine].value_or(0) - pass.air,
+                                                dentine - pass.air, kClose.gain_tolerance);
+    if (settled || passes == kClose.max_passes)
+      return Recognition{std::move(overview), std::move(pass), settled};
   }
 }
 
@@ -110,21 +111,20 @@ std::optional<Recognition> close_in(Framing framing, Float3 voxel_sides, Overvie
 Recognition recognise(OverviewMaker& overviews, const Options& options, StageTimes& times) {
   const Overview whole = overviews.whole(min(kSearch.overview_voxels, options.max_overview_voxels));
   times.finish("overview");
-  const int threshold = matter_threshold(*intensity_histogram(whole.intensities));
-  const Mask matter =
-      major_components(opening(intensities_from(whole.intensities, threshold), 1), kMinToothShare);
-  const PendingHistogram in_matter = intensity_histogram(whole.intensities, matter);
-  const Box region = measure(matter)->box.scaled(whole.bin);
+  const int threshold = matter_threshold(*intensity_histogram(whole));
+  const Mask matter = major_components(opening(intensities_from(whole, threshold), 1), kMinToothShare);
+  const PendingHistogram in_matter = intensity_histogram(whole, matter);
+  const Box region = covering(measure(matter)->box, whole.grid, whole.scan);
   const float bright = (*in_matter).quantile(kSearch.bright_quantile);
 
   for (const i64 cells : {kSearch.cells, kSearch.cells * kSearch.finer}) {
     if (region.empty()) break;
     constexpr float kFinestCell = 0.25F;
-    const NetworkView search(whole, CellGrid::around(region, whole.voxel_sides, kFinestCell, cells), bright,
-                             kSearch.bright_level);
+    const UnetPass search =
+        run_unet(whole, cells_around(whole.scan, region, kFinestCell, cells), bright, kSearch.bright_level);
     if (!search.shows_tooth() || (cells == kSearch.cells && search.thickness < kSearch.min_thickness))
       continue;
-    if (std::optional<Recognition> found = close_in({search, whole}, whole.voxel_sides, overviews, options)) {
+    if (std::optional<Recognition> found = close_in(frame_teeth(search, whole), overviews, options)) {
       found->hard_to_find = cells > kSearch.cells;
       times.finish("network");
       return std::move(*found);

@@ -1,24 +1,24 @@
-// Finds the teeth in a scan and what is what in them. The network first searches a coarse view of all the
-// matter. It then takes a close view, scaled to the teeth and normalised to their dentine.
+// Finds the teeth in a scan, and which tissue is which. A first pass of the U-Net searches all the matter at
+// a coarse scale. Later passes look closely, scaled to the teeth and normalised to their dentine.
 #pragma once
 
 #include "host/core/stage_times.h"
 #include "host/tooth/options.h"
-#include "host/tooth/view.h"
+#include "host/tooth/unet_pass.h"
 
 namespace gpuseg::tooth {
 
 struct Recognition {
-  Overview overview;  // around the teeth, at about three voxels to a cell, or the scan's own
-  NetworkView view;
-  bool settled = false;       // whether the view's scale, gain and place fit what it shows
-  bool hard_to_find = false;  // the first search found nothing
+  Overview overview;  // It covers the teeth, with about three voxels to a cell or with the scan's own voxels.
+  UnetPass unet;
+  bool settled = false;       // Whether the last pass's scale, gain and place fit what it found.
+  bool hard_to_find = false;  // Whether the first search for the teeth found nothing.
 
-  [[nodiscard]] float dentine() const { return view.levels[kDentine].value_or(0); }
-  [[nodiscard]] float contrast() const { return dentine() - view.air; }
+  [[nodiscard]] float dentine() const { return unet.levels[kDentine].value_or(0); }
+  [[nodiscard]] float contrast() const { return dentine() - unet.air; }
 };
 
-/// Throws InputError if there is no tooth.
+/// Finds the teeth. Throws InputError if the scan shows none.
 Recognition recognise(OverviewMaker& overviews, const Options& options, StageTimes& times);
 
 }  // namespace gpuseg::tooth

@@ -6,8 +6,8 @@
 
 namespace gpuseg {
 
-/// The labels of each tooth, largest first. Teeth that touch are parted at their contact. It runs on the
-/// host.
+/// Returns the labels of each tooth, largest first. Teeth that touch are parted at their contact. The work is
+/// done on the CPU.
 std::vector<LabelRuns> separate_teeth(LabelRuns labels, Float3 voxel_shape, Executor& threads);
 
 }  // namespace gpuseg

@@ -7,7 +7,7 @@
 namespace gpuseg::tooth {
 namespace {
 
-/// Adds a box, and merges it with all that it then overlaps.
+/// Adds a box to a list of disjoint boxes, and merges it with every box that it then overlaps.
 void add_apart(Box box, std::vector<Box>& boxes) {
   for (std::size_t i = 0; i < boxes.size();) {
     if (boxes[i].clipped(box).empty()) {
@@ -22,34 +22,29 @@ void add_apart(Box box, std::vector<Box>& boxes) {
 
 }  // namespace
 
-std::vector<Box> sheets_around_pulp(const Plan& plan, Int3 scan_size, int begin, int end, int margin) {
+std::vector<Box> sheets_around_pulp(const Plan& plan, int begin, int end, int margin) {
   const Overview& overview = plan.overview;
-  const View<const u32> pulp{plan.pulp_words.values().data(), word_grid(overview.box.size())};
-  const Box slab{{0, 0, begin}, {scan_size.x, scan_size.y, end}};
-  const Box layers = Box{slab.low / overview.bin, ceil_div(slab.high, overview.bin)}.clipped(overview.box);
+  const AffineTransform to_scan = voxel_to_voxel(overview.grid, overview.scan);
+  const View<const u32> pulp{plan.pulp_words.values().data(), word_grid(overview.size())};
+  const Box slab = Box::whole(overview.scan.size).slices(begin, end);
+  const Box layers = covering(slab, overview.scan, overview.grid).clipped(Box::whole(overview.size()));
   const auto sheets_of_layer = [&](int z) {
-    const Box layer =
-        slab.clipped({{0, 0, z * overview.bin.z}, {INT_MAX, INT_MAX, (z + 1) * overview.bin.z}});
+    const Box covered = covering(layers.slices(z, z + 1), to_scan);
+    const Box layer = slab.slices(covered.low.z, covered.high.z);
     std::vector<Box> boxes;
-    for (Int3 w{0, 0, z - overview.box.low.z}; w.y < pulp.size.y; ++w.y) {
+    for (Int3 w{0, 0, z}; w.y < pulp.size.y; ++w.y) {
       for (w.x = 0; w.x < pulp.size.x; ++w.x) {
         if (pulp[w] != 0)
-          add_apart(box_of_bits(w, pulp[w])
-                        .moved(overview.box.low)
-                        .scaled(overview.bin)
-                        .grown(margin)
-                        .clipped(layer),
-                    boxes);
+          add_apart(covering(box_of_bits(w, pulp[w]), to_scan).grown(margin).clipped(layer), boxes);
       }
     }
     std::vector<Box> sheets;
     for (int slice = layer.low.z; slice < layer.high.z; ++slice) {
-      for (const Box& box : boxes)
-        sheets.push_back(box.clipped({{0, 0, slice}, {INT_MAX, INT_MAX, slice + 1}}));
+      for (const Box& box : boxes) sheets.push_back(box.slices(slice, slice + 1));
     }
     return sheets;
   };
-  return joined(parallel_map(overview.executor(), max(layers.size().z, 0),
+  return joined(parallel_map(overview.executor(), layers.size().z,
                              [&](int layer) { return sheets_of_layer(layers.low.z + layer); }));
 }
 

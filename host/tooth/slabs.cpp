@@ -8,32 +8,30 @@
 namespace gpuseg::tooth {
 namespace {
 
-/// Around what may be labelled, along x and y. With the halo along z, it makes each voxel's label independent
-/// of where the slabs are cut.
+/// This many voxels are processed around all that may be labelled, along x and y. With the halo along z, the
+/// margin makes each voxel's label independent of where the slabs are cut.
 constexpr int kMargin = 4;
 
-/// The scan's voxels in slices [begin, end) that may be labelled, with the margin.
-Box extent_of(const Plan& plan, Int3 scan_size, int begin, int end) {
+/// Returns the box of the scan's voxels in slices [begin, end) that may be labelled, with the margin.
+Box extent_of(const Plan& plan, int begin, int end) {
   const Overview& overview = plan.overview;
+  const Box slab = Box::whole(overview.scan.size).slices(begin, end);
+  const Box layers = covering(slab, overview.scan, overview.grid).clipped(Box::whole(overview.size()));
   Box extent;
-  for (int z = max(max(begin, 0) / overview.bin.z, overview.box.low.z);
-       z < min(ceil_div(end, overview.bin.z), overview.box.high.z); ++z)
-    extent.merge(plan.labelled_boxes.values()[z - overview.box.low.z]);
-  if (extent.empty()) return {};
-  return extent.moved(overview.box.low)
-      .scaled(overview.bin)
-      .grown(kMargin)
-      .clipped(Box::whole(scan_size))
-      .clipped({{0, 0, begin}, {INT_MAX, INT_MAX, end}});
+  for (int z = layers.low.z; z < layers.high.z; ++z) extent.merge(plan.labelled_boxes.values()[z]);
+  return covering(extent, overview.grid, overview.scan).grown(kMargin).clipped(slab);
 }
 
-/// The labels of one band, which covers `box` of the scan.
+/// Labels one band, which is a slab with its halo, cropped to `box` of the scan.
 class BandLabeller {
  public:
   BandLabeller(const Plan& plan, const Box& box)
       : plan_(plan),
         executor_(plan.overview.executor()),
         box_(box),
+        bin_(plan.overview.bin()),
+        blocks_(covering(box, plan.overview.scan, plan.overview.grid)),
+        overview_origin_(plan.overview.footprint().low - box.low),
         intensities_(executor_, box.size()),
         hardness_(Volume<u8>::zeros(executor_, box.size())),
         labels_(Volume<u8>::zeros(executor_, box.size())),
@@ -41,7 +39,7 @@ class BandLabeller {
 
   void apply_thresholds(DeviceScan& scan) {
     constexpr float kMaxGain = 1 << 15;
-    expand_decisions(scan.size().x);
+    expand_decisions();
     const Gaussian gaussian = Gaussian::of(plan_.smoothing);
     const Box source = box_.grown(gaussian.radius()).clipped(Box::whole(scan.size()));
     StoredView values = scan.slices(source.low.z, source.high.z);
@@ -64,8 +62,8 @@ class BandLabeller {
     for_each(executor_, words, ApplyLevelSet{band(), start.view().words, end.view().words});
   }
 
-  /// `sheets` are in the scan's voxels.
-  void place_wall(const PcnnParameters& network, std::vector<Box> sheets) {
+  /// Runs the PCNN on `sheets`, which are boxes of the scan's voxels, and relabels the pulp's wall by it.
+  void place_wall(const PcnnParameters& parameters, std::vector<Box> sheets) {
     Box all;
     for (const Box& sheet : sheets) all.merge(sheet);
     if (all.empty()) return;
@@ -75,55 +73,53 @@ class BandLabeller {
     Volume<u8> stimulus(executor_, all.size());
     for_each(executor_, MaskWords{words.view()},
              Stimulus{band(), origin, 255 * plan_.neutral, 255 / plan_.pulp_contrast, stimulus.view()});
-    const Volume<u8> pulses = pcnn(stimulus, sheets, network);
+    const Volume<u8> pulses = pcnn(stimulus, sheets, parameters);
     for_each(executor_, MaskWords{words.view()},
-             ApplyPulses{band(), origin, pulses.view(), network.levels / 2});
+             ApplyPulses{band(), origin, pulses.view(), parameters.levels / 2});
   }
 
   [[nodiscard]] View<const u8> labels() const { return labels_.view(); }
 
  private:
   Band band() {
-    const Int3 bin = plan_.overview.bin;
-    return {decisions_.view(),   box_.low - box_.low / bin * bin,
-            Divisor(bin.y),      Divisor(bin.z),
+    return {decisions_.view(),   box_.low - box_.low / bin_ * bin_,
+            Divisor(bin_.y),     Divisor(bin_.z),
             intensities_.view(), hardness_.view(),
             labels_.view(),      plan_.level_set ? nearest_int(255 * plan_.level_set->uncertainty) : 0};
   }
 
-  void expand_decisions(int scan_width) {
-    const Overview& overview = plan_.overview;
-    const Box covered = overview.box.scaled(overview.bin);
-    const Int3 rows{1, overview.bin.y, overview.bin.z};
-    const ExpandDecisions expand{plan_.decisions.view(), box_.low / rows - covered.low / rows,
-                                 static_cast<u32>(min(covered.high.x, scan_width) - covered.low.x),
-                                 overview.bin.x};
-    decisions_ = expand_along_x(executor_, ceil_div(box_.high, rows) - box_.low / rows, expand);
+  void expand_decisions() {
+    const ExpandDecisions expand{plan_.decisions.view(),
+                                 {-overview_origin_.x, blocks_.low.y, blocks_.low.z},
+                                 static_cast<u32>(plan_.overview.footprint().size().x),
+                                 bin_.x};
+    decisions_ = expand_along_x(executor_, {box_.size().x, blocks_.size().y, blocks_.size().z}, expand);
   }
 
   Volume<u8> labelled_tiles() {
-    const Overview& overview = plan_.overview;
-    const Box slices = Box{box_.low / overview.bin, ceil_div(box_.high, overview.bin)}.clipped(overview.box);
     const MaskView mask = plan_.labelled.view();
+    const Box slices = blocks_.clipped(Box::whole(mask.size));
     auto tiles = Volume<u8>::zeros(executor_, ceil_div(box_.size(), all_axes(kSmoothingTile)));
     for_each(executor_, {mask.words.size.x, mask.size.y, slices.size().z},
-             MarkTiles{mask, slices.low.z - overview.box.low.z, overview.bin,
-                       overview.box.low * overview.bin - box_.low, tiles.view()});
+             MarkTiles{mask, slices.low.z, bin_, overview_origin_, tiles.view()});
     return tiles;
   }
 
   const Plan& plan_;
   Executor& executor_;
   Box box_;
+  Int3 bin_;
+  Box blocks_;            // The overview's voxels that the band touches. They may reach beyond the overview.
+  Int3 overview_origin_;  // The band's voxel at which the overview begins.
   Volume<Decision> decisions_;
   Volume<u16> intensities_;
   Volume<u8> hardness_, labels_;
-  Volume<u8> tiles_;  // 1 for those that may be labelled
+  Volume<u8> tiles_;  // Holds 1 for each tile of the smoothing that may be labelled.
 };
 
 void label_slab(const Plan& plan, DeviceScan& scan, int begin, int end, View<u8> in_place, LabelRuns& runs) {
   const int halo = plan.level_set ? gfrls_reach(plan.level_set->parameters) : 0;
-  Box box = extent_of(plan, scan.size(), begin - halo, end + halo);
+  Box box = extent_of(plan, begin - halo, end + halo);
   const int first = max(begin, box.low.z);
   const int count = min(end, box.high.z) - first;
   if (box.empty() || count <= 0) return;
@@ -133,8 +129,7 @@ void label_slab(const Plan& plan, DeviceScan& scan, int begin, int end, View<u8>
   BandLabeller band(plan, box);
   band.apply_thresholds(scan);
   if (plan.level_set) band.place_surface(*plan.level_set);
-  if (plan.network)
-    band.place_wall(*plan.network, sheets_around_pulp(plan, scan.size(), first, first + count, kMargin));
+  if (plan.pcnn) band.place_wall(*plan.pcnn, sheets_around_pulp(plan, first, first + count, kMargin));
   const View<const u8> labels = band.labels().slices(first - box.low.z, count);
   const Int3 origin{box.low.x, box.low.y, first};
   if (in_place.data != nullptr) paste(scan.executor(), labels, origin, in_place);
@@ -146,7 +141,7 @@ void label_slab(const Plan& plan, DeviceScan& scan, int begin, int end, View<u8>
 LabelRuns label_slabs(const Plan& plan, DeviceScan& scan, i64 slab_voxels, View<u8> in_place,
                       const Progress& progress) {
   // Each slab also works on a halo of its neighbours' slices. To bound that overhead, a slab of large slices
-  // may exceed `slab_voxels`, up to kMaxVoxels. With their halos, its slices fill whole tiles.
+  // may exceed `slab_voxels`, up to kMaxVoxels. Its slices and its halos together fill whole tiles.
   constexpr int kPreferredSlices = 2 * kSmoothingTile;
   constexpr i64 kMaxExcess = 8;
   constexpr i64 kMaxVoxels = i64{1} << 28;

@@ -3,9 +3,9 @@
 #include <utility>
 
 #include "host/core/error.h"
-#include "host/tooth/view.h"
+#include "host/tooth/unet_pass.h"
 #include "kernels/image/components.h"
-#include "kernels/image/mask.h"
+#include "kernels/image/resample.h"
 
 namespace gpuseg::tooth {
 namespace {
@@ -26,11 +26,13 @@ std::vector<Mask> large_components(const Mask& mask, float share) {
   return large;
 }
 
-/// Splits touching teeth; empty if there is only one. Erosion breaks a contact between crowns, which is
-/// narrow, long before it breaks a tooth. The remaining cores then grow back by competitive region growing.
+/// Splits touching teeth, or returns nothing if there is only one. Erosion breaks a contact between crowns,
+/// which is narrow, long before it breaks a tooth. The remaining cores then grow back by competitive region
+/// growing.
 std::vector<Mask> split_at_contacts(const Mask& solid) {
-  constexpr float kMinCoreShare = 0.15F;  // a root that erosion cuts off is smaller
-  constexpr i64 kSideToRadius = 12;  // an equal-volume cube's side over the radius, which is about 0.8 mm
+  constexpr float kMinCoreShare = 0.15F;  // A root that erosion cuts off is a smaller share of its tooth.
+  // The erosion's radius is a twelfth of the side of a cube with the object's volume, or about 0.8 mm.
+  constexpr i64 kSideToRadius = 12;
   const i64 voxels = measure(solid)->voxels;
   int radius = 1;
   while (voxel_count(all_axes(static_cast<int>(kSideToRadius) * (radius + 1))) <= voxels) ++radius;
@@ -52,24 +54,19 @@ std::vector<Mask> split_at_contacts(const Mask& solid) {
   return cores;
 }
 
-}  // namespace
-
-CroppedMask CroppedMask::of(const Mask& whole, int margin) {
-  const Box box = measure(whole)->box.grown(margin).clipped(Box::whole(whole.size()));
-  return {box, crop(whole, box)};
+Image<bool> crop_around(Mask mask, const Grid& grid, int margin) {
+  const Box box = measure(mask)->box.grown(margin).clipped(Box::whole(grid.size));
+  return resample(Image(std::move(mask), grid), grid.cropped(box));
 }
 
-Mask CroppedMask::in_grid(Int3 size) const { return crop(mask, Box::whole(size).moved(Int3{} - box.low)); }
+}  // namespace
 
-std::vector<CroppedMask> split_teeth(const Mask& solid, int margin) {
-  std::vector<CroppedMask> teeth;
-  for (const Mask& body : large_components(solid, kMinToothShare)) {
-    CroppedMask piece = CroppedMask::of(body, margin);
-    const std::vector<Mask> parts = split_at_contacts(piece.mask);
-    for (const Mask& part : parts) {
-      teeth.push_back(CroppedMask::of(part, margin));
-      teeth.back().box = teeth.back().box.moved(piece.box.low);
-    }
+std::vector<Image<bool>> split_teeth(const Image<bool>& solid, int margin) {
+  std::vector<Image<bool>> teeth;
+  for (Mask& body : large_components(solid, kMinToothShare)) {
+    Image<bool> piece = crop_around(std::move(body), solid.grid, margin);
+    std::vector<Mask> parts = split_at_contacts(piece);
+    for (Mask& part : parts) teeth.push_back(crop_around(std::move(part), piece.grid, margin));
     if (parts.empty()) teeth.push_back(std::move(piece));
   }
   if (teeth.size() > kMaxTeeth) throw too_many();

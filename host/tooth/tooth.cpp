@@ -6,7 +6,7 @@ namespace gpuseg::tooth {
 
 Result segment(DeviceScan& scan, const Options& options, const Progress& progress, StageTimes& times,
                View<u8> in_place) {
-  constexpr double kOverviews = 0.5;  // of the time that a large scan takes
+  constexpr double kOverviews = 0.5;  // The overviews take this share of a large scan's time.
   const i64 slab_voxels = scan.executor().stream() != nullptr ? options.gpu_slab_voxels : options.slab_voxels;
   OverviewMaker overviews(scan, slab_voxels, [&](double done) { progress(kOverviews * done); });
   const Recognition found = recognise(overviews, options, times);
@@ -15,8 +15,6 @@ Result segment(DeviceScan& scan, const Options& options, const Progress& progres
   std::vector<std::string> failed_checks = check_quality(found, plan, scan);
   LabelRuns labels = label_slabs(plan, scan, slab_voxels, in_place,
                                  [&](double done) { progress(kOverviews + (1 - kOverviews) * done); });
-  plan.estimates.bin = plan.overview.bin;
-  plan.estimates.crop = plan.overview.box.scaled(plan.overview.bin).clipped(Box::whole(scan.size()));
   times.finish("slabs");
   return {std::move(labels), std::move(plan.overview), plan.estimates, std::move(failed_checks)};
 }

@@ -1,7 +1,7 @@
-// Enamel, dentine, pulp and fillings in a CT scan of one or more extracted teeth.
+// Labels enamel, dentine, pulp and fillings in a CT scan of one or more extracted teeth.
 //
-// A network says what is what, on a grid of about 0.25 mm. Each voxel of an overview of bounded size then
-// gets a decision, and the scan is streamed once more, slab by slab, to place the boundaries at full
+// A U-Net says which tissue is where, on a grid of about 0.25 mm. Each voxel of an overview of bounded size
+// then gets a decision, and the scan is streamed once more, slab by slab, to place the boundaries at full
 // resolution.
 #pragma once
 
@@ -16,10 +16,10 @@
 namespace gpuseg::tooth {
 
 struct Estimates {
-  Levels levels;     // in the scan's values
-  double noise = 0;  // the overview's standard deviation, in the scan's values
-  double blur = 0;   // the edges' standard deviation, in the scan's voxels
-  Int3 bin = {};     // voxels in one of the overview's
+  Levels levels;     // The tissues' levels, in the scan's values.
+  double noise = 0;  // The standard deviation of the overview's noise, in the scan's values.
+  double blur = 0;   // The standard deviation of the blur at edges, in the scan's voxels.
+  Int3 bin = {};     // The size of the overview's voxel, in the scan's voxels.
   Box crop = {};
   int level_set_iterations = 0;
 };
@@ -31,8 +31,8 @@ struct Result {
   std::vector<std::string> failed_checks;
 };
 
-/// `in_place` is null, or a zeroed volume of the scan's size on its executor, which gets the labels too.
-/// Throws an InputError if the scan shows no tooth.
+/// Labels a scan. `in_place` is null, or a zeroed volume of the scan's size on its executor, which gets the
+/// labels too. Throws an InputError if the scan shows no tooth.
 Result segment(DeviceScan& scan, const Options& options, const Progress& progress, StageTimes& times,
                View<u8> in_place = {});
 

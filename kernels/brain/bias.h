@@ -100,23 +100,18 @@ struct FieldRange {
 
 /// The field as a factor, on the whole grid. Outside the mask it is not fitted, and is 0.
 struct FieldValue {
-  MaskView mask;
-  Int3 origin;
   BiasField field;
 
-  GPUSEG_HD float operator()(Int3 p) const {
-    return within(p - origin, mask.size) && mask[p - origin] ? 1 / field.correction(p - origin) : 0.0F;
-  }
+  GPUSEG_HD float operator()(Int3 p) const { return 1 / field.correction(p); }
 };
 
 /// The corrected scan in its own units, on the whole grid.
 struct CorrectedValue {
   View<const u16> corrected;
-  Int3 origin;
   float low, step;
 
   GPUSEG_HD float operator()(Int3 p) const {
-    const int intensity = within(p - origin, corrected.size) ? corrected[p - origin] : 0;
+    const int intensity = corrected[p];
     return intensity > 0 ? fmaf(static_cast<float>(intensity - 1), step, low) : 0.0F;
   }
 };

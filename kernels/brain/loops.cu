@@ -22,7 +22,7 @@ GPUSEG_GENERATE(Int3, CerebellumVote);
 GPUSEG_FOR_EACH(MaskView, AssignStructure);
 GPUSEG_SELECT(MaskView, IsMisfit);
 
-GPUSEG_GENERATE(Int3, FieldValue);
+GPUSEG_GENERATE(MaskWords, FieldValue);
 GPUSEG_GENERATE(Int3, CorrectedValue);
 GPUSEG_REDUCE(Int3, FieldRange);
 

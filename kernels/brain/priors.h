@@ -1,4 +1,4 @@
-// The head network's probabilities, as priors for the voxels of a scan.
+// Turns the probabilities from the head's U-Net into priors for the voxels of a scan.
 #pragma once
 
 #include "kernels/image/grid_map.h"
@@ -6,19 +6,19 @@
 
 namespace gpuseg {
 
-/// The network's classes. The cerebellum's white matter is kWhite, and so is the pallidum.
+/// The classes of the head's U-Net. The cerebellum's white matter and the pallidum both count as kWhite.
 enum HeadClass : u8 { kExterior, kCsf, kCortex, kWhite, kDeepGrey, kVentricles, kCerebellum, kBrainstem };
 
-/// The cells' probabilities, seen from another grid.
+/// Gives the U-Net's probabilities at the voxels of another grid.
 struct PriorsView {
   View<const nn::Probabilities> cells;
   GridMap to_cells;
 
   struct Values {
-    float of[nn::kMaxClasses] = {};  // from 0 to 255
+    float of[nn::kMaxClasses] = {};  // Each probability runs from 0 to 255.
   };
 
-  /// By trilinear interpolation.
+  /// Interpolates the cells' probabilities trilinearly at a voxel.
   GPUSEG_HD Values operator[](Int3 p) const {
     const Corners corners = to_cells.corners(p, cells.size);
     Values values;
@@ -34,13 +34,14 @@ struct PriorsView {
   }
 };
 
-/// The sums from which the network's confidence in deep grey matter follows. It is lower there than anywhere
-/// else if the scan is not of a human head.
+/// The sums from which the U-Net's confidence in deep grey matter follows. Of all the classes, that one loses
+/// most confidence when the scan is not of a human head.
 struct DeepGreySums {
   i64 probabilities = 0, squares = 0;
 
   GPUSEG_HD void merge(const DeepGreySums& other) {
-    probabilities += other.probabilities, squares += other.squares;
+    probabilities += other.probabilities;
+    squares += other.squares;
   }
 };
 
@@ -60,11 +61,11 @@ struct InCavity {
   GPUSEG_HD bool operator()(Int3 p) const { return priors[p].of[kExterior] < 127.5F; }
 };
 
-/// The classifier's priors: fluid, cortex with the cerebellum's, white matter, deep grey and the brainstem.
-/// They are blurred, since the scan's own voxels show the detail better.
+/// The classifier reads five priors: fluid, cerebral and cerebellar cortex, white matter, deep grey matter
+/// and the brainstem. They are blurred, since the scan's own voxels show the detail better.
 inline constexpr int kPriorPlanes = 5;
 
-/// Four bytes of a word, each `share` 256ths of the way from those of `a` to those of `b`.
+/// Interpolates four bytes at once, each `share` 256ths of the way from its value in `a` to that in `b`.
 GPUSEG_HD u32 mix_bytes(u32 a, u32 b, u32 share) {
   constexpr u32 kEven = 0x00FF00FF;
   const auto mix = [&](int shift) {
@@ -73,6 +74,7 @@ GPUSEG_HD u32 mix_bytes(u32 a, u32 b, u32 share) {
   return (mix(0) >> 8 & kEven) | (mix(8) & ~kEven);
 }
 
+/// Merges a cell's blurred probabilities into the classifier's five priors, with a byte for each.
 struct MergeClasses {
   View<const nn::Probabilities> cells;
   MaskView cavity;
@@ -107,10 +109,11 @@ struct StretchPriors {
   }
 };
 
+/// Interpolates the output of StretchPriors along y and z, and stores each prior in a plane of its own.
 struct WritePriorPlanes {
-  View<const u32> low, high;  // from StretchPriors
+  View<const u32> low, high;
   GridMap to_cells;
-  View<u8> first;  // the others follow it
+  View<u8> first;  // The other planes follow this one in memory.
 
   GPUSEG_HD void operator()(Int3 p, bool /*inside*/) const {
     const Corners c = to_cells.corners({0, p.y, p.z}, low.size);

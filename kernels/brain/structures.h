@@ -1,4 +1,4 @@
-// Functors that divide a brain's tissues into its main structures, and that find what fits none.
+// Functors that divide a brain's tissues into its main structures, and that find possible lesions.
 #pragma once
 
 #include "kernels/brain/bias.h"
@@ -16,7 +16,7 @@ enum Structure : u8 {
   kOuterCsfRegion
 };
 
-/// Above the middle of its range where a cell is the cerebellum's grey matter, and below it in the
+/// Gives each cell a vote, which is above kNeutral in the cerebellum's grey matter and below it in the
 /// cerebrum's.
 struct CerebellumVote {
   static constexpr int kNeutral = 1 << 15;
@@ -29,12 +29,12 @@ struct CerebellumVote {
   }
 };
 
-/// `labels` are 1 CSF, 2 grey and 3 white matter. White matter is the cerebellum's where its grey matter is
-/// near.
+/// Assigns each voxel to a structure, from its tissue (1 CSF, 2 grey, 3 white matter) and the priors. White
+/// matter belongs to the cerebellum if the nearby grey matter does.
 struct AssignStructure {
   View<const u8> labels;
   PriorsView priors;
-  View<const u16> votes;  // from CerebellumVote, blurred
+  View<const u16> votes;  // The result of CerebellumVote, blurred.
   View<u8> structures;
 
   GPUSEG_HD Structure structure(Int3 p) const {
@@ -54,17 +54,17 @@ struct AssignStructure {
   GPUSEG_HD void operator()(Int3 p) const { structures[p] = structure(p); }
 };
 
-/// Runs over the cells. Whether one, corrected for the bias, is brighter than `brightest`, or should be
-/// tissue and is darker than `darkest`.
+/// Whether a cell's intensity, corrected for the bias, fits no healthy tissue. It is either brighter than
+/// `brightest`, or darker than `darkest` where the U-Net expects no fluid.
 struct IsMisfit {
   View<const u16> intensities;
   View<const nn::Probabilities> cells;
-  GridMap to_box;
+  GridMap to_brain;
   BiasField field;
   float darkest, brightest;
 
   GPUSEG_HD bool operator()(Int3 p) const {
-    const float intensity = static_cast<float>(intensities[p]) * field.correction(nearest_int(to_box(p)));
+    const float intensity = static_cast<float>(intensities[p]) * field.correction(nearest_int(to_brain(p)));
     const nn::Probabilities cell = cells[p];
     return intensity > brightest ||
            (intensity < darkest && cell.of[kExterior] + cell.of[kCsf] + cell.of[kVentricles] < 128);

@@ -23,16 +23,16 @@ struct Grid {
   }
   [[nodiscard]] double voxel_volume() const { return std::abs(to_world.determinant()); }
 
-  /// The voxels of a box, which may reach beyond this grid.
+  /// Returns the grid of the voxels in a box, which may reach beyond this grid.
   [[nodiscard]] Grid cropped(const Box& box) const;
-  /// A grid of `new_size` voxels with the same directions. Each spans `step` of this grid's voxels, and the
-  /// first one's outer corner lies `corner` voxels from this grid's.
-  [[nodiscard]] Grid rescaled(Int3 new_size, Double3 step, Double3 corner = {}) const;
-  /// The same field of view in `new_size` voxels.
+  /// Returns a grid of `new_size` voxels with the same centre and directions. Each of its voxels spans `step`
+  /// of this grid's.
+  [[nodiscard]] Grid centred(Int3 new_size, Float3 step) const;
+  /// Returns a grid that divides the same field of view into `new_size` voxels.
   [[nodiscard]] Grid resized(Int3 new_size) const;
-  /// A voxel for each block of `bin` voxels. The last blocks may reach beyond this grid.
+  /// Returns a grid with a voxel for each block of `bin` voxels. The last blocks may reach beyond this grid.
   [[nodiscard]] Grid binned(Int3 bin) const;
-  /// The same voxels, with the axes permuted and mirrored to lie as near as they can to the world's.
+  /// Returns the same voxels, with the axes permuted and mirrored to lie as near as they can to the world's.
   [[nodiscard]] Grid reoriented() const;
 };
 

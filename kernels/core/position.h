@@ -75,7 +75,7 @@ GPUSEG_HD constexpr bool within(Int3 p, Int3 size) {
 }
 GPUSEG_HD constexpr Int3 clamp_into(Int3 p, Int3 size) { return min(max(p, Int3{}), size - all_axes(1)); }
 
-/// Step to the i-th of the 27 voxels of a 3×3×3 window; 13 is its centre.
+/// Returns the step from the centre of a 3×3×3 window to the i-th of its 27 voxels. The centre is number 13.
 GPUSEG_HD constexpr Int3 window_step(int i) { return {i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1}; }
 inline constexpr int kWindowVoxels = 27;
 inline constexpr int kWindowCentre = 13;
@@ -89,12 +89,19 @@ struct Box {
   GPUSEG_HD bool empty() const { return high.x <= low.x || high.y <= low.y || high.z <= low.z; }
   GPUSEG_HD Int3 size() const { return empty() ? Int3{} : high - low; }
   GPUSEG_HD bool contains(Int3 p) const { return within(p - low, high - low); }
+  GPUSEG_HD bool encloses(const Box& inner) const {
+    return contains(inner.low) && contains(inner.high - all_axes(1));
+  }
   GPUSEG_HD Box grown(int margin) const {
     return empty() ? *this : Box{low - all_axes(margin), high + all_axes(margin)};
   }
   GPUSEG_HD Box moved(Int3 step) const { return empty() ? *this : Box{low + step, high + step}; }
   GPUSEG_HD Box scaled(Int3 factor) const { return empty() ? *this : Box{low * factor, high * factor}; }
   GPUSEG_HD Box clipped(const Box& to) const { return {max(low, to.low), min(high, to.high)}; }
+  /// Returns the part of the box in the slices from `begin` up to, but not including, `end`.
+  GPUSEG_HD Box slices(int begin, int end) const {
+    return clipped({{low.x, low.y, begin}, {high.x, high.y, end}});
+  }
   GPUSEG_HD void merge(const Box& other) { *this = {min(low, other.low), max(high, other.high)}; }
 };
 

@@ -2,23 +2,24 @@
 #pragma once
 
 #include "kernels/core/view.h"
+#include "kernels/image/grid_map.h"
 
 namespace gpuseg {
 
-/// Positions are in the voxels of a scan.
+/// A stack of parallel slices through a scan. Positions and steps are in the scan's voxels.
 struct SliceStack {
-  Int3 size;      // a slice's columns and rows, and the number of slices
-  int top = 0;    // the atlas's row at which the first begins
-  Float3 origin;  // of its top left pixel
+  Int3 size;      // The columns and rows of a slice, and the number of slices.
+  int top = 0;    // The row of the atlas at which the first slice begins.
+  Float3 origin;  // The position of the first slice's top left pixel.
   Float3 right, down, step;
 };
 
 struct Atlas {
   static constexpr int kStacks = 3;
   SliceStack stacks[kStacks];
-  Int3 size;  // with z = 1
+  Int3 size;  // The picture's width and height, and a depth of 1.
 
-  /// One row of pixels, in fixed point.
+  /// The positions of one row of pixels in a volume, in fixed point.
   struct Line {
     static constexpr int kFractionBits = 12;
     Int3 first, right;
@@ -30,10 +31,9 @@ struct Atlas {
     }
   };
 
-  /// Lines are numbered through a stack's slices first, whose voxels lie near each other in memory. Their
-  /// voxels are those of a grid that is `scale` times as fine as the scan's, and begins at its own voxel
-  /// `low`.
-  GPUSEG_HD Line line(int index, Float3 scale = {1, 1, 1}, Int3 low = {}) const {
+  /// Places a row of the atlas in a volume, to which `from_scan` maps the scan's voxels. Consecutive indices
+  /// give the same row of consecutive slices, since those lie near each other in memory.
+  GPUSEG_HD Line line(int index, const GridMap& from_scan = {}) const {
     constexpr float kOne = 1 << Line::kFractionBits;
     const SliceStack stack = index >= stacks[2].top   ? stacks[2]
                              : index >= stacks[1].top ? stacks[1]
@@ -42,28 +42,28 @@ struct Atlas {
     const int row = (index - stack.top) / stack.size.z;
     const Float3 first =
         stack.origin + stack.step * static_cast<float>(slice) + stack.down * static_cast<float>(row);
-    return {nearest_int(((first + all_axes(0.5F)) * scale - to_float(low)) * kOne),
-            nearest_int(stack.right * scale * kOne), stack.size.x, stack.top + slice * stack.size.y + row};
+    return {nearest_int(((first + all_axes(0.5F)) * from_scan.scale + from_scan.origin) * kOne),
+            nearest_int(stack.right * from_scan.scale * kOne), stack.size.x,
+            stack.top + slice * stack.size.y + row};
   }
 };
 
-/// Stores the grey of each pixel, from its nearest voxel. `image` covers the scan's binned grid from `low`.
+/// Stores the grey level of each pixel of an atlas, from the nearest voxel of an image.
 template <class T>
 struct ShadeAtlas {
   Atlas atlas;
   View<const T> image;
-  Float3 scale;
-  Int3 low;
+  GridMap from_scan;
   float black, gain;
   View<u8> out;
 
   GPUSEG_HD auto row(int index, int /*z*/) const {
-    const Atlas::Line line = atlas.line(index, scale, low);
+    const Atlas::Line line = atlas.line(index, from_scan);
     return [line, source = image, zero = black, factor = gain, pixels = out.row(line.y, 0)](Int3 p) {
       const Int3 voxel = line.voxel(p.x);
       const bool exists = p.x < line.width && within(voxel, source.size);
       const float grey = exists ? (static_cast<float>(source[voxel]) - zero) * factor : 0;
-      pixels[p.x] = static_cast<u8>(grey > 0 ? min(grey, 255.0F) : 0);  // NaN is black
+      pixels[p.x] = static_cast<u8>(grey > 0 ? min(grey, 255.0F) : 0);  // NaN becomes black.
     };
   }
   GPUSEG_HD void operator()(Int3 p) const { row(p.y, p.z)(p); }

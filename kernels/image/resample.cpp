@@ -1,68 +1,164 @@
+// Chooses the quickest kernel that can do a resampling.
 #include "kernels/image/resample.h"
 
-#include "kernels/core/loops.h"
+#include <optional>
+#include <stdexcept>
+
+#include "kernels/image/gather.h"
+#include "kernels/image/mask_ops.h"
 #include "kernels/image/resample_ops.h"
+#include "kernels/image/warp.h"
 
 namespace gpuseg {
 namespace {
 
-template <class Runs>
-Runs in_runs(const AverageOne& one) {
-  return {one.intensities, one.axis, one.origin, one.step, one.out};
+/// Whether two maps of voxels agree but for rounding errors, all over a grid of `size`.
+bool agree(const AffineTransform& a, const AffineTransform& b, Int3 size) {
+  constexpr double kTolerance = 1e-4;  // The unit is a voxel.
+  double drift = length(a.origin - b.origin);
+  for (int axis = 0; axis < 3; ++axis) drift += length(a.axes[axis] - b.axes[axis]) * size[axis];
+  return drift < kTolerance;
+}
+
+/// Whether a map of voxels only scales each axis by a positive factor and shifts it.
+bool keeps_axes(const AffineTransform& map, Int3 size) {
+  const Double3 scale{map.axes[0].x, map.axes[1].y, map.axes[2].z};
+  return smallest(scale) > 0 && agree(map, AffineTransform::scaling(scale, map.origin), size);
+}
+
+/// Returns a map in whole numbers if it only shifts, permutes and mirrors voxels, so that they can be copied.
+std::optional<AffineTransform> as_rearrangement(const AffineTransform& map, Int3 size) {
+  const auto whole = [](Double3 v) { return Double3{std::rint(v.x), std::rint(v.y), std::rint(v.z)}; };
+  const AffineTransform rounded{{whole(map.axes[0]), whole(map.axes[1]), whole(map.axes[2])},
+                                whole(map.origin)};
+  const bool permutes = Grid{size, rounded}.spacing() == all_axes(1.0) && rounded.determinant() != 0;
+  const bool is_near = length(rounded.origin) < INT_MAX / 2;
+  return permutes && is_near && agree(map, rounded, size) ? std::optional(rounded) : std::nullopt;
+}
+
+/// Copies the voxels of `from` into a grid of `size`, whose voxels `map` leads to theirs.
+template <class T>
+Volume<T> rearrange(Executor& executor, View<const T> from, const AffineTransform& map, Int3 size) {
+  const Box covered = covering(Box::whole(from.size), map.inverse()).clipped(Box::whole(size));
+  auto out = covered.size() == size ? Volume<T>(executor, size) : Volume<T>::zeros(executor, size);
+  if (covered.empty()) return out;
+  const auto voxel = [](Double3 v) {
+    return Int3{static_cast<int>(v.x), static_cast<int>(v.y), static_cast<int>(v.z)};
+  };
+  if (keeps_axes(map, size)) {
+    paste(executor, from, Int3{} - voxel(map.origin), out.view());
+    return out;
+  }
+  const auto stride = [&](int axis) { return offset_of(voxel(map.axes[axis]), from.size); };
+  const Strided<T> source{&from[voxel(map(to_double(covered.low)))], {stride(0), stride(1), stride(2)}};
+  gather(executor, source, out.view(), covered);
+  return out;
+}
+
+Volume<u16> average_along(Executor& executor, View<const u16> from, const GridMap& map, int axis, int count) {
+  Int3 size = from.size;
+  size[axis] = count;
+  Volume<u16> out(executor, size);
+  const auto in_runs = [&]<class Runs>(std::type_identity<Runs> /*type*/, const auto& run) {
+    const Runs runs{from, axis, map.origin[axis], map.scale[axis], out.view()};
+    if (runs.fits()) return run(runs);
+    run(AverageOne{from, axis, map.origin[axis], map.scale[axis], out.view()});
+  };
+  const auto on_gpu = [&](const auto& stream) {
+    const auto launch = [&](const auto& op) { cuda::for_each(stream, op.grid(true), op); };
+    if (axis == 0) return in_runs(std::type_identity<AverageOne>(), launch);
+    in_runs(std::type_identity<AverageRowsOnGpu>(), launch);
+  };
+  dispatch(executor, size, on_gpu, [&] {
+    const auto loop = [&](const auto& op) { cpu::for_each(executor, op.grid(false), op); };
+    if (axis == 0) return in_runs(std::type_identity<AverageOnCpu<true>>(), loop);
+    in_runs(std::type_identity<AverageOnCpu<false>>(), loop);
+  });
+  return out;
+}
+
+/// Each `scale_axes` resamples between grids with parallel axes, or returns nothing if it has no kernel for
+/// these settings.
+std::optional<Volume<u16>> scale_axes(const ImageView<u16>& image, const GridMap& map, Int3 size,
+                                      const Resampling& how) {
+  Executor& executor = image.executor;
+  if (how.interpolation == Interpolation::kAverage) {
+    Volume<u16> out = average_along(executor, image.voxels, map, 2, size.z);
+    out = average_along(executor, out.view(), map, 1, size.y);
+    return average_along(executor, out.view(), map, 0, size.x);
+  }
+  if (how.interpolation != Interpolation::kLinear || how.beyond != Beyond::kNearest) return std::nullopt;
+  Volume<u16> out(executor, size);
+  for_each(executor, size, Interpolate{image.voxels, map, out.view()});
+  return out;
+}
+
+std::optional<Mask> scale_axes(const ImageView<bool>& image, const GridMap& map, Int3 size,
+                               const Resampling& how) {
+  if (how.interpolation != Interpolation::kNearest || how.beyond != Beyond::kNearest) return std::nullopt;
+  Executor& executor = image.executor;
+  Mask rows(executor, {size.x, image.grid.size.y, image.grid.size.z});
+  for_each(executor, word_grid(rows.size()), NearestBits{image.voxels, map, rows.view()});
+  Mask out(executor, size);
+  for_each(executor, word_grid(size), NearestRow{rows.view(), map, out.view()});
+  return out;
+}
+
+template <class T>
+std::optional<Voxels<T>> by_fast_path(const ImageView<T>& image, const AffineTransform& map, Int3 size,
+                                      const Resampling& how) {
+  if (const std::optional<AffineTransform> moves = as_rearrangement(map, size)) {
+    if constexpr (!std::is_same_v<T, bool>) {
+      if (how.beyond == Beyond::kNothing) return rearrange(image.executor, image.voxels, *moves, size);
+    } else if (keeps_axes(*moves, size)) {
+      Mask out(image.executor, size);
+      for_each(image.executor, word_grid(size),
+               CropWords{image.voxels, covering(Box::whole(size), *moves).low, how.beyond == Beyond::kNearest,
+                         out.view()});
+      return out;
+    }
+  }
+  if constexpr (std::is_same_v<T, bool> || std::is_same_v<T, u16>) {
+    if (keeps_axes(map, size)) return scale_axes(image, GridMap::of(map), size, how);
+  }
+  return std::nullopt;
+}
+
+template <class T>
+Voxels<T> warp(const ImageView<T>& image, const Grid& onto, const Resampling& how) {
+  if (how.interpolation == Interpolation::kAverage)
+    throw std::invalid_argument("averaging needs 16-bit intensities, and grids with parallel axes");
+  Warp<T> op{image.voxels,
+             {.to_image = AffineMap::of(voxel_to_voxel(onto, image.grid, how.affine))},
+             how.interpolation == Interpolation::kLinear,
+             how.beyond == Beyond::kNearest};
+  if (how.displacement != nullptr) {
+    op.source.field = how.displacement->view();
+    op.source.to_field = AffineMap::of(voxel_to_voxel(onto, how.displacement->grid));
+    op.source.from_world = AffineMap::of(image.grid.to_world.inverse() * how.affine);
+  }
+  if constexpr (std::is_same_v<T, bool>) {
+    return select(image.executor, onto.size, op);
+  } else {
+    return generate(image.executor, onto.size, op);
+  }
 }
 
 }  // namespace
 
-Volume<u16> resample(const Volume<u16>& intensities, Int3 size) {
-  if (size == intensities.size()) return intensities.clone();
-  Volume<u16> out(intensities.executor(), size);
-  for_each(out.executor(), size,
-           Interpolate{intensities.view(), GridMap::between(size, intensities.size()), out.view()});
-  return out;
+template <class T>
+Image<T> resample(const ImageView<T>& image, const Grid& onto, const Resampling& how) {
+  if (how.displacement == nullptr) {
+    const AffineTransform map = voxel_to_voxel(onto, image.grid, how.affine);
+    if (std::optional<Voxels<T>> voxels = by_fast_path(image, map, onto.size, how))
+      return {std::move(*voxels), onto};
+  }
+  return {warp(image, onto, how), onto};
 }
-
-Mask resample(const Mask& mask, Int3 size) {
-  if (size == mask.size()) return mask.clone();
-  return resample(mask, GridMap::between(size, mask.size()), size);
-}
-
-Mask resample(const Mask& mask, const GridMap& map, Int3 size) {
-  Executor& executor = mask.executor();
-  Mask rows(executor, {size.x, mask.size().y, mask.size().z});
-  for_each(executor, word_grid(rows.size()), NearestBits{mask.view(), map, rows.view()});
-  Mask out(executor, size);
-  for_each(executor, out.view().words.size, NearestRow{rows.view(), map, out.view()});
-  return out;
-}
-
-Volume<u16> average_onto(const Volume<u16>& intensities, const GridMap& map, Int3 size) {
-  const auto along = [&](int axis, const Volume<u16>& from) {
-    Int3 grid = from.size();
-    grid[axis] = size[axis];
-    Executor& executor = from.executor();
-    Volume<u16> out(executor, grid);
-    const AverageOne one{from.view(), axis, map.origin[axis], map.scale[axis], out.view()};
-    const auto on_gpu = [&](const auto& stream) {
-      const auto rows = in_runs<AverageRowsOnGpu>(one);
-      axis != 0 && rows.fits() ? cuda::for_each(stream, rows.grid(true), rows)
-                               : cuda::for_each(stream, grid, one);
-    };
-    const auto on_cpu = [&](const auto& runs) {
-      runs.fits() ? cpu::for_each(executor, runs.grid(false), runs) : cpu::for_each(executor, grid, one);
-    };
-    dispatch(executor, grid, on_gpu, [&] {
-      axis == 0 ? on_cpu(in_runs<AverageOnCpu<true>>(one)) : on_cpu(in_runs<AverageOnCpu<false>>(one));
-    });
-    return out;
-  };
-  return along(0, along(1, along(2, intensities)));
-}
-
-Volume<u16> mask_to_intensities(const Mask& mask, u16 intensity) {
-  return generate(mask, Constant<u16>{intensity});
-}
-
-Volume<u8> to_bytes(const Mask& mask) { return generate(mask, Constant<u8>{1}); }
+template Image<bool> resample(const ImageView<bool>&, const Grid&, const Resampling&);
+template Image<u8> resample(const ImageView<u8>&, const Grid&, const Resampling&);
+template Image<u16> resample(const ImageView<u16>&, const Grid&, const Resampling&);
+template Image<float> resample(const ImageView<float>&, const Grid&, const Resampling&);
 
 template <class T>
 void paste(Executor& executor, std::type_identity_t<View<const T>> part, Int3 origin, View<T> whole) {
@@ -71,14 +167,10 @@ void paste(Executor& executor, std::type_identity_t<View<const T>> part, Int3 or
 }
 template void paste<u8>(Executor&, View<const u8>, Int3, View<u8>);
 
-template <class T>
-Volume<T> embed(Executor& executor, std::type_identity_t<View<const T>> part, Int3 origin, Int3 size) {
-  const bool is_covered = Box{origin, origin + part.size}.clipped(Box::whole(size)).size() == size;
-  auto out = is_covered ? Volume<T>(executor, size) : Volume<T>::zeros(executor, size);
-  paste(executor, part, origin, out.view());
-  return out;
+Volume<u16> mask_to_intensities(const Mask& mask, u16 intensity) {
+  return generate(mask, Constant<u16>{intensity});
 }
-template Volume<u8> embed<u8>(Executor&, View<const u8>, Int3, Int3);
-template Volume<u16> embed<u16>(Executor&, View<const u16>, Int3, Int3);
+
+Volume<u8> to_bytes(const Mask& mask) { return generate(mask, Constant<u8>{1}); }
 
 }  // namespace gpuseg

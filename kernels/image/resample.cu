@@ -3,6 +3,7 @@
 #include "kernels/image/atlas.h"
 #include "kernels/image/gather.h"
 #include "kernels/image/resample_ops.h"
+#include "kernels/image/warp.h"
 
 namespace gpuseg {
 
@@ -16,6 +17,11 @@ GPUSEG_GENERATE(MaskWords, Constant<u8>);
 GPUSEG_GENERATE(MaskWords, Constant<u16>);
 GPUSEG_FOR_EACH(Int3, CopyBox<u8>);
 GPUSEG_FOR_EACH(Int3, CopyBox<u16>);
+GPUSEG_FOR_EACH(Int3, CopyBox<float>);
+GPUSEG_SELECT(Int3, Warp<bool>);
+GPUSEG_GENERATE(Int3, Warp<u8>);
+GPUSEG_GENERATE(Int3, Warp<u16>);
+GPUSEG_GENERATE(Int3, Warp<float>);
 
 #define GPUSEG_GATHER(From, To) template void cuda::for_each(const Stream&, Int3, const Gather<From, To>&)
 

@@ -1,31 +1,53 @@
-// Resampling between grids, masks as volumes, and padding into a larger grid.
+// Resamples an image onto any grid, through an affine transform or a displacement field.
 #pragma once
 
-#include "kernels/core/volume.h"
-#include "kernels/image/grid_map.h"
+#include "kernels/image/image.h"
+#include "kernels/image/mask.h"
 
 namespace gpuseg {
 
-/// Onto a grid with the same field of view, by trilinear interpolation.
-Volume<u16> resample(const Volume<u16>& intensities, Int3 size);
-/// By the nearest voxel.
-Mask resample(const Mask& mask, Int3 size);
-/// By the nearest voxel, onto a grid of `size` that `map` places on the mask's.
-Mask resample(const Mask& mask, const GridMap& map, Int3 size);
-/// The mean intensity within each voxel of a grid of `size` that `map` places on the intensities. Intensity 0
-/// and all beyond the grid are no data; a voxel that mostly covers no data gets 0.
-Volume<u16> average_onto(const Volume<u16>& intensities, const GridMap& map, Int3 size);
+enum class Interpolation {
+  /// Takes the nearest voxel.
+  kNearest,
+  /// Interpolates trilinearly. Integers are rounded, and a mask is set where the result is at least ½.
+  kLinear,
+  /// Averages the intensities that each new voxel covers. Intensity 0 means no data, and a voxel that mostly
+  /// covers no data gets 0. This needs 16-bit intensities, and grids whose axes point the same ways.
+  kAverage,
+};
 
-/// `intensity` inside the mask and 0 elsewhere.
-Volume<u16> mask_to_intensities(const Mask& mask, u16 intensity);
-/// 1 inside the mask and 0 elsewhere.
-Volume<u8> to_bytes(const Mask& mask);
+/// How `resample` finds each new voxel's value. As in ITK, the transforms pull: they lead from the new grid's
+/// world to the image's. The voxel at the point p gets the image's value at affine(p + displacement(p)).
+struct Resampling {
+  Interpolation interpolation = Interpolation::kNearest;
+  Beyond beyond = Beyond::kNothing;
+  AffineTransform affine = {};
+  /// The field holds vectors of the world. It may have any grid, and is interpolated linearly.
+  const Image<Float3>* displacement = nullptr;
+};
 
-/// Copies what `part` covers of `whole` from `origin`.
+/// Returns the image on the grid `onto`. T is bool, u8, u16 or float. It does not wait for the GPU.
+///
+///     resample(scan, scan.grid.cropped(box))                  // crops or pads
+///     resample(scan, scan.grid.reoriented())                  // permutes and mirrors the axes
+///     resample(after, before.grid, {.interpolation = Interpolation::kLinear, .affine = before_to_after})
+///
+/// Voxels that only move are copied, and grids with parallel axes have kernels of their own.
+template <class T>
+Image<T> resample(const ImageView<T>& image, const Grid& onto, const Resampling& how = {});
+
+template <class T>
+Image<T> resample(const Image<T>& image, const Grid& onto, const Resampling& how = {}) {
+  return resample(ImageView<T>{image.executor(), image.view(), image.grid}, onto, how);
+}
+
+/// Copies `part` into `whole` from the voxel `origin` on. What would fall beyond `whole` is left out.
 template <class T>
 void paste(Executor& executor, std::type_identity_t<View<const T>> part, Int3 origin, View<T> whole);
-/// A grid of `size` that holds `part` from `origin`, and 0 elsewhere.
-template <class T = u8>
-Volume<T> embed(Executor& executor, std::type_identity_t<View<const T>> part, Int3 origin, Int3 size);
+
+/// Returns a volume that holds `intensity` inside the mask, and 0 elsewhere.
+Volume<u16> mask_to_intensities(const Mask& mask, u16 intensity);
+/// Returns a volume that holds 1 inside the mask, and 0 elsewhere.
+Volume<u8> to_bytes(const Mask& mask);
 
 }  // namespace gpuseg

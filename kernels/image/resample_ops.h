@@ -1,4 +1,4 @@
-// Functors behind resample.h.
+// The functors behind the fast paths of `resample`, for grids with parallel axes.
 #pragma once
 
 #include "kernels/core/view.h"
@@ -6,6 +6,7 @@
 
 namespace gpuseg {
 
+/// Interpolates trilinearly, with the weights along y and z worked out once for each row.
 struct Interpolate {
   View<const u16> intensities;
   GridMap map;
@@ -26,9 +27,9 @@ struct Interpolate {
 };
 
 /// Averages along one axis over a window of `step` voxels, or interpolates linearly if that is under 1. The
-/// result is 0 unless half of the window holds data. A call writes `kRun` voxels that share their weights:
-/// along y if `kAlongX`, and else along x. Those along x are neighbours on the CPU, and spread over the row
-/// on a GPU.
+/// result is 0 unless half of the window holds data. A call writes a run of `kRun` voxels that share their
+/// weights. The run lies along y if the window lies along x, and along x otherwise. A run along x is
+/// contiguous on the CPU, and spread over its row on a GPU, so that a warp's loads coalesce.
 template <int kRun, bool kAlongX>
 struct AverageAlong {
   View<const u16> intensities;
@@ -80,7 +81,7 @@ template <bool kAlongX>
 using AverageOnCpu = AverageAlong<kAlongX ? 16 : 32, kAlongX>;
 using AverageRowsOnGpu = AverageAlong<4, false>;
 
-/// Resamples a mask along x alone. Runs over the words of `out`.
+/// Resamples a mask along x alone, by the nearest voxel. The loop runs over the words of `out`.
 struct NearestBits {
   MaskView mask;
   GridMap map;
@@ -96,7 +97,8 @@ struct NearestBits {
     GPUSEG_NO_UNROLL
     for (int x = source(0), end = source(kWordBits - 1) + 1; x < end; x += kWordBits) {
       const u32 bits = mask.bits_from({x, w.y, w.z});
-      word |= all_bits_if((bits & bits_below(end - x)) != 0), clear |= ~bits & bits_below(end - x);
+      word |= all_bits_if((bits & bits_below(end - x)) != 0);
+      clear |= ~bits & bits_below(end - x);
     }
     if (word != 0 && clear != 0) {
       word = 0;
@@ -108,7 +110,7 @@ struct NearestBits {
   }
 };
 
-/// Resamples a mask along y and z. Runs over the words of `out`.
+/// Resamples a mask along y and z, by the nearest row. The loop runs over the words of `out`.
 struct NearestRow {
   MaskView mask;
   GridMap map;

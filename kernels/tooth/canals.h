@@ -10,10 +10,10 @@ namespace gpuseg {
 /// The second derivatives of an image, by central differences.
 struct Hessian {
   Float3 diagonal;
-  Float3 mixed;  // yz, xz, xy
+  Float3 mixed;  // The mixed derivatives, in the order yz, xz, xy.
 
-  /// Derivatives are taken per unit of length, and `per_length` is the inverse of the voxel's sides. The
-  /// voxel is not on the grid's border.
+  /// Computes the derivatives per unit of length, where `per_length` is the inverse of the voxel's sides. The
+  /// voxel must not be on the grid's border.
   GPUSEG_HD static Hessian at(View<const u16> image, Int3 p, Float3 per_length) {
     const u16* centre = &image[p];
     const int y = image.size.x;
@@ -29,8 +29,9 @@ struct Hessian {
 
   GPUSEG_HD float trace() const { return diagonal.x + diagonal.y + diagonal.z; }
 
-  /// Whether the middle eigenvalue exceeds `limit`. It is large in a dark tube, and 0 in a dark sheet. The
-  /// eigenvalues are real, so Descartes' rule of signs counts those of H − limit·I that are positive.
+  /// Whether the middle eigenvalue exceeds `limit`. That eigenvalue is large in a dark tube, and 0 in a dark
+  /// sheet. The eigenvalues are real, so Descartes' rule of signs counts those of H − limit·I that are
+  /// positive.
   GPUSEG_HD bool middle_eigenvalue_exceeds(float limit) const {
     const Float3 d = diagonal - all_axes(limit);
     const float first = d.x + d.y + d.z;
@@ -41,9 +42,8 @@ struct Hessian {
   }
 };
 
-/// The size of the second difference per unit of length, at a NoiseSample of a region.
-/// Unlike the first difference, it shows noise and texture but not a
-/// slow change of intensity.
+/// Bins the size of the second difference per unit of length, at sampled voxels of a region. Unlike the first
+/// difference, it shows noise and texture but not a slow change of intensity.
 struct CurvatureBin {
   static constexpr int kStride = 2;
   View<const u16> image;

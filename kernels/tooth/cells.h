@@ -1,5 +1,5 @@
-// Functors on the tooth network's cells: the hard tissue, the tissues' cores, and the totals by which a
-// result is judged.
+// These functors run over the cells of the tooth's U-Net. They find the hard tissue and the tissues' cores,
+// and count what the quality checks need.
 #pragma once
 
 #include "kernels/core/cooperative.h"
@@ -16,7 +16,7 @@ struct IsHard {
   }
 };
 
-/// The tissue that is likelier than all others together, or kToothLabels.
+/// Returns the tissue that is likelier than all others together, or kToothLabels if there is none.
 GPUSEG_HD int majority_tissue(nn::Probabilities cell) {
   int tissue = kToothLabels;
   GPUSEG_UNROLL
@@ -24,8 +24,8 @@ GPUSEG_HD int majority_tissue(nn::Probabilities cell) {
   return tissue;
 }
 
-/// A cell's tissue if it is in that tissue's core, where blur has not mixed it with another; or else
-/// kToothLabels. A root filling may be too thin to have a core, so its brightest cells count too.
+/// Returns a cell's tissue if it lies in that tissue's core, where blur has not mixed in another, and
+/// kToothLabels otherwise. A root filling may be too thin to have a core, so its brightest cells count too.
 struct CoreTissue {
   View<const nn::Probabilities> probabilities;
   View<const u16> intensities;
@@ -60,8 +60,8 @@ struct CoreBin {
 };
 
 struct CoreLevels {
-  float of[kToothLabels];  // the median intensity of each tissue's core, or −1 if it has none
-  int dimmest_tooth;       // the least intensity of what may be a tooth
+  float of[kToothLabels];  // The median intensity of each tissue's core, or −1 if it has none.
+  int dimmest_tooth;       // An object must reach this intensity to count as a tooth.
 };
 
 struct FindCoreLevels {
@@ -73,7 +73,7 @@ struct FindCoreLevels {
   GPUSEG_HD Result levels(Histogram counts) const {
     constexpr double kBrightQuantile = 0.95;
     constexpr int kMinCoreCells = 8;
-    constexpr float kDimmestTooth = 0.55F;  // of dentine's contrast
+    constexpr float kDimmestTooth = 0.55F;  // A tooth has at least this share of dentine's contrast.
     Result result{};
     GPUSEG_UNROLL
     for (int tissue = 0; tissue < kToothLabels; ++tissue) {
@@ -101,14 +101,17 @@ inline Pending<CoreLevels> core_levels(const Volume<u8>& cores, const Volume<u16
 /// Counts of the teeth's cells.
 struct CellCounts {
   int cells = 0;
-  int unsure = 0;     // no tissue is much likelier than the rest
-  int ambiguous = 0;  // could be enamel, and could be a filling
+  int unsure = 0;     // In these cells no tissue is much likelier than the rest.
+  int ambiguous = 0;  // These cells could be either enamel or a filling.
   int dentine = 0;
-  int misfits = 0;  // in dentine's core, but far from its intensity
+  int misfits = 0;  // These cells lie in the dentine's core, but are far from its intensity.
 
   GPUSEG_HD void merge(const CellCounts& other) {
-    cells += other.cells, unsure += other.unsure;
-    ambiguous += other.ambiguous, dentine += other.dentine, misfits += other.misfits;
+    cells += other.cells;
+    unsure += other.unsure;
+    ambiguous += other.ambiguous;
+    dentine += other.dentine;
+    misfits += other.misfits;
   }
 };
 

@@ -6,7 +6,7 @@ namespace {
 
 using Local = Decide::Local;
 
-/// The voxels of one word along x, through all the rows of a slice.
+/// Decides a column of voxels that is one mask word wide, through all the rows of a slice.
 class WordColumn {
  public:
   WordColumn(const Decide& op, int word, int z) : op_(op), first_{word * kWordBits, 0, z} {}
@@ -50,7 +50,8 @@ class WordColumn {
                                      [&](int lane) { return high_[lane][i]; }, share),
                      intensities_[i]);
       decisions_[i] = decision.where(all_bits_if((word & cpu::kSingleBits[i]) != 0));
-      depths_[i] = depth, pulp_[i] = pulp;
+      depths_[i] = depth;
+      pulp_[i] = pulp;
     }
     for (int i = 0; i < kWordBits; ++i) in_canal_[i] = depths_[i] > 0 ? 1 : 0;
   }

@@ -1,4 +1,4 @@
-// Makes the decision of each voxel of the overview from the priors and the intensities. The network says
+// Makes the decision of each voxel of the overview from the priors and the intensities. The U-Net says
 // which tissues meet, and the boundary goes halfway between their local levels.
 #pragma once
 
@@ -8,45 +8,48 @@
 
 namespace gpuseg {
 
-/// Probabilities are shares of 1. Contrasts are in intensity units.
+/// The rules by which a voxel is decided. Probabilities run from 0 to 1, and contrasts are in intensity
+/// units.
 struct DecisionRules {
-  float contrast;  // of dentine against air
-  /// The network's vote moves a threshold by up to half of this share of the step between the two tissues.
+  float contrast;  // Dentine's intensity minus that of air.
+  /// The U-Net's vote moves a threshold by up to half of this share of the step between the two tissues.
   float prior_weight;
-  /// Within this of 0 or 1, a blurred probability decides alone.
+  /// A blurred probability that lies within this distance of 0 or 1 decides without the intensity.
   float certainty = 0.03F;
   /// Below this blurred probability of hard tissue, blur has dimmed a voxel, so that enamel looks like
   /// dentine.
   float rim;
-  /// Whether each has a core anywhere. Specks of a tissue that has none are errors.
+  /// Whether enamel, and a filling, have a core anywhere in the scan. Specks of a tissue without one are
+  /// errors.
   bool has_enamel, has_filling;
-  /// Whether the brighter tissue of a junction needs its threshold even where the network is certain.
+  /// Whether the brighter tissue of a junction needs its threshold even where the U-Net is certain.
   bool levels_are_given;
-  /// The middle eigenvalue of a canal's Hessian exceeds both the first, and a multiple of the second: the
-  /// median size of the second derivative in dentine.
+  /// In a canal, the Hessian's middle eigenvalue exceeds `tube_curvature`. It also exceeds a multiple of
+  /// `median_curvature`, which is the median size of the second derivative in dentine.
   float tube_curvature;
   Parameter<float> median_curvature;
   /// How many times deeper a thin canal is at full resolution than on the overview.
   float canal_gain;
 };
 
-/// The least middle eigenvalue of a tube's Hessian over its trace: ½ if it is round, and 0 in a sheet.
+/// In a tube, the Hessian's middle eigenvalue is at least this share of its trace. The share is ½ in a round
+/// tube, and 0 in a sheet.
 inline constexpr float kMinRoundness = 0.15F;
 
 GPUSEG_HD int always_if(u32 all_bits) { return choose(all_bits, Decision::kAlways, Decision::kNever); }
 
-/// A GPU runs it over columns of kRows voxels along y, which share most of their interpolation. The CPU takes
-/// a word of such columns at a time.
+/// Decides the voxels of the zone. A GPU thread takes a column of kRows voxels along y, which share most of
+/// their interpolation. The CPU takes 32 columns at a time.
 struct Decide {
   static constexpr int kRows = 16;
   MaskView zone;
   GridMap to_cells;
   View<const Prior<u16>> priors;
-  View<const u16> intensities;  // smoothed as far as the noise calls for
-  View<const u16> tubes;        // smoothed at the scale of the blur
+  View<const u16> intensities;  // The overview, smoothed as far as its noise calls for.
+  View<const u16> tubes;        // The overview, smoothed at the scale of its blur.
   Float3 per_length;
   DecisionRules rules;
-  bool by_network_alone;
+  bool by_unet_alone;
   View<Decision> decisions;
 
   using Local = Prior<float>;
@@ -54,13 +57,13 @@ struct Decide {
   /// A decision before the search for thin canals.
   struct Draft {
     Decision decision;
-    float depth;  // below dentine's level, or 0 if it cannot be in a canal
-    float pulp;   // the network's probability
+    float depth;  // How far the voxel is below dentine's level, or 0 if it cannot be in a canal.
+    float pulp;   // The U-Net's probability of pulp.
   };
 
   GPUSEG_HD void load() { rules.median_curvature.load(); }
 
-  /// The priors in one row of cells, interpolated along x and z.
+  /// Returns the priors in one row of cells, interpolated along x and z.
   GPUSEG_HD Local in_row(const Corners& corners, int row) const {
     Local prior{};
     GPUSEG_UNROLL
@@ -81,11 +84,12 @@ struct Decide {
     return corners;
   }
 
-  /// Walks along y, and keeps the rows of cells on either side.
+  /// Tracks which two rows of cells lie on either side of a voxel, as a loop walks along y.
   struct RowCursor {
     int low_row = INT_MIN;
 
-    /// Calls `advance(row)` for each row that is to become the higher one. Returns that one's share.
+    /// Moves to the position `y`, and calls `advance(row)` for each new row of cells that has to be loaded.
+    /// Returns the interpolation weight of the higher of the two rows.
     template <class Advance>
     GPUSEG_HD float move_to(float y, const Advance& advance) {
       const int row = nearest_int(floorf(y));
@@ -112,8 +116,10 @@ struct Decide {
     for (Int3 p{column.x, column.y * kRows, column.z}; p.y < min((column.y + 1) * kRows, zone.size.y);
          ++p.y) {
       if (!zone[p]) continue;
-      const float share =
-          cursor.move_to(to_cells(p).y, [&](int row) { low = high, high = in_row(corners, row); });
+      const float share = cursor.move_to(to_cells(p).y, [&](int row) {
+        low = high;
+        high = in_row(corners, row);
+      });
       const Draft draft = decide(between([&](int lane) { return low.lanes[lane]; },
                                          [&](int lane) { return high.lanes[lane]; }, share),
                                  intensities[p]);
@@ -121,12 +127,13 @@ struct Decide {
     }
   }
 
-  /// Halfway between two levels, and moved by the `vote` for the brighter.
+  /// Returns the threshold halfway between two levels, lowered or raised by the U-Net's `vote` for the
+  /// brighter.
   GPUSEG_HD float threshold(float darker, float brighter, float vote) const {
     return fmaf(brighter - darker, fmaf(rules.prior_weight, 0.5F - vote, 0.5F), darker);
   }
 
-  // Each of these computes every alternative and then chooses, so that the CPU can vectorise them.
+  // The functions below compute every alternative and then choose one, so that the CPU can vectorise them.
 
   GPUSEG_HD int hard_threshold(const Local& prior, float hard) const {
     constexpr float kTiny = 1e-4F;
@@ -140,11 +147,11 @@ struct Decide {
     // Dark voxels deep in hard tissue are cracks, but beside a filling they are its shadows.
     found = choose(all_bits_if(is_deep) & all_bits_if(rules.has_filling), Decision::kAlways, found);
     found = choose(all_bits_if(hard < rules.certainty), Decision::kNever, found);
-    return choose(all_bits_if(by_network_alone),
+    return choose(all_bits_if(by_unet_alone),
                   always_if(all_bits_if(prior.sharp(kOutside) + prior.sharp(kPulp) < 0.5F)), found);
   }
 
-  /// The two likeliest hard tissues.
+  /// Returns the two likeliest hard tissues.
   GPUSEG_HD Junction junction(const Local& prior) const {
     const float enamel = prior.blurred(kEnamel);
     const float dentine = prior.blurred(kDentine);
@@ -158,7 +165,9 @@ struct Decide {
   }
 
   GPUSEG_HD int junction_threshold(const Local& prior, Junction junction, float hard) const {
-    constexpr float kMinStep = 0.15F;  // of the contrast; a clipped filling is as white as enamel
+    // Levels that differ by under this share of the contrast cannot be told apart, as when a filling is
+    // clipped.
+    constexpr float kMinStep = 0.15F;
     constexpr float kFillingVote = 0.25F;
     constexpr float kTiny = 1e-6F;
     const auto pick = [&](int first_lane, bool brighter) {
@@ -181,15 +190,15 @@ struct Decide {
     const u32 carried = all_bits_if(junction == Junction::kEnamelFilling) & all_bits_if(vote > kFillingVote);
     found = choose(all_bits_if(brighter - darker < kMinStep * rules.contrast), always_if(likelier | carried),
                    found);
-    found = choose(all_bits_if(by_network_alone), always_if(likelier), found);
+    found = choose(all_bits_if(by_unet_alone), always_if(likelier), found);
     return choose(all_bits_if(rules.has_enamel) | all_bits_if(rules.has_filling), found, Decision::kNever);
   }
 
   GPUSEG_HD Draft decide(const Local& prior, int intensity) const {
-    constexpr float kPulpOdds = 0.8F;  // against the outside
+    constexpr float kPulpOdds = 0.8F;  // Pulp must be this many times as likely as the outside.
     constexpr float kSurelyPulp = 0.8F;
-    constexpr float kMinTubeDepth = 0.03F;  // of the contrast
-    constexpr float kMaxOutside = 0.2F;     // grooves and pores of the surface are dark tubes too
+    constexpr float kMinTubeDepth = 0.03F;  // A canal is darker than dentine by this share of the contrast.
+    constexpr float kMaxOutside = 0.2F;     // Grooves and pores in the surface are dark tubes too.
     const float hard = prior.blurred(kEnamel) + prior.blurred(kDentine) + prior.blurred(kFilling);
     const int threshold = hard_threshold(prior, hard);
     const u32 near_pulp =
@@ -200,7 +209,7 @@ struct Decide {
                       ((near_pulp | all_bits_if(hard > 1 - rules.certainty)) & Decision::kPulpSide) |
                       (may_be_pulp & Decision::kMayBePulp) | (is_hard & Decision::kHard);
     const float depth = prior.level(kDentine) - static_cast<float>(intensity);
-    const u32 may_be_canal = ~may_be_pulp & ~all_bits_if(by_network_alone) &
+    const u32 may_be_canal = ~may_be_pulp & ~all_bits_if(by_unet_alone) &
                              all_bits_if(prior.blurred(kDentine) > hard / 2) &
                              all_bits_if(depth >= kMinTubeDepth * rules.contrast) &
                              all_bits_if(prior.sharp(kOutside) <= kMaxOutside + prior.sharp(kPulp));
@@ -219,13 +228,13 @@ struct Decide {
     return darkest;
   }
 
-  /// For a dark voxel of dentine: adds its flags, and its threshold if it is in a canal that is thinner than
-  /// the blur.
+  /// Completes the decision for a dark voxel of dentine. It gets flags if it may be part of a canal, and a
+  /// new threshold if that canal is thinner than the blur.
   GPUSEG_HD Decision with_canal(Int3 p, Draft draft) const {
-    // Shares of the contrast, below dentine's level.
+    // A link between canals, and a slit, are darker than dentine by these shares of the contrast.
     constexpr float kMinLinkDepth = 0.1F;
     constexpr float kMinSlitDepth = 0.15F;
-    constexpr float kNoiseMultiple = 3.7065F;  // about five standard deviations of the middle eigenvalue
+    constexpr float kNoiseMultiple = 3.7065F;  // This gives about five standard deviations of the eigenvalue.
     auto [decision, depth, pulp] = draft;
     if (!within(p - all_axes(1), intensities.size - all_axes(2))) return decision;
     const Hessian hessian = Hessian::at(tubes, p, per_length);
@@ -248,10 +257,10 @@ struct Decide {
   }
 };
 
-/// Sets the decisions in the zone. The others are 0, and stay so.
+/// Sets the decisions in the zone, and leaves the others untouched.
 void decide(Executor& executor, const Decide& op);
 
-/// The columns that Decide has work in. Runs over their words.
+/// Marks the columns that hold a voxel of the zone. The loop runs over the words of the columns' mask.
 struct FindColumns {
   MaskView zone;
   View<u32> columns;
@@ -285,7 +294,7 @@ struct FlagBits {
   GPUSEG_HD u8 operator()(Int3 p) const { return decisions[p].flag_bits(); }
 };
 
-/// Two bits: whether a voxel may get any label, and whether it may get that of pulp.
+/// Returns two bits for a voxel: whether it may get any label, and whether it may be labelled as pulp.
 struct LabelBits {
   View<const Decision> decisions;
 
@@ -294,8 +303,8 @@ struct LabelBits {
   }
 };
 
-/// Settles which voxels hold pulp, once it is known what is connected to it. Only those of the wall and those
-/// that may be pulp change.
+/// Settles which voxels hold pulp, once the connected pulp is known. Only the voxels of its wall, and those
+/// that may be pulp, can change.
 struct SettlePulp {
   MaskView pulp, wall;
   View<Decision> decisions;

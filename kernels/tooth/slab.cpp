@@ -3,7 +3,7 @@
 namespace gpuseg {
 namespace {
 
-/// The usual bins are constants, so that the loop is vectorised.
+/// Repeats each decision `bin` times. The usual bins are compile-time constants, so that the loop vectorises.
 template <int kBin = 1>
 void repeat_each(const Decision* from, int count, int bin, Decision* to) {
   constexpr int kMaxConstantBin = 4;
@@ -17,14 +17,17 @@ void repeat_each(const Decision* from, int count, int bin, Decision* to) {
   }
 }
 
-/// Whole voxels of the overview are repeated directly, and the functor does what lies before and after them.
+/// Fills one row on the CPU. Whole voxels of the overview are repeated directly, and the functor fills the
+/// ends of the row.
 void expand_row(const ExpandDecisions& op, int y, int z, View<Decision> out) {
   const int first = ceil_div(max(op.origin.x, 0), op.bin);
   const int last = min(op.origin.x + out.size.x, static_cast<int>(op.width)) / op.bin;
   const Int3 at{first, op.origin.y + y, op.origin.z + z};
   Decision* row = out.row(y, z);
-  if (!within({0, at.y, at.z}, op.decisions.size))
-    return static_cast<void>(std::fill_n(row, out.size.x, Decision()));
+  if (!within({0, at.y, at.z}, op.decisions.size)) {
+    std::fill_n(row, out.size.x, Decision());
+    return;
+  }
   const int begin = first < last ? first * op.bin - op.origin.x : 0;
   const int end = begin + max(last - first, 0) * op.bin;
   for (int x = 0; x < begin; ++x) row[x] = op({x, y, z});

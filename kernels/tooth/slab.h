@@ -1,5 +1,5 @@
-// Applies the overview's decisions to a band at full resolution: a slab, and the halo that its level set
-// needs. A band's rows are whole words of 32 voxels.
+// Applies the overview's decisions to a band at full resolution. A band is a slab with the halo that its
+// level set needs. A band's rows are whole words of 32 voxels.
 #pragma once
 
 #include "kernels/core/bytes.h"
@@ -9,13 +9,13 @@
 
 namespace gpuseg {
 
-/// Marks the band's tiles that a mask of the overview reaches. Runs over the mask's words, from
+/// Marks the band's tiles that a mask of the overview reaches. The loop runs over the mask's words, from
 /// `first_slice`.
 struct MarkTiles {
   MaskView mask;
   int first_slice;
   Int3 bin;
-  Int3 origin;  // of the overview, in the band's voxels
+  Int3 origin;  // The band's voxel at which the overview begins.
   View<u8> tiles;
 
   GPUSEG_HD void operator()(Int3 w) const {
@@ -40,8 +40,9 @@ struct MarkTiles {
 /// lies beyond the overview or the scan is outside.
 struct ExpandDecisions {
   View<const Decision> decisions;
-  Int3 origin;  // along x in the scan's voxels, and along y and z in the overview's
-  u32 width;    // of the overview within the scan, in the scan's voxels
+  /// Where the band begins in the overview. x counts the scan's voxels, and y and z count the overview's.
+  Int3 origin;
+  u32 width;  // The number of the scan's voxels that a row of the overview covers.
   int bin;
   Divisor by_bin = Divisor(bin);
 
@@ -55,16 +56,16 @@ struct ExpandDecisions {
 Volume<Decision> expand_along_x(Executor& executor, Int3 size, const ExpandDecisions& op);
 
 struct Band {
-  View<const Decision> decisions;  // from ExpandDecisions
-  Int3 phase;                      // the band's origin within a voxel of the overview
-  Divisor by_rows, by_slices;      // of the overview's voxels
-  /// The smoothed intensities, where they may be pulp or the level set may move them.
+  View<const Decision> decisions;  // The result of ExpandDecisions.
+  Int3 phase;                      // Where the band begins within a voxel of the overview.
+  Divisor by_rows, by_slices;      // These divide by the height and depth of the overview's voxel.
+  /// The smoothed intensities. They are stored only for voxels that the PCNN or the level set may relabel.
   View<u16> intensities;
   /// The image of the level set: each voxel's share of hard tissue or pulp, which is 128 at the threshold.
   View<u8> hardness;
   View<u8> labels;
-  /// In levels of hardness. The level set may overrule a threshold only as far as noise makes that uncertain,
-  /// or it would close cracks and wear down thin edges.
+  /// The level set may overrule a threshold by this many levels of hardness, which follow the noise. Without
+  /// the limit it would close cracks and wear down thin edges.
   int uncertainty;
 
   struct Row {
@@ -72,7 +73,7 @@ struct Band {
     u16* intensities;
     u8 *hardness, *labels;
   };
-  /// The row that starts at a voxel.
+  /// Returns pointers to the band's data from a voxel on.
   GPUSEG_HD Row from(Int3 p) const {
     const i64 index = offset_of(p, labels.size);
     return {&decisions[{p.x, by_rows.quotient(p.y + phase.y), by_slices.quotient(p.z + phase.z)}],
@@ -89,10 +90,10 @@ GPUSEG_HD u8 label_of(Decision decision, int intensity, bool hard) {
   return static_cast<u8>(hard ? decision.hard_label(intensity) : soft);
 }
 
-/// The sink of the band's smoothing. It labels a voxel by its thresholds alone.
+/// Receives each smoothed voxel of the band, and labels it by its thresholds alone.
 struct LabelByThresholds {
   Band band;
-  int gain;  // of hardness, in 65,536ths of a level for each intensity unit; at most 2¹⁵
+  int gain;  // Hardness grows by this many 65,536ths for each unit of intensity. It is at most 2¹⁵.
 
   GPUSEG_HD auto row(int y, int z) const {
     return [row = band.from({0, y, z}), gain = gain, uncertainty = band.uncertainty](int x, int intensity) {
@@ -111,10 +112,10 @@ struct LabelByThresholds {
   }
 };
 
-/// The level set's start: where hardness is at least 128. Runs over the mask's words.
+/// Starts the level set on the voxels whose hardness is at least 128. The loop runs over the mask's words.
 struct StartLevelSet {
   View<const u8> hardness;
-  View<const u8> tiles;  // hardness is 0 in those that are 0
+  View<const u8> tiles;  // A tile that is 0 here has no hardness.
   View<u32> words;
 
   GPUSEG_HD void operator()(Int3 w) const {
@@ -123,7 +124,7 @@ struct StartLevelSet {
   }
 };
 
-/// Relabels the voxels that the level set moved across the surface. Runs over the mask's words.
+/// Relabels the voxels that the level set moved across the surface. The loop runs over the mask's words.
 struct ApplyLevelSet {
   Band band;
   View<const u32> start, end;
@@ -137,13 +138,13 @@ struct ApplyLevelSet {
   }
 };
 
-/// The stimulus S of the pulse-coupled neural network (PCNN; Wang et al. 2016, Eq. 14), from 0 to 255. Voxels
-/// that cannot be pulp get 255.
+/// Stores the stimulus S of the pulse-coupled neural network (PCNN; Wang et al. 2016, Eq. 14), from 0 to 255.
+/// Voxels that cannot be pulp get 255.
 struct Stimulus {
   Band band;
-  Int3 origin;    // of its grid, in the band
-  float neutral;  // the stimulus at a decision's threshold
-  float gain;     // stimulus per intensity unit
+  Int3 origin;    // The band's voxel at which the stimulus begins.
+  float neutral;  // The stimulus at a decision's threshold.
+  float gain;     // The rise of the stimulus for each unit of intensity.
   View<u8> out;
 
   GPUSEG_HD auto row(int y, int z) const {
@@ -180,9 +181,9 @@ struct ApplyPulses {
   }
 };
 
-/// Sets the words of a mask that a sheet touches, and clears the others. Runs over the rows.
+/// Sets the words of a mask that a sheet touches, and clears the others. The loop runs over the rows.
 struct MarkSheetWords {
-  View<const Box> sheets;  // each is one slice thick, and they are sorted by slice
+  View<const Box> sheets;  // Each sheet is one slice thick, and they are sorted by slice.
   BitView<u32> out;
 
   GPUSEG_HD void operator()(Int3 w) const {
@@ -190,7 +191,11 @@ struct MarkSheetWords {
     int first = 0;
     for (int end = sheets.size.x; first < end;) {
       const int middle = (first + end) / 2;
-      sheets[middle].low.z < w.z ? first = middle + 1 : end = middle;
+      if (sheets[middle].low.z < w.z) {
+        first = middle + 1;
+      } else {
+        end = middle;
+      }
     }
     for (int i = first; i < sheets.size.x && sheets[i].low.z == w.z; ++i) {
       const Box sheet = sheets[i];

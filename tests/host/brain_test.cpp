@@ -81,15 +81,14 @@ TEST_CASE("the built-in model labels brains at any noise and non-uniformity") {
     auto reader = brain.reader();
     DeviceScan scan(cpu(), reader);
     StageTimes times;
-    const brain::Segmentation found(scan, nullptr, brain::Model::built_in(), false, times);
-    CHECK(worst_dice(found.labels().download(), brain.truth) > floor);
+    const brain::Segmentation found = brain::segment(scan, nullptr, brain::Model::built_in(), false, times);
+    CHECK(worst_dice(found.label_map().download(), brain.truth) > floor);
     Measurements measured;
-    IntensityMeasures(found.prepared(), found.labels_in_box(), brain::kUsualOrder)
-        .add_to(measured, brain.geometry);
+    measure_intensities(found.brain, found.labels, brain::kUsualOrder, brain.geometry, measured);
     CHECK(std::abs(measured.brain.non_uniformity_percent.value() - 100 * non_uniformity) <=
           12 * non_uniformity);
     CHECK(std::abs(measured.brain.noise_percent.value() - 100 * noise) < 0.3);
-    CHECK_FALSE(found.was_whole_head());
+    CHECK_FALSE(found.brain.whole_head);
   }
 }
 
@@ -101,7 +100,7 @@ TEST_CASE("a scan without bias is left as it is") {
   DeviceScan scan(cpu(), reader);
   StageTimes times;
   const std::vector<float> corrected =
-      brain::Segmentation(scan, nullptr, brain::Model::built_in(), false, times).corrected().download();
+      brain::segment(scan, nullptr, brain::Model::built_in(), false, times).corrected().download();
   i64 changed = 0;
   for (std::size_t i = 0; i < corrected.size(); ++i)
     changed += std::abs(corrected[i] - static_cast<float>(brain.scan[i])) < 0.5F ? 0 : 1;
@@ -175,8 +174,8 @@ TEST_CASE("probabilities add up, and the highest is the label") {
   auto reader = ordinary().reader();
   DeviceScan scan(cpu(), reader);
   StageTimes times;
-  const brain::Segmentation found(scan, nullptr, brain::Model::built_in(), true, times);
-  const std::vector<u8> labels = found.labels().download();
+  const brain::Segmentation found = brain::segment(scan, nullptr, brain::Model::built_in(), true, times);
+  const std::vector<u8> labels = found.label_map().download();
   const std::vector<u8> maps[] = {found.probability(0).download(), found.probability(1).download(),
                                   found.probability(2).download()};
   i64 wrong = 0;
@@ -248,12 +247,13 @@ TEST_ON_BOTH("the brain pipeline and training give the CPU's results bit for bit
       auto reader = phantom->reader();
       DeviceScan scan(on, reader);
       StageTimes times;
-      const brain::Segmentation found(scan, nullptr, *model, true, times);
-      CHECK(dice(found.labels().download(), phantom->truth, 3) > 0.75);
+      const brain::Segmentation found = brain::segment(scan, nullptr, *model, true, times);
+      CHECK(dice(found.label_map().download(), phantom->truth, 3) > 0.75);
       for (const std::vector<u8>& bytes :
-           {found.labels().download(), found.mask().download(), found.probability(1).download()})
+           {found.label_map().download(), found.mask().download(), found.probability(1).download()})
         out.insert(out.end(), bytes.begin(), bytes.end());
-      for (const i64 count : found.label_counts()()) out.push_back(static_cast<float>(count));
+      for (const i64 count : brain::count_labels(found.labels, found.brain.mask))
+        out.push_back(static_cast<float>(count));
       for (const float value : found.corrected().download()) out.push_back(value);
     }
     return out;

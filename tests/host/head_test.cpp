@@ -7,6 +7,7 @@
 #include "host/labels/label_map.h"
 #include "host/labels/overlap.h"
 #include "kernels/brain/structures.h"
+#include "kernels/image/resample.h"
 #include "tests/support/files.h"
 #include "tests/support/testing.h"
 
@@ -22,7 +23,7 @@ struct Head {
   Geometry geometry;
   std::vector<u8> scan, truth;
 
-  /// With each value replaced by `change(position, value, true label)`.
+  /// Returns the scan with each value replaced by `change(position, value, true label)`.
   template <class Change>
   [[nodiscard]] MemoryScan<float> changed(const Change& change) const {
     const auto values = make_grid<float>(geometry.size, [&](Int3 p) {
@@ -48,17 +49,16 @@ const Head& head() {
 struct Found {
   std::vector<u8> labels;
   bool whole_head;
-  std::string doubts;
+  std::string warnings;
 
   explicit Found(ScanReader&& reader) {
     DeviceScan scan(cpu(), reader);
     StageTimes times;
-    const brain::Segmentation segmented(scan, nullptr, brain::Model::built_in(), false, times);
-    segmented.check_contrast();
-    labels = segmented.labels().download();
-    whole_head = segmented.was_whole_head();
-    for (const std::string& doubt : check_quality(segmented.prepared(), segmented.labels_in_box())())
-      doubts += doubt;
+    const brain::Segmentation segmented =
+        brain::segment(scan, nullptr, brain::Model::built_in(), false, times);
+    labels = segmented.label_map().download();
+    whole_head = segmented.brain.whole_head;
+    for (const std::string& warning : check_quality(segmented.brain, segmented.labels)) warnings += warning;
   }
 
   [[nodiscard]] double volume(int label) const {
@@ -76,28 +76,31 @@ void check_volumes(const Found& found, const Found& expected, double tolerance) 
     CHECK(found.volume(tissue) == doctest::Approx(expected.volume(tissue)).epsilon(tolerance));
 }
 
-/// The head with its voxels stored in another order. With `honest`, its header says so.
+/// Stores a value for each of the head's voxels in a sagittal order, with two of the axes mirrored.
 template <class T>
-MemoryScan<T> reordered(VoxelType type, const Orientation& orientation, bool honest) {
-  const std::vector<T> values(head().scan.begin(), head().scan.end());
-  Geometry geometry = head().geometry;
-  const Volume<T> voxels = reoriented(Volume<T>::upload(cpu(), values, geometry.size), orientation);
-  geometry.size = voxels.size();
-  for (int row = 0; row < 3 && honest; ++row) {
-    for (int axis = 0; axis < 3; ++axis)
-      geometry.sform[row][axis] =
-          head().geometry.sform[row][orientation.source[axis]] * (1 - 2 * orientation.mirrored[axis]);
-  }
-  return {geometry, type, voxels.download()};
+Image<T> sagittal(const std::vector<T>& values) {
+  const Grid grid = head().geometry.nifti_grid();
+  const Int3 size = grid.size;
+  const AffineTransform to_stored{{{0, -1, 0}, {0, 0, 1}, {-1, 0, 0}}, {size.x - 1.0, size.y - 1.0, 0}};
+  return resample(Image(Volume<T>::upload(cpu(), values, size), grid),
+                  {{size.y, size.z, size.x}, grid.to_world * to_stored});
 }
 
-constexpr Orientation kSagittal{{1, 2, 0}, {1, 0, 1}};
+/// Returns the head in a sagittal order. With `honest`, its header says so.
+template <class T>
+MemoryScan<T> reordered(VoxelType type, bool honest) {
+  const Image<T> image = sagittal(std::vector<T>(head().scan.begin(), head().scan.end()));
+  Geometry geometry = head().geometry;
+  geometry.size = image.size();
+  if (honest) geometry.sform = to_rows(image.grid.to_world);
+  return {geometry, type, image.download()};
+}
 
 }  // namespace
 
 TEST_CASE("a whole head's labels fill its intracranial cavity") {
   CHECK(plain().whole_head);
-  CHECK(plain().doubts == "");
+  CHECK(plain().warnings == "");
   CHECK(dice(plain().labels, head().truth, 0) > 0.99);
   CHECK(dice(plain().labels, head().truth, 1) > 0.65);  // most sulci are narrower than its voxels
   CHECK(dice(plain().labels, head().truth, 2) > 0.77);
@@ -105,11 +108,9 @@ TEST_CASE("a whole head's labels fill its intracranial cavity") {
 }
 
 TEST_CASE("the order of the voxels changes no label, and a header with the wrong axes little") {
-  const Found stored(reordered<u16>(VoxelType::kU16, kSagittal, true));
-  const auto expected =
-      reoriented(Volume<u8>::upload(cpu(), plain().labels, head().geometry.size), kSagittal);
-  CHECK(count_differences(stored.labels, expected.download()) == 0);
-  check_volumes(Found(reordered<u8>(VoxelType::kU8, kSagittal, false)), plain(), 0.02);
+  const Found stored(reordered<u16>(VoxelType::kU16, true));
+  CHECK(count_differences(stored.labels, sagittal(plain().labels).download()) == 0);
+  check_volumes(Found(reordered<u8>(VoxelType::kU8, false)), plain(), 0.02);
 }
 
 TEST_CASE("a strong field changes a head's volumes little") {
@@ -132,17 +133,17 @@ TEST_CASE("a stripped brain is its own mask, whether its background is constant 
   check_volumes(faint, zero, 0.02);
 }
 
-TEST_CASE("a tumour and a cut are doubted, and another contrast and a water phantom are refused") {
+TEST_CASE("a tumour and a cut are flagged, and another contrast and a water phantom are refused") {
   const Int3 size = head().geometry.size;
   const auto from = [&](Int3 p, Int3 centre) { return length(to_float(p - centre)); };
   const Int3 beside = size / all_axes(2) + Int3{10, 0, 12};
   CHECK(Found(head().changed([&](Int3 p, float value, int) {
           return from(p, beside) < 8 ? 250 : value;
-        })).doubts.find("lesion") != std::string::npos);
+        })).warnings.find("lesion") != std::string::npos);
 
   Head cut = head();
   cut.geometry.size.z = size.z * 2 / 3;
-  CHECK(Found(cut.reader()).doubts.find("field of view") != std::string::npos);
+  CHECK(Found(cut.reader()).warnings.find("field of view") != std::string::npos);
 
   CHECK_ERROR(
       Found(head().changed([](Int3, float value, int label) { return label > 0 ? 220 - value : value; })),
@@ -152,22 +153,6 @@ TEST_CASE("a tumour and a cut are doubted, and another contrast and a water phan
                 return std::abs((from(p, size / all_axes(2)) < 30 ? 100 : 0) + 3 * random.normal());
               })),
               "gpuseg train");
-}
-
-TEST_ON_BOTH("a volume of any type is reoriented, and back") {
-  for (const VoxelType type : {VoxelType::kU8, VoxelType::kU16, VoxelType::kF32}) {
-    with_voxel_type(type, [&]<class T>(T /*voxel*/) {
-      if constexpr (!std::is_same_v<T, i16>) {
-        const auto grid = make_grid<T>({2, 3, 4}, [](Int3 p) { return 100 * p.x + 10 * p.y + p.z; });
-        Volume<T> turned = reoriented(upload(executor, grid), kSagittal);
-        CHECK(turned.size() == Int3{3, 4, 2});
-        CHECK(turned.download(0, 4) == std::vector<T>{120, 110, 100, 121});
-        CHECK(reoriented(std::move(turned), kSagittal.inverse()).download() == grid.values);
-      }
-    });
-  }
-  const Box moved = kSagittal.moved({{0, 1, 1}, {1, 3, 2}}, {2, 3, 4});
-  CHECK((moved.low == Int3{0, 1, 1} && moved.high == Int3{2, 2, 2}));
 }
 
 TEST_ON_BOTH("the confidence in deep grey matter is summed on a small grid too") {
@@ -183,12 +168,12 @@ TEST_ON_BOTH("a head's labels, structures and maps are the CPU's bit for bit") {
     auto reader = head().reader();
     DeviceScan scan(on, reader);
     StageTimes times;
-    const brain::Segmentation found(scan, nullptr, brain::Model::built_in(), false, times);
-    const brain::PreprocessedBrain& brain = found.prepared();
-    CHECK(check_quality(brain, found.labels_in_box())().empty());
+    const brain::Segmentation found = brain::segment(scan, nullptr, brain::Model::built_in(), false, times);
+    const brain::PreprocessedBrain& brain = found.brain;
+    CHECK(check_quality(brain, found.labels).empty());
     std::vector<float> out = found.bias_field().download();
-    const Volume<u8> structures = find_structures(brain.mask, brain.priors.value(), found.labels_in_box());
-    for (const std::vector<u8>& bytes : {found.labels().download(), structures.download(),
+    const Volume<u8> structures = find_structures(brain, found.labels);
+    for (const std::vector<u8>& bytes : {found.label_map().download(), structures.download(),
                                          found.partial_volume(2, brain::kUsualOrder).download()})
       out.insert(out.end(), bytes.begin(), bytes.end());
     return out;

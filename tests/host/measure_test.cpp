@@ -165,7 +165,7 @@ TEST_ON_BOTH("a model brain is measured within 2%, though its labels are not rig
   const Geometry geometry = Geometry::upright(kSize, {1, 1, 1});
   const auto measured = [&](const Volume<u8>& map, const std::optional<brain::TissueOrder>& order) {
     Measurements measurements = measure_brain(geometry, brain_tissues(), counts);
-    IntensityMeasures(brain, map, order).add_to(measurements, geometry);
+    measure_intensities(brain, map, order, geometry, measurements);
     return measurements;
   };
   const Measurements usual = measured(on_executor, brain::kUsualOrder);

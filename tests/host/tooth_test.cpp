@@ -59,9 +59,9 @@ void check_tissues(const std::vector<u8>& labels, const Phantom& tooth, double m
   }
 }
 
-bool doubts(const LabelledTooth& found, const std::string& words) {
-  return std::ranges::any_of(found.result.failed_checks, [&](const std::string& doubt) {
-    return doubt.find(words) != std::string::npos;
+bool warns(const LabelledTooth& found, const std::string& words) {
+  return std::ranges::any_of(found.result.failed_checks, [&](const std::string& warning) {
+    return warning.find(words) != std::string::npos;
   });
 }
 
@@ -266,21 +266,21 @@ TEST_CASE("a tooth has the same volumes however it is turned, and however much a
   }
 }
 
-TEST_CASE("a root filling as white as enamel is a filling, and is doubted") {
+TEST_CASE("a root filling as white as enamel is a filling, and is warninged") {
   ToothSpec spec = spec_with({"clipped"});
   spec.pulp = 3;
   Phantom tooth = make(spec);
   std::ranges::replace(tooth.truth, u8{kPulp}, u8{kFilling});
   const LabelledTooth found = label(tooth);
   CHECK(dice(found.labels, tooth.truth, kFilling) > 0.75);
-  CHECK(doubts(found, "enamel and a filling"));
+  CHECK(warns(found, "enamel and a filling"));
 }
 
-TEST_CASE("a tooth that the field of view cuts is doubted") {
+TEST_CASE("a tooth that the field of view cuts is warninged") {
   const Phantom tooth = make(spec_with({}));
   const Int3 cut{0, 0, tooth.geometry.size.z / 3};
-  CHECK(doubts(label(rearranged(tooth, tooth.geometry.size - cut, [&](Int3 p) { return p + cut; })),
-               "field of view"));
+  CHECK(warns(label(rearranged(tooth, tooth.geometry.size - cut, [&](Int3 p) { return p + cut; })),
+              "field of view"));
 }
 
 TEST_CASE("a canal narrower than the overview's voxel is found at full resolution") {
@@ -321,9 +321,9 @@ TEST_CASE("given levels are used as they are") {
   options.levels = {-1000, -740, 1600, {}, {}};
   check_tissues(label(tooth, options).labels, tooth, 0.975, 0.955);
   options.levels->dentine = 2400;
-  CHECK(doubts(label(tooth, options), "--levels"));
+  CHECK(warns(label(tooth, options), "`levels`"));
   options.levels = {0, 0, 1e5, {}, {}};
-  CHECK_ERROR(label(tooth, options), "--levels");
+  CHECK_ERROR(label(tooth, options), "`levels`");
 }
 
 TEST_CASE("a binned overview still places the boundaries at full resolution") {
@@ -360,7 +360,7 @@ TEST_CASE("the published method labels a closed tooth, and obeys its options") {
   CHECK(block.result.estimates.crop.size() == all_axes(41));
   CHECK(count(block.labels, kEnamel) == 0);
   options.paper->seed = tooth.geometry.size;
-  CHECK_ERROR(label(tooth, options), "--seed-point");
+  CHECK_ERROR(label(tooth, options), "`seed_point`");
 }
 
 TEST_CASE("the level set, the PCNN and the thresholds each decide voxels") {

@@ -117,21 +117,6 @@ TEST_ON_BOTH("noise and blur are measured") {
   CHECK(edge_blur(smooth(cube, all_axes(1.5F)), 10000)() == doctest::Approx(1.5).epsilon(0.1));
 }
 
-TEST_ON_BOTH("averaging weighs each voxel by its overlap, and leaves out those without data") {
-  const auto line = Volume<u16>::upload(executor, std::vector<u16>{100, 200, 400, 0, 0, 900, 1000});
-  CHECK(average_onto(line, {{2.5F, 1, 1}}, {4, 1, 1}).download() == std::vector<u16>{200, 0, 950, 0});
-  CHECK(average_onto(line, {{0.5F, 1, 1}, {0.5F, 0, 0}}, {3, 1, 1}).download() ==
-        std::vector<u16>{125, 175, 250});
-}
-
-TEST_ON_BOTH("resampling keeps a ramp in place") {
-  const auto ramp = upload(executor, make_grid<u16>({8, 2, 2}, [](Int3 p) { return 100 * p.x; }));
-  const std::vector<u16> halved = resample(ramp, {4, 1, 1}).download();
-  CHECK(halved == std::vector<u16>{50, 250, 450, 650});
-  const Mask bright = resample(intensities_from(ramp, 400), {4, 1, 1});
-  CHECK(download(bright) == std::vector<u8>{0, 0, 1, 1});
-}
-
 TEST_ON_BOTH("labels of two bits are packed and unpacked, in any number") {
   CpuExecutor host(2);
   for (const int count : {1, 16, 1001}) {

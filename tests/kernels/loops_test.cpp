@@ -53,8 +53,7 @@ TEST_ON_BOTH("an atlas holds three stacks of slices, black outside the scan and 
   const Atlas atlas{{{{3, 2, 2}, 0, {}, x, y, z}, {{3, 1, 1}, 4, x + y, x, z, y}, {{2, 1, 1}, 5, x, z, y, x}},
                     {3, 6, 1}};
   Volume<u8> greys(executor, atlas.size);
-  for_each(executor, atlas.size,
-           ShadeAtlas<u16>{atlas, scan.view(), all_axes(1.0F), {}, 1, 2.5F, greys.view()});
+  for_each(executor, atlas.size, ShadeAtlas<u16>{atlas, scan.view(), {}, 1, 2.5F, greys.view()});
   CHECK(greys.download() ==
         std::vector<u8>{0, 0, 2, 22, 25, 27, 247, 250, 252, 255, 255, 255, 25, 27, 0, 0, 250, 0});
 }

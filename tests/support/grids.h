@@ -12,7 +12,7 @@ namespace gpuseg::test {
 using reference::Bytes;
 
 inline GfrlsParameters default_gfrls() { return tooth::Options().level_set; }
-inline PcnnParameters default_pcnn() { return tooth::Options().network; }
+inline PcnnParameters default_pcnn() { return tooth::Options().pcnn; }
 
 template <class T>
 Int3 size_of(const reference::Grid<T>& grid) {

@@ -20,7 +20,7 @@ constexpr int kPhantoms = 40;
 constexpr i64 kExamplesPerScan = 30'000;
 constexpr int kSteps = 180'000;
 
-/// Synthetic heads from training/head/labelled_scans.py, which the whole pipeline prepares.
+/// Adds the synthetic heads that training/head/labelled_scans.py wrote, prepared as any scan would be.
 void add_heads(const std::filesystem::path& folder, train::Trainer& trainer) {
   constexpr std::string_view kEnding = "scan.nii";
   const std::set<std::filesystem::path> files(std::filesystem::directory_iterator(folder), {});
@@ -33,21 +33,21 @@ void add_heads(const std::filesystem::path& folder, train::Trainer& trainer) {
   }
 }
 
-/// Phantoms teach it to do without priors, as it must where the network recognises no brain. It is shown
+/// Phantoms teach the model to do without priors, as it must where the U-Net recognises no brain. It is shown
 /// their tissues' true intensities. Shown the estimates, it would learn to undo the estimator's errors on
 /// these brains, which are not its errors on real ones.
 void add_phantom(u64 seed, Executor& cpu, train::Trainer& trainer) {
   phantom::BrainSpec spec = phantom::BrainSpec::varied(seed);
-  spec.non_uniformity =
-      0;  // so that the true intensities are known; the fitted field still adds its own error
+  // Without a bias the true intensities are known. The fitted field still adds its own error.
+  spec.non_uniformity = 0;
   const phantom::Phantom simulated = phantom::make_brain(spec, cpu);
   auto scan = simulated.reader();
   DeviceScan loaded(cpu, scan);
   StageTimes times;
-  brain::PreprocessedBrain brain =
-      brain::prepare(brain::find_region(loaded, &simulated.truth, false), false, times);
+  brain::PreprocessedBrain brain = brain::preprocess(loaded, &simulated.truth, false, times);
   const auto intensity = [&](float signal) {
-    const float mean = sqrtf(square(signal) + square(spec.noise));  // of Rician noise, nearly
+    const float mean =
+        sqrtf(square(signal) + square(spec.noise));  // This is close to the mean under Rician noise.
     return static_cast<float>(brain.scale.intensity_of(phantom::BrainSpec::kWhiteMatter * mean));
   };
   brain.normalise(BiasField::flat(brain.size()),

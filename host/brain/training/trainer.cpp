@@ -11,8 +11,8 @@ namespace {
 
 using brain::Feature;
 
-/// Labels 1 to 3 alone are CSF, GM and WM, in the order that the scans show. Any other scheme gets
-/// numbered names.
+/// Names the labels. If only 1 to 3 occur, they are CSF, GM and WM in the order that the scans show. Any
+/// other scheme gets numbered names.
 std::vector<Tissue> tissues_for(const std::set<u8>& labels, const std::optional<brain::TissueOrder>& order) {
   if (labels.size() < 2)
     throw input_error("the label maps hold fewer than two labels inside the brain; 0 means not labelled");
@@ -53,13 +53,12 @@ Trainer::Trainer(Executor& executor, TrainingOptions options)
 brain::PreprocessedBrain Trainer::prepare(ScanReader& scan, const std::vector<u8>* mask) const {
   StageTimes times;
   DeviceScan loaded(executor_, scan);
-  const bool with_priors = brain::has(options_.features, Feature::kPriors);
-  return brain::prepare(brain::find_region(loaded, mask, with_priors), with_priors, times);
+  return brain::preprocess(loaded, mask, brain::has(options_.features, Feature::kPriors), times);
 }
 
 void Trainer::add(const brain::PreprocessedBrain& brain, const std::vector<u8>& labels) {
-  const Volume<u8> in_box = brain.from_scan(labels);
-  LabelledVoxels voxels = LabelledVoxels::find(brain.mask, in_box);
+  const Volume<u8> cropped = brain.from_scan(labels);
+  LabelledVoxels voxels = LabelledVoxels::find(brain.mask, cropped);
   if (voxels.places.empty())
     throw input_error("has no labelled voxel inside its brain; do the labels belong to it?");
 
@@ -70,17 +69,17 @@ void Trainer::add(const brain::PreprocessedBrain& brain, const std::vector<u8>& 
                               : LabelledVoxels{};
   voxels.subsample(options_.examples_per_scan, random_);
   unseen.subsample(options_.examples_per_scan / 8, random_);
-  const brain::FeaturePlanes features(brain, options_.features);
+  const brain::FeaturePlanes features = compute_features(brain, options_.features);
   examples_.add(features, voxels.places, voxels.labels, random_);
   held_out_.add(features, unseen.places, unseen.labels, random_);
-  statistics_.add(brain, in_box);
-  all_t1_ = all_t1_ && has_t1_contrast(brain)();
+  statistics_.add(brain, cropped);
+  all_t1_ = all_t1_ && has_t1_contrast(brain);
   ++scans_;
 }
 
 Trained Trainer::fit(const std::function<void(double)>& progress) const {
   constexpr i64 kMinSteps = 2000;
-  constexpr i64 kExamplesPerStep = 25;  // so that each is seen about 20 times
+  constexpr i64 kExamplesPerStep = 25;  // With this many, each example is seen about 20 times.
   std::optional<brain::TissueOrder> order = all_t1_ ? statistics_.t1_order() : std::nullopt;
   if (!order && statistics_.allows_usual_order()) order = brain::kUsualOrder;
   brain::Model model{options_.features,

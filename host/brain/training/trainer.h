@@ -15,12 +15,13 @@ struct TrainingOptions {
   int max_steps = 0;
 };
 
-/// One of the sets that `--features` names.
+/// Returns the features that a value of the setting `features` stands for.
 brain::FeatureSet feature_set(std::string_view name);
 
 struct Trained {
   brain::Model model;
-  /// For each of the model's tissues, on voxels that fitting never saw. NaN where there were none.
+  /// The Dice score of each of the model's tissues on voxels that fitting never saw, or NaN if there were
+  /// none.
   std::vector<double> held_out_dice;
 };
 
@@ -28,9 +29,9 @@ class Trainer {
  public:
   Trainer(Executor& executor, TrainingOptions options);
 
-  /// `mask` may be null.
+  /// Preprocesses a scan as labelling with the finished model will. `mask` may be null.
   [[nodiscard]] brain::PreprocessedBrain prepare(ScanReader& scan, const std::vector<u8>* mask) const;
-  /// `labels` is on the scan's grid; 0 means not labelled.
+  /// Takes examples from a scan. The `labels` lie on the scan's grid, and 0 means not labelled.
   void add(const brain::PreprocessedBrain& brain, const std::vector<u8>& labels);
   [[nodiscard]] Trained fit(const std::function<void(double)>& progress) const;
 

@@ -7,8 +7,8 @@ namespace gpuseg::train {
 namespace {
 
 constexpr struct {
-  i64 examples = 1'500'000;  // shared among the scans, which bounds the memory
-  int max_steps = 20'000;    // of the optimiser, which bounds the time
+  i64 examples = 1'500'000;  // The scans share this many examples, which bounds the memory.
+  int max_steps = 20'000;    // The optimiser takes at most this many steps, which bounds the time.
 } kBudget;
 
 void add_scan(const LabelledScan& input, Trainer& trainer) {
@@ -38,7 +38,7 @@ Trained train_and_write(const TrainingSet& set, const Training& settings, const 
     progress({"reading", done++, static_cast<double>(set.size())});
     add_scan(input, trainer);
   }
-  OutputFile file(output);  // a folder that cannot be written should fail before the fitting, not after
+  OutputFile file(output);  // A folder that cannot be written should fail before the fitting.
   Trained trained = trainer.fit([&](double done) { progress({"fitting", done}); });
   const std::string text = trained.model.to_text();
   file.write(text.data(), text.size());

@@ -1,4 +1,4 @@
-// From users' scans and labels to a model file.
+// Trains a model on users' scans and labels, and writes its file.
 #pragma once
 
 #include "gpuseg/settings.h"

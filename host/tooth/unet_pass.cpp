@@ -1,0 +1,73 @@
+#include "host/tooth/unet_pass.h"
+
+#include "embedded_tooth_network.h"
+#include "kernels/image/components.h"
+#include "kernels/image/intensity_ops.h"
+#include "kernels/image/resample.h"
+#include "kernels/nn/network.h"
+#include "kernels/tooth/cells.h"
+
+namespace gpuseg::tooth {
+namespace {
+
+const nn::Network& unet() {
+  static const nn::Network built_in(embedded::tooth_network());
+  return built_in;
+}
+
+/// The U-Net allows for any gain, so it may take a dim mount for another tooth. All teeth share one dentine,
+/// so this keeps only the objects that have a large part as bright as `dimmest`.
+Mask find_teeth(const UnetPass& pass, Parameter<int> dimmest) {
+  const Mask candidates =
+      select(pass.cores.executor(), pass.grid.size, nn::IsForeground{pass.probabilities.view()});
+  const Mask bright = intensities_from(pass.intensities, dimmest, candidates);
+  return connected_to(candidates, major_components(bright, kMinToothShare));
+}
+
+}  // namespace
+
+Grid cells_around(const Grid& scan, const Box& region, float cell_size, i64 max_cells) {
+  constexpr int kMarginCells = 3;
+  constexpr float kGrowth = 1.02F;
+  const int granule = unet().granule();
+  const Float3 sides = to_float(region.size()) * voxel_shape(scan);
+  for (;; cell_size *= kGrowth) {
+    const Int3 needed = nearest_int(sides * (1 / cell_size)) + all_axes(2 * kMarginCells);
+    const Int3 size = ceil_div(needed, all_axes(granule)) * granule;
+    if (voxel_count(size) <= max_cells)
+      return scan.cropped(region).centred(size, along_axes(cell_size, scan));
+  }
+}
+
+UnetPass run_unet(const Overview& overview, const Grid& cells, float reference, float level) {
+  constexpr double kAirQuantile = 0.05;
+  Executor& executor = overview.executor();
+  UnetPass pass;
+  pass.grid = cells;
+  pass.intensities = resample(overview, cells, {Interpolation::kAverage});
+  const View<const u16> intensities = pass.intensities.view();
+  const Pending<float> air =
+      quantile(executor, cells.size, IntensityBin{intensities}, kIntensityBinWidth, kAirQuantile);
+  pass.probabilities = nn::predict(
+      unet(), generate(executor, cells.size, nn::ToInput{intensities, air.parameter(), reference, level}));
+  pass.cores = generate(executor, cells.size, CoreTissue{pass.probabilities.view(), intensities});
+  const Pending<CoreLevels> medians = core_levels(pass.cores, pass.intensities, air.parameter());
+  pass.teeth = find_teeth(pass, medians.parameter(&CoreLevels::dimmest_tooth));
+  const Pending<MaskMeasures> interior = measure(erode(pass.teeth, 1));
+
+  pass.extent = *measure(pass.teeth);
+  pass.thickness = static_cast<float>(pass.extent.voxels) /
+                   static_cast<float>(max<i64>(pass.extent.voxels - interior->voxels, 1));
+  pass.air = *air;
+  for (int tissue = 0; tissue < kToothLabels; ++tissue) {
+    if (medians->of[tissue] >= 0) pass.levels[tissue] = medians->of[tissue];
+  }
+  return pass;
+}
+
+bool UnetPass::shows_tooth() const {
+  constexpr int kMinCells = 100;
+  return extent.voxels >= kMinCells && levels[kDentine] > air;
+}
+
+}  // namespace gpuseg::tooth

@@ -1,0 +1,84 @@
+// The general case of `resample`, in which each new voxel finds its own place in the image.
+#pragma once
+
+#include "kernels/core/view.h"
+#include "kernels/image/grid_map.h"
+
+namespace gpuseg {
+
+/// An AffineTransform in single precision, since most GPUs are slow at double.
+struct AffineMap {
+  Float3 axes[3] = {};
+  Float3 origin = {};
+
+  static AffineMap of(const AffineTransform& map) {
+    return {{to_float(map.axes[0]), to_float(map.axes[1]), to_float(map.axes[2])}, to_float(map.origin)};
+  }
+  GPUSEG_HD Float3 vector(Float3 v) const { return axes[0] * v.x + (axes[1] * v.y + axes[2] * v.z); }
+  GPUSEG_HD Float3 operator()(Int3 voxel) const { return vector(to_float(voxel)) + origin; }
+};
+
+/// Clamps a position to the centres of a grid's outermost voxels. NaN becomes 0.
+GPUSEG_HD Float3 clamp_position(Float3 position, Int3 size) {
+  for (int axis = 0; axis < 3; ++axis)
+    position[axis] = position[axis] > 0 ? min(position[axis], static_cast<float>(size[axis] - 1)) : 0;
+  return position;
+}
+
+/// Interpolates trilinearly at a position in a grid's voxels. Beyond the grid, the nearest voxel repeats.
+template <class Value, class Source>
+GPUSEG_HD Value interpolate(const Source& voxels, Float3 position) {
+  const Corners corners = Corners::around(clamp_position(position, voxels.size), voxels.size);
+  Value sum{};
+  GPUSEG_UNROLL
+  for (int i = 0; i < 8; ++i) sum = sum + static_cast<Value>(voxels[corners.voxel(i)]) * corners.weight(i);
+  return sum;
+}
+
+/// Finds the position in the image from which a new voxel takes its value.
+struct SourcePosition {
+  AffineMap to_image;
+  View<const Float3> field = {};  // The displacements, which may be absent.
+  AffineMap to_field = {};
+  AffineMap from_world = {};  // Converts a displacement to the image's voxels.
+
+  GPUSEG_HD Float3 operator()(Int3 p) const {
+    if (field.data == nullptr) return to_image(p);
+    return to_image(p) + from_world.vector(interpolate<Float3>(field, to_field(p)));
+  }
+};
+
+template <class T>
+struct Warp {
+  /// A position halfway between two voxels always takes the later one. Half a voxel exactly would leave that
+  /// to rounding errors, on a grid of twice the resolution.
+  static constexpr float kRounding = 0.501F;
+
+  std::conditional_t<std::is_same_v<T, bool>, MaskView, View<const T>> image;
+  SourcePosition source;
+  bool is_linear;
+  bool repeats_edge;
+
+  GPUSEG_HD T operator()(Int3 p) const {
+    const Float3 position = source(p);
+    const Float3 shifted = position + all_axes(kRounding);
+    const Float3 size = to_float(image.size);
+    const bool is_inside = shifted.x >= 0 && shifted.y >= 0 && shifted.z >= 0 && shifted.x < size.x &&
+                           shifted.y < size.y && shifted.z < size.z;
+    if (!is_inside && !repeats_edge) return T();
+    if (!is_linear) {
+      const Float3 voxel = clamp_position(shifted, image.size);
+      return image[Int3{static_cast<int>(voxel.x), static_cast<int>(voxel.y), static_cast<int>(voxel.z)}];
+    }
+    const auto value = interpolate<float>(image, position);
+    if constexpr (std::is_same_v<T, bool>) {
+      return value >= 0.5F;
+    } else if constexpr (std::is_integral_v<T>) {
+      return static_cast<T>(nearest_int(value));
+    } else {
+      return value;
+    }
+  }
+};
+
+}  // namespace gpuseg
