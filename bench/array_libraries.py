@@ -27,14 +27,15 @@ def phantom(job: Any) -> NDArray[np.int16]:
 
 
 def on_gpu(scan: NDArray[np.int16]) -> Iterator[tuple[str, Any, Callable[[Any], Any]]]:
-    """Yields each library's name, the scan as its array, and its way back to NumPy."""
+    """Yields each installed library's name, the scan as its GPU array, and its conversion to NumPy."""
     if importlib.util.find_spec("cupy"):
         cupy = importlib.import_module("cupy")
         yield "CuPy", cupy.asarray(scan, order="F"), cupy.asnumpy
         yield "CuPy, C order", cupy.asarray(scan, order="C"), cupy.asnumpy
     if importlib.util.find_spec("torch"):
         torch = importlib.import_module("torch")
-        with torch.cuda.stream(torch.cuda.Stream()):  # the sum is still queued when gpuseg gets the array
+        # The addition below is queued on another stream, so it may be unfinished when gpuseg gets the array.
+        with torch.cuda.stream(torch.cuda.Stream()):
             yield "PyTorch", torch.from_numpy(scan).cuda() + 0, lambda labels: labels.cpu().numpy()
     if importlib.util.find_spec("jax"):
         yield "JAX, C order", importlib.import_module("jax.numpy").asarray(scan), np.asarray

@@ -11,10 +11,10 @@ namespace gpuseg::bench {
 
 using Output = std::vector<u8>;
 
-/// Work whose input is on an executor already.
+/// A benchmark's work, ready to run, with its input already in an executor's memory.
 struct Loaded {
   std::function<void()> run;
-  std::function<Output()> output;  // of the last run
+  std::function<Output()> output;  // This function returns the output of the last run.
 };
 
 struct Case {
@@ -22,16 +22,17 @@ struct Case {
   i64 voxels;
   std::function<Output()> reference;
   std::function<Loaded(Executor&)> load;
-  /// The share of the output that may differ from the reference's. Between executors none may.
+  /// This fraction of the output may differ from the reference's. Different executors must agree exactly.
   double tolerance;
-  /// Whether the reference does the same work, so that a ratio of times means something.
+  /// This is true if the reference does the same work, so that the ratio of the two times is meaningful.
   bool like_for_like = true;
-  /// The name and the inputs by which cupy_peers.py knows this work, if it does.
+  /// cupy_peers.py runs the same work under this name, on these inputs. The name is empty if that script has
+  /// no such work.
   std::string peer = {};
   std::vector<const Output*> inputs = {};
 };
 
-/// Each returns its cases one at a time, so that only one input is in memory.
+/// The functions below pass their cases to a Visit one at a time, so that only one case's input is in memory.
 using Visit = std::function<void(const Case&)>;
 void kernel_cases(int side, const Visit& visit);
 void pipeline_cases(int side, Executor& threads, const Visit& visit);

@@ -1,6 +1,6 @@
-"""The experiment of Bouchaour and Mazouzi (2020): feature set x classifier x noise x non-uniformity.
+"""Repeats Bouchaour and Mazouzi's (2020) comparison of features and classifiers on degraded brain scans.
 
-Each scan is made from a clean one with Rician noise and a smooth field. A model is trained on one
+Each scan is made from a clean one with Rician noise and a smooth bias field. A model is trained on one
 hemisphere and scored on the other.
 """
 
@@ -21,7 +21,7 @@ CLASSIFIERS = {"mlp": "Perceptron", "bayes": "Naive Bayes"}
 NOISES = [1, 3, 7]
 NON_UNIFORMITIES = [0, 40, 90]
 TISSUES = ["CSF", "GM", "WM"]
-# White-matter Dice of the paper's perceptron, by noise and non-uniformity.
+# The paper reports these white-matter Dice scores for its perceptron, by noise and non-uniformity in percent.
 PUBLISHED = {
     "entropy": {(1, 0): 0.9821, (7, 0): 0.8748, (1, 90): 0.8238},
     "neighbour-entropy": {(1, 0): 0.9748, (7, 0): 0.9344, (1, 90): 0.8568},

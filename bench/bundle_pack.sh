@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# bundle_pack.sh ARCHIVE BUILD [PREFIX]: packs the programs PREFIX, PREFIX-tests and PREFIX-bench of a build folder
-# for a GPU node, with their libraries. The C library and the NVIDIA driver are the node's own.
+# bundle_pack.sh ARCHIVE BUILD [PREFIX] packs the programs PREFIX, PREFIX-tests and PREFIX-bench of a build
+# folder for a GPU node, with their libraries. The node supplies its own C library and NVIDIA driver.
 set -euo pipefail
 archive=$1 build=$2 prefix=${3:-gpuseg}
 max_bytes=$((40 << 20))

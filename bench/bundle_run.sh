@@ -16,16 +16,18 @@ TEXT
 here=$(cd "$(dirname "$0")" && pwd)
 export LD_LIBRARY_PATH=$here/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} PATH=$PATH:/usr/local/cuda/bin
 
-label() { # JOB SCAN DEVICE FOLDER [WRAPPER...]: fails too if the CPU had to stand in for the GPU
+# label JOB SCAN DEVICE FOLDER [WRAPPER...] labels one scan. It also fails if the GPU fell back to the CPU.
+label() {
   "${@:5}" "$here/gpuseg" "$1" "$2" --device "$3" -o "$4" --force &&
     grep -H "\"device\": \"$3" "$4"/*_dseg.json
 }
 
-compare_devices() { # JOB SCAN...
+# compare_devices JOB SCAN... times each scan on the CPU and on the GPU, and fails unless their labels are equal.
+compare_devices() {
   local job=$1 scan device folder status=0 TIMEFORMAT='%R s for the whole process'
   for scan in "${@:2}"; do
     folder=$(mktemp -d -p "$work")
-    for device in cpu cuda cuda; do # the first run on the GPU fills the driver's caches
+    for device in cpu cuda cuda; do  # The GPU runs twice, since its first run fills the driver's caches.
       time label "$job" "$scan" "$device" "$folder/$device" || status=1
       sed -n '/"seconds"/,/}/p' "$folder/$device"/*_dseg.json
     done
@@ -41,7 +43,8 @@ make_phantoms() {
     "$here/gpuseg" phantom brain --spacing 4 --whole-head -o "$work/small"
 }
 
-on_both_phantoms() { # SIZE WRAPPER...
+# on_both_phantoms SIZE WRAPPER... labels the tooth and the brain phantom on the GPU, under a tool such as ncu.
+on_both_phantoms() {
   local job status=0
   for job in tooth brain; do label "$job" "$work/$1/$job.nii.gz" cuda "$work/wrapped-$job" "${@:2}" || status=1; done
   return "$status"
@@ -53,14 +56,15 @@ from_files() {
   return "$status"
 }
 
-# The first launch of each tuned kernel and of each light loop that reads every voxel. The clocks are left alone.
+# Profiles the first launch of each tuned kernel, and of the loop that converts every voxel to an intensity.
+# The GPU's clocks are not changed.
 profile() {
   on_both_phantoms large ncu --clock-control none --kernel-name-base demangled --kernel-id \
     '::regex:gfrls_kernel|pcnn_kernel|entropy_kernel|smooth_kernel|perceptron_kernel|convolution_kernel|ToIntensities:1' \
     --section SpeedOfLight --section LaunchStats --section Occupancy --section MemoryWorkloadAnalysis
 }
 
-# step NAME SECONDS QUICK_SECONDS COMMAND...: a limit of 0 leaves the step out.
+# step NAME SECONDS QUICK_SECONDS COMMAND... runs and logs a command under a time limit. A limit of 0 skips it.
 step() {
   local name=$1 limit=$2 started=$SECONDS verdict=ok
   [ "$mode" != quick ] || limit=$3
@@ -75,7 +79,7 @@ step() {
   printf '%-12s %4d s  %s\n' "$name" $((SECONDS - started)) "$verdict" | tee -a "$logs/summary.txt"
 }
 
-# has NAME COMMAND...: whether a tool of the node's works. If not, the summary says so.
+# has NAME COMMAND... succeeds if a tool works on this node. If not, the summary lists it as skipped.
 has() {
   "${@:2}" >/dev/null 2>&1 && return
   printf '%-20s skipped: this node lacks it\n' "$1" | tee -a "$logs/summary.txt"
@@ -107,7 +111,7 @@ mkdir "$logs"
 export here work tooth_mm brain_mm
 export -f label compare_devices make_phantoms on_both_phantoms from_files profile
 
-# The limits add up to 570 s, or to 112 s in the quick mode.
+# The steps' time limits add up to 570 s, or to 112 s in the quick mode.
 has nvidia-smi command -v nvidia-smi && step machine 5 3 nvidia-smi
 step devices 30 15 "$here/gpuseg" devices --check
 step tests 70 20 "$here/gpuseg-tests" --need-gpu --test-suite=cuda "${tests[@]}"

@@ -1,4 +1,5 @@
-// gpuseg-call: times one call of the C++ library, for bench/interfaces.py. Its words are a command's.
+// gpuseg-call times one call of the C++ library, for bench/interfaces.py. It takes the arguments of the
+// matching gpuseg command.
 #include <gpuseg/gpuseg.h>
 
 #include <chrono>

@@ -1,6 +1,6 @@
-"""The three kernel families as a CuPy user would write them, timed on the volumes that gpuseg-bench leaves.
+"""Times GFRLS, the PCNN and spatial entropy as a CuPy user would write them, on gpuseg-bench's volumes.
 
-They use single precision, CuPy's own filters, and fused element-wise steps, and their data stays on the
+The three use single precision, CuPy's own filters, and fused element-wise steps, and their data stays on the
 GPU. Each result is checked against gpuseg's before it is timed. With --numpy the same code runs on the CPU,
 as a check only.
 """
@@ -16,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-Array = Any  # of CuPy or NumPy
+Array = Any  # An array belongs to either CuPy or NumPy.
 
 
 class Peers:
@@ -72,7 +72,7 @@ class Peers:
         return y * 8
 
     def entropy(self, image: Array) -> Array:
-        """A slab at a time, since the windows of a whole volume would not fit."""
+        """Computes spatial entropy in slabs, since all of a volume's windows would not fit in memory."""
         xp, side = self.xp, len(image)
         padded = xp.pad(image, 1).astype("float32")
         out = xp.zeros((3, *image.shape), "uint8")

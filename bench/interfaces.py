@@ -1,7 +1,7 @@
 """Times each feature on the CPU through the command, Python and C++, on a small and a large input.
 
-The command writes its results, and the other two return theirs. The serial share is the Karp-Flatt metric of
-the command's times on one thread and on all.
+The command writes its results to files, while Python and C++ return theirs. The serial share is the
+Karp-Flatt metric, computed from the command's times on one thread and on all threads.
 """
 
 import argparse
@@ -30,7 +30,7 @@ SPACINGS_MM = {"small": {"tooth": 0.13, "brain": 2.2}, "large": {"tooth": 0.046,
 
 class Case(NamedTuple):
     name: str
-    words: list[Any]  # of the command; empty if only Python has this
+    words: list[Any]  # These are the command's arguments. The list is empty if only Python has this case.
     call: Callable[[], object]
 
 
@@ -78,8 +78,8 @@ def seconds_of(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def cells(case: Case, runs: int) -> list[str]:
-    """Each time is the least of the runs."""
+def entries(case: Case, runs: int) -> list[str]:
+    """Returns a case's shortest times as a command, in Python and in C++, and its serial share."""
     python = f"{min(seconds_of(case.call) for _ in range(runs)):.3f}"
     if not case.words:
         return ["", python, "", ""]
@@ -103,7 +103,7 @@ def main() -> None:
     for spacings in SPACINGS_MM.values():
         with tempfile.TemporaryDirectory() as folder:
             for case in cases(Path(folder), spacings):
-                rows.setdefault(case.name, []).extend(cells(case, runs))
+                rows.setdefault(case.name, []).extend(entries(case, runs))
     headings = [
         part for size in SPACINGS_MM for part in (f"{size.title()}: command", "Python", "C++", "Serial")
     ]

@@ -1,4 +1,4 @@
-"""What nvcc makes of the tuned kernels: registers, spills, shared memory, and the widths of global loads."""
+"""Reports each tuned kernel's registers, spills, shared memory and global load widths, as nvcc builds it."""
 
 import argparse
 import re
@@ -45,8 +45,8 @@ def report(source: Path, architecture: int, ptx: Path) -> None:
         counts = [
             number(rf"(\d+) {what}", entry) for what in ("registers", "bytes spill stores", "bytes smem")
         ]
-        cells = [name[1] + (f", form {name[2]}" if name[2] else ""), *counts, ", ".join(map(str, widths))]
-        print("| " + " | ".join(map(str, cells)) + " |")
+        entries = [name[1] + (f", form {name[2]}" if name[2] else ""), *counts, ", ".join(map(str, widths))]
+        print("| " + " | ".join(map(str, entries)) + " |")
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-// The papers' three kernel families, and the integer network.
+// Benchmarks GFRLS, the PCNN, spatial entropy and the integer U-Net.
 #include <fmt/format.h>
 
 #include "bench/bench.h"
@@ -14,7 +14,8 @@ namespace {
 
 using test::Bytes;
 
-/// Holds a volume on the executor, and what `run(volume)` last returned.
+/// Uploads `input` to the executor, and returns work that calls `run` on it. `fetch` turns the last run's
+/// result into bytes.
 template <class T, class Run, class Fetch>
 Loaded load(Executor& executor, const reference::Grid<T>& input, const Run& run, const Fetch& fetch) {
   const auto there = std::make_shared<Volume<T>>(test::upload(executor, input));
@@ -58,7 +59,8 @@ Volume<u8> entropy_of(const Volume<u8>& image) {
   return out;
 }
 
-/// A network sees a binned scan, so its image is smaller than the other cases': 64×64×96 for a side of 256.
+/// Benchmarks the U-Net. It works on a downsampled scan, so its image is smaller than the other cases'
+/// images: 64×64×96 voxels for a side of 256.
 void visit_unet(int side, double tolerance, const Visit& visit) {
   const reference::Network layers = test::random_unet();
   const std::vector<u8> file = test::file_of(layers);
@@ -79,8 +81,8 @@ void visit_unet(int side, double tolerance, const Visit& visit) {
 }  // namespace
 
 void kernel_cases(int side, const Visit& visit) {
-  constexpr double kRoundingTies =
-      1e-3;  // results that single and double precision round to neighbouring steps
+  // Single and double precision may round this fraction of the results to neighbouring steps.
+  constexpr double kRoundingTies = 1e-3;
   const Int3 size = all_axes(side);
   const auto named = [&](const char* work) { return fmt::format("{}, {}³", work, side); };
   const Bytes ball = test::noisy_ball(size, 10);

@@ -1,4 +1,4 @@
-// gpuseg-bench: the reference, the CPU and a GPU side by side.
+// gpuseg-bench times the scalar reference, the CPU and a GPU side by side.
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
@@ -30,7 +30,8 @@ double seconds_of(const Work& work) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-/// The median of several runs, after one whose output `check` has accepted.
+/// Returns the median time of `runs` runs, in seconds. An untimed run comes first, and `check` gets its
+/// output.
 template <class Check>
 double time_on(Executor& executor, const bench::Case& work, int runs, const Check& check) {
   const bench::Loaded loaded = work.load(executor);
@@ -56,7 +57,8 @@ void save(const bench::Case& work, const bench::Output& result, double gpu_secon
   write_text_file(folder / (work.peer + ".seconds"), fmt::format("{}\n", gpu_seconds));
 }
 
-/// The first output is the standard for the later ones, which must equal it; only the reference's need not.
+/// Checks that each run of a case gives the same output as the run before it. Only the reference's output may
+/// differ, by the case's tolerance.
 class OutputCheck {
  public:
   explicit OutputCheck(const bench::Case& work) : work_(work) {}
@@ -111,7 +113,8 @@ void time_cpu(const Options& options, const Device& cpu) {
   });
 }
 
-/// The first case is the plain copy.
+/// Prints a table of each case's times on the CPU and on a GPU. The first case must be the plain copy, since
+/// the last column is measured in such copies.
 void time_gpu(const Options& options, const Device& cpu) {
   const Device device = choose_devices({DeviceRequest::Kind::kCuda, {}}, cpu.threads, 1).devices.front();
   const std::unique_ptr<Executor> gpu = device.make_executor();
@@ -138,10 +141,10 @@ void time_gpu(const Options& options, const Device& cpu) {
 int main(int argc, char** argv) try {
   Options options;
   CLI::App app("Times the kernels and both pipelines, with their inputs in the processor's memory.");
-  app.add_option("SIDE", options.side, "Of the volumes, in voxels")
+  app.add_option("SIDE", options.side, "The length of each side of the volumes, in voxels")
       ->check(CLI::Range(56, 1024))
       ->capture_default_str();
-  app.add_option("--runs", options.runs, "Each time is the median of these")
+  app.add_option("--runs", options.runs, "Report the median time of this many runs")
       ->check(CLI::Range(1, 999))
       ->capture_default_str();
   CLI::Option* gpu = app.add_flag("--gpu", options.gpu,
@@ -150,7 +153,12 @@ int main(int argc, char** argv) try {
                  "Leave inputs, results and times in this folder, for cupy_peers.py")
       ->needs(gpu);
   CLI11_PARSE(app, argc, argv);
-  (options.gpu ? time_gpu : time_cpu)(options, {std::nullopt, available_threads()});
+  const Device cpu{std::nullopt, available_threads()};
+  if (options.gpu) {
+    time_gpu(options, cpu);
+  } else {
+    time_cpu(options, cpu);
+  }
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

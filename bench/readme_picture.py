@@ -1,4 +1,4 @@
-"""Draws docs/labels.png: the default phantoms, and what gpuseg makes of them."""
+"""Draws docs/labels.png, which shows the default phantoms beside gpuseg's labels for them."""
 
 import csv
 import tempfile
@@ -12,7 +12,7 @@ from scans import Volume, gpuseg, label, load
 
 
 def fullest_slice(labels: Volume, axis: int) -> tuple[slice | int, ...]:
-    """Around the labels, where label 3 is most frequent."""
+    """Returns the index of the slice along `axis` with the most voxels of label 3, cropped to the labels."""
     places = np.argwhere(labels)
     box: list[slice | int] = [
         slice(max(low - 6, 0), high + 7) for low, high in zip(places.min(0), places.max(0), strict=True)

@@ -1,4 +1,4 @@
-"""What the studies share: running gpuseg, and reading and scoring its labels."""
+"""Helpers with which the benchmark scripts run gpuseg, and read and score its labels."""
 
 import subprocess
 from pathlib import Path
@@ -29,7 +29,7 @@ def label(job: str, scan: Path, *options: object) -> Volume:
 
 
 def dice(labels: Volume, truth: Volume) -> Volume:
-    """For labels 1, 2 and 3; NaN for one that the truth lacks."""
+    """Returns the Dice scores of labels 1, 2 and 3. A label that the truth lacks scores NaN."""
     counts = np.bincount((labels * 5 + truth).ravel(order="F"), minlength=25).reshape(5, 5)
     found, true = counts.sum(1)[1:4], counts.sum(0)[1:4]
     return np.where(true > 0, 2 * counts.diagonal()[1:4] / np.maximum(found + true, 1), np.nan)

@@ -28,8 +28,10 @@ def main(labels: str, sizes: list[str]) -> None:
         peaks = [
             f"{float(row['principal_stress_mpa']):.1f} at {float(row['from_apex_mm']):.1f}" for row in rows
         ]
-        cells = [f"{averaged}; {at_node}" for averaged, at_node in zip(peaks[::2], peaks[1::2], strict=True)]
-        print(f"| {size} | {int(elements):,} | {seconds:.0f} | {' | '.join(cells)} |", flush=True)
+        entries = [
+            f"{averaged}; {at_node}" for averaged, at_node in zip(peaks[::2], peaks[1::2], strict=True)
+        ]
+        print(f"| {size} | {int(elements):,} | {seconds:.0f} | {' | '.join(entries)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
-"""The rate and peak memory of a study of brain scans, beside the most that the slowest resource allows.
+"""Measures the scans per second and the peak memory of a study of brain scans.
 
-On the CPU that is all the cores: each labels a study of its own with one thread, at the same time.
+The rate is compared with the most that the CPU allows, which is reached when every core labels its own study
+with one thread, all at the same time.
 """
 
 import argparse
@@ -14,13 +15,13 @@ from scans import PROGRAM, gpuseg
 
 
 def run(studies: list[list[Path]], *options: str) -> tuple[float, float]:
-    """Scans a second over the studies, which run side by side, and the largest peak in MiB."""
+    """Runs the studies side by side. Returns their total scans per second, and the highest peak in MiB."""
     with tempfile.TemporaryDirectory() as out:
         start = time.perf_counter()
         commands: list[list[str | Path]] = [
             [PROGRAM, "brain", *scans, "--quiet", *options] for scans in studies
         ]
-        # A child's peak starts from its parent's size, which is far below these.
+        # A child's peak memory starts at its parent's size, but this script is far smaller than gpuseg.
         processes = [subprocess.Popen([*words, "-o", f"{out}/{i}"]) for i, words in enumerate(commands)]
         ends = [os.wait4(process.pid, 0) for process in processes]
         seconds = time.perf_counter() - start

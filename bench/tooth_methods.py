@@ -36,7 +36,7 @@ def fuzzy_c_means(values: Volume) -> Volume:
 
 
 def dbscan(values: Volume) -> Volume:
-    """With the widest radius that gives three clusters, or the most that any gives."""
+    """Clusters by DBSCAN, with the widest radius that gives three clusters, or else the most clusters."""
     tries = [
         DBSCAN(eps=eps * values.std(), min_samples=20).fit_predict(values)
         for eps in np.geomspace(0.3, 0.01, 12)

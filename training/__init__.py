@@ -1,1 +1,1 @@
-"""Makes gpuseg's built-in networks from a seed, on synthetic scans alone. Users never need this."""
+"""Trains gpuseg's built-in U-Nets from a seed, on synthetic scans alone. Users never need this package."""

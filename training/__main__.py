@@ -1,4 +1,4 @@
-"""Trains a built-in network and writes its model file."""
+"""Trains a built-in U-Net and writes its model file."""
 
 import argparse
 from importlib import import_module

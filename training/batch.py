@@ -1,4 +1,4 @@
-"""Random values, fields and filters for a stack of scans. Each scan of the stack gets its own values."""
+"""Random values, fields and filters for a stack of scans, in which each scan gets its own values."""
 
 import math
 from typing import TypeAlias
@@ -20,7 +20,7 @@ def norm(*parts: Tensor) -> Tensor:
 
 
 class Batch:
-    """Values have the shape [scan, 1, 1, 1], and volumes [scan, z, y, x]."""
+    """Draws random values of shape [scan, 1, 1, 1], and makes and filters volumes [scan, z, y, x]."""
 
     def __init__(self, count: int, shape: Shape, device: torch.device) -> None:
         self.count, self.shape, self.device = count, shape, device
@@ -47,7 +47,7 @@ class Batch:
         return self.either(0.5, 1.0, -1.0)
 
     def axes(self) -> list[Tensor]:
-        """z, y and x, in voxels from the grid's centre."""
+        """Returns the z, y and x coordinates of the grid's voxels, in voxels from its centre."""
         steps = [torch.arange(side, device=self.device) - (side - 1) / 2 for side in self.shape]
         return [steps[0].view(1, -1, 1, 1), steps[1].view(1, 1, -1, 1), steps[2].view(1, 1, 1, -1)]
 
@@ -55,7 +55,7 @@ class Batch:
         return torch.randn(self.count, *self.shape, device=self.device)
 
     def field(self, period: float) -> Tensor:
-        """Smooth noise of about unit variance, whose features are about `period` voxels wide."""
+        """Returns smooth noise of about unit variance, whose features are about `period` voxels wide."""
         period *= 0.75 + 0.6 * float(torch.rand(()))
         volumes = torch.randn(
             self.count, *(int(side / period) + 4 for side in self.shape), device=self.device
@@ -69,7 +69,7 @@ class Batch:
         return volumes
 
     def blur(self, volumes: Tensor, sigma: Value, across: Value | None = None) -> Tensor:
-        """A Gaussian of `sigma` voxels, or of `across` voxels along y and x, as three matrix products."""
+        """Blurs with a Gaussian of `sigma` voxels. If `across` is given, it is the σ along y and x."""
         for side, width in zip(self.shape, (sigma, *[sigma if across is None else across] * 2), strict=True):
             steps = torch.arange(side, device=self.device)
             weights = (-0.5 * (((steps - steps[:, None])[None, None] / width) ** 2).clamp(max=60)).exp()
@@ -79,7 +79,7 @@ class Batch:
         return volumes
 
     def quantile(self, volumes: Tensor, where: Tensor, share: Value, fallback: float) -> Tensor:
-        """Each scan's quantile over a sample of the voxels `where`, or `fallback` if there are none."""
+        """Returns each scan's quantile over a sample of the mask `where`, or `fallback` if it is empty."""
         sample = where[:, ::2, ::3, ::3].flatten(1)
         values = torch.where(sample, volumes[:, ::2, ::3, ::3].flatten(1), math.inf).sort().values
         counts = sample.sum(1).view(-1, 1, 1, 1)
@@ -87,7 +87,7 @@ class Batch:
         return torch.where(counts > 0, found, fallback)
 
     def rotations(self, tilt: Tensor) -> Tensor:
-        """[scan, 3, 3]: any spin around z, a tilt of z by so many radians, and any spin again."""
+        """Returns rotation matrices [scan, 3, 3] that tilt z by `tilt` radians, and are otherwise random."""
 
         def turn(angle: Tensor, first: int, second: int) -> Tensor:
             matrix = torch.eye(3, device=self.device).repeat(self.count, 1, 1)
@@ -100,7 +100,7 @@ class Batch:
         )
 
     def resampled(self, sources: Tensor, matrix: Tensor, at: list[Tensor]) -> Tensor:
-        """`sources` [scan, channel, z, y, x] at `matrix` times `at`, in voxels from their centre."""
+        """Samples `sources` [scan, channel, z, y, x] at `matrix` times `at`, in voxels from their centre."""
         coordinates = []
         for row, side in enumerate(sources.shape[2:]):
             scaled = (matrix[:, row] * (2 / side))[..., None, None, None]

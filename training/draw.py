@@ -1,16 +1,16 @@
-"""Random values and signed distances, from which specimens are built."""
+"""Draws the random values and computes the signed distances from which specimens are built."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Field = Any  # a float32 array that broadcasts to the specimen's grid, or a number
+Field = Any  # A field is a number, or a float32 array that broadcasts to the specimen's grid.
 Shape = tuple[int, ...]
 
 
 class Draw:
-    """Values are Python floats, so that they leave arrays in single precision."""
+    """Draws random values as Python floats, so that arithmetic with them keeps arrays in single precision."""
 
     def __init__(self, rng: np.random.Generator) -> None:
         self.rng = rng
@@ -28,14 +28,14 @@ class Draw:
         return self.rng.random() < probability
 
     def integer(self, low: int, high: int) -> int:
-        """From `low` to `high`, both included."""
+        """Returns a random integer from `low` to `high`, both included."""
         return int(self.rng.integers(low, high + 1))
 
     def index(self, *probabilities: float) -> int:
         return int(self.rng.choice(len(probabilities), p=probabilities))
 
     def field(self, period: float, shape: Shape) -> NDArray[np.float32]:
-        """Smooth noise of unit variance, whose features are about `period` voxels wide."""
+        """Returns smooth noise of unit variance, whose features are about `period` voxels wide."""
         values = self.rng.standard_normal([int(side / period) + 4 for side in shape], dtype=np.float32)
         for side in shape:
             places = np.arange(side) / period + 1 + self.rng.random()
@@ -63,7 +63,7 @@ def smooth_intersection(a: Field, b: Field, radius: float) -> Field:
 
 
 def oval(x: Field, y: Field, a: Field, b: Field, power: float = 2) -> Field:
-    """A rough signed distance to a superellipse with the half axes a and b."""
+    """Returns the approximate signed distance to a superellipse with the semi-axes a and b."""
     radius = (
         norm(x / a, y / b) if power == 2 else (np.abs(x / a) ** power + np.abs(y / b) ** power) ** (1 / power)
     )

@@ -1,4 +1,4 @@
-"""What a network is trained for."""
+"""Describes what one U-Net is trained to label, and where its training scans come from."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,15 +11,18 @@ from torch import Tensor
 @dataclass(frozen=True)
 class Job:
     classes: tuple[str, ...]
-    knots: tuple[float, ...]  # the ends of the input's four ramps, in normalised intensity
+    knots: tuple[float, ...]  # The input's four ramps run between these normalised intensities.
     steps: int
     steps_per_anatomy: int
     anatomy: Callable[[np.random.Generator], NDArray[np.uint8]]
-    """Draws one specimen. This is slow, and runs on the CPU's other cores."""
+    """This function draws one specimen. It is slow, so it runs in worker processes."""
     scans: Callable[[Tensor], tuple[Tensor, Tensor]]
-    """Poses and images a stack of specimens: images [scan, z, y, x] and targets [scan, class, z, y, x]. A
-    voxel's targets are its classes' probabilities times its weight in the loss."""
+    """This function poses and images a stack of specimens. It returns images [scan, z, y, x] and targets
+    [scan, class, z, y, x]. A voxel's targets are its class probabilities times its weight in the loss.
+    """
     upright_share: float = 0
-    """Of the steps, those whose scans are only mirrored along the first axis. The others' are shuffled."""
+    """In this fraction of the steps, scans are mirrored along the first axis at most. In the other steps, all
+    their axes are permuted and mirrored at random.
+    """
     prepare: Callable[[], object] = object
-    """Runs once, before the processes that draw specimens start."""
+    """This function runs once, before the processes that draw specimens start."""

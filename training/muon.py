@@ -1,4 +1,4 @@
-"""The Muon optimiser (Jordan and others, 2024): momentum whose steps are orthogonalised."""
+"""The Muon optimiser (Jordan and others, 2024), which is momentum with orthogonalised steps."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ WEIGHT_DECAY = 0.04
 
 
 def orthogonalised(matrices: Tensor) -> Tensor:
-    """Five Newton-Schulz iterations on a stack of matrices, which bring their singular values near 1."""
+    """Brings the singular values of a stack of matrices near 1, by five Newton-Schulz iterations."""
     x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-9)
     for _ in range(5):
         gram = x @ x.mT
@@ -20,7 +20,7 @@ def orthogonalised(matrices: Tensor) -> Tensor:
 
 
 class Muon:
-    """For convolution kernels. Those of one shape are stepped together."""
+    """Optimises convolution kernels with Muon. Kernels of the same shape are stepped together."""
 
     def __init__(self, kernels: Iterable[Tensor]) -> None:
         self.groups: dict[tuple[int, ...], list[Tensor]] = defaultdict(list)

@@ -1,4 +1,4 @@
-"""The U-Net, with its integer arithmetic simulated, and the model file that kernels/nn reads."""
+"""Defines the U-Net, simulates its integer arithmetic, and writes the model file that kernels/nn reads."""
 
 import struct
 from collections.abc import Sequence
@@ -8,11 +8,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-MAX_LEVEL = 127  # of activations and weights
-LEVELS_PER_UNIT = 16  # of activations
+MAX_LEVEL = 127  # Quantised activations and weights are at most this large.
+LEVELS_PER_UNIT = 16  # An activation of 1.0 is quantised to this integer.
 LOGITS_PER_UNIT = 2
-INPUT_GAIN = 0.25  # the input's ramps use every level, and so are larger than other activations
-CELL_VOXELS = 8  # the network works on cells of 2×2×2 voxels
+# The input is scaled down, since its ramps use every level and so exceed other activations.
+INPUT_GAIN = 0.25
+CORNERS = 8  # Each voxel of the first and the last tensor stands for 2×2×2 voxels of the image.
 
 
 class Kind(IntEnum):
@@ -22,20 +23,20 @@ class Kind(IntEnum):
     UP = 3
 
 
-def to_cells(volumes: Tensor) -> Tensor:
-    """Space to depth: [scan, channel, z, y, x] to [scan, z, y, x, voxel of the cell, channel]."""
+def space_to_depth(volumes: Tensor) -> Tensor:
+    """Folds volumes [scan, channel, z, y, x] into half-size ones [scan, z, y, x, corner, channel]."""
     n, channels, depth, height, width = volumes.shape
     split = volumes.reshape(n, channels, depth // 2, 2, height // 2, 2, width // 2, 2)
     return split.permute(0, 2, 4, 6, 3, 5, 7, 1).flatten(4, 6)
 
 
 def straight_through(value: Tensor, forward: Tensor) -> Tensor:
-    """`forward`, with the gradient of `value`."""
+    """Returns the values of `forward`, but passes gradients back to `value`."""
     return value + (forward - value).detach()
 
 
 class Layer(nn.Module):
-    """Reads tensor `source`, adds tensor `skip`, and clamps. Tensor 0 is the input; layer i makes i + 1."""
+    """Convolves tensor `source`, and adds tensor `skip`. Tensor 0 is the input, and layer i makes i + 1."""
 
     def __init__(self, kind: Kind, inputs: int, outputs: int, source: int, skip: int | None) -> None:
         super().__init__()
@@ -47,12 +48,12 @@ class Layer(nn.Module):
         self.bias = nn.Parameter(torch.full((outputs,), 0.1 if skip is None else 0.0))
 
     def integer_weights(self) -> tuple[Tensor, Tensor]:
-        """The weights' levels, and each output channel's step."""
+        """Returns the weights as integers from -127 to 127, and each output channel's quantisation step."""
         step = self.weight.detach().abs().amax((1, 2, 3, 4), keepdim=True) / MAX_LEVEL
         return (self.weight.detach() / step).round(), step
 
     def forward(self, tensors: Sequence[Tensor], quantised: bool) -> Tensor:
-        """The output before it is clamped."""
+        """Returns the layer's output before it is clamped."""
         weight = (
             straight_through(self.weight, torch.mul(*self.integer_weights())) if quantised else self.weight
         )
@@ -63,7 +64,7 @@ class Layer(nn.Module):
         skip = tensors[self.skip]
         if self.kind != Kind.UP:
             return out + skip
-        # Nearest-neighbour upsampling by broadcasting, which keeps the channels last in memory.
+        # Nearest-neighbour upsampling is done by broadcasting, which keeps the channels last in memory.
         coarse = out.permute(0, 2, 3, 4, 1)
         n, depth, height, width, channels = coarse.shape
         fine = skip.permute(0, 2, 3, 4, 1).reshape(n, depth, 2, height, 2, width, 2, channels)
@@ -92,7 +93,7 @@ class UNet(nn.Module):
         self.classes = classes
         self.register_buffer("knots", torch.tensor(knots, dtype=torch.float32))
         self.layers = nn.ModuleList()
-        widths = [CELL_VOXELS * (len(knots) - 1)]
+        widths = [CORNERS * (len(knots) - 1)]
 
         def add(kind: Kind, outputs: int, skip: int | None = None) -> int:
             self.layers.append(Layer(kind, widths[-1], outputs, len(widths) - 1, skip))
@@ -110,24 +111,24 @@ class UNet(nn.Module):
         for skip in reversed(skips[:-1]):
             add(Kind.UP, widths[skip], skip)
             add_residual()
-        add(Kind.POINTWISE, -(-CELL_VOXELS * classes // 16) * 16)
+        add(Kind.POINTWISE, -(-CORNERS * classes // 16) * 16)
         nn.init.constant_(self.layers[-1].bias, MAX_LEVEL / LEVELS_PER_UNIT / 2)
 
     def forward(self, images: Tensor, quantised: bool) -> Tensor:
-        """The logits of images [scan, z, y, x], laid out as `to_cells` does."""
+        """Returns the logits of images [scan, z, y, x], laid out as `space_to_depth` lays out channels."""
         top = MAX_LEVEL / LEVELS_PER_UNIT
-        ramps = ((to_cells(images[:, None]) - self.knots[:-1]) / self.knots.diff()).clamp(0, 1)
+        ramps = ((space_to_depth(images[:, None]) - self.knots[:-1]) / self.knots.diff()).clamp(0, 1)
         tensors = [((ramps * MAX_LEVEL).round() / LEVELS_PER_UNIT).flatten(4).permute(0, 4, 1, 2, 3)]
         for layer in self.layers:
             out = layer(tensors, quantised)
-            # A clamped logit keeps its gradient, or a class that is ruled out could never return.
+            # A clamped logit keeps its gradient, so that training can bring back a class that was ruled out.
             last = layer is self.layers[-1]
             out = straight_through(out, out.clamp(0, top)) if last else functional.hardtanh(out, 0, top)
             if quantised:
                 out.data.mul_(LEVELS_PER_UNIT).round_().div_(LEVELS_PER_UNIT)
             tensors.append(out)
-        logits = tensors[-1].permute(0, 2, 3, 4, 1)[..., : CELL_VOXELS * self.classes] * LOGITS_PER_UNIT
-        return logits.unflatten(4, (CELL_VOXELS, self.classes))
+        logits = tensors[-1].permute(0, 2, 3, 4, 1)[..., : CORNERS * self.classes] * LOGITS_PER_UNIT
+        return logits.unflatten(4, (CORNERS, self.classes))
 
     def to_bytes(self) -> bytes:
         header = struct.pack("<4s2i5fi", b"GSNN", 1, self.classes, *self.knots.tolist(), len(self.layers))

@@ -1,4 +1,4 @@
-"""The training loop, with quantisation in its last part."""
+"""The U-Net's training loop, which simulates quantisation during its last quarter."""
 
 import os
 import time
@@ -14,22 +14,22 @@ from torch.utils.data import DataLoader, Dataset
 
 from training.job import Job
 from training.muon import Muon
-from training.network import UNet, to_cells
+from training.network import UNet, space_to_depth
 
 BATCH = 16
 SCANS_PER_DRAW = 32
-STEPS_PER_DRAW = 4  # so each scan serves twice, mirrored and transposed
+STEPS_PER_DRAW = 4  # New scans are drawn once in this many steps, so each is used twice on average.
 KEPT_ANATOMIES = 256
 KEPT_SCANS = 384
 PEAK_RATE = 0.006
 WARM_UP_STEPS = 100
-DECAY_SHARE = 0.7  # of the steps, over which the rate falls to 0
+DECAY_SHARE = 0.7  # The learning rate falls to 0 over this last fraction of the steps.
 QUANTISED_SHARE = 0.25
 STEPS_PER_REPORT = 500
 
 
 class Anatomies(Dataset):
-    """Each specimen depends on the seed and its index alone, whichever process draws it."""
+    """An endless set of specimens. Each depends only on the seed and its index, not on the process."""
 
     def __init__(self, job: Job, seed: int) -> None:
         self.draw, self.seed = job.anatomy, seed
@@ -42,7 +42,7 @@ class Anatomies(Dataset):
 
 
 def batches(job: Job, seed: int, device: torch.device) -> Iterator[tuple[Tensor, Tensor]]:
-    """Images and targets without end, drawn from the latest scans of the latest specimens."""
+    """Yields endless batches of images and targets, drawn from the latest scans of the latest specimens."""
     job.prepare()
     rng = np.random.default_rng(seed)
     workers = max(len(os.sched_getaffinity(0)) - 2, 1)
@@ -72,7 +72,10 @@ def batches(job: Job, seed: int, device: torch.device) -> Iterator[tuple[Tensor,
 
 
 def loss_of(logits: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-    """Weighted cross-entropy plus half the Dice loss, and each class's soft Dice. Classes are on axis 0."""
+    """Returns the loss and each class's soft Dice score. The classes must be on axis 0.
+
+    The loss is the weighted cross-entropy plus half the Dice loss.
+    """
     weights = targets.sum(0)
     log_p = logits.log_softmax(0)
     p = log_p.exp()
@@ -82,18 +85,18 @@ def loss_of(logits: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def train(job: Job, seed: int, steps: int, model: Path, checkpoint: Path) -> None:
-    """Writes the model file. Goes on from `checkpoint` if it exists, though with other scans."""
+    """Trains a U-Net and writes its model file. If `checkpoint` exists it resumes there, with new scans."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     torch.backends.cudnn.benchmark = torch.backends.cuda.matmul.allow_tf32 = True
     torch.manual_seed(seed)
-    network, first = UNet(len(job.classes), job.knots), 0
+    unet, first = UNet(len(job.classes), job.knots), 0
     if checkpoint.exists():
         first, state = torch.load(checkpoint, map_location="cpu")
-        network.load_state_dict(state)
-    network.to(device, memory_format=torch.channels_last_3d)
-    kernels = [layer.weight for layer in network.layers[:-1]]
+        unet.load_state_dict(state)
+    unet.to(device, memory_format=torch.channels_last_3d)
+    kernels = [layer.weight for layer in unet.layers[:-1]]
     muon = Muon(kernels)
-    others = [p for p in network.parameters() if all(p is not kernel for kernel in kernels)]
+    others = [p for p in unet.parameters() if all(p is not kernel for kernel in kernels)]
     adam = torch.optim.Adam(others, betas=(0.9, 0.98))
 
     torch.manual_seed(seed + first)
@@ -103,13 +106,13 @@ def train(job: Job, seed: int, steps: int, model: Path, checkpoint: Path) -> Non
     ):
         left = 1 - step / steps
         with torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda"):
-            logits = network(images, quantised=left < QUANTISED_SHARE)
+            logits = unet(images, quantised=left < QUANTISED_SHARE)
         loss, dice = loss_of(
-            *(part.flatten(0, 4).T.contiguous().float() for part in (logits, to_cells(targets)))
+            *(part.flatten(0, 4).T.contiguous().float() for part in (logits, space_to_depth(targets)))
         )
-        network.zero_grad()
+        unet.zero_grad()
         loss.backward()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        torch.nn.utils.clip_grad_norm_(unet.parameters(), 1.0)
         rate = PEAK_RATE * min((step - first) / WARM_UP_STEPS, 1, left / DECAY_SHARE)
         adam.param_groups[0]["lr"] = 0.3 * rate
         muon.step(rate)
@@ -123,5 +126,5 @@ def train(job: Job, seed: int, steps: int, model: Path, checkpoint: Path) -> Non
                 flush=True,
             )
             scores.clear()
-            torch.save((step, network.state_dict()), checkpoint)
-    model.write_bytes(network.to_bytes())
+            torch.save((step, unet.state_dict()), checkpoint)
+    model.write_bytes(unet.to_bytes())

@@ -27,7 +27,7 @@ Classified classify(const Model& model, const FeaturePlanes& features, bool with
 
 std::vector<u8> classify_rows(Executor& executor, const Model& model, const std::vector<u8>& rows) {
   if (rows.empty()) return {};
-  // A plane for each input, of whole words.
+  // The rows are transposed into one plane for each input, padded to a multiple of 32 examples.
   const int width = input_count(model.features);
   const i64 count = std::ssize(rows) / width;
   const Int3 size{kWordBits, static_cast<int>(ceil_div<i64>(count, kWordBits)), 1};

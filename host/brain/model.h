@@ -1,4 +1,4 @@
-// A trained classifier with the features that it reads and the labels that it gives, and its file.
+// A brain model is a trained classifier, with the features that it reads and the labels that it gives.
 #pragma once
 
 #include <filesystem>
@@ -10,20 +10,22 @@
 
 namespace gpuseg::brain {
 
-/// The latest version of the model file. It added the feature `priors`; a model without them is written as 1.
+/// This is the latest version of the model file. A model that does not use the feature `priors` is written as
+/// version 1.
 inline constexpr int kModelFormat = 2;
 
 struct Model {
   FeatureSet features;
-  std::vector<Tissue> tissues;  // one for each class
+  std::vector<Tissue> tissues;  // Class i of the classifier stands for tissue i.
   std::variant<Perceptron, NaiveBayes> classifier;
   bool needs_t1 = false;
-  std::string origin;  // what it was trained on
+  std::string origin;  // This text says what the model was trained on.
 
   [[nodiscard]] bool uses_priors() const { return has(features, Feature::kPriors); }
 
   static const Model& built_in();
-  /// An InputError says what is wrong with a file that is damaged, or from a later version.
+  /// Parses the text of a model file. Throws InputError if the text is damaged, or comes from a later
+  /// version.
   static Model parse(std::string_view text);
   static Model load(const std::filesystem::path& path);
   [[nodiscard]] std::string to_text() const;
@@ -31,11 +33,11 @@ struct Model {
 
 struct Classified {
   Volume<u8> labels;
-  Volume<float> scores;  // if they were asked for
+  Volume<float> scores;  // Each class has a volume of log odds here, if scores were asked for.
 };
 
 Classified classify(const Model& model, const FeaturePlanes& features, bool with_scores);
-/// The labels of examples, each a row of all its inputs.
+/// Classifies examples, and returns their labels. `rows` holds all the inputs of one example after another.
 std::vector<u8> classify_rows(Executor& executor, const Model& model, const std::vector<u8>& rows);
 
 }  // namespace gpuseg::brain

@@ -1,4 +1,4 @@
-// The model file: JSON, as docs/files.md describes it.
+// Reads and writes a brain model's file, which is JSON in the form that docs/files.md describes.
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
@@ -10,7 +10,8 @@
 namespace gpuseg::brain {
 namespace {
 
-/// Numbers are floats, which print short and read back exactly.
+/// This JSON type stores numbers as floats, so that weights are printed with few digits and read back
+/// exactly.
 using Json = nlohmann::basic_json<nlohmann::ordered_map, std::vector, std::string, bool, i64, u64, float>;
 
 constexpr const char* kKind = "gpuseg brain model";
@@ -19,10 +20,11 @@ void require(bool holds, const char* otherwise) {
   if (!holds) throw input_error("is a damaged model: {}", otherwise);
 }
 
-/// Appends `rows` rows of `columns` numbers from `least` up, each padded with zeros to `pitch`.
+/// Reads a matrix of `rows` × `columns` numbers, and appends it to `out` with each row padded with zeros to
+/// `pitch` numbers. Throws InputError if the shape differs, or if a number is below `least` or too large.
 void read_matrix(const Json& json, std::size_t rows, std::size_t columns, std::size_t pitch, float least,
                  std::vector<float>& out) {
-  constexpr float kLargest = 1e6;  // so that no sum can overflow
+  constexpr float kLargest = 1e6;  // Larger numbers are refused, so that no sum can overflow.
   require(json.is_array() && json.size() == rows, "a table has the wrong number of rows");
   for (const Json& row : json) {
     require(row.is_array() && row.size() == columns, "a table has the wrong number of columns");
@@ -164,7 +166,7 @@ std::string Model::to_text() const {
     json["means"] = matrix_json(bayes.means.data(), tissues.size(), inputs, inputs);
     json["deviations"] = matrix_json(bayes.deviations.data(), tissues.size(), inputs, inputs);
   }
-  // A line for each field, so that the description can be read above the numbers.
+  // Each field gets its own line, so that a person can read the model's description above its numbers.
   std::string text;
   for (const auto& [key, value] : json.items()) {
     text += fmt::format("{}\n  \"{}\": {}", text.empty() ? "{" : ",", key,

@@ -1,6 +1,7 @@
-// Sulci are the zero level set of a random field, down to a varying depth. The cortex is whatever lies within
-// its thickness of a sulcus or of the surface. All shapes are signed distance functions, so a voxel's partial
-// volumes follow from the blur, and its true label is the tissue with the largest fraction.
+// The simulated brain's sulci follow the zero level set of a random field, down to a varying depth. The
+// cortex is all tissue within a given distance of a sulcus or of the surface. All shapes are signed distance
+// functions, so a voxel's partial volumes follow from the blur, and its true label is the tissue with the
+// largest fraction.
 #include "host/phantom/brain_phantom.h"
 
 #include "host/phantom/waves.h"
@@ -9,30 +10,32 @@
 namespace gpuseg::phantom {
 namespace {
 
-constexpr Float3 kRadii{67, 84, 62};  // the brain's semi-axes in mm: x to the side, y to the front, z up
+/// The brain is an ellipsoid with these semi-axes in mm. x points to the side, y to the front, and z up.
+constexpr Float3 kRadii{67, 84, 62};
 
-/// The random fields at one point.
+/// The values at one point of the random fields that shape the brain.
 struct FieldSample {
-  float to_fold, to_folium;  // mm to the nearest cerebral and cerebellar fold
-  float coarse[3];           // unit variance, varying over centimetres
-  float fine[2];             // unit variance, varying over millimetres
-  float bias;                // the bias field, before it is scaled
+  /// The nearest cerebral fold and the nearest cerebellar fold are this many mm away.
+  float to_fold, to_folium;
+  float coarse[3];  // The coarse fields have unit variance, and vary over centimetres.
+  float fine[2];    // The fine fields have unit variance, and vary over millimetres.
+  float bias;       // The bias field has this value before it is scaled to its range.
 };
 
 struct TissueFractions {
   float csf, grey, white;
-  float myelin;   // how far the grey matter's signal is towards white matter's
-  float vessels;  // how far the fluid's signal is towards grey matter's
+  float myelin;   // Grey matter's signal is moved this fraction of the way towards white matter's.
+  float vessels;  // The CSF's signal is moved this fraction of the way towards grey matter's.
 };
 
-/// The brain's shapes. Bare numbers are anatomy in mm (centres, semi-axes, depths), or the amplitudes with
-/// which the random fields perturb them.
+/// The shapes of the simulated brain. The literal numbers in this class are anatomical centres, semi-axes and
+/// depths in mm, or the amplitudes with which the random fields perturb them.
 class Anatomy {
  public:
   Anatomy(const BrainSpec& spec, Float3 voxel_mm)
       : spec_(spec), blur_(spec.blur * sqrtf(dot(voxel_mm, voxel_mm) / 3)) {}
 
-  /// In mm below the brain's outer surface.
+  /// Returns the depth of a point below the brain's outer surface, in mm.
   [[nodiscard]] float depth(Float3 p, const FieldSample& at) const {
     return 1.2F * at.coarse[0] - ellipsoid_distance(p, kRadii);
   }
@@ -40,7 +43,7 @@ class Anatomy {
   [[nodiscard]] TissueFractions tissues(Float3 p, const FieldSample& at) const {
     const float depth_mm = depth(p, at);
     const float rough = spec_.roughness * at.fine[0];
-    // The cerebellum, low at the back, has fine folds and thin blades of white matter.
+    // The cerebellum lies low at the back, and has fine folds and thin blades of white matter.
     const float to_cerebellum = ellipsoid_distance(p - Float3{0, -48, -44}, {56, 42, 30});
     const bool cerebellum = to_cerebellum < 0;
     const auto sheet = [&](float distance, float reach) {
@@ -57,17 +60,18 @@ class Anatomy {
                             inside(depth_mm + rough));
     const float thickness = spec_.cortex * (cerebellum ? 0.55F : 1) * (1 + 0.14F * at.coarse[1]);
     const float below_pia = min(min(to_sulcus - max(half_width, 0.0F), to_fissure - fissure_width), depth_mm);
-    // Myelin fades into the cortex, so this boundary is softer than the pia.
+    // Myelin fades gradually into the cortex, so the white matter's boundary is more blurred than the
+    // cortex's outer surface.
     float white = inside((thickness - below_pia + spec_.roughness * at.fine[1]) / (1.25F + spec_.unevenness));
 
-    // The deep nuclei of each hemisphere: thalamus, putamen and caudate.
+    // Each hemisphere has three deep nuclei: the thalamus, the putamen and the caudate.
     const Float3 side{fabsf(p.x), p.y, p.z};
     const float to_nuclei = min(min(ellipsoid_distance(side - Float3{11, -14, -2}, {10, 16, 11}),
                                     ellipsoid_distance(side - Float3{28, 6, -3}, {8, 18, 11})),
                                 ellipsoid_distance(side - Float3{14, 18, 8}, {5, 12, 7}));
     const float nucleus = inside((to_nuclei + at.coarse[1] + rough) / 2.5F);
-    // Nuclei hold some white matter. In real scans their grey matter is brighter than the cortex as well,
-    // and the outer layers of the cortex are darker.
+    // The deep nuclei hold some white matter. As in real scans, their grey matter is also brighter than the
+    // cortex, and the outer layers of the cortex are darker.
     white = mix(white, min(white, clamp(spec_.nuclei + 0.1F * at.coarse[2] + 0.04F * at.fine[1], 0.0F, 0.7F)),
                 nucleus);
     const float myelin =
@@ -79,15 +83,17 @@ class Anatomy {
     const float to_ventricle =
         ellipsoid_distance(arched, {5.5F * spec_.ventricles, 38, 5.5F * spec_.ventricles}) +
         0.8F * at.coarse[0] + rough;
-    const float lining = max(0.0F, 0.5F + 0.4F * at.coarse[1]);  // of glia, which counts as grey matter
+    // The ventricles have a lining of glia this many mm thick, which counts as grey matter.
+    const float lining = max(0.0F, 0.5F + 0.4F * at.coarse[1]);
     white = min(white, 1 - inside(to_ventricle - lining));
     const float csf = max(fluid, inside(to_ventricle));
     white = min(white, 1 - csf);
     return {csf, 1 - csf - white, white, myelin, fluid > inside(to_ventricle) ? spec_.vessels : 0};
   }
 
-  /// Adds the layers outside the brain: dura, skull with its marrow, then scalp and air. Each row is the
-  /// height in mm at which a layer begins, and its signal.
+  /// Returns the signal at `height` mm above the brain's surface, after adding the dura, the skull with its
+  /// marrow, the scalp and the air. Each row of the table gives the height at which a layer begins, and its
+  /// signal.
   [[nodiscard]] float outer_layers(float height, float within_signal, const FieldSample& at) const {
     const float layers[][2] = {{max(spec_.margin, 0.5F), 0.1F},
                                {5, 0.5F + 0.25F * at.coarse[1]},
@@ -102,7 +108,8 @@ class Anatomy {
 
  private:
   [[nodiscard]] float inside(float distance) const { return fraction_inside(distance / blur_); }
-  /// The fraction of a voxel that lies in a slab of this half-width, `distance` from its middle.
+  /// Returns the fraction of a blurred voxel that lies in a slab of this half-width, when the voxel is
+  /// `distance` mm from the slab's middle.
   [[nodiscard]] float gap(float distance, float half_width) const {
     return max(0.0F, inside(distance - half_width) - inside(distance + half_width));
   }
@@ -111,7 +118,8 @@ class Anatomy {
   float blur_;
 };
 
-/// Each field is given by its number of waves, and its shortest and longest wavelength in mm.
+/// The random fields that shape the brain. Each field is constructed from its number of waves, and its
+/// shortest and longest wavelengths in mm.
 class RandomFields {
  public:
   RandomFields(const Lattice& grid, const BrainSpec& spec, Random random)
@@ -137,7 +145,7 @@ class RandomFields {
     return samples;
   }
 
-  /// The lowest and highest value of the bias field in the brain.
+  /// Returns the lowest and the highest value of the unscaled bias field within the brain.
   [[nodiscard]] std::pair<float, float> bias_range(const Lattice& grid) const {
     std::pair<float, float> range{INFINITY, -INFINITY};
     for (int z = 0; z < grid.size.z; z += 2) {
@@ -156,7 +164,8 @@ class RandomFields {
   Waves folds_, folia_, coarse_[3], fine_[2], bias_;
 };
 
-/// A voxel's mean signal and mask coverage, and its summed tissue fractions, over its subsamples.
+/// Accumulates a voxel's subsamples into its mean signal, its summed tissue fractions and the fraction of it
+/// that lies in the brain mask.
 struct VoxelMixture {
   float signal = 0;
   float fractions[3] = {};
@@ -167,7 +176,8 @@ struct VoxelMixture {
   }
 };
 
-/// Simulates the noise-free signal. An anisotropic voxel is the mean of several nearly cubic subsamples.
+/// Simulates the brain's MRI signal without noise. An anisotropic voxel is the mean of several nearly cubic
+/// subsamples.
 class Scanner {
  public:
   Scanner(const BrainSpec& spec, const Lattice& grid)
@@ -194,9 +204,12 @@ class Scanner {
   }
 
  private:
-  static constexpr float kBeyondMask = 3;     // mm that a thick voxel in the mask may reach beyond it
-  static constexpr float kSurfaceRelief = 5;  // mm that the surface may rise above its ellipsoid
-  static constexpr float kMinGain = 0.2F;     // of the bias field, which is unbounded outside the brain
+  /// A thick voxel that counts as inside the mask may reach this many mm beyond it.
+  static constexpr float kBeyondMask = 3;
+  /// The brain's surface may rise this many mm above its ellipsoid.
+  static constexpr float kSurfaceRelief = 5;
+  /// The bias field's gain is kept above this floor, since the field is unbounded outside the brain.
+  static constexpr float kMinGain = 0.2F;
 
   void add(Float3 p, const FieldSample& at, VoxelMixture& voxel) const {
     const float height = -anatomy_.depth(p, at);

@@ -1,5 +1,5 @@
-// What all phantoms share. A phantom is a simulated scan with ground-truth labels, for demonstrations, tests,
-// benchmarks and training the built-in model.
+// The types and formulas that all phantoms share. A phantom is a simulated scan with ground-truth labels, for
+// demonstrations, tests, benchmarks and training the built-in model.
 #pragma once
 
 #include <vector>
@@ -19,7 +19,7 @@ struct Lattice {
   static Lattice covering(Float3 field_mm, Float3 voxel_mm) {
     return {max(nearest_int(field_mm / voxel_mm), all_axes(1)), voxel_mm};
   }
-  /// The centre of a voxel, in mm.
+  /// Returns the centre of a voxel, in mm from the middle of the grid.
   [[nodiscard]] Float3 place_of(Int3 p) const {
     return (to_float(p) - to_float(size - all_axes(1)) * 0.5F) * voxel_mm;
   }
@@ -41,11 +41,12 @@ struct Phantom {
   [[nodiscard]] MemoryScan<i16> reader() const { return {geometry, VoxelType::kI16, scan}; }
 };
 
-/// The fraction of a Gaussian-blurred voxel that lies where a signed distance is negative. `distance` is in
-/// standard deviations of the blur.
+/// Returns the fraction of a Gaussian-blurred voxel that lies inside a shape. `distance` is the voxel's
+/// signed distance to the shape's surface, negative inside, in standard deviations of the blur.
 inline float fraction_inside(float distance) { return normal_cdf(-distance); }
 
-/// The approximate signed distance to an ellipsoid centred on the origin; exact for a sphere.
+/// Returns the approximate signed distance from a point to an ellipsoid centred on the origin. The distance
+/// is negative inside, and is exact for a sphere.
 inline float ellipsoid_distance(Float3 p, Float3 radii) {
   const float scaled = length(p / radii);
   return (scaled - 1) * max(scaled, 1e-6F) / max(length(p / (radii * radii)), 1e-6F / radii.x);

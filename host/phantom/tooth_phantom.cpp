@@ -10,18 +10,20 @@
 namespace gpuseg::phantom {
 namespace {
 
-constexpr float kAirMargin = 2;                           // mm around the teeth
-constexpr float kFillingAttenuation = 4;                  // times dentine's
-constexpr float kDensityVariation = 0.02F;                // relative standard deviation of mineral density
-constexpr float kStoredSlope = 2600, kStoredAir = -1000;  // from attenuation to stored values
-constexpr float kMiddle = (ToothShape::kTop + ToothShape::kBottom) / 2;
+constexpr float kAirMargin = 2;           // The field of view leaves this many mm of air around the teeth.
+constexpr float kFillingAttenuation = 4;  // A filling attenuates this many times as much as dentine.
+/// The mineral density varies with this relative standard deviation.
+constexpr float kDensityVariation = 0.02F;
+/// A voxel's stored value is its attenuation times this slope, plus the value of air.
+constexpr float kStoredSlope = 2600, kStoredAir = -1000;
+constexpr float kMiddle = (ToothAnatomy::kTop + ToothAnatomy::kBottom) / 2;
 
 Float3 rotated(const Eigen::Matrix3f& rotation, Float3 p) {
   const Eigen::Vector3f v = rotation * Eigen::Vector3f(p.x, p.y, p.z);
   return {v.x(), v.y(), v.z()};
 }
 
-/// Voxels along x, which are simulated together.
+/// A run of 32 voxels along x, which are simulated together so that the loop over them vectorises.
 struct Span {
   static constexpr int kVoxels = 32;
   float xs[kVoxels], densities[kVoxels];
@@ -30,8 +32,8 @@ struct Span {
   int labels[kVoxels];
 };
 
-/// The teeth and what holds them. They stand in a row along their own x axis, and the row is rotated as a
-/// whole.
+/// The simulated teeth, and the liquid, wax or stand that holds them. The teeth stand in a row along their
+/// own x axis, and the row is rotated as a whole.
 class Scene {
  public:
   explicit Scene(const ToothSpec& spec)
@@ -48,8 +50,8 @@ class Scene {
       shapes_.emplace_back(spec.traits, random);
       for (int axis = 0; axis < 3; ++axis) {
         const float along = fabsf(pose(axis, 2));
-        const float reach = fabsf(pose(axis, 0) * offset(i)) + along * (ToothShape::kTop - kMiddle) +
-                            sqrtf(max(0.0F, 1 - square(along))) * ToothShape::kRadius;
+        const float reach = fabsf(pose(axis, 0) * offset(i)) + along * (ToothAnatomy::kTop - kMiddle) +
+                            sqrtf(max(0.0F, 1 - square(along))) * ToothAnatomy::kRadius;
         half_field_[axis] = max(half_field_[axis], reach + kAirMargin);
       }
     }
@@ -57,19 +59,20 @@ class Scene {
   }
 
   [[nodiscard]] Float3 field() const { return half_field_ * 2; }
-  /// The distance from the scanner's axis, scaled to 1 on the reconstruction circle.
+  /// Returns a point's distance from the scanner's axis, scaled to be 1 on the reconstruction circle.
   [[nodiscard]] float radius(Float3 p) const { return length(p / half_field_ * Float3{1, 1, 0}); }
 
-  /// Sets the attenuations and labels.
+  /// Sets the noise-free attenuation and the true label of each voxel in the span.
   void simulate(Span& span) const {
-    constexpr float kReach = 12;  // of the blur, in its standard deviations
+    constexpr float kReach = 12;  // The blur is taken to reach this many standard deviations.
     const bool is_mounted = spec_.liquid > 0 || spec_.wax > 0 || spec_.stand > 0;
     std::ranges::fill(span.labels, kOutside);
     std::ranges::fill(span.attenuations, 0.0F);
     for (int i = 0; is_mounted && i < Span::kVoxels; ++i)
       span.attenuations[i] = surroundings({span.xs[i], span.y, span.z});
     for (int tooth = 0; tooth < spec_.teeth; ++tooth) {
-      // The distances are approximate, so the span's whole length is allowed for, and not just half.
+      // A span that is far from the tooth is skipped. The distances are approximate, so the test allows for
+      // the span's whole length, and not just half of it.
       const Float3 middle = in_tooth(tooth, {span.xs[Span::kVoxels / 2], span.y, span.z});
       if (shapes_[tooth].at(middle).tooth < kReach * blur_ + Span::kVoxels * spec_.voxel_mm.x)
         add_tooth(tooth, span);
@@ -88,8 +91,8 @@ class Scene {
   }
 
   void add_tooth(int tooth, Span& span) const {
-    ToothShape shape = shapes_[tooth];
-    // Beam hardening: 1.15 at the surface, falling to 0.9 at a depth of 3 mm.
+    ToothAnatomy shape = shapes_[tooth];
+    // Beam hardening multiplies the attenuation by 1.15 at the surface, falling to 0.9 at a depth of 3 mm.
     const float at_surface = spec_.artefacts ? 1.15F : 1;
     const float fall = spec_.artefacts ? 0.25F : 0;
     GPUSEG_INDEPENDENT
@@ -114,9 +117,11 @@ class Scene {
   }
 
   [[nodiscard]] float surroundings(Float3 p) const {
-    constexpr float kTubeRadius = 0.95F;                         // of the reconstruction circle
-    constexpr float kWaxHeight = 0.8F;                           // of half the field of view
-    constexpr float kPostRadius = 1.3F, kPlateThickness = 1.5F;  // mm
+    // The tube's radius is this fraction of the reconstruction circle's.
+    constexpr float kTubeRadius = 0.95F;
+    constexpr float kWaxHeight = 0.8F;  // The wax fills this fraction of the lower half of the field of view.
+    // The stand's post and plate have these sizes in mm.
+    constexpr float kPostRadius = 1.3F, kPlateThickness = 1.5F;
     const float to_tube = (radius(p) - kTubeRadius) * half_field_.y;
     const float height = p.z + half_field_.z;
     float attenuation = spec_.liquid * inside(to_tube);
@@ -131,17 +136,19 @@ class Scene {
 
   ToothSpec spec_;
   float blur_;
-  std::vector<ToothShape> shapes_;
-  Float3 to_teeth_[3];  // the rows of a rotation
+  std::vector<ToothAnatomy> shapes_;
+  Float3 to_teeth_[3];  // These are the rows of the rotation from the scanner's axes to the teeth's axes.
   Float3 half_field_;
   Float3 post_top_;
 };
 
-/// The attenuation that artefacts add: rings from faulty detector columns, centred a little off the grid's
-/// middle, and a few hot voxels.
+/// Returns the attenuation that artefacts add to a voxel. The artefacts are rings from faulty detector
+/// columns, centred a little off the grid's middle, and a few hot voxels.
 float artefact(u64 seed, Int3 p, Int3 size, Random& random) {
-  constexpr float kRingChance = 0.15F, kRingSigma = 0.1F;  // for each radius in voxels
-  constexpr int kHotVoxels = 20;                           // expected in a scan
+  // Each whole radius in voxels has a ring with this probability, and a ring's attenuation has this standard
+  // deviation.
+  constexpr float kRingChance = 0.15F, kRingSigma = 0.1F;
+  constexpr int kHotVoxels = 20;  // A scan has this many hot voxels on average.
   constexpr float kHotAttenuation = 12;
   Random ring(seed, ~static_cast<u64>(length(to_float({p.x - size.x * 9 / 20, p.y - size.y * 11 / 20, 0}))));
   const float offset = ring.chance(kRingChance) ? kRingSigma * ring.normal() : 0;
@@ -177,7 +184,8 @@ Phantom make_tooth(const ToothSpec& spec, Executor& threads) {
   Phantom out(grid);
   const Int3 size = out.geometry.size;
   Random random(spec.seed, 1);
-  const Waves mineral(grid, random, 6, 8, 20);  // 6 waves of 8 to 20 mm
+  // The mineral density is a sum of 6 waves, with wavelengths from 8 to 20 mm.
+  const Waves mineral(grid, random, 6, 8, 20);
   const auto simulate_row = [&](int y, int z) {
     const i64 row = i64{z} * size.y + y;
     const std::vector<float> density = mineral.row(y, z);

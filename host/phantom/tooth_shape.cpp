@@ -4,7 +4,7 @@
 
 namespace gpuseg::phantom {
 
-ToothShape::ToothShape(const ToothTraits& traits, Random& random) : traits_(traits) {
+ToothAnatomy::ToothAnatomy(const ToothTraits& traits, Random& random) : traits_(traits) {
   for (int i = 0; i < traits.roots; ++i) {
     const double angle = 2 * std::numbers::pi * i / traits.roots;
     const Float3 outwards =

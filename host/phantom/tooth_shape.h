@@ -9,41 +9,44 @@
 
 namespace gpuseg::phantom {
 
-/// Signed distances in mm, negative inside.
+/// The signed distances in mm from one point to the surface of each part of a tooth. A distance is negative
+/// inside its part.
 struct ToothDistances {
   float tooth;
-  float core;  // all that lies under the enamel
+  float core;  // The core is all of the tooth that lies under the enamel.
   float pulp;
   float filling;
   float crack;
 };
 
 struct ToothTraits {
-  int roots = 2;        // 1 to 3
-  bool crown = true;    // false cuts the tooth below the enamel, through the chamber
-  bool broken = false;  // a corner of the crown is gone, down to a pulp horn
+  int roots = 2;        // The tooth has this many roots, from 1 to 3.
+  bool crown = true;    // If this is false, the tooth is cut off below the enamel, through the pulp chamber.
+  bool broken = false;  // If this is set, a corner of the crown is missing, down to a pulp horn.
   bool filling = false;
-  bool cracked = false;  // a drying crack from the chamber to the surface
-  float apex = 0.22F;    // the canal's radius at the apical foramen, in mm
+  bool cracked = false;  // If this is set, a drying crack runs from the pulp chamber to the surface.
+  float apex = 0.22F;    // A canal has this radius in mm at its apical foramen.
 };
 
-class ToothShape {
+class ToothAnatomy {
  public:
-  // A cylinder about the z axis that bounds the tooth, in mm.
+  // The tooth fits in a cylinder about the z axis with this top, bottom and radius, in mm.
   static constexpr float kTop = 8;
   static constexpr float kBottom = -13.5F;
   static constexpr float kRadius = 6.2F;
 
-  ToothShape(const ToothTraits& traits, Random& random);
+  ToothAnatomy(const ToothTraits& traits, Random& random);
 
-  /// It has no branch, so that a loop over it is vectorised.
+  /// Returns the signed distances from a point to the tooth's parts. The function has no branch, so that a
+  /// loop over points is vectorised.
   [[nodiscard]] ToothDistances at(Float3 p) const;
 
  private:
-  static constexpr float kFar = 100;  // mm: where the parts lie that the tooth does not have
+  static constexpr float kFar = 100;  // A part that the tooth does not have is placed this many mm away.
 
   struct Root {
-    Float3 neck{kFar, 0, 0}, bend;  // its axis is neck + bend·t² − length·t along z
+    // The root's axis passes through neck + bend·t² − (0, 0, length·t), for t from 0 to 1.
+    Float3 neck{kFar, 0, 0}, bend;
     float length = 1, radius = 1;
   };
 
@@ -52,17 +55,18 @@ class ToothShape {
   Float3 cusps_[4];
 };
 
-/// The union of two shapes, with a fillet of about `radius` where they meet.
+/// Returns the signed distance to the union of two shapes, from the signed distances to each. The shapes are
+/// joined by a fillet of about `radius`.
 inline float smooth_union(float a, float b, float radius) {
   return min(a, b) - square(max(radius - fabsf(a - b), 0.0F)) / (4 * radius);
 }
 
-inline ToothDistances ToothShape::at(Float3 p) const {
+inline ToothDistances ToothAnatomy::at(Float3 p) const {
   const auto unless = [](bool present) { return present ? 0 : kFar; };
-  constexpr float kMaxEnamel = 1.35F;  // mm thick
-  // The numbers below are anatomy in mm: centres, semi-axes and fillet radii. First come the crown's dentine
-  // and the pulp chamber, then a dentine horn and a pulp horn under each cusp, then the tapering roots and
-  // their canals.
+  constexpr float kMaxEnamel = 1.35F;  // The enamel is at most this many mm thick.
+  // The numbers below are anatomical centres, semi-axes and fillet radii in mm. First come the crown's
+  // dentine and the pulp chamber, then a dentine horn and a pulp horn under each cusp, and then the tapering
+  // roots and their canals.
   float core = ellipsoid_distance(p - Float3{0, 0, 0.8F}, {4.5F, 4, 3.7F});
   float pulp = ellipsoid_distance(p - Float3{0, 0, -0.1F}, {2.5F, 1.9F, 1.6F});
   GPUSEG_UNROLL

@@ -8,11 +8,11 @@
 
 namespace gpuseg::phantom {
 
-/// The field has variance 1. Each wave's sine and cosine along x are tabulated, so a voxel costs no
-/// trigonometry.
+/// A random field of variance 1, made as a sum of plane waves. Each wave's sine and cosine along x are
+/// tabulated, so a voxel costs no trigonometry.
 class Waves {
  public:
-  /// `count` waves of random direction and phase, with wavelengths from `shortest` to `longest` mm.
+  /// Draws `count` waves of random direction and phase, with wavelengths from `shortest` to `longest` mm.
   Waves(const Lattice& grid, Random& random, int count, float shortest, float longest)
       : grid_(grid), width_(grid.size.x) {
     constexpr float kTurn = 2 * std::numbers::pi_v<float>;
@@ -33,10 +33,13 @@ class Waves {
     return sum(y, z, 0, [](Float3) { return 1.0F; });
   }
 
-  /// The approximate distance in mm to the field's zero level set: |f| / |∇f|.
+  /// Returns, for each voxel of a row, the approximate distance in mm to where the field is 0, which is
+  /// |f| / |∇f|.
   [[nodiscard]] std::vector<float> distances(int y, int z) const {
     std::vector<float> values = row(y, z);
-    constexpr float kRegulariser = 0.02F;  // of |k|²: keeps the distance finite where the gradient vanishes
+    // This fraction of a wave vector's squared length is added to the squared gradient, so that the distance
+    // stays finite where the gradient vanishes.
+    constexpr float kRegulariser = 0.02F;
     std::vector<float> gradient_squared(width_, kRegulariser * dot(waves_[0].k, waves_[0].k));
     for (int axis = 0; axis < 3; ++axis) {
       const std::vector<float> derivative =
@@ -49,12 +52,12 @@ class Waves {
 
  private:
   struct Wave {
-    Float3 k;  // the wave vector, in radians per mm
+    Float3 k;  // The wave vector is in radians per mm.
     float phase;
     std::vector<float> cosines, sines;
   };
 
-  /// A row of √(2/n) Σ gain(k) cos(k·p + phase + shift).
+  /// Returns √(2/n) Σ gain(k) cos(k·p + phase + shift) at each voxel p of a row, summed over the n waves.
   template <class Gain>
   [[nodiscard]] std::vector<float> sum(int y, int z, double shift, const Gain& gain) const {
     std::vector<float> values(width_);

@@ -1,4 +1,4 @@
-// A tooth's canals: a view that turns in 3D, and their table.
+// Shows a tooth's canals as a 3D figure that the reader can turn, and as a table of their measures.
 
 const bytesOf = (text) => Int8Array.from(atob(text), (letter) => letter.charCodeAt(0));
 const lineColour = (index) => `rgb(${COLOURS[[0, 1, 3, 4, 6][index % 5]]})`;

@@ -1,22 +1,23 @@
-// The study: its gallery, its table, the way through its scans, and the reviewer's marks.
-// Only what has been scrolled to is built, and only the pictures in view are loaded.
+// Shows a study as a gallery and as a table, lets the reviewer step through its scans, and keeps the
+// reviewer's marks. Cards and rows are built only as they are scrolled to, and only the visible pictures are
+// loaded.
 
 const [[, , , ...COLUMNS], ...ROWS] = JSON.parse($("#study").textContent);
-const scans = ROWS.map(([url, labels, oldPreview, ...cells]) => {
+const scans = ROWS.map(([url, labels, oldPreview, ...fields]) => {
   const row = {};
-  COLUMNS.forEach((column, i) => (row[column] = cells[i]));
+  COLUMNS.forEach((column, i) => (row[column] = fields[i]));
   return { url, labels, oldPreview, row };
 });
 const state = { list: "gallery", listed: scans, chosen: null, style: 0, figures: [] };
 
-// Marks. The browser keeps them until they have been saved and taken into the table.
+// The browser's local storage keeps the reviewer's marks until gpuseg has taken them into the table.
 
 const STORE = `gpuseg marks of ${location.pathname}`;
 const marks = new Map();
 try {
   for (const mark of JSON.parse(localStorage[STORE] ?? "[]")) marks.set(mark.name, mark);
 } catch {
-  // Some browsers give a page from a file no storage.
+  // Some browsers give no local storage to a page that was opened from a file.
 }
 const takenIn = new Map(scans.map((scan) => [scan, scan.row.review]));
 for (const { row, labels } of scans) {
@@ -29,13 +30,14 @@ function mark(scan, review) {
   try {
     localStorage[STORE] = JSON.stringify([...marks.values()]);
   } catch {
-    // They can still be saved.
+    // Without local storage, the marks can still be saved to a file.
   }
-  for (const cell of scan.reviewCells ?? []) cell.textContent = review;
+  for (const field of scan.reviewFields ?? []) field.textContent = review;
   showCounts();
 }
 
-// The file also has the marks that are in the table already, so it may replace an earlier one.
+// Downloads the marks as review.json. The file includes the marks that are already in the table, so it can
+// replace an earlier file.
 function saveMarks() {
   const earlier = scans.filter(({ row, labels }) => row.review && marks.get(row.name)?.labels !== labels)
     .map(({ row: { name, review }, labels }) => ({ name, review, labels, time: "" }));
@@ -54,18 +56,19 @@ function showCounts() {
   $("#saving").textContent = waiting ? `${waiting} not yet in the table: save review.json into this folder, and run gpuseg again` : "";
 }
 
-function reviewCell(scan, tag) {
-  const cell = html(tag, { class: "review text" }, scan.row.review);
-  (scan.reviewCells ??= []).push(cell);
-  return cell;
+function reviewField(scan, tag) {
+  const field = html(tag, { class: "review text" }, scan.row.review);
+  (scan.reviewFields ??= []).push(field);
+  return field;
 }
 
-// Outliers
+// The code below finds the measures in which a scan is an outlier.
 
 const median = (sorted) => (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 
-// The median absolute deviation is scaled to a Gaussian's deviation. Where nearly all scans agree, a difference of a
-// few percent is still no outlier.
+// Returns a test of whether a value lies more than 3.5 standard deviations from its column's median. The
+// deviation is estimated from the median absolute deviation. It is at least 2% of the median, so that a small
+// difference is no outlier even where nearly all scans agree.
 function outlierTest(column) {
   const values = Float64Array.from(scans.map((scan) => scan.row[column]).filter((value) => typeof value === "number")).sort();
   if (values.length < 5) return () => false;
@@ -81,7 +84,7 @@ const isOutlier = new Map(MEASURES.map((column) => [column, outlierTest(column)]
 const outliersOf = ({ row }) => MEASURES.filter((column) => isOutlier.get(column)(row[column]));
 for (const scan of scans) scan.row.outliers = outliersOf(scan).length || null;
 
-// The gallery and the table
+// The code below builds the gallery and the table.
 
 const CARD = { width: 404, height: 170 };
 
@@ -91,7 +94,7 @@ const picturesInView = new IntersectionObserver((entries) => {
     detailsOf(target.scan).then((details) => {
       if (!details) return;
       target.append(...canvasesFor(details.stacks, CARD.width, CARD.height).map((canvas, i) => {
-        // In a small picture, outlines would hide the scan.
+        // A card draws labels as translucent fills, since outlines would hide the scan in so small a picture.
         drawSlice(canvas, details, details.stacks[i], middleOf(details.stacks[i]), "fills");
         return canvas;
       }));
@@ -105,7 +108,7 @@ function card(scan) {
   for (const picture of pictures) picturesInView.observe(picture);
   const notes = [row.status, row.corrected === "yes" && "corrected", row.outliers && `unusual ${outliersOf(scan).slice(0, 3).map(heading).join(", ")}`];
   return html("button", { class: `card ${row.status}` }, ...pictures,
-    html("p", {}, html("b", {}, row.name), ` ${notes.filter(Boolean).join(" · ")} `, reviewCell(scan, "span")),
+    html("p", {}, html("b", {}, row.name), ` ${notes.filter(Boolean).join(" · ")} `, reviewField(scan, "span")),
     html("p", { class: "message" }, row.message));
 }
 
@@ -113,12 +116,14 @@ const TEXTS = ["name", "status", "review", "corrected", "message", "method"];
 const TABLE_COLUMNS = [...TEXTS.slice(0, -1), "outliers", ...MEASURES, "method"];
 
 function line(scan) {
-  return html("tr", { class: scan.row.status }, ...TABLE_COLUMNS.map((column) => column === "review" ? reviewCell(scan, "td")
+  return html("tr", { class: scan.row.status }, ...TABLE_COLUMNS.map((column) => column === "review" ? reviewField(scan, "td")
     : html("td", { class: TEXTS.includes(column) ? `text ${column}` : isOutlier.get(column)?.(scan.row[column]) ? "outlier" : "" },
       shown(scan.row[column]))));
 }
 
-const endInView = new IntersectionObserver((entries) => entries.some((entry) => entry.isIntersecting) && extendList());
+const endInView = new IntersectionObserver((entries) => {
+  if (entries.some((entry) => entry.isIntersecting)) extendList();
+});
 
 function extendList() {
   const [holder, make, more] = state.list === "gallery" ? [$("#gallery"), card, 48] : [$("#table tbody"), line, 200];
@@ -126,7 +131,9 @@ function extendList() {
     .map((scan) => Object.assign(make(scan), { onclick: () => choose(scan) }));
   holder.append(...added);
   endInView.disconnect();
-  if (added.length) endInView.observe(added[added.length >> 1]), endInView.observe(added.at(-1));
+  if (!added.length) return;
+  endInView.observe(added[added.length >> 1]);
+  endInView.observe(added.at(-1));
 }
 
 function show(part) {
@@ -144,10 +151,10 @@ function showList(list) {
   extendList();
 }
 
-function sortBy(column, cell) {
-  const sign = cell.getAttribute("aria-sort") === "ascending" ? -1 : 1;
-  for (const other of cell.parentNode.children) other.removeAttribute("aria-sort");
-  cell.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
+function sortBy(column, field) {
+  const sign = field.getAttribute("aria-sort") === "ascending" ? -1 : 1;
+  for (const other of field.parentNode.children) other.removeAttribute("aria-sort");
+  field.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
   const collator = new Intl.Collator(undefined, { numeric: true });
   const empty = (value) => (value ?? "") === "";
   scans.sort(({ row: { [column]: a } }, { row: { [column]: b } }) =>
@@ -155,7 +162,7 @@ function sortBy(column, cell) {
   showList("table");
 }
 
-// One scan
+// The code below shows one scan, and handles the keys that step through the scans and mark them.
 
 async function choose(scan) {
   const { row } = scan;
@@ -205,7 +212,10 @@ const KEYS = {
   a: () => judge("accepted"),
   r: () => judge("rejected"),
   u: () => judge(""),
-  l: () => ((state.style = (state.style + 1) % STYLES.length), scrollSlices(0)),
+  l: () => {
+    state.style = (state.style + 1) % STYLES.length;
+    scrollSlices(0);
+  },
   s: saveMarks,
   arrowleft: () => step(-1),
   arrowright: () => step(1),
@@ -228,12 +238,12 @@ $("#save").onclick = saveMarks;
 $("#filter").oninput = () => showList(state.list);
 for (const list of ["gallery", "table"]) $(`#show-${list}`).onclick = () => showList(list);
 $("thead").append(html("tr", {}, ...TABLE_COLUMNS.map((column) => {
-  const cell = html("th", { class: TEXTS.includes(column) ? "text" : "" }, html("button", {}, heading(column)));
-  cell.onclick = () => sortBy(column, cell);
-  return cell;
+  const field = html("th", { class: TEXTS.includes(column) ? "text" : "" }, html("button", {}, heading(column)));
+  field.onclick = () => sortBy(column, field);
+  return field;
 })));
 
-// What most needs a look comes first.
+// Scans to check are listed first, then failed scans, then outliers, and then the rest.
 const urgency = ({ row }) => (row.status === "check" ? 0 : row.status === "failed" ? 1 : row.outliers ? 2 : 3);
 scans.sort((a, b) => urgency(a) - urgency(b));
 showCounts();

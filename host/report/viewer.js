@@ -1,5 +1,5 @@
-// Draws one scan: its slices with their labels, its histogram and its numbers.
-// Names and messages are users' text: they reach the page only as text nodes and attribute values.
+// Draws one scan's slices with their labels, its histogram and its measures. Names and messages come from
+// users, so they reach the page only as text nodes and attribute values, never as HTML.
 
 const $ = (selector) => document.querySelector(selector);
 
@@ -20,22 +20,23 @@ const shown = (value) =>
   typeof value !== "number" || Number.isInteger(value) ? String(value ?? "")
   : Math.abs(value) >= 1000 ? value.toFixed(0) : value.toPrecision(4);
 
-// Okabe and Ito's colours, which readers with any common colour blindness tell apart.
+// Labels have Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 const COLOURS = [[86, 180, 233], [240, 228, 66], [213, 94, 0], [0, 158, 115], [204, 121, 167], [0, 114, 178], [230, 159, 0]];
 const colourOf = (label) => COLOURS[(label - 1) % COLOURS.length];
 const STYLES = ["outlines", "fills", "none"];
 const FILL_OPACITY = 0.45;
 
-// Loading
+// The code below loads a scan's pictures and details.
 
-// A scan's script calls this.
+// Each scan's _report.js file calls this function to hand over its details and its compressed labels.
 function receive(details, labels) {
   document.currentScript.received = { ...details, labels };
 }
 
 const loaded = (node) => new Promise((resolve, reject) => Object.assign(node, { onload: () => resolve(node), onerror: reject }));
 
-// Results of format 1 have one slice in each plane, with the labels in colour below the greys.
+// Converts the preview of a result in format 1 to the current form. Such a result has one slice in each
+// plane, and its picture has the coloured labels below the grey slices.
 function oldDetails({ slices, histogram }, picture) {
   const stacks = slices.tiles.map(({ left, size, extent, axis, index }) =>
     ({ caption: `${"xyz"[axis]} = ${index}`, left, top: 0, size: [...size, 1], extent }));
@@ -59,14 +60,15 @@ async function fetchDetails(scan) {
 const KEPT_SCANS = 12;
 const cache = new Map();
 
-// Null for a scan without pictures.
+// Returns a promise of a scan's details and pictures, which resolves to null if it has none. The latest scans
+// are cached.
 function detailsOf(scan) {
   if (!cache.has(scan)) cache.set(scan, scan.labels ? fetchDetails(scan).catch(() => null) : Promise.resolve(null));
   if (cache.size > KEPT_SCANS) cache.delete(cache.keys().next().value);
   return cache.get(scan);
 }
 
-// Slices
+// The code below draws slices and their labels.
 
 function overlay(details, stack, top, width, height, style) {
   const image = new ImageData(width, height);
@@ -102,7 +104,7 @@ function drawSlice(canvas, details, stack, index, style) {
   context.drawImage(details.picture, stack.left, details.picture.height / 2, columns, rows, 0, 0, width, height);
 }
 
-// One canvas for each stack, on one scale, so that they fit side by side.
+// Returns one canvas for each stack of slices. All have the same scale, chosen so that they fit side by side.
 function canvasesFor(stacks, width, height) {
   const scale = Math.min(width / stacks.reduce((sum, { extent }) => sum + extent[0], 0),
     height / Math.max(...stacks.map(({ extent }) => extent[1])));
@@ -111,7 +113,8 @@ function canvasesFor(stacks, width, height) {
 
 const middleOf = (stack) => stack.size[2] >> 1;
 
-// Each figure has a `move(steps)`, which also draws it again. `currentStyle()` gives the labels' style.
+// Returns a figure with a slider for each stack of slices. A figure's `move(steps)` goes that many slices
+// further and draws it again. `currentStyle()` must return the style in which labels are drawn.
 function sliceFigures(details, width, height, currentStyle) {
   return canvasesFor(details.stacks, width, height).map((canvas, i) => {
     const stack = details.stacks[i];
@@ -121,7 +124,10 @@ function sliceFigures(details, width, height, currentStyle) {
       drawSlice(canvas, details, stack, slider.valueAsNumber, currentStyle());
     };
     slider.oninput = () => move(0);
-    canvas.onwheel = (event) => (event.preventDefault(), move(-Math.sign(event.deltaY)));
+    canvas.onwheel = (event) => {
+      event.preventDefault();
+      move(-Math.sign(event.deltaY));
+    };
     move(0);
     return Object.assign(figure(stack.caption, canvas, slider), { move });
   });
@@ -137,7 +143,7 @@ function legendOf(details) {
   });
 }
 
-// Numbers
+// The code below draws the histogram and the tables of measures.
 
 function histogramFigure(details) {
   const { low, step, counts } = details.histogram;
@@ -160,7 +166,8 @@ function histogramFigure(details) {
       ])));
 }
 
-// For one scan its row of the table; for several teeth, a column for each.
+// Returns two side-by-side tables of a scan's measures. If the scan has several teeth, each tooth gets a
+// column.
 function numberTables(row, teeth) {
   const ofTooth = ({ tissues, measures }, i) => ({
     tooth: i + 1,

@@ -7,12 +7,12 @@
 namespace gpuseg {
 
 void classify(Executor& executor, const Perceptron& perceptron, const ClassifyJob& job) {
-  const perceptron::Quantised network = perceptron::quantise(perceptron, job.inputs);
+  const perceptron::Quantised quantised = perceptron::quantise(perceptron, job.inputs);
   executor.fill(job.labels, 0, voxel_count(job.mask.size));
   dispatch(
       executor, job.mask.size,
-      [&](const auto& stream) { perceptron::apply_on_gpu(stream, executor, network, job); },
-      [&] { perceptron::apply_on_cpu(executor, network, job); });
+      [&](const auto& stream) { perceptron::apply_on_gpu(stream, executor, quantised, job); },
+      [&] { perceptron::apply_on_cpu(executor, quantised, job); });
 }
 
 void classify(Executor& executor, const NaiveBayes& bayes, const ClassifyJob& job) {

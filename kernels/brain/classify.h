@@ -14,10 +14,11 @@ inline constexpr int kMaxInputs = 124;
 /// Converts a feature byte to a classifier input in [−2, 2).
 GPUSEG_HD float input_of(u8 byte) { return static_cast<float>(byte - 128) * (1.0F / 64); }
 
-/// Where a classifier finds one of its inputs.
+/// Says where a classifier reads one of its inputs: from a feature plane, or from a constant.
 struct Input {
-  const u8* plane = nullptr;  // on the executor; null if the input is the same for every voxel
-  Int3 step = {};             // to a voxel of the 3×3×3 window
+  /// The plane is in the executor's memory. It is null if the input equals `constant` for every voxel.
+  const u8* plane = nullptr;
+  Int3 step = {};  // The input is read at this offset from the voxel, within its 3×3×3 window.
   int constant = 0;
 
   GPUSEG_HD u8 at(i64 voxel, Int3 size) const {
@@ -27,15 +28,17 @@ struct Input {
 
 inline constexpr int kMaxWindowedPlanes = 4;
 
-/// The planes' rows are whole words of 32 voxels. The spans are on the host.
+/// The inputs and outputs of one classification. Each plane's width must be a multiple of 32 voxels. The
+/// spans are in the host's memory.
 struct ClassifyJob {
-  /// Other voxels get label 0. If any input has a step, the mask keeps clear of the grid's border.
+  /// Voxels outside this mask get label 0. If any input is read from a neighbouring voxel, the mask must not
+  /// touch the grid's border.
   MaskView mask;
-  /// Those with a step come from at most kMaxWindowedPlanes planes.
+  /// The inputs that are read from neighbouring voxels must come from at most kMaxWindowedPlanes planes.
   std::span<const Input> inputs;
   std::span<const u8> class_labels;
   u8* labels;
-  /// Null, or a volume for each class that receives its log odds.
+  /// Unless this pointer is null, it receives one volume of log odds for each class.
   float* scores;
 };
 
@@ -49,7 +52,8 @@ struct Perceptron {
   struct Layer {
     int inputs, width, start;
   };
-  /// `index` may be kLayers, for the end of the last.
+  /// Returns a layer's shape and the index of its first weight. For `index` = kLayers, `start` is the total
+  /// number of weights.
   GPUSEG_HD static constexpr Layer layer(int index, int inputs) {
     const int second = (inputs + 1) * kFirstWidth;
     const int third = second + (kFirstWidth + 1) * kSecondWidth;
@@ -63,17 +67,18 @@ struct Perceptron {
   std::vector<float> weights;
 };
 
-/// Each input is an independent Gaussian in each class.
+/// A naive Bayes classifier, which models each input as an independent Gaussian within each class.
 struct NaiveBayes {
   std::vector<float> priors;
-  std::vector<float> means, deviations;  // for each class, for each input
+  std::vector<float> means, deviations;  // Both arrays are indexed as [class][input].
 };
 
-/// It runs in integers, as perceptron.h describes.
+/// Labels the mask's voxels with the perceptron, which runs in integers as perceptron.h describes.
 void classify(Executor& executor, const Perceptron& perceptron, const ClassifyJob& job);
 void classify(Executor& executor, const NaiveBayes& bayes, const ClassifyJob& job);
 
-/// The softmax probability of class `which`, scaled to 0–255. It is 0 where the label is 0.
+/// Returns each voxel's softmax probability of class `which`, from 0 to 255. The result is 0 where the label
+/// is 0.
 Volume<u8> probability_of(int which, const Volume<float>& scores, const Volume<u8>& labels);
 
 }  // namespace gpuseg

@@ -8,14 +8,15 @@ namespace gpuseg {
 
 struct BayesTerm {
   float mean;
-  float exponent_scale;  // −1/(2σ²)
+  float exponent_scale;  // The squared distance from the mean is multiplied by this factor, −1/(2σ²).
 };
 
-/// Gives a voxel the label of the first class with the highest score.
+/// Gives a voxel the label of the class with the highest naive Bayes score. The first class wins a tie.
 struct ApplyBayes {
   View<const Input> inputs;
   View<const u8> class_labels;
-  View<const float> offsets;  // for each class: its log prior, less the logs of its deviations
+  /// A class's offset is the log of its prior, minus the logs of its standard deviations.
+  View<const float> offsets;
   View<const BayesTerm> terms;
   View<u8> labels;
   float* scores;
@@ -31,7 +32,10 @@ struct ApplyBayes {
         score =
             fmaf(term.exponent_scale, square(input_of(inputs[i].at(voxel, labels.size)) - term.mean), score);
       }
-      if (score > highest) highest = score, best = c;
+      if (score > highest) {
+        highest = score;
+        best = c;
+      }
       if (scores != nullptr) scores[c * voxel_count(labels.size) + voxel] = score;
     }
     labels[voxel] = class_labels[best];

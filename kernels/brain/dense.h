@@ -7,16 +7,18 @@
 namespace gpuseg::dense {
 
 inline constexpr int kLanes = 32;
-/// With kLanes, enough independent sums to hide the latency of a fused multiply-add.
+/// The product computes this many rows together, which gives enough independent sums to hide the latency of a
+/// fused multiply-add.
 inline constexpr int kRowsAtOnce = 4;
 
-/// A matrix whose entries are used one at a time, in any layout.
+/// A matrix with any strides between its rows and its columns, so that it can also be read transposed.
 struct StridedMatrix {
   const float* data;
   i64 row_step, column_step;
 };
 
-/// finish(m, lane, start(m, lane) + Σₖ a[m][k]·b[k][lane]), for `rows` rounded up to kRowsAtOnce.
+/// Multiplies `a` by `b`, and calls finish(m, lane, start(m, lane) + Σₖ a[m][k]·b[k][lane]) for each entry of
+/// the product. The number of rows is rounded up to a multiple of kRowsAtOnce.
 template <class Start, class Finish>
 void multiply(StridedMatrix a, int rows, int depth, const float* b, i64 pitch, const Start& start,
               const Finish& finish) {
@@ -42,7 +44,7 @@ void multiply(StridedMatrix a, int rows, int depth, const float* b, i64 pitch, c
   }
 }
 
-/// Of kLanes × kLanes numbers, in blocks of 4×4.
+/// Transposes a matrix of kLanes × kLanes floats, in pieces of 4×4.
 inline void transpose(const float* from, float* to) {
   using Four [[gnu::vector_size(16)]] = float;
   constexpr i64 kPitch = kLanes / 4;
@@ -54,13 +56,16 @@ inline void transpose(const float* from, float* to) {
       const auto high = [](Four a, Four b) -> Four { return __builtin_shufflevector(a, b, 2, 6, 3, 7); };
       const Four pairs[] = {low(in[0], in[2 * kPitch]), low(in[kPitch], in[3 * kPitch]),
                             high(in[0], in[2 * kPitch]), high(in[kPitch], in[3 * kPitch])};
-      out[0] = low(pairs[0], pairs[1]), out[kPitch] = high(pairs[0], pairs[1]);
-      out[2 * kPitch] = low(pairs[2], pairs[3]), out[3 * kPitch] = high(pairs[2], pairs[3]);
+      out[0] = low(pairs[0], pairs[1]);
+      out[kPitch] = high(pairs[0], pairs[1]);
+      out[2 * kPitch] = low(pairs[2], pairs[3]);
+      out[3 * kPitch] = high(pairs[2], pairs[3]);
     }
   }
 }
 
-/// The inputs of each layer, and last the scores. There are spare rows for training's bias unit.
+/// Holds the inputs of each layer, followed by the class scores. Each layer has spare rows, one of which
+/// training fills with ones for the biases.
 struct Activations {
   alignas(64) float units[Perceptron::kLayers + 1][kMaxInputs + kRowsAtOnce][kLanes];
 };
@@ -77,7 +82,11 @@ inline void forward(const float* weights, int inputs, int classes, Activations& 
           act.units[l][0], kLanes, [&](int unit, int) { return biases[unit]; },
           [&](int unit, int lane, float sum) { out[unit][lane] = activate(sum); });
     };
-    last ? run([](float sum) { return sum; }) : run([](float sum) { return max(sum, 0.0F); });
+    if (last) {
+      run([](float sum) { return sum; });
+    } else {
+      run([](float sum) { return max(sum, 0.0F); });
+    }
   }
 }
 

@@ -7,16 +7,16 @@
 
 namespace gpuseg {
 
-/// The normalised intensities of the three tissues' means: CSF, grey and white matter in a T1 scan. 0 is kept
-/// for voxels outside the mask.
+/// Normalisation maps the mean intensities of the three tissues to these values. In a T1 scan the tissues are
+/// CSF, grey matter and white matter. The value 0 is reserved for voxels outside the mask.
 inline constexpr int kNormalisedDark = 48;
 inline constexpr int kNormalisedMiddle = 128;
 inline constexpr int kNormalisedBright = 192;
 
 GPUSEG_HD u8 rounded_to_byte(int fixed_point) { return static_cast<u8>(min((fixed_point + 128) >> 8, 255)); }
 
-/// Piecewise-linear intensity normalisation: two lines that meet at the middle tissue. The result is in 8.8
-/// fixed point.
+/// Normalises an intensity with two straight lines that meet at the middle tissue's mean. The result is in
+/// 8.8 fixed point, which means in 256ths.
 struct Normalisation {
   float middle;
   float slope_below, slope_above;
@@ -32,7 +32,8 @@ struct Normalisation {
   }
 };
 
-/// Divides intensities by the bias field in place, and normalises them.
+/// Divides intensities by the bias field in place. It also writes their normalised values, both in 256ths and
+/// rounded to bytes.
 struct CorrectAndNormalise {
   View<u16> intensities;
   BiasField field;
@@ -61,7 +62,7 @@ struct RoundToByte {
   GPUSEG_HD u8 operator()(Int3 p) const { return rounded_to_byte(fixed_point[p]); }
 };
 
-/// A smoothing's sink.
+/// Receives the output of a smoothing filter in 256ths, and stores it rounded to bytes.
 struct StoreRounded {
   View<u8> plane;
 
@@ -70,7 +71,7 @@ struct StoreRounded {
   }
 };
 
-/// A voxel's place along one direction of the world, from 0 to 255 across the brain.
+/// Returns a voxel's position along one axis of the world, scaled to run from 0 to 255 across the brain.
 struct PositionPlane {
   Float3 gradient;
   float offset;
@@ -80,7 +81,7 @@ struct PositionPlane {
   }
 };
 
-/// Collects the classifier inputs of a list of voxels. Runs over inputs × voxels.
+/// Collects the classifier inputs of a list of voxels. It returns input `p.x` of the list's voxel `p.y`.
 struct GatherInputs {
   View<const Input> inputs;
   View<const int> voxels;

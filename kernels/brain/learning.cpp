@@ -1,4 +1,5 @@
-// Training on the CPU: a thread for each shard, and a vector lane for each example.
+// Trains the perceptron on the CPU. Each thread takes one shard, which is a part of the batch, and each
+// vector lane takes one example.
 #include "kernels/brain/learning.h"
 
 #include <algorithm>
@@ -13,10 +14,11 @@ using dense::kLanes;
 
 class Shard {
  public:
-  explicit Shard(const Job& job)
+  explicit Shard(const TrainingJob& job)
       : job_(job),
         gradient_(job.layer(Perceptron::kLayers).start + dense::kRowsAtOnce * Perceptron::kFirstWidth) {
-    // A unit that is always 1 gives the biases their gradient. The rows after it are 0, so they add nothing.
+    // Each layer gets an extra input that is always 1, which gives the biases their gradient. The rows after
+    // that input are 0, so they add nothing.
     for (int l = 0; l < Perceptron::kLayers; ++l)
       std::fill_n(activations_.units[l][job.layer(l).inputs], kLanes, 1.0F);
   }
@@ -41,7 +43,8 @@ class Shard {
   [[nodiscard]] const float* gradient() const { return gradient_.data(); }
 
  private:
-  /// Four bytes of each row at a time.
+  /// Converts the bytes of 32 examples to the first layer's inputs, with one example in each lane. It moves
+  /// four bytes of each example at a time.
   void load_inputs(const int* block) {
     const int inputs = job_.rows.size.x;
     alignas(64) u32 rows[kLanes][ceil_div(kMaxInputs, 4)];
@@ -60,7 +63,8 @@ class Shard {
     }
   }
 
-  /// The gradient of the cross-entropy with respect to the scores: the softmax minus the one-hot label.
+  /// Computes the gradient of the cross-entropy with respect to the scores, which is the softmax minus the
+  /// one-hot label.
   void score_errors(const int* block) {
     const auto& scores = activations_.units[Perceptron::kLayers];
     auto& errors = errors_.units[Perceptron::kLayers];
@@ -99,13 +103,14 @@ class Shard {
 
   dense::Activations activations_{};
   dense::Activations errors_{};
-  Job job_;
+  TrainingJob job_;
   std::vector<float> gradient_;
 };
 
 }  // namespace
 
-void take_steps_on_cpu(Executor& executor, const Job& job, Parameters parameters, int begin, int end) {
+void take_steps_on_cpu(Executor& executor, const TrainingJob& job, Parameters parameters, int begin,
+                       int end) {
   std::vector<Shard> shards(kShards, Shard(job));
   std::array<const float*, kShards> gradients{};
   std::ranges::transform(shards, gradients.begin(), &Shard::gradient);
@@ -123,7 +128,7 @@ void take_steps_on_cpu(Executor& executor, const Job& job, Parameters parameters
   }
 }
 
-Perceptron train(Executor& executor, const Job& job, const Perceptron& start,
+Perceptron train(Executor& executor, const TrainingJob& job, const Perceptron& start,
                  const std::function<void(double)>& progress) {
   constexpr int kStepsAtOnce = 500;
   auto weights = Volume<float>::upload(executor, start.weights);

@@ -1,6 +1,6 @@
-// Training in one cooperative CUDA kernel, with two barriers a step. First a warp takes an example forwards
-// and backwards, with a lane for each unit. Then a thread takes a weight, and sums its gradient over the
-// batch.
+// Trains the perceptron in one cooperative CUDA kernel, with two grid barriers in each step. First each warp
+// takes one example forwards and backwards, with a lane for each unit. Then each thread takes one weight,
+// sums its gradient over the batch, and updates it.
 #include <cooperative_groups.h>
 
 #include "kernels/brain/learning.h"
@@ -15,10 +15,10 @@ using cuda::lane_index;
 constexpr int kThreads = 128;
 constexpr int kLayers = Perceptron::kLayers;
 
-/// What one example leaves for the gradient.
+/// The activations and errors of one example, from which the weights' gradients are summed.
 struct Trace {
-  float inputs[kLayers + 1]
-              [kMaxInputs + 4];  // of each layer, followed by a 1 for its biases; and last the scores
+  /// Each row holds one layer's inputs, followed by a 1 for its biases. The last row holds the class scores.
+  float inputs[kLayers + 1][kMaxInputs + 4];
   float errors[kLayers][Perceptron::kFirstWidth];
 };
 
@@ -28,7 +28,7 @@ __device__ void for_units(int count, const Op& op) {
   __syncwarp();
 }
 
-__device__ void trace_example(const Job& job, const float* weights, int example, Trace& trace) {
+__device__ void trace_example(const TrainingJob& job, const float* weights, int example, Trace& trace) {
   for_units(job.rows.size.x + 1, [&](int i) {
     trace.inputs[0][i] = i < job.rows.size.x ? input_of(job.rows[{i, example, 0}]) : 1;
   });
@@ -64,7 +64,7 @@ __device__ void trace_example(const Job& job, const float* weights, int example,
   }
 }
 
-__device__ void update_weight(const Job& job, Parameters parameters, int weight, const Trace* traces,
+__device__ void update_weight(const TrainingJob& job, Parameters parameters, int weight, const Trace* traces,
                               float rate) {
   const int l = weight < job.layer(1).start ? 0 : weight < job.layer(2).start ? 1 : 2;
   const Perceptron::Layer layer = job.layer(l);
@@ -84,7 +84,7 @@ __device__ void update_weight(const Job& job, Parameters parameters, int weight,
 }
 
 __global__ void __launch_bounds__(kThreads, 1)
-    learning_kernel(Job job, Parameters parameters, int begin, int end, Trace* traces) {
+    learning_kernel(TrainingJob job, Parameters parameters, int begin, int end, Trace* traces) {
   for (int step = begin; step < end; ++step) {
     cuda::for_own(kBatchExamples * kWarpThreads, [&](int thread) {
       trace_example(job, parameters.weights, job.example(step, thread / kWarpThreads),
@@ -100,8 +100,8 @@ __global__ void __launch_bounds__(kThreads, 1)
 
 }  // namespace
 
-void take_steps_on_gpu(const Stream& stream, Executor& executor, const Job& job, Parameters parameters,
-                       int begin, int end) {
+void take_steps_on_gpu(const Stream& stream, Executor& executor, const TrainingJob& job,
+                       Parameters parameters, int begin, int end) {
   Volume<Trace> traces(executor, kBatchExamples);
   cuda::launch<cuda::Residency::kAllBlocks>(
       learning_kernel, stream, min(stream.multiprocessors, kBatchExamples * kWarpThreads / kThreads),

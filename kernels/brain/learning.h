@@ -10,27 +10,29 @@
 
 namespace gpuseg::learning {
 
-/// A batch's gradient is the sum of its shards', and a shard's is summed over its examples in order.
+/// A batch is split into this many shards. Each shard sums the gradient over its examples in order, and the
+/// batch's gradient is the sum of the shards' gradients.
 inline constexpr int kShards = 4;
 inline constexpr int kShardExamples = 128;
 inline constexpr int kBatchExamples = kShards * kShardExamples;
 
-struct Job {
-  View<const u8> rows;  // of inputs, one for each example
-  const u8* classes;    // of the examples
+struct TrainingJob {
+  View<const u8> rows;  // Each row holds all the inputs of one example.
+  const u8* classes;    // This array holds each example's true class.
   int class_count;
   int steps;
   u64 seed;
 
-  /// The example at a place of a step's batch.
+  /// Returns the index of the randomly drawn example at position `place` in the batch of a step.
   GPUSEG_HD int example(int step, int place) const {
     return static_cast<int>((Random(seed, u64{kBatchExamples} * step + place).bits() >> 32) * rows.size.y >>
                             32);
   }
-  /// It rises for a short while, in place of Adam's bias correction, and then falls to 0.
+  /// Returns a step's learning rate. The rate rises briefly at first, which replaces Adam's bias correction,
+  /// and then falls linearly to 0.
   GPUSEG_HD float learning_rate(int step) const {
     constexpr float kPeakRate = 6e-3F;
-    constexpr float kWarmUp = 0.02F;  // of the steps
+    constexpr float kWarmUp = 0.02F;  // The rate rises during this fraction of the steps.
     const float done = static_cast<float>(step + 1) / static_cast<float>(steps);
     return kPeakRate * min(done / kWarmUp, 1 - done);
   }
@@ -40,19 +42,23 @@ struct Job {
   }
 };
 
-/// A term of the inverse of a class's softmax.
+/// Returns exp(other_score − score). The sum of this over all classes is the inverse of the softmax
+/// probability of the class with `score`.
 GPUSEG_HD float odds_against(float score, float other_score) {
   return exact_exp(clamp(other_score - score, -kMaxLogOdds, kMaxLogOdds));
 }
 
-/// The weights and their moments.
+/// The perceptron's weights, and Adam's first and second moments of each weight's gradient.
 struct Parameters {
   float *weights, *first_moments, *second_moments;
 
-  /// A step of Adam, with β₁ = 0.9 and β₂ = 0.99. `gradient(shard)` is that shard's.
+  /// Updates weight `i` by one step of Adam, with β₁ = 0.9 and β₂ = 0.99. `gradient(shard)` returns the
+  /// weight's gradient in one shard of the batch.
   template <class Gradient>
   GPUSEG_HD void update(int i, const Gradient& gradient, float rate) const {
-    float sum = 1e-12F;  // keeps an inactive unit's moments from becoming denormal, which is slow
+    // The sum starts just above 0, so that an inactive unit's moments never become denormal numbers, which
+    // are slow.
+    float sum = 1e-12F;
     GPUSEG_UNROLL
     for (int shard = 0; shard < kShards; ++shard) sum += gradient(shard);
     first_moments[i] += 0.1F * (sum - first_moments[i]);
@@ -61,13 +67,14 @@ struct Parameters {
   }
 };
 
-/// The job's examples are in the executor's memory. `progress` receives the share that is done.
-Perceptron train(Executor& executor, const Job& job, const Perceptron& start,
+/// Trains a perceptron from the weights of `start`, and returns it. The job's examples must be in the
+/// executor's memory. `progress` receives the fraction of the steps that is done.
+Perceptron train(Executor& executor, const TrainingJob& job, const Perceptron& start,
                  const std::function<void(double)>& progress);
 
-/// Each takes the steps [begin, end).
-void take_steps_on_cpu(Executor& executor, const Job& job, Parameters parameters, int begin, int end);
-void take_steps_on_gpu(const Stream& stream, Executor& executor, const Job& job, Parameters parameters,
-                       int begin, int end);
+/// These functions run the training steps from `begin` up to, but not including, `end`.
+void take_steps_on_cpu(Executor& executor, const TrainingJob& job, Parameters parameters, int begin, int end);
+void take_steps_on_gpu(const Stream& stream, Executor& executor, const TrainingJob& job,
+                       Parameters parameters, int begin, int end);
 
 }  // namespace gpuseg::learning

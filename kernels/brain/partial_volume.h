@@ -1,5 +1,5 @@
-// Partial-volume correction: how much of the voxels along each boundary between a brain's three tissues
-// belongs to the other side.
+// Partial-volume correction, which estimates how much of each voxel on a boundary between two brain tissues
+// belongs to the tissue on the other side.
 #pragma once
 
 #include "kernels/brain/features.h"
@@ -7,9 +7,10 @@
 
 namespace gpuseg {
 
-/// The sum, over the voxels on both sides of a boundary, of normalised intensity minus that of the voxel's
-/// own tissue, in 256ths. Divided by the contrast between the two tissues, it is the volume in voxels that
-/// the brighter one gains. `dark` is for the boundary of labels 1 and 2, and `bright` for that of 2 and 3.
+/// Sums the excess intensity of the voxels on both sides of a boundary. A voxel's excess is its normalised
+/// intensity minus that of its own tissue, in 256ths. The sum, divided by the contrast between the two
+/// tissues, is the volume in voxels that the brighter tissue gains. `dark` is the sum for the boundary
+/// between labels 1 and 2, and `bright` is the sum for that between labels 2 and 3.
 struct BoundaryExcess {
   i64 dark = 0;
   i64 bright = 0;
@@ -20,24 +21,29 @@ struct BoundaryExcess {
   }
 };
 
-/// One voxel's excess towards the darker and the brighter tissue beside it. It is not in the grid's
-/// outer rows.
+/// Measures how far one voxel's intensity lies from its own tissue's, towards a brighter neighbour (`up`) or
+/// a darker one (`down`). The voxel must not lie on the grid's border.
 struct VoxelExcess {
   int label, down, up;
 
   GPUSEG_HD VoxelExcess(View<const u8> labels, View<const u16> normalised, i64 at) : label(labels[at]) {
-    // Were the first a constant, GCC would carry a label from one voxel to the next, and could not vectorise.
+    // The step along x is 1, but is hidden from the compiler. If it were a constant, GCC would carry a label
+    // from one voxel to the next, and could not vectorise the loop.
     const i64 steps[] = {min(labels.size.x, 1), labels.size.x, slice_area(labels.size)};
     int brightest = 0;
-    int darkest = 255;  // less 1, so that the background counts as 255
+    // This minimum is taken over each label minus 1, so that the background wraps round to 255 and is never
+    // the darkest.
+    int darkest = 255;
     GPUSEG_UNROLL
     for (int i = 0; i < 6; ++i) {
       const int beside = labels[at + (i % 2 == 0 ? -steps[i / 2] : steps[i / 2])];
-      brightest = max(brightest, beside), darkest = min(darkest, (beside - 1) & 255);
+      brightest = max(brightest, beside);
+      darkest = min(darkest, (beside - 1) & 255);
     }
     const int typical = choose(is(1), kNormalisedDark, choose(is(2), kNormalisedMiddle, kNormalisedBright));
     const int excess = normalised[at] - 256 * typical;
-    // Only the excess towards the other tissue counts. Noise then errs equally on the two sides.
+    // Only a deviation towards the neighbouring tissue counts. The errors from noise on the two sides of a
+    // boundary then cancel.
     up = choose(all_bits_if(brightest > label), max(excess, 0), 0);
     down = choose(all_bits_if(darkest + 1 < label), min(excess, 0), 0);
   }
@@ -58,7 +64,7 @@ struct SumBoundaryExcess {
   }
 };
 
-/// The share of each voxel that the tissue `label` fills, from 0 to 255.
+/// Returns the fraction of a voxel that the tissue `label` fills, from 0 to 255.
 struct PartialVolume {
   View<const u8> labels;
   View<const u16> normalised;
@@ -74,7 +80,8 @@ struct PartialVolume {
   }
 };
 
-/// The voxels of label 3, where there is no higher one. It runs over the mask's words, which fill the rows.
+/// Makes the mask of white matter (label 3), one word of 32 voxels at a time. No label may exceed 3, and the
+/// grid's width must be a multiple of 32.
 struct FindWhiteMatter {
   View<const u8> labels;
   View<u32> out;

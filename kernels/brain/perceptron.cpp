@@ -1,4 +1,4 @@
-// Quantises a perceptron.
+// Converts a perceptron's floating-point weights to the integers that inference uses.
 #include "kernels/brain/perceptron.h"
 
 #include <algorithm>
@@ -6,7 +6,8 @@
 namespace gpuseg::perceptron {
 namespace {
 
-constexpr double kMaxBias = 1 << 29;  // beside products that sum to under 2³⁰
+/// Biases are kept below this limit, so that adding products that sum to under 2³⁰ cannot overflow.
+constexpr double kMaxBias = 1 << 29;
 
 struct RealLayer {
   int inputs, units;
@@ -26,7 +27,8 @@ RealLayer layer_of(const Perceptron& perceptron, int index) {
   return layer;
 }
 
-/// The first layer for the inputs that vary, as bytes less 128.
+/// Returns the first layer with the constant inputs folded into its biases. The remaining weights are scaled
+/// to apply to an input's byte minus 128.
 RealLayer without_constants(RealLayer all, std::span<const Input> inputs) {
   RealLayer layer{static_cast<int>(std::ranges::count_if(inputs, &Input::plane)), all.units, {}, all.biases};
   for (int unit = 0; unit < all.units; ++unit) {
@@ -41,8 +43,8 @@ RealLayer without_constants(RealLayer all, std::span<const Input> inputs) {
   return layer;
 }
 
-/// Scales each unit so that its outgoing weights have length 1. A ReLU passes the scale on, so the function
-/// stays the same, and the same rounding error then matters equally in every unit.
+/// Scales each unit so that its outgoing weights have length 1. A ReLU passes the scale on, so the perceptron
+/// computes the same function, and a rounding error then matters equally in every unit.
 void equalise(RealLayer& layer, RealLayer& next) {
   for (int unit = 0; unit < layer.units; ++unit) {
     double length = 0;
@@ -61,7 +63,9 @@ double largest(const std::vector<double>& values) {
   return most;
 }
 
-/// `scale` is that of the layer's inputs at exponent 0, and becomes that of its sums.
+/// Rounds a layer's weights and biases to integers. On entry `scale` is the factor from the layer's real
+/// inputs to its integer inputs at exponent 0. On return it is the factor from its real sums to its integer
+/// sums.
 QuantisedLayer quantise(const RealLayer& real, bool is_first, double& scale) {
   double gain = kMaxWeight / largest(real.weights);
   if (is_first) gain = min(gain, kMaxBias / largest(real.biases));
@@ -83,17 +87,17 @@ Quantised quantise(const Perceptron& perceptron, std::span<const Input> inputs) 
                       layer_of(perceptron, 2)};
   equalise(real[1], real[2]);
   equalise(real[0], real[1]);
-  Quantised network;
-  std::ranges::copy_if(inputs, std::back_inserter(network.inputs), &Input::plane);
+  Quantised quantised;
+  std::ranges::copy_if(inputs, std::back_inserter(quantised.inputs), &Input::plane);
   double scale = 1;
-  for (int l = 0; l < Perceptron::kLayers; ++l) network.layers[l] = quantise(real[l], l == 0, scale);
-  network.score_scale =
-      static_cast<float>(std::ldexp(1 / scale, network.layers[Perceptron::kLayers - 1].min_exponent));
-  QuantisedLayer& first = network.layers[0];
+  for (int l = 0; l < Perceptron::kLayers; ++l) quantised.layers[l] = quantise(real[l], l == 0, scale);
+  quantised.score_scale =
+      static_cast<float>(std::ldexp(1 / scale, quantised.layers[Perceptron::kLayers - 1].min_exponent));
+  QuantisedLayer& first = quantised.layers[0];
   for (int unit = 0; unit < first.units; ++unit) {
     for (int input = 0; input < first.inputs; ++input) first.biases[unit] -= 128 * first.weight(unit, input);
   }
-  return network;
+  return quantised;
 }
 
 }  // namespace gpuseg::perceptron

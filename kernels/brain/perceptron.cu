@@ -1,7 +1,7 @@
-// The integer perceptron in one CUDA kernel, on tensor cores. A warp takes eight quads of the mask from their
-// inputs to their labels in registers: one layer's sums are already laid out as the next layer's A operand,
-// once the weights' rows are ordered to match. A 16-bit weight takes two products, for its high and its low
-// byte.
+// The integer perceptron in one CUDA kernel, on tensor cores. A quad is four consecutive voxels. A warp takes
+// eight quads of the mask from their inputs to their labels in registers, because one layer's sums are
+// already laid out as the next layer's A operand once the weights' rows are ordered to match. A 16-bit weight
+// takes two products, one for its high byte and one for its low byte.
 #include <algorithm>
 
 #include "kernels/brain/perceptron.h"
@@ -19,35 +19,42 @@ using cuda::lane_index;
 using cuda::thread_index;
 
 constexpr int kThreads = 128;
-constexpr int kBlocksPerMultiprocessor = 3;  // few, since each copies the weights to shared memory
-constexpr int kQuadLanes = 4;                // they share a quad's inputs and units
+/// Few thread blocks are launched, since each must copy the weights to shared memory.
+constexpr int kBlocksPerMultiprocessor = 3;
+constexpr int kQuadLanes = 4;  // This many lanes share the inputs and the units of one quad of voxels.
 constexpr int kWarpQuads = kWarpThreads / kQuadLanes;
-constexpr int kGroupInputs = 16;  // the depth of a product
-constexpr int kTileUnits = 8;     // its width
-constexpr int kVectorTiles = 4;   // whose B operands one load fetches
+constexpr int kGroupInputs = 16;  // One tensor-core product sums over a group of this many inputs.
+constexpr int kTileUnits = 8;     // One tensor-core product computes a tile of this many units.
+constexpr int kVectorTiles = 4;   // One 16-byte load fetches the B operands of this many tiles of units.
 constexpr int kMaxGroups = ceil_div(kMaxInputs, kGroupInputs) + 1;
 constexpr int kFirst = Perceptron::kFirstWidth;
 constexpr int kSecond = Perceptron::kSecondWidth;
 
-/// The B operands of a group of inputs: [high or low byte][vector of tiles][lane].
+/// The weights of one group of 16 inputs as B operands, indexed as [high or low byte][four tiles of
+/// units][lane].
 template <int kUnits>
 struct GroupWeights {
   uint4 of[2][kUnits / kTileUnits / kVectorTiles][kWarpThreads];
 };
 
-/// The first layer's inputs come in groups, first those of the windowed planes and then the others.
+/// The weights, biases and input locations that each thread block copies to shared memory. The first layer's
+/// inputs come in groups of 16. The groups from windowed planes, which are also read at neighbouring voxels,
+/// come first.
 struct Tables {
   GroupWeights<kSecond> second[kFirst / kGroupInputs];
   GroupWeights<kMaxClasses> third[kSecond / kGroupInputs];
   int biases[Perceptron::kLayers][kFirst];
-  /// For a windowed input: 32 times its word's offset in the tiles, plus the shift of its first byte in bits.
+  /// Locates each input from a windowed plane in shared memory. An entry is 32 times the offset of the
+  /// input's word, plus the position of its first byte in bits.
   int places[kMaxGroups * kGroupInputs];
-  const u8* planes[kMaxGroups * kGroupInputs];  // for any other, or null
+  /// Inputs that are not windowed are read from these planes in global memory. An unused entry is null.
+  const u8* planes[kMaxGroups * kGroupInputs];
   u8 class_labels[kMaxClasses];
-  GroupWeights<kFirst> first[kMaxGroups];  // last, since only those in use are copied
+  /// The first layer's weights come last, since only the groups in use are copied.
+  GroupWeights<kFirst> first[kMaxGroups];
 };
 
-struct Job {
+struct KernelArguments {
   const Tables* tables;
   int table_vectors;
   int windowed_groups, groups, windowed_planes, classes;
@@ -66,12 +73,13 @@ struct Shared {
   cuda::QuadList list;
 };
 
-/// A lane's four inputs of a group, as bytes, for each voxel of its quad.
+/// Holds the four input bytes that one lane supplies to a product, for each of the four voxels of its quad.
 struct Fragment {
   u32 of[kQuadVoxels];
 };
 
-/// A lane's two units of each tile, for voxels 0 and 1 and for voxels 2 and 3.
+/// Holds one lane's sums, which are for two units in each tile. A tile's first int4 is for voxels 0 and 1 of
+/// the quad, and its second is for voxels 2 and 3.
 template <int kTiles>
 struct Sums {
   int4 of[kTiles][2];
@@ -89,7 +97,8 @@ __device__ int max_over_quad(int value) {
   return max(value, __shfl_xor_sync(kWholeWarp, value, 2));
 }
 
-/// Loads each input for the whole quad, and transposes the bytes.
+/// Loads this lane's four inputs of a group, each as one word for the whole quad. It then transposes the
+/// bytes, so that each word holds the four inputs of one voxel.
 __device__ Fragment gather(const Shared& shared, int group, bool windowed, int word, i64 voxel) {
   const int first = group * kGroupInputs + in_quad() * 4;
   u32 rows[4];
@@ -114,7 +123,8 @@ __device__ Fragment gather(const Shared& shared, int group, bool windowed, int w
            __byte_perm(high[0], high[1], 0x5410), __byte_perm(high[0], high[1], 0x7632)}};
 }
 
-/// The sums of `kTiles` tiles of a layer, from tile `first_tile`, over its first `groups` groups.
+/// Returns a layer's sums, with their biases, for `kTiles` tiles of units starting at `first_tile`. Only the
+/// first `groups` groups of inputs are used.
 template <int kTiles, int kGroups, int kUnits>
 __device__ Sums<kTiles> multiply(const Fragment (&inputs)[kGroups], int groups,
                                  const GroupWeights<kUnits>* weights, const int* biases,
@@ -131,8 +141,10 @@ __device__ Sums<kTiles> multiply(const Fragment (&inputs)[kGroups], int groups,
         GPUSEG_UNROLL
         for (int v = 0; v < kTiles / kVectorTiles; ++v) {
           const uint4 four = weights[group].of[part][v][lane_index()];
-          operands[4 * v] = four.x, operands[4 * v + 1] = four.y, operands[4 * v + 2] = four.z,
-                       operands[4 * v + 3] = four.w;
+          operands[4 * v] = four.x;
+          operands[4 * v + 1] = four.y;
+          operands[4 * v + 2] = four.z;
+          operands[4 * v + 3] = four.w;
         }
       }
       GPUSEG_UNROLL
@@ -160,20 +172,22 @@ __device__ Sums<kTiles> multiply(const Fragment (&inputs)[kGroups], int groups,
   return sums;
 }
 
-/// Clamps two numbers to bytes, and puts them below the low half of `above`.
+/// Clamps two numbers to bytes, and returns a word with those bytes in its low half and the low half of
+/// `above` in its high half.
 __device__ u32 pack(int first, int second, u32 above) {
   u32 word;
   asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %3;" : "=r"(word) : "r"(second), "r"(first), "r"(above));
   return word;
 }
 
-/// Each voxel's exponent, and what it makes of the next layer's biases.
+/// Holds the exponent of each voxel's activations, and the right shift that brings the next layer's biases to
+/// that exponent.
 struct Scales {
   int exponents[kQuadVoxels] = {};
   int bias_shifts[kQuadVoxels] = {};
 };
 
-/// Turns sums into the inputs of the next layer.
+/// Applies the ReLU to a layer's sums, and rounds them to the bytes that the next layer takes as inputs.
 template <int kTiles>
 __device__ void activate(Sums<kTiles>& sums, int min_exponent, Scales& scales, Fragment (&next)[kTiles / 2]) {
   GPUSEG_UNROLL
@@ -194,8 +208,9 @@ __device__ void activate(Sums<kTiles>& sums, int min_exponent, Scales& scales, F
   }
 }
 
-/// Labels the voxels of a quad that are among `bits`. `p` is its first voxel in the tile.
-__device__ void label_quad(const Job& job, const Shared& shared, Int3 p, i64 voxel, u32 bits) {
+/// Classifies a quad of four voxels, and stores the labels of those whose bit is set in `bits`. `p` is the
+/// quad's first voxel within the thread block's tile, and `voxel` is that voxel's index in the volume.
+__device__ void label_quad(const KernelArguments& job, const Shared& shared, Int3 p, i64 voxel, u32 bits) {
   const Tables& tables = shared.tables;
   Fragment inputs[kMaxGroups];
   GPUSEG_UNROLL
@@ -241,7 +256,7 @@ __device__ void label_quad(const Job& job, const Shared& shared, Int3 p, i64 vox
     job.labels[voxel + in_quad()] = tables.class_labels[class_of_key(own_key)];
 }
 
-__global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor) perceptron_kernel(Job job) {
+__global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor) perceptron_kernel(KernelArguments job) {
   __shared__ Shared shared;
   for (int i = thread_index(); i < job.table_vectors; i += kThreads)
     reinterpret_cast<uint4*>(&shared.tables)[i] = __ldg(reinterpret_cast<const uint4*>(job.tables) + i);
@@ -275,7 +290,8 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor) perceptron
   }
 }
 
-/// `input(k)` is the layer's input at place k of a group, which lane k / 4 of a quad holds.
+/// Packs the weights of one group of 16 inputs as B operands. `input(k)` returns the layer's input at
+/// position k of the group, which lane k / 4 of a quad holds.
 template <int kUnits, class InputAt>
 void pack_group(const QuantisedLayer& layer, const InputAt& input, GroupWeights<kUnits>& group) {
   for (int unit = 0; unit < kUnits; ++unit) {
@@ -291,8 +307,9 @@ void pack_group(const QuantisedLayer& layer, const InputAt& input, GroupWeights<
   }
 }
 
-/// Orders the first layer's inputs into groups, with kMaxInputs for an empty place, and says where they lie.
-std::vector<int> arrange_inputs(const std::vector<Input>& inputs, Tables& tables, Job& job) {
+/// Orders the first layer's inputs into groups of 16, and records in `tables` where each input is read.
+/// Returns the inputs' indices in that order, with kMaxInputs at each unused position.
+std::vector<int> arrange_inputs(const std::vector<Input>& inputs, Tables& tables, KernelArguments& job) {
   std::vector<const u8*> windowed;
   for (const Input& input : inputs) {
     if (input.step != Int3{} && std::ranges::count(windowed, input.plane) == 0)
@@ -318,31 +335,32 @@ std::vector<int> arrange_inputs(const std::vector<Input>& inputs, Tables& tables
 
 }  // namespace
 
-void apply_on_gpu(const Stream& stream, Executor& executor, const Quantised& network,
+void apply_on_gpu(const Stream& stream, Executor& executor, const Quantised& quantised,
                   const ClassifyJob& classify) {
   std::vector<Tables> host(1);
   Tables& tables = host[0];
-  Job job{.classes = static_cast<int>(classify.class_labels.size()),
-          .score_scale = network.score_scale,
-          .mask = classify.mask,
-          .tiles = GridIndex(ceil_div(classify.mask.size, cuda::quad_tile())),
-          .labels = classify.labels,
-          .scores = classify.scores};
-  const std::vector<int> order = arrange_inputs(network.inputs, tables, job);
+  KernelArguments job{.classes = static_cast<int>(classify.class_labels.size()),
+                      .score_scale = quantised.score_scale,
+                      .mask = classify.mask,
+                      .tiles = GridIndex(ceil_div(classify.mask.size, cuda::quad_tile())),
+                      .labels = classify.labels,
+                      .scores = classify.scores};
+  const std::vector<int> order = arrange_inputs(quantised.inputs, tables, job);
   for (int group = 0; group < job.groups; ++group)
     pack_group(
-        network.layers[0], [&](int k) { return order[group * kGroupInputs + k]; }, tables.first[group]);
-  // A lane holds two units of one tile, and then the same two of the next.
+        quantised.layers[0], [&](int k) { return order[group * kGroupInputs + k]; }, tables.first[group]);
+  // The weights are ordered to match the previous layer's sums, of which a lane holds two units of one tile
+  // and then the same two units of the next tile.
   const auto hidden_unit = [](int group, int k) {
     return group * kGroupInputs + k % 4 / 2 * kTileUnits + k / 4 * 2 + k % 2;
   };
   for (int group = 0; auto& weights : tables.second)
-    pack_group(network.layers[1], std::bind_front(hidden_unit, group++), weights);
+    pack_group(quantised.layers[1], std::bind_front(hidden_unit, group++), weights);
   for (int group = 0; auto& weights : tables.third)
-    pack_group(network.layers[2], std::bind_front(hidden_unit, group++), weights);
+    pack_group(quantised.layers[2], std::bind_front(hidden_unit, group++), weights);
   for (int l = 0; l < Perceptron::kLayers; ++l) {
-    std::ranges::copy(network.layers[l].biases, tables.biases[l]);
-    job.min_exponents[l] = network.layers[l].min_exponent;
+    std::ranges::copy(quantised.layers[l].biases, tables.biases[l]);
+    job.min_exponents[l] = quantised.layers[l].min_exponent;
   }
   std::ranges::copy(classify.class_labels, tables.class_labels);
 

@@ -1,5 +1,6 @@
 // The integer perceptron on the CPU. Runs of the mask's voxels are packed into batches, with a vector lane
-// for each voxel. A lane holds two activations, so that one instruction multiplies both and adds them.
+// for each voxel. A lane holds two activations, so that one instruction multiplies both by their weights and
+// adds the products.
 #ifdef __x86_64__
 #include <immintrin.h>
 #endif
@@ -19,7 +20,8 @@ struct alignas(64) Lanes {
   int of[kLanes];
 };
 
-/// A layer's weights as pairs, in the order in which they are used: [units / kUnitsAtOnce][pair][unit].
+/// A layer's weights, packed two to a word in the order in which they are used: [group of kUnitsAtOnce
+/// units][pair of inputs][unit in the group].
 struct PackedLayer {
   int pairs, units, min_exponent;
   std::vector<int> weights, biases;
@@ -37,15 +39,15 @@ struct PackedLayer {
   }
 };
 
-/// What a layer works on.
+/// The inputs and the sums of one layer, for a batch of 64 voxels.
 struct Operands {
   Lanes pairs[kMaxInputs / 2];
   Lanes bias_shifts;
   Lanes sums[Perceptron::kFirstWidth];
-  Lanes largest;  // of the sums and 0
+  Lanes largest;  // Each lane holds its voxel's greatest sum, or 0 if all its sums are negative.
 };
 
-/// Computes the sums, with as many of them at a time as the registers of `Set` hold.
+/// Computes a layer's sums for a batch, as many at a time as the registers of the instruction set `Set` hold.
 template <class Set>
 [[gnu::always_inline]] inline void multiply(const PackedLayer& layer, Operands& operands) {
   using Vector = typename Set::Vector;
@@ -133,9 +135,9 @@ Multiply choose_multiply() {
 
 class Batch {
  public:
-  Batch(const Quantised& network, std::span<const PackedLayer> layers, const ClassifyJob& job)
-      : layers_(layers), job_(job), score_scale_(network.score_scale) {
-    for (const Input& input : network.inputs)
+  Batch(const Quantised& quantised, std::span<const PackedLayer> layers, const ClassifyJob& job)
+      : layers_(layers), job_(job), score_scale_(quantised.score_scale) {
+    for (const Input& input : quantised.inputs)
       sources_.push_back(input.plane + offset_of(input.step, job.mask.size));
   }
 
@@ -145,12 +147,16 @@ class Batch {
     while (length > 0) {
       const int count = min(length, kLanes - filled_);
       for (u8* to = &bytes_[0][filled_]; const u8* source : sources_) {
-        has_room ? memcpy(to, source + voxel, kLanes)
-                 : memcpy(to, source + voxel, count);  // a fixed size is quicker
+        if (has_room) {
+          memcpy(to, source + voxel, kLanes);  // A copy of fixed size is quicker.
+        } else {
+          memcpy(to, source + voxel, count);
+        }
         to += sizeof bytes_[0];
       }
       runs_[run_count_++] = {voxel, filled_, count};
-      voxel += count, length -= count;
+      voxel += count;
+      length -= count;
       filled_ += count;
       if (filled_ == kLanes) flush();
     }
@@ -183,7 +189,7 @@ class Batch {
     for (int lane = 0; lane < kLanes; ++lane) op(lane);
   }
 
-  /// Turns the sums into the inputs of `next`.
+  /// Applies the ReLU to the current sums, and rounds them to the bytes that layer `next` takes as inputs.
   void activate(const PackedLayer& next) {
     Lanes shifts;
     const int min_exponent = next.min_exponent;
@@ -236,15 +242,15 @@ class Batch {
 
 }  // namespace
 
-void apply_on_cpu(Executor& executor, const Quantised& network, const ClassifyJob& job) {
-  const PackedLayer layers[] = {{network.layers[0], Perceptron::kFirstWidth},
-                                {network.layers[1], Perceptron::kSecondWidth},
-                                {network.layers[2], static_cast<int>(job.class_labels.size())}};
+void apply_on_cpu(Executor& executor, const Quantised& quantised, const ClassifyJob& job) {
+  const PackedLayer layers[] = {{quantised.layers[0], Perceptron::kFirstWidth},
+                                {quantised.layers[1], Perceptron::kSecondWidth},
+                                {quantised.layers[2], static_cast<int>(job.class_labels.size())}};
   const View<const u32> words = job.mask.words;
   executor.parallel_for(cpu::row_count(words.size), [&](i64 begin, i64 end) {
-    Batch batch(network, layers, job);
+    Batch batch(quantised, layers, job);
     vectorised([&] {
-      i64 first = 0;  // of the run that is open, if `before` is 1
+      i64 first = 0;  // While `before` is 1, a run of mask voxels is open, and it started at this voxel.
       u32 before = 0;
       for (i64 w = begin * words.size.x, stop = end * words.size.x; w <= stop; ++w) {
         const u32 word = w < stop ? words[w] : 0;

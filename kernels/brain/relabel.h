@@ -1,16 +1,18 @@
-// Functors on a brain's labels 1 to 3: they count them, to find out which is which tissue, and renumber them.
+// Functors that count a brain's labels 1 to 3, to find out which label is which tissue, and that renumber
+// them.
 #pragma once
 
 #include "kernels/core/loops.h"
 
 namespace gpuseg {
 
-/// Counts the labels 1 to 3 by depth and by normalised intensity, as a byte.
+/// Returns a voxel's histogram bin, which combines its label, whether it lies in the mask `deep`, and its
+/// normalised intensity as a byte. Only the labels 1 to 3 are counted.
 struct LabelIntensityBin {
   static constexpr int kDeep = 256;
   static constexpr int kPerLabel = 2 * kDeep;
   View<const u8> labels;
-  View<const u16> normalised;  // in 256ths
+  View<const u16> normalised;  // The normalised intensities are in 256ths.
   MaskView deep;
 
   GPUSEG_HD int operator()(Int3 p) const {
@@ -35,7 +37,7 @@ struct CountTissueOutside {
   }
 };
 
-/// Gives the labels `from.x`, `from.y` and `from.z` the numbers 1, 2 and 3, and any other 0.
+/// Renumbers the labels `from.x`, `from.y` and `from.z` as 1, 2 and 3. Every other label becomes 0.
 struct Renumber {
   View<const u8> labels;
   Int3 from;

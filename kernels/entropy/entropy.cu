@@ -8,12 +8,13 @@ namespace {
 
 constexpr int kThreads = 128;
 
-class Window {
+class RegisterWindow {
  public:
-  /// For the voxel `p` of the tile.
-  __device__ Window(const HaloTile& tile, Int3 p) {
+  /// Loads the 3×3×3 window around voxel `p` of the tile into registers.
+  __device__ RegisterWindow(const HaloTile& tile, Int3 p) {
     const u32* corner = tile.words + HaloTile::word_of(p - all_axes(1));
-    u32 rows[kRows];  // each with a fourth voxel, which is not the window's
+    // Each word holds one row of the window, and a fourth voxel that lies outside the window.
+    u32 rows[kRows];
     GPUSEG_UNROLL
     for (int i = 0; i < kRows; ++i) {
       const u32* row = corner + (i / 3 * HaloTile::kSliceWords + i % 3 * HaloTile::kRowWords);
@@ -22,7 +23,8 @@ class Window {
       for (int x = 0; x < 3; ++x)
         intensities_[3 * i + x] = static_cast<float>(__byte_perm(rows[i], 0, 0x4440 + x));
     }
-    // The last two rows take the places of the others' fourth voxels.
+    // The last two rows' voxels replace the unused fourth bytes of the other rows, so that the window fits in
+    // seven words.
     GPUSEG_UNROLL
     for (int i = 0; i < kWords - 1; ++i)
       words_[i] = __byte_perm(rows[i], rows[kWords + i / 3], 0x4210 + (i % 3 << 12));
@@ -31,7 +33,8 @@ class Window {
 
   __device__ float operator()(int i) const { return intensities_[i]; }
 
-  /// A byte exceeds the bound if adding 255 less the bound carries out of it.
+  /// Returns the count, sum and sum of squares of the intensities above `bound`. A byte exceeds the bound if
+  /// adding 255 − bound to it produces a carry.
   __device__ entropy::Moments moments_above(float bound, bool with_squares) const {
     constexpr u32 kTopBits = 0x80808080;
     const u32 addend = (255 - static_cast<u32>(bound)) * 0x01010101;
@@ -50,7 +53,7 @@ class Window {
   static constexpr int kRows = 9;
   static constexpr int kWords = 7;
 
-  /// The bits that two of the three have.
+  /// Returns the bits that are set in at least two of the three words.
   __device__ static u32 majority(u32 a, u32 b, u32 c) {
     u32 bits;
     asm("lop3.b32 %0, %1, %2, %3, 0xE8;" : "=r"(bits) : "r"(a), "r"(b), "r"(c));
@@ -77,7 +80,7 @@ __global__ void __launch_bounds__(kThreads) entropy_kernel(EntropyJob job, GridI
     const Int3 p =
         HaloTile::position(list.quads[i / kQuadVoxels]) + Int3{static_cast<int>(i % kQuadVoxels), 0, 0};
     if (origin.x + p.x >= size.x) continue;
-    const Window window(tile, p);
+    const RegisterWindow window(tile, p);
     const Int3 steps = entropy::window_entropies(
         window, entropy::fit_clusters(window, {job.centres[0], job.centres[1], job.centres[2]}));
     GPUSEG_UNROLL

@@ -7,16 +7,18 @@
 namespace gpuseg {
 
 inline constexpr int kClusters = 3;
-/// Entropies are stored as bytes. The largest, log₂ 27 bits, is 228.
+/// Entropies are stored as bytes, with this many steps for each bit. The largest entropy, log₂ 27 bits, is
+/// stored as 228.
 inline constexpr int kEntropyStepsPerBit = 48;
 
 struct EntropyJob {
-  /// Intensity 0 means outside the mask. Such voxels, and those beyond the grid, belong to no cluster, and
-  /// their own entropies are 0.
+  /// An intensity of 0 marks a voxel outside the mask. Such voxels, and those beyond the grid, belong to no
+  /// cluster, and their own entropies are 0.
   View<const u8> image;
-  /// Where every window's k-means starts: the scan's tissue intensities, in rising order.
+  /// Every window's k-means starts from these centres, which are the scan's tissue intensities in rising
+  /// order.
   float centres[kClusters];
-  /// The three entropy volumes, one after another.
+  /// The three clusters' entropy volumes are written here, one after another, darkest cluster first.
   u8* out;
 };
 

@@ -1,8 +1,8 @@
-// The entropies of one window, shared by the CUDA kernel and the CPU loop. There is no branch, so that
-// neighbouring voxels run in step in a warp or a vector.
+// The entropies of one 3×3×3 window, shared by the CUDA kernel and the CPU loop. The code has no branch, so
+// that neighbouring voxels run in step in a warp or a vector.
 //
-// A window gives the intensity at window_step(i) as `window(i)`, and `window.moments_above(bound,
-// with_squares)`.
+// A window type must offer `window(i)`, which returns the intensity at window_step(i), and
+// `window.moments_above(bound, with_squares)`, which returns the Moments of the intensities above a bound.
 #pragma once
 
 #include "kernels/core/exact_math.h"
@@ -10,10 +10,11 @@
 
 namespace gpuseg::entropy {
 
-/// k-means iterations before the final assignment.
+/// k-means moves its centres this many times before it assigns the voxels for the last time.
 inline constexpr int kCentreUpdates = 2;
 
-/// The count, sum and sum of squares of integer intensities. They stay below 2²⁴, so are exact in floats.
+/// The count, sum and sum of squares of integer intensities. All three stay below 2²⁴, so floats hold them
+/// exactly.
 struct Moments {
   float count = 0, sum = 0, squares = 0;
 
@@ -22,7 +23,8 @@ struct Moments {
   }
 };
 
-/// In one dimension k-means splits at two bounds, halfway between the centres. A tie goes to the darker.
+/// The two intensities that separate three clusters, each halfway between two centres. An intensity that
+/// equals a bound belongs to the darker cluster.
 struct Bounds {
   float low = 0, high = 0;
 
@@ -37,7 +39,8 @@ struct Clusters {
   Moments dark, middle, bright;
 };
 
-/// Centres are whole intensities, which makes every assignment exact. An empty cluster keeps its centre.
+/// Returns a cluster's mean, rounded to a whole intensity so that every assignment is exact. An empty cluster
+/// keeps its old centre.
 GPUSEG_HD float moved_centre(const Moments& cluster, float centre) {
   const float mean = rintf(cluster.sum / max(cluster.count, 1.0F));
   return cluster.count > 0 ? mean : centre;
@@ -60,13 +63,15 @@ GPUSEG_HD Clusters k_means(const Window& window, Float3 centres) {
   return c;
 }
 
-/// A cluster's Gaussian: the density of an intensity is 2^−t², with t = (intensity − mean)·scale.
+/// The Gaussian fitted to a cluster. The density of an intensity is 2^−t², where
+/// t = (intensity − mean)·scale.
 struct Density {
   float mean;
-  float scale;  // 0 if σ = 0, which gives equal densities
+  /// The scale is 0 if all the cluster's intensities are equal, which gives them equal densities.
+  float scale;
 
   GPUSEG_HD explicit Density(const Moments& m) : mean(m.sum / max(m.count, 1.0F)) {
-    // n²σ² can pass 2²⁴, where floats are no longer exact.
+    // The spread n²σ² is computed in integers, because it can exceed 2²⁴, where floats are no longer exact.
     const auto sum = static_cast<int>(m.sum);
     const auto spread =
         static_cast<float>(static_cast<int>(m.count) * static_cast<int>(m.squares) - sum * sum);
@@ -75,7 +80,8 @@ struct Density {
   }
 };
 
-/// With densities wᵢ = 2^−aᵢ and Z = Σwᵢ, −Σ pᵢ log₂ pᵢ = log₂ Z + Σ wᵢaᵢ / Z: one logarithm for the cluster.
+/// The two sums that give a cluster's entropy with a single logarithm. With densities wᵢ = 2^−aᵢ and Z = Σwᵢ,
+/// the entropy −Σ pᵢ log₂ pᵢ equals log₂ Z + Σ wᵢaᵢ / Z.
 struct DensitySums {
   float total = 0;
   float weighted = 0;
@@ -88,15 +94,15 @@ struct DensitySums {
   GPUSEG_HD DensitySums operator-(const DensitySums& o) const {
     return {total - o.total, weighted - o.weighted};
   }
-  /// The entropy, in units of 1/kEntropyStepsPerBit bits. A cluster's densities sum to more than ½, and an
-  /// empty one has no entropy.
+  /// Returns the entropy in units of 1/kEntropyStepsPerBit bits. A cluster's densities sum to more than ½, so
+  /// a much smaller total means an empty cluster, whose entropy is 0.
   GPUSEG_HD int steps() const {
     const float z = total > 0.25F ? total : 1.0F;
     return nearest_int(kEntropyStepsPerBit * (exact_log2(z) + weighted / z));
   }
 };
 
-/// The clusters of a window, each with its Density.
+/// The bounds between a window's three clusters, and the mean and scale of each cluster's Gaussian.
 struct Fit {
   Bounds bounds;
   Float3 means, scales;
@@ -116,7 +122,8 @@ GPUSEG_HD Int3 window_entropies(const Window& window, Fit fit) {
   DensitySums all, not_dark, brightest;
   GPUSEG_UNROLL
   for (int i = 0; i < kWindowVoxels; ++i) {
-    // A member of a cluster has t² ≤ 19. For intensity 0, which is none, the density is meaningless.
+    // A member of a cluster has t² ≤ 19. A voxel of intensity 0 belongs to no cluster, so its density is
+    // computed but never added.
     const float intensity = window(i);
     const float t =
         (intensity - fit.bounds.pick(intensity, fit.means)) * fit.bounds.pick(intensity, fit.scales);

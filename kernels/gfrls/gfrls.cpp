@@ -12,7 +12,8 @@ namespace {
 
 using namespace level_set;
 
-/// σ = 1 gives 2, 8, 12, 8, 2: the binomial filter, whose variance is exactly 1.
+/// Returns the Gaussian's integer taps for a σ in voxels. σ = 1 gives the binomial filter 2, 8, 12, 8, 2,
+/// whose variance is exactly 1.
 Taps taps_of(float sigma) {
   const float near = exact_exp(-0.5F / square(sigma));
   const float far = exact_exp(-2 / square(sigma));
@@ -24,7 +25,8 @@ Taps taps_of(float sigma) {
 
 class Evolution {
  public:
-  /// Without `sums` the image is normalised. `inside` holds the sums of the start.
+  /// Prepares a level set that begins at the mask `start`, whose region sums are `inside`. If `sums` is
+  /// empty, the image must be normalised so that the two regions' mean intensities are 0 and 255.
   Evolution(const Volume<u8>& image, Mask start, const GfrlsParameters& parameters,
             const std::optional<ImageSums>& sums, const RegionSums<i64>& inside = {})
       : image_(image),
@@ -39,7 +41,7 @@ class Evolution {
     iterations_ = Volume<Iteration>::upload(image.executor(), initial);
   }
 
-  /// Queues `count` iterations from number `first`, counted from 1.
+  /// Queues `count` iterations, starting with number `first`. Iterations are counted from 1.
   void iterate(int first, int count) {
     Executor& executor = image_.executor();
     for (Iteration* iteration = iterations_.data() + first; count-- > 0; ++iteration) {

@@ -19,24 +19,32 @@ using cuda::lane_index;
 using cuda::thread_index;
 
 constexpr int kThreads = 128;
-constexpr int kWarpRows = kTileY * kWarpThreads / kThreads;  // which a warp takes along z together
-constexpr int kBlocksPerMultiprocessor = 5;                  // as many as shared memory holds
+/// A warp updates this many rows of a tile, in all of the tile's slices.
+constexpr int kWarpRows = kTileY * kWarpThreads / kThreads;
+/// A multiprocessor's shared memory has room for this many thread blocks.
+constexpr int kBlocksPerMultiprocessor = 5;
 constexpr int kRows = kTileY + 2 * kHalo;
 constexpr int kSlices = kTileZ + 2 * kHalo;
-constexpr int kPairs = kTileX / 2 + 1;  // two 16-bit voxels a register, from x = -1 to x = 32
+/// A row of a tile is filtered as this many pairs of 16-bit voxels, one pair in each register. They cover
+/// x = -1 to x = 32.
+constexpr int kPairs = kTileX / 2 + 1;
 constexpr int kLowPairs = kPairs / 2;
-constexpr int kPatterns = 64;  // of the 6 bits that decide a pair
-/// A float with these high bits is 2²³ plus its low 16, so that a filtered value needs no conversion.
+/// Six mask bits decide the filtered values of a pair of voxels, so there are this many bit patterns.
+constexpr int kPatterns = 64;
+/// A float with these high bits equals 2²³ plus its low 16 bits, so a filtered value becomes a float without
+/// a conversion instruction.
 constexpr u32 kFloatOffset = 0x4B000000;
 static_assert(kWarpRows == 2 && kWarpRows * kTileZ == kWarpThreads);
 
 struct Shared {
   u32 pair_of_pattern[kPatterns];
   float pressure_squares[256];
-  u32 bits[2][kSlices * kRows];  // for the low and the high pairs, shifted so that a pattern indexes bytes
+  /// Each row's mask bits are kept in two words, one for its low pairs of voxels and one for its high pairs.
+  /// They are shifted so that a pattern is a byte offset into `pair_of_pattern`.
+  u32 bits[2][kSlices * kRows];
   u32 along_y[kSlices][kTileY + 2][kPairs];
   alignas(8) float filtered[kTileZ + 2][kTileY + 2][2 * kPairs];
-  u32 signs;  // kHasInside and kHasOutside, for the tile and its halo
+  u32 signs;  // The flags kHasInside and kHasOutside say which regions occur in the tile and its halo.
   u32 state;
 };
 
@@ -62,14 +70,16 @@ __device__ void load_rows(const Step& step, Int3 tile, Shared& shared) {
                       tile.x);
     shared.bits[0][row] = static_cast<u32>(bits << 1);
     shared.bits[1][row] = static_cast<u32>(bits >> (2 * kLowPairs - 1));
-    any |= bits, all &= bits;
+    any |= bits;
+    all &= bits;
   }
   const u32 signs = (__any_sync(kWholeWarp, !Step::is_uniform(any, 0)) != 0 ? kHasInside : 0) |
                     (__any_sync(kWholeWarp, !Step::is_uniform(~u64{0}, all)) != 0 ? kHasOutside : 0);
   if (lane_index() == 0) atomicOr(&shared.signs, signs);
 }
 
-/// A thread for each pair and slice: x from the table, and y in registers.
+/// Applies the Gaussian along x by table look-up, and then along y in registers. Each thread takes one pair
+/// of voxel columns in one slice.
 __device__ void filter_x_y(Taps taps, Shared& shared) {
   GPUSEG_NO_UNROLL
   for (u32 index = threadIdx.x; index < kPairs * kSlices; index += kThreads) {
@@ -89,7 +99,8 @@ __device__ void filter_x_y(Taps taps, Shared& shared) {
   }
 }
 
-/// A thread for each pair and row.
+/// Applies the Gaussian along z, and stores the results as floats. Each thread takes one pair of voxels
+/// through all slices.
 __device__ void filter_z(Taps taps, Shared& shared) {
   constexpr int kColumns = kPairs * (kTileY + 2);
   GPUSEG_NO_UNROLL
@@ -106,9 +117,10 @@ __device__ void filter_z(Taps taps, Shared& shared) {
   }
 }
 
-/// Updates this warp's rows, from `first`. Lane kTileZ·row + z gets the word of that row and slice.
+/// Computes the new mask bits of this warp's rows, which start at voxel `first`. Lane kTileZ·row + z returns
+/// the mask word of that row and slice.
 __device__ u32 update_rows(View<const u8> image, Int3 first, const Shared& shared) {
-  // Every load is issued before the first is needed. Those past the last slice repeat it.
+  // All intensities are loaded before the first is used. Loads beyond the last slice repeat that slice.
   u32 intensities[kWarpRows][kTileZ];
   const u8* voxel = &image.clamped(first + Int3{lane_index(), 0, 0});
   const i64 next_row = first.y + 1 < image.size.y ? image.size.x : 0;
@@ -121,7 +133,9 @@ __device__ u32 update_rows(View<const u8> image, Int3 first, const Shared& share
   const auto& phi = shared.filtered;
   const int x = lane_index() + 1;
   const int first_row = first.y % kTileY + 1;
-  float column[kTileZ + 2][kWarpRows];  // of this lane's voxels, each of which is three others' neighbour
+  // The values of φ at this lane's voxels are kept in registers, since each is used by three neighbours as
+  // well.
+  float column[kTileZ + 2][kWarpRows];
   GPUSEG_UNROLL
   for (int i = 0; i < (kTileZ + 2) * kWarpRows; ++i)
     column[i / kWarpRows][i % kWarpRows] = phi[i / kWarpRows][first_row + i % kWarpRows][x];
@@ -143,7 +157,8 @@ __device__ u32 update_rows(View<const u8> image, Int3 first, const Shared& share
   return own;
 }
 
-/// The number of tiles is known only on the device, so a fixed grid of blocks shares the list.
+/// Runs one iteration over the listed tiles. Their number is known only on the GPU, so a fixed number of
+/// thread blocks share the list.
 __global__ void __launch_bounds__(kThreads) gfrls_kernel(Step step, GridIndex tile_at) {
   using Reduce = cub::BlockReduce<RegionSums<i64>, kThreads>;
   __shared__ Shared shared;

@@ -9,25 +9,29 @@
 namespace gpuseg {
 
 struct GfrlsParameters {
-  float alpha;         // α·Δt of Eq. 13
-  float sigma;         // of the Gaussian, in voxels, from 0.5 to 1.25
-  int max_iterations;  // needed since a few voxels may alternate for ever
+  float alpha;  // This is the speed of the front, α·Δt in Eq. 13.
+  float sigma;  // The Gaussian has this standard deviation in voxels, which must be from 0.5 to 1.25.
+  /// The level set stops after this many iterations, since a few voxels may flip back and forth for ever.
+  int max_iterations;
 };
 
 struct GfrlsResult {
   Mask inside;
-  int iterations = 0;  // including the one that changed nothing
+  int iterations = 0;  // This count includes the last iteration, in which no voxel changed.
   bool converged = false;
 };
 
-/// Evolves from `start` until an iteration changes no voxel. The bright region ends up inside. On a GPU this
-/// waits once at the start, and then once for every 16 iterations.
+/// Evolves the level set from the mask `start` until an iteration changes no voxel. The bright region ends up
+/// inside. On a GPU the host waits once at the start, and then once for every 16 iterations.
 GfrlsResult gfrls(const Volume<u8>& image, Mask start, const GfrlsParameters& parameters);
 
-/// The same for an image that is normalised so that the regions' means are 0 and 255. They need no sums then,
-/// so a voxel's result depends only on what lies within `gfrls_reach`, and a volume can be done in slabs. It
-/// runs all `max_iterations`, and does not wait for the GPU.
+/// Evolves the level set on an image that is normalised so that the two regions' mean intensities are 0 and
+/// 255. No sums over the image are needed, so a voxel's result depends only on the voxels within
+/// `gfrls_reach`, and a volume can be processed in slabs. The function runs all `max_iterations`, and does
+/// not wait for the GPU.
 Mask gfrls_normalised(const Volume<u8>& image, Mask start, const GfrlsParameters& parameters);
+/// Returns the greatest distance, in voxels along an axis, over which one voxel can affect another's result
+/// in `gfrls_normalised`.
 int gfrls_reach(const GfrlsParameters& parameters);
 
 }  // namespace gpuseg

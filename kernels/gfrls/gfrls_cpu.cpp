@@ -9,13 +9,13 @@
 namespace gpuseg::level_set {
 namespace {
 
-constexpr int kPitch = kTileX + 8;  // as Step::row_bits gives it
+constexpr int kPitch = kTileX + 8;  // A row has 4 extra voxels at each end, as Step::row_bits returns it.
 constexpr int kRows = kTileY + 2 * kHalo;
 constexpr int kSlices = kTileZ + 2 * kHalo;
 constexpr int kPlane = kPitch * kRows;
 constexpr int kFilteredSlices = kTileZ + 2;
 constexpr int kFilteredPlane = (kPitch * (kTileY + 2) + 31) / 32 * 32;
-constexpr int kPadding = 32;  // whole vectors run past the end of an array
+constexpr int kPadding = 32;  // The arrays are padded because whole vectors are read past their ends.
 
 constexpr auto kBitsOfByte = [] {
   std::array<std::array<u16, 8>, 256> table{};
@@ -31,7 +31,8 @@ struct Workspace {
   alignas(64) u16 along_y[kFilteredSlices * kFilteredPlane + kPadding];
   alignas(64) u16 filtered[kFilteredSlices * kFilteredPlane];
   u64 rows[kSlices * kRows + 2 * kHalo];
-  u64 any_along_y[kSlices * kRows], all_along_y[kSlices * kRows];  // of each row and the six after it
+  /// These arrays hold the OR and the AND of each row of mask bits with the six rows after it.
+  u64 any_along_y[kSlices * kRows], all_along_y[kSlices * kRows];
 };
 
 template <int kCount, int kStride>
@@ -43,8 +44,8 @@ void filter(Taps taps, const u16* in, u16* out) {
   }
 }
 
-/// Applies the Gaussian to a tile. Returns false, with nothing filtered, if the tile and its halo hold no
-/// front.
+/// Applies the Gaussian to a tile. Returns false, and filters nothing, if the level set's front crosses
+/// neither the tile nor its halo.
 bool filter_tile(const Step& step, Int3 tile, Workspace& work) {
   u64 any = 0;
   u64 all = ~u64{0};
@@ -81,7 +82,8 @@ bool filter_tile(const Step& step, Int3 tile, Workspace& work) {
   return true;
 }
 
-/// Whether the front passes within kHalo voxels of a row. If not, φ has no gradient there and keeps its sign.
+/// Returns whether the level set's front passes within kHalo voxels of a row. If it does not, φ has no
+/// gradient there and keeps its sign.
 bool front_near_row(const Workspace& work, int y, int z) {
   u64 any = 0;
   u64 all = ~u64{0};
@@ -97,7 +99,8 @@ u32 update_row(const u16* filtered, const u8* intensities, SignedPressure pressu
   GPUSEG_INDEPENDENT
   for (int x = 0; x < kTileX; ++x) {
     const u16* at = filtered + x;
-    const auto along = [&](int step) { return static_cast<i16>(at[step] - at[-step]); };  // 32 at a time
+    // The differences are taken in 16 bits, so that one vector holds 32 of them.
+    const auto along = [&](int step) { return static_cast<i16>(at[step] - at[-step]); };
     const Int3 gradient{along(1), along(kPitch), along(kFilteredPlane)};
     flags[x] = is_inside_after_update(static_cast<float>(kZeroLevel - *at), to_float(gradient),
                                       pressure.signed_square(intensities[x]))

@@ -11,11 +11,12 @@ namespace gpuseg::level_set {
 inline constexpr int kTileX = kWordBits;
 inline constexpr int kTileY = 8;
 inline constexpr int kTileZ = 16;
-inline constexpr int kHalo = 3;  // 2 voxels for the Gaussian and 1 for the gradient
+/// An iteration reaches 2 voxels for the Gaussian and 1 more for the gradient.
+inline constexpr int kHalo = 3;
 GPUSEG_HD constexpr Int3 tile_size() { return {kTileX, kTileY, kTileZ}; }
 
-/// A five-tap Gaussian in 32nds. Three passes over 0s and 1s give at most 2¹⁵, so the filter is exact in
-/// 16 bits, and two voxels can share a 32-bit register.
+/// A five-tap Gaussian whose integer weights sum to 32. Three passes over 0s and 1s give at most 2¹⁵, so the
+/// filter is exact in 16 bits, and two voxels can share a 32-bit register.
 struct Taps {
   static constexpr int kSum = 32;
   u16 centre, near, far;
@@ -26,30 +27,34 @@ struct Taps {
   }
 };
 
-/// The filtered value at which φ is 0.
+/// The level set function φ is 0 where the filtered mask has this value, which is half of its maximum.
 inline constexpr int kZeroLevel = Taps::kSum * Taps::kSum * Taps::kSum / 2;
 
-/// α times the signed pressure function (spf) of Eq. 11: positive for intensities above `level`.
+/// The signed pressure function (spf) of Eq. 11, multiplied by α. It is positive for intensities above
+/// `level`, where it pushes the front outwards.
 struct SignedPressure {
   float level;
   float scale;
 
-  /// t·|t| for half the pressure, which goes with differences across two voxels.
+  /// Returns t·|t|, where t is half the pressure at this intensity. The half makes up for gradients that are
+  /// differences across two voxels.
   GPUSEG_HD float signed_square(int intensity) const {
     const float half = (static_cast<float>(intensity) - level) * scale / 2;
     return half * fabsf(half);
   }
 };
 
-/// Whether φ + α·spf·|∇φ| > 0: Eqs 13 and 19 with selective binarisation. `gradient` holds the differences
-/// between opposite neighbours. t·|t| is monotonic, so comparing signed squares saves the square root.
+/// Returns whether a voxel is inside after the update, that is whether φ + α·spf·|∇φ| > 0 (Eqs 13 and 19).
+/// `gradient` holds the differences between opposite neighbours. t·|t| is monotonic, so comparing signed
+/// squares saves the square root.
 GPUSEG_HD bool is_inside_after_update(float minus_phi, Float3 gradient, float pressure_square) {
   return pressure_square *
              fmaf(gradient.x, gradient.x, fmaf(gradient.y, gradient.y, gradient.z * gradient.z)) >
          minus_phi * fabsf(minus_phi);
 }
 
-/// Sums over the inside (Eq. 8), and the number of voxels that an iteration flipped.
+/// The number of voxels inside the front and the sum of their intensities (Eq. 8), and the number of voxels
+/// that an iteration flipped.
 template <class T>
 struct RegionSums {
   T voxels = 0;
@@ -68,7 +73,7 @@ struct RegionSums {
   }
 };
 
-/// The sum and the range of all intensities.
+/// The sum, the minimum and the maximum of all intensities in an image.
 struct ImageSums {
   i64 intensities = 0;
   int darkest = 255;
@@ -79,13 +84,17 @@ struct ImageSums {
   }
 };
 
-/// Runs over the mask's words, so that a GPU's thread has many loads in flight.
+/// Sums the intensities of the whole image and of the voxels inside the mask. Each call takes one mask word
+/// of 32 voxels, so that a GPU thread has many loads in flight.
 struct SumImage {
   struct Result {
     ImageSums all;
     RegionSums<i64> inside;
 
-    GPUSEG_HD void merge(const Result& other) { all.merge(other.all), inside.merge(other.inside); }
+    GPUSEG_HD void merge(const Result& other) {
+      all.merge(other.all);
+      inside.merge(other.inside);
+    }
   };
   View<const u8> image;
   MaskView inside;
@@ -97,26 +106,34 @@ struct SumImage {
       int all = 0, within = 0;
       u8 darkest = 255, brightest = 0;
       for (int i = 0; i < count; ++i) {
-        all += intensities[i], within += intensities[i] * static_cast<int>(word >> i & 1);
-        darkest = min(darkest, intensities[i]), brightest = max(brightest, intensities[i]);
+        all += intensities[i];
+        within += intensities[i] * static_cast<int>(word >> i & 1);
+        darkest = min(darkest, intensities[i]);
+        brightest = max(brightest, intensities[i]);
       }
       sums.merge({{all, darkest, brightest}, {count_bits(word), within, 0}});
     };
     const int left = image.size.x - w.x * kWordBits;
-    left >= kWordBits ? add(kWordBits) : add(left);  // the first is unrolled
+    if (left >= kWordBits) {
+      add(kWordBits);  // A constant count lets the compiler unroll the loop.
+    } else {
+      add(left);
+    }
   }
 };
 
-/// One iteration's record. It stays on the executor, so iterations are queued without waiting for the last.
+/// The record of one iteration. It stays in the executor's memory, so the host can queue an iteration without
+/// waiting for the previous one.
 struct Iteration {
   RegionSums<i64> after;
-  SignedPressure pressure{NAN, 0};  // before the first, unlike any
-  int tiles = 0;                    // to visit
+  /// The initial level is NaN, so that the first iteration always sees a changed pressure.
+  SignedPressure pressure{NAN, 0};
+  int tiles = 0;  // The iteration visits this many tiles.
 };
 
 enum TileState : u8 { kHasInside = 1, kHasOutside = 2, kChanged = 4 };
 
-/// The state of each tile at the start.
+/// Returns a tile's first TileState flags, which say whether it has voxels inside and outside the mask.
 struct DescribeTile {
   MaskView inside;
 
@@ -126,28 +143,31 @@ struct DescribeTile {
     u32 any = 0;
     u32 all = ~0U;
     for (int z = rows.low.z; z < rows.high.z; ++z) {
-      for (int y = rows.low.y; y < rows.high.y; ++y)
-        any |= inside.words[{tile.x, y, z}], all &= inside.words[{tile.x, y, z}];
+      for (int y = rows.low.y; y < rows.high.y; ++y) {
+        any |= inside.words[{tile.x, y, z}];
+        all &= inside.words[{tile.x, y, z}];
+      }
     }
     return static_cast<u8>((any != 0 ? kHasInside : 0) |
                            (all != inside.valid_bits(tile.x) ? kHasOutside : 0));
   }
 };
 
-/// Chooses the pressure and lists the tiles to visit; runs over the tiles.
+/// Chooses an iteration's pressure function, and lists the tiles that the iteration must visit. It is called
+/// once for each tile.
 struct PlanIteration {
   ImageSums sums;
   i64 voxels;
   float alpha;
-  bool normalised;  // the means are 0 and 255, and `sums` is not used
+  bool normalised;  // If this is set, the regions' mean intensities are 0 and 255, and `sums` is ignored.
   View<const u8> states;
   View<int> list;
   const Iteration* last;
   Iteration* iteration;
 
-  /// The spf's zero is ⌊(c₁ + c₂)/2⌋ + ½, where c₁ and c₂ are the mean intensities inside and outside.
-  /// Rounding changes the sign of spf for no intensity above or below (c₁ + c₂)/2, and lets tiles stay
-  /// converged while the means drift by less than one intensity unit.
+  /// Returns the pressure function, whose zero is at ⌊(c₁ + c₂)/2⌋ + ½, where c₁ and c₂ are the mean
+  /// intensities inside and outside. The rounding changes the pressure's sign for no intensity above or below
+  /// (c₁ + c₂)/2, and it lets tiles stay converged while the means drift by less than one intensity unit.
   GPUSEG_HD SignedPressure pressure() const {
     constexpr float kMiddle = 127.5F;
     if (normalised) return {kMiddle, alpha / kMiddle};
@@ -182,7 +202,7 @@ struct PlanIteration {
   }
 };
 
-/// One iteration over the listed tiles.
+/// The inputs and outputs of one iteration, which updates the mask in the listed tiles.
 struct Step {
   View<const u8> image;
   MaskView before;
@@ -192,8 +212,8 @@ struct Step {
   View<u8> states;
   Iteration* iteration;
 
-  /// The voxels of a row from 4 before the tile to 4 after it, in the low 40 bits. Beyond the grid the
-  /// nearest voxel repeats.
+  /// Returns a row's mask bits from 4 voxels before the tile to 4 voxels after it, in the low 40 bits. Beyond
+  /// the grid the nearest voxel repeats.
   GPUSEG_HD u64 row_bits(const u32* row, int word) const {
     if (word > 0 && word + 2 < before.words.size.x)
       return row[word - 1] >> 28 | u64{row[word]} << 4 | u64{row[word + 1]} << 36;
@@ -203,12 +223,13 @@ struct Step {
     const int last = min(before.size.x - 1 - word * kWordBits + 4, 39);
     return bits | (0 - (bits >> last & 1)) << last;
   }
-  /// From the OR and the AND of some rows' bits: whether all their voxels in the tile and its halo are alike.
+  /// Returns whether some rows are wholly inside or wholly outside the mask, across the tile and its halo.
+  /// `any` is the OR of the rows' bits, and `all` is their AND.
   GPUSEG_HD static bool is_uniform(u64 any, u64 all) {
     constexpr u64 kTileAndHalo = (u64{1} << (kTileX + 2 * kHalo + 1)) - 2;
     return (any & kTileAndHalo) == 0 || (all & kTileAndHalo) == kTileAndHalo;
   }
-  /// Stores word `w` of the result, adds its flips to `change`, and returns its TileState.
+  /// Stores word `w` of the new mask, adds its flipped voxels to `change`, and returns its TileState flags.
   template <class T>
   GPUSEG_HD int store(Int3 w, u32 word, RegionSums<T>& change) const {
     const u32 old = before.words[w];

@@ -1,4 +1,4 @@
-// What both networks' users need on a network's grid, whose voxels are called cells.
+// Functors on a U-Net's grid that the tooth and brain pipelines share. A voxel of that grid is called a cell.
 #pragma once
 
 #include "kernels/core/pending.h"
@@ -6,8 +6,8 @@
 
 namespace gpuseg::nn {
 
-/// A network's input, from intensities: `zero` becomes 0, and `reference` becomes `level`. Cells without data
-/// become 0.
+/// Maps intensities linearly to a U-Net's input, so that the intensity `zero` becomes 0 and the intensity
+/// `reference` becomes `level`. Cells of intensity 0 have no data, and become 0.
 struct ToInput {
   View<const u16> intensities;
   Parameter<float> zero;
@@ -21,14 +21,15 @@ struct ToInput {
   }
 };
 
-/// Class 0 is the background.
+/// Selects the cells whose probability of being background, which is class 0, is below one half.
 struct IsForeground {
   View<const Probabilities> probabilities;
 
   GPUSEG_HD bool operator()(Int3 p) const { return probabilities[p].of[0] < 128; }
 };
 
-/// A cell's probabilities under the taps 1, 4, 1 along each axis, which blur by about half a cell.
+/// Holds one cell's class probabilities after smoothing with the taps 1, 4, 1 along each axis, which blurs by
+/// about half a cell.
 class Blurred {
  public:
   static constexpr int kGain = 216;
@@ -46,13 +47,15 @@ class Blurred {
     }
   }
 
-  /// From 0 to 255·kGain.
+  /// Returns the smoothed probability of class `which`, from 0 to 255·kGain.
   GPUSEG_HD u16 of(int which) const {
     return static_cast<u16>((which % 2 == 0 ? even_ : odd_) >> which / 2 * 16);
   }
 
  private:
-  u64 even_ = 0, odd_ = 0;  // four classes of 16 bits each
+  /// One word holds the sums of the four even classes, and the other those of the four odd classes, in 16
+  /// bits each.
+  u64 even_ = 0, odd_ = 0;
 };
 
 }  // namespace gpuseg::nn

@@ -1,5 +1,5 @@
-// From an image to a network's first tensor, and from its last tensor to probabilities. A voxel of those
-// tensors stands for the 2×2×2 image voxels at its corners.
+// Functors that encode an image as a U-Net's first tensor, and decode its last tensor into probabilities.
+// Each voxel of those two tensors stands for 2×2×2 voxels of the image.
 #pragma once
 
 #include <algorithm>
@@ -11,13 +11,15 @@
 
 namespace gpuseg::nn {
 
-/// Runs over the tensor's grid.
+/// Encodes 2×2×2 image voxels as the 32 channels of one voxel of the first tensor. It is called for each
+/// voxel of that tensor.
 struct Encode {
   View<const float> image;
   float knots[kRamps + 1];
   View<ChannelBlock> tensor;
 
-  /// A byte for each ramp. NaN gives 0.
+  /// Encodes a value as four bytes. Byte r rises from 0 to 127 as the value goes from knot r to knot r + 1.
+  /// NaN gives 0 in every byte.
   GPUSEG_HD u32 ramps_of(float value) const {
     u32 word = 0;
     GPUSEG_UNROLL
@@ -41,16 +43,16 @@ struct Encode {
   }
 };
 
-/// Copies an image voxel's logits from the last tensor, a byte for each class.
+/// Reads an image voxel's logits from the last tensor, and returns them as one byte for each class.
 struct GatherLogits {
   const ChannelBlock* tensor;
-  Int3 size;  // of the tensor's grid
+  Int3 size;  // This is the size of the tensor's grid, which is half the image's.
   int classes;
 
   GPUSEG_HD u64 operator()(Int3 p) const {
     const ChannelBlock* voxel = tensor + offset_of({p.x >> 1, p.y >> 1, p.z >> 1}, size);
     const int first = ((p.z & 1) * 4 + (p.y & 1) * 2 + (p.x & 1)) * classes;
-    // They lie in at most two words of 8 channels.
+    // The voxel's logits lie in at most two words of 8 channels.
     const auto word_with = [&](u32 channel) {
       return reinterpret_cast<const u64*>(voxel + channel / kBlockChannels *
                                                       voxel_count(size))[channel % kBlockChannels / 8];
@@ -61,10 +63,11 @@ struct GatherLogits {
   }
 };
 
-/// The probabilities of a voxel's logits, a byte for each class.
+/// Converts a voxel's logits to probabilities from 0 to 255. Both are packed as one byte for each class.
 struct Softmax {
-  u32 present[kMaxClasses] =
-      {};  // all ones for each class; a comparison would keep the loop from vectorising
+  /// An entry is all ones if the U-Net has that class, and 0 if not. A comparison in place of this mask would
+  /// keep the loop from vectorising.
+  u32 present[kMaxClasses] = {};
 
   explicit Softmax(int classes) { std::fill_n(present, classes, ~0U); }
 
@@ -82,7 +85,8 @@ struct Softmax {
     for (int k = 0; k < kMaxClasses; ++k) {
       const float power =
           exact_exp2_of_negative(static_cast<float>(highest - logits[k]) * (kLog2E / kLogitSteps));
-      total += odds[k] = bits_as<float>(bits_as<u32>(power) & present[k]);
+      odds[k] = bits_as<float>(bits_as<u32>(power) & present[k]);
+      total += odds[k];
     }
     const float scale = 255 / total;
     u32 words[2] = {};

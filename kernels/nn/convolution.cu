@@ -1,7 +1,7 @@
-// Convolution as an implicit matrix product on integer tensor cores. A warp makes one block of channels for
-// 32 voxels. Weights are the A operand and activations the B operand, so that one load fills the adjacent
-// registers of either. A 3×3×3 layer reads each input 27 times, so it stages those in shared memory, beside
-// the weights.
+// Convolution as an implicit matrix product on integer tensor cores. A warp computes 32 output channels for
+// 32 voxels. Weights are the A operand and activations the B operand, so that one load fills adjacent
+// registers of either. A 3×3×3 layer reads each input 27 times, so it copies its inputs to shared memory as
+// well as its weights.
 #include "kernels/core/launch.cuh"
 #include "kernels/nn/convolution.h"
 #include "kernels/nn/mma.cuh"
@@ -14,15 +14,18 @@ using cuda::lane_index;
 using cuda::thread_index;
 
 constexpr int kQuadLanes = 4;
-constexpr int kQuads = kWarpThreads / kQuadLanes;  // also the voxels of one B operand
-constexpr int kRuns = kWarpThreads / kQuads;       // B operands of a warp
+/// A warp has this many groups of four lanes. One B operand holds one voxel for each group.
+constexpr int kQuads = kWarpThreads / kQuadLanes;
+/// A warp's 32 voxels form this many runs of consecutive voxels, and each run is one B operand.
+constexpr int kRuns = kWarpThreads / kQuads;
 constexpr int kLaneOutputs = kBlockChannels / kQuads;
 constexpr int kTileVectors = sizeof(Tile) / sizeof(uint4);
 
-/// Each element is for two neighbouring voxels.
+/// The sums that one lane accumulates, by run and output channel. Each int2 holds two neighbouring voxels.
 using Sums = int2[kRuns][kLaneOutputs];
 
-/// `fragments` is this lane's part of a tile.
+/// Multiplies one tile of weights by a warp's inputs, and adds the products to `sums`. `fragments` points to
+/// this lane's part of the tile.
 __device__ void add_tile(const uint4* fragments, const uint2 (&inputs)[kRuns], Sums& sums) {
   GPUSEG_UNROLL
   for (int c = 0; c < kLaneOutputs; c += 2, fragments += kWarpThreads) {
@@ -32,12 +35,15 @@ __device__ void add_tile(const uint4* fragments, const uint2 (&inputs)[kRuns], S
   }
 }
 
-/// The affine tile of block blockIdx.y of the output channels. Its weights follow it.
+/// Returns the first tile of the output channels that this thread block computes. That tile holds their
+/// scales and biases, and the tiles of their weights follow it.
 __device__ const Tile* own_tiles(const Convolution& job, LayerKind kind) {
   return job.tiles + u32{blockIdx.y * (1 + job.input_blocks * tap_count(kind))};
 }
 
-/// The first voxel of run r has the index `first + r·step`, and `has(r, i)` says whether its i-th exists.
+/// Converts a warp's sums to activations, adds the skip tensor if there is one, and stores the results. Run r
+/// starts at the voxel with index `first + r·step`, and `has(r, i)` says whether its i-th voxel lies on the
+/// grid.
 template <class Has>
 __device__ void store(const Convolution& job, const Affine& affine, int first, int step, const Has& has,
                       const Sums& sums) {
@@ -70,7 +76,7 @@ __device__ void store(const Convolution& job, const Affine& affine, int first, i
   }
 }
 
-/// The whole block copies tiles of weights to shared memory.
+/// Copies tiles of weights to shared memory. All threads of the thread block must call it.
 template <int kVectors>
 __device__ void stage(const Tile* tiles, uint4 (&shared)[kVectors]) {
   for (u32 i = threadIdx.x; i < kVectors; i += blockDim.x)
@@ -79,8 +85,9 @@ __device__ void stage(const Tile* tiles, uint4 (&shared)[kVectors]) {
 
 constexpr int kDirectThreads = 256;
 
-/// For the layers whose windows do not overlap. A warp takes 32 consecutive voxels. Those past the end of the
-/// grid repeat its last one, so that the warp stays whole.
+/// Computes a layer whose kernel is 1×1×1 or 2×2×2, reading its inputs directly from global memory. A warp
+/// takes 32 consecutive voxels. Voxels past the end of the grid repeat the last one, so that all lanes stay
+/// active.
 template <LayerKind kKind>
 __global__ void __launch_bounds__(kDirectThreads) direct_convolution_kernel(Convolution job) {
   constexpr int kSide = kernel_side(kKind);
@@ -119,7 +126,8 @@ __global__ void __launch_bounds__(kDirectThreads) direct_convolution_kernel(Conv
 GPUSEG_HD constexpr Int3 brick() { return {kQuads, 2 * kRuns, 4}; }
 constexpr int kBrickThreads = voxel_count(brick());
 
-/// For 3×3×3 windows. A block takes a brick of voxels, and a warp four of its rows.
+/// Computes a layer whose kernel is 3×3×3. A thread block takes a brick of 8×8×4 voxels, and each warp takes
+/// four of the brick's rows.
 __global__ void __launch_bounds__(kBrickThreads, 2)
     window_convolution_kernel(Convolution job, GridIndex bricks) {
   constexpr Int3 kPadded = brick() + all_axes(2);

@@ -1,5 +1,6 @@
-// Indirect convolution: a panel of consecutive output voxels gets a table of pointers to its inputs, in which
-// padding points to zeros. One microkernel then serves every kind of layer and every size of grid.
+// Indirect convolution on the CPU. Each panel, which is 8 consecutive output voxels, gets a table of pointers
+// to its inputs, in which padding points to zeros. One microkernel then serves every kind of layer and every
+// size of grid.
 #include "kernels/core/vectorised.h"
 #include "kernels/nn/convolution.h"
 #include "kernels/nn/microkernels.h"
@@ -9,14 +10,17 @@ namespace {
 
 constexpr ChannelBlock kZeros[kPanelVoxels] = {};
 
-/// Voxels past the end of the grid repeat its last one.
+/// Fills `inputs` with the addresses that a panel's voxels read, for each block of input channels and each
+/// tap. Voxels past the end of the grid repeat the last one.
 void find_inputs(const Convolution& job, int first_voxel, PanelInputs* inputs) {
   const WindowAt& grid = job.window;
-  u64 firsts[kPanelVoxels];  // addresses, relative to the zeros
+  // The address of each voxel's first tap is kept relative to kZeros, so that masking it to 0 selects the
+  // zeros.
+  u64 firsts[kPanelVoxels];
   u64 insides[kPanelVoxels];
   const auto zeros = reinterpret_cast<std::uintptr_t>(kZeros);
   for (int v = 0; v < kPanelVoxels; ++v) {
-    const Window window = grid(job.outputs(min(first_voxel + v, job.output_voxels - 1)));
+    const InputWindow window = grid(job.outputs(min(first_voxel + v, job.output_voxels - 1)));
     firsts[v] = reinterpret_cast<std::uintptr_t>(job.input) + window.first * sizeof(ChannelBlock) - zeros;
     insides[v] = window.inside;
   }
@@ -65,7 +69,7 @@ void convolve_on_cpu(Executor& executor, const Convolution& job) {
   executor.parallel_for(ceil_div(job.output_voxels, kPanelVoxels), [&](i64 begin, i64 end) {
     std::vector<PanelInputs> inputs(i64{job.input_blocks} * tap_count(job.window.kind));
     vectorised([&] {
-      const Convolution own = job;  // no store can change a copy
+      const Convolution own = job;  // The compiler knows that no store changes a local copy.
       for (i64 panel = begin; panel < end; ++panel)
         convolve_panel(own, static_cast<int>(panel) * kPanelVoxels, inputs, multiply);
     });

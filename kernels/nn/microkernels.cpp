@@ -9,15 +9,16 @@
 namespace gpuseg::nn {
 namespace {
 
-/// Pairs of products are summed in 16 bits, which compilers vectorise on any processor.
+/// Multiplies a panel's inputs by the weights without intrinsics. Pairs of products are summed in 16 bits,
+/// which compilers vectorise on any processor.
 void multiply_portable(std::span<const PanelInputs> inputs, const Tile* tiles, PanelSums& sums) {
   PanelSums own{};
   for (const PanelInputs& voxels : inputs) {
     const auto* bytes = reinterpret_cast<const std::int8_t*>(tiles++->weights);
-    i16 weights[kBlockChannels][kBlockChannels];  // [input][output]
+    i16 weights[kBlockChannels][kBlockChannels];  // The weights are indexed as [input][output].
     for (int first = 0; first < kBlockChannels; first += kGroupChannels) {
       for (int output = 0; output < kBlockChannels; ++output) {
-        // NOLINTNEXTLINE(bugprone-signed-char-misuse): these are numbers
+        // NOLINTNEXTLINE(bugprone-signed-char-misuse): the weights are signed numbers, not characters.
         for (int i = 0; i < kGroupChannels; ++i) weights[first + i][output] = *bytes++;
       }
     }
@@ -42,7 +43,8 @@ inline int group_of(const u8* block, int group) {
   return word;
 }
 
-/// A quarter of a panel, which is what 16 registers hold: 4 voxels and 16 outputs.
+/// Computes a quarter of a panel's sums, 4 voxels by 16 output channels, which is as much as AVX2's 16
+/// registers hold.
 [[gnu::target("avx2")]] void multiply_quarter(std::span<const PanelInputs> inputs, const Tile* tiles,
                                               int first_voxel, int first_output, PanelSums& sums) {
   constexpr int kVoxels = kPanelVoxels / 2;

@@ -7,9 +7,10 @@ namespace gpuseg::nn {
 
 inline constexpr int kPanelVoxels = 8;
 
-/// Where each voxel of a panel finds the inputs for one tile of weights.
+/// The address at which each of a panel's 8 output voxels finds its inputs for one tile of weights.
 struct alignas(64) PanelInputs {
-  std::uintptr_t addresses[kPanelVoxels];  // integers, so that they can be computed as a vector
+  /// Addresses are integers, so that they can be computed as a vector.
+  std::uintptr_t addresses[kPanelVoxels];
 
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   const u8* operator[](int voxel) const { return reinterpret_cast<const u8*>(addresses[voxel]); }
@@ -19,10 +20,12 @@ struct alignas(64) PanelSums {
   int of[kPanelVoxels][kBlockChannels];
 };
 
-/// Sets `sums` to the sum of the products of each of `inputs` with its tile, which is in vector order.
+/// A microkernel multiplies each of `inputs` by its tile of weights, and sets `sums` to the sum of the
+/// products. The tiles must be in TileOrder::kVectors.
 using Microkernel = void (*)(std::span<const PanelInputs> inputs, const Tile* tiles, PanelSums& sums);
 
-/// The fastest within the active instruction set. AVX-512 without VNNI gets that of AVX2.
+/// Returns the fastest microkernel that the active instruction set allows. AVX-512 without VNNI gets the AVX2
+/// microkernel.
 Microkernel choose_microkernel();
 
 }  // namespace gpuseg::nn

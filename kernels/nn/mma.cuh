@@ -1,14 +1,14 @@
-// A warp's products of matrices of bytes, on tensor cores.
+// Functions with which a warp multiplies matrices of bytes on tensor cores.
 #pragma once
 
 #include "kernels/core/portable.h"
 
 namespace gpuseg::cuda {
 
-/// A is 16×32 and signed, and B 32×8 and unsigned.
-/// Lane 4g + t holds rows g and g + 8 of A at k = 4t to 4t + 3 in `a.x` and `a.y`, and column g of B there in
-/// `b.x`. The other words are the same at k + 16. `upper` and `lower` are those rows' sums in columns 2t and
-/// 2t + 1.
+/// Adds the product A·B to the sums, where A is 16×32 and signed, and B is 32×8 and unsigned. Lane 4g + t
+/// holds rows g and g + 8 of A, at k = 4t to 4t + 3, in `a.x` and `a.y`, and column g of B at those k in
+/// `b.x`. The words `a.z`, `a.w` and `b.y` hold the same entries at k + 16. `upper` and `lower` are the sums
+/// of the two rows in columns 2t and 2t + 1.
 __device__ inline void multiply_add(uint4 a, uint2 b, int2& upper, int2& lower) {
 #if __CUDA_ARCH__ >= 800
   asm volatile(
@@ -29,8 +29,9 @@ __device__ inline void multiply_add(uint4 a, uint2 b, int2& upper, int2& lower) 
 #endif
 }
 
-/// Returns A·B + C, where A is 16×16 and unsigned, and B 16×8 and signed. The fragments are those of the
-/// first half of k above, and `c` holds the upper row and then the lower.
+/// Returns A·B + C, where A is 16×16 and unsigned, and B is 16×8 and signed. Lane 4g + t holds rows g and
+/// g + 8 of A and column g of B, at k = 4t to 4t + 3. Its `c` holds columns 2t and 2t + 1 of row g, and then
+/// of row g + 8.
 __device__ inline int4 multiply_add(uint2 a, u32 b, int4 c) {
   int4 d;
 #if __CUDA_ARCH__ >= 800

@@ -14,8 +14,10 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr int kVersion = 1;
-constexpr int kMaxChannels = 1024;  // keeps sums and offsets within 32 bits
-constexpr int kMaxDownLayers = 7;   // the smallest image for one more has too many voxels
+constexpr int kMaxChannels = 1024;  // This limit keeps sums and offsets within 32 bits.
+/// With one more downsampling layer, even the smallest image that the U-Net accepts would have too many
+/// voxels.
+constexpr int kMaxDownLayers = 7;
 
 void require(bool holds, const char* fault) {
   if (!holds) throw std::invalid_argument(std::string("malformed network: ") + fault);
@@ -88,11 +90,11 @@ LayerParameters read_parameters(Reader& reader, const Layer& layer) {
 
 }  // namespace
 
-Model parse_model(std::span<const u8> file) {
+ParsedUnet parse_model(std::span<const u8> file) {
   Reader reader(file);
   require(memcmp(reader.bytes(4).data(), "GSNN", 4) == 0, "it does not start with GSNN");
   require(reader.integer() == kVersion, "its version is unknown");
-  Model model{};
+  ParsedUnet model{};
   auto& [classes, knots, layers] = model.architecture;
   classes = reader.integer();
   require(classes > 0 && classes <= kMaxClasses, "it has an unsupported number of classes");

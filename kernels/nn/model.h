@@ -1,4 +1,4 @@
-// A quantised convolutional network, and the format that it is stored in. All numbers are little-endian.
+// The layers of a quantised U-Net, and the file format that stores them. All numbers are little-endian.
 //
 //   The header   "GSNN"; i32 version, 1; i32 classes; f32 knots[5], rising; i32 number of layers
 //   Each layer   i32 kind; i32 input tensor; i32 skip tensor, or −1; i32 inputs; i32 outputs;
@@ -6,8 +6,9 @@
 //
 // Numbers of channels are multiples of 32, or of 16 for the last layer's outputs. Activations are 0 to 127.
 //
-// Tensor 0 has half the image's size. Its channel 4·corner + r is the ramp from knots[r] to knots[r + 1] of
-// image voxel 2p + (dx, dy, dz), where corner = 4·dz + 2·dy + dx. Layer i makes tensor i + 1 as
+// Tensor 0 has half the image's size along each axis. At voxel p, its channel 4·corner + r encodes image
+// voxel 2p + (dx, dy, dz), where corner = 4·dz + 2·dy + dx. The channel rises from 0 to 127 as that voxel's
+// value goes from knots[r] to knots[r + 1]. Layer i computes tensor i + 1 as
 //
 //   clamp(rint(fma(sum of products, scale, bias)) + skip, 0, 127).
 //
@@ -25,14 +26,14 @@ namespace gpuseg::nn {
 
 inline constexpr int kRamps = 4;
 inline constexpr int kCorners = 8;
-inline constexpr int kLogitSteps = 8;  // in one unit of a logit
+inline constexpr int kLogitSteps = 8;  // A logit is stored multiplied by this number.
 inline constexpr int kNoSkip = -1;
 
 enum class LayerKind {
-  kPointwise,  // 1×1×1
-  kWindow,     // 3×3×3 cross-correlation, padded with zeros
-  kDown,       // 2×2×2 with stride 2
-  kUp,         // 1×1×1 after nearest-neighbour upsampling by 2
+  kPointwise,  // The kernel is 1×1×1.
+  kWindow,     // The kernel is 3×3×3, and is applied as a cross-correlation with zero padding.
+  kDown,       // The kernel is 2×2×2, and has a stride of 2.
+  kUp,         // The kernel is 1×1×1, and follows nearest-neighbour upsampling by 2.
 };
 
 GPUSEG_HD constexpr int kernel_side(LayerKind kind) {
@@ -42,9 +43,9 @@ GPUSEG_HD constexpr int tap_count(LayerKind kind) { return kernel_side(kind) * s
 
 struct Layer {
   LayerKind kind;
-  int input, skip;      // tensors
-  int inputs, outputs;  // channels
-  int level;            // how many times its output is halved from tensor 0
+  int input, skip;  // The layer convolves the tensor with index `input`, and adds the one with index `skip`.
+  int inputs, outputs;  // The layer has these numbers of input and output channels.
+  int level;            // The output's grid is that of tensor 0, halved this many times.
 };
 
 struct Architecture {
@@ -55,15 +56,16 @@ struct Architecture {
 
 struct LayerParameters {
   std::vector<float> scale, bias;
-  std::span<const u8> weights;  // part of the file
+  std::span<const u8> weights;  // The weights point into the file's bytes, and are not copied.
 };
 
-struct Model {
+struct ParsedUnet {
   Architecture architecture;
-  std::vector<LayerParameters> parameters;  // for each layer
+  std::vector<LayerParameters> parameters;  // There is one entry for each layer.
 };
 
-/// The result refers to `file`. Throws std::invalid_argument if that is malformed.
-Model parse_model(std::span<const u8> file);
+/// Parses a U-Net's file. The result points into `file`, which must outlive it. Throws std::invalid_argument
+/// if the file is malformed.
+ParsedUnet parse_model(std::span<const u8> file);
 
 }  // namespace gpuseg::nn

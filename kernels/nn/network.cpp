@@ -41,7 +41,7 @@ Tensor apply(const Layer& layer, const Tile* tiles, const std::vector<Tensor>& t
   return output;
 }
 
-/// Frees each tensor but the newest that none of the layers still to come reads.
+/// Frees the tensors that no remaining layer reads. The newest tensor is always kept.
 void release_unused(std::vector<Tensor>& tensors, std::span<const Layer> later) {
   for (int i = 0; i + 1 < std::ssize(tensors); ++i) {
     if (std::ranges::none_of(later, [&](const Layer& layer) { return layer.input == i || layer.skip == i; }))
@@ -91,7 +91,9 @@ Volume<Probabilities> predict(const Network& network, const Volume<float>& image
   Volume<Probabilities> result(executor, image.size());
   const View<u64> words{reinterpret_cast<u64*>(result.data()), result.size()};
   const Decode decode{{logits.data(), grid_at(0, words.size), classes}, Softmax(classes)};
-  const auto on_cpu = [&] {  // in two passes, since only the second can be vectorised
+  // The CPU gathers the logits and takes their softmax in two passes, since only the second can be
+  // vectorised.
+  const auto on_cpu = [&] {
     cpu::for_each(executor, words.size, Store<GatherLogits>{decode.logits, words});
     cpu::for_each(executor, words.size,
                   [words, softmax = decode.softmax](Int3 p) { words[p] = softmax(words[p]); });

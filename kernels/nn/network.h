@@ -1,5 +1,5 @@
-// Inference with a quantised convolutional network. Sums are integers, so every processor gives the same
-// bits. model.h defines the file and the arithmetic.
+// Inference with a quantised U-Net. Its sums are integers, so every processor gives the same bits. model.h
+// defines the file format and the arithmetic.
 #pragma once
 
 #include <mutex>
@@ -11,17 +11,18 @@ namespace gpuseg::nn {
 
 inline constexpr i64 kMaxImageVoxels = i64{1} << 25;
 
-/// Threads and executors may share one.
+/// A U-Net that is ready for inference. Several threads and executors may use one instance at the same time.
 class Network {
  public:
-  /// `file` must outlive the network. Throws std::invalid_argument if it is malformed.
+  /// Parses a U-Net from `file`, which must outlive this object. Throws std::invalid_argument if the file is
+  /// malformed.
   explicit Network(std::span<const u8> file) : model_(parse_model(file)) {}
   explicit Network(std::vector<u8>&&) = delete;
 
-  /// What an image's sides must be multiples of.
+  /// Returns the number of voxels that each side of an input image must be a multiple of.
   [[nodiscard]] int granule() const;
   [[nodiscard]] const Architecture& architecture() const { return model_.architecture; }
-  /// They are packed when they are first asked for.
+  /// Returns the parameters of all layers, packed in the given order. The first call for an order packs them.
   [[nodiscard]] std::span<const Tile> tiles(TileOrder order) const;
 
  private:
@@ -30,16 +31,17 @@ class Network {
     std::vector<Tile> tiles;
   };
 
-  Model model_;
-  mutable std::array<Packed, 2> packed_;  // by TileOrder
+  ParsedUnet model_;
+  mutable std::array<Packed, 2> packed_;  // The array is indexed by TileOrder.
 };
 
-/// The probabilities of each voxel's classes, on the image's executor. On a GPU it uploads the weights once
-/// and does not wait. Throws std::invalid_argument unless the image's sides are positive multiples of the
-/// granule and it has at most kMaxImageVoxels.
+/// Runs the U-Net on the image's executor, and returns each voxel's class probabilities. On a GPU each call
+/// uploads the weights, and does not wait. Throws std::invalid_argument unless the image's sides are positive
+/// multiples of `granule()` and it has at most kMaxImageVoxels voxels.
 Volume<Probabilities> predict(const Network& network, const Volume<float>& image);
 
-/// The same, but it stops at the last tensor.
+/// Runs the U-Net as `predict` does, but returns its last tensor, which holds logits, in place of
+/// probabilities.
 Tensor forward(const Network& network, const Volume<float>& image);
 
 }  // namespace gpuseg::nn

@@ -11,7 +11,8 @@ constexpr int word_of(int output, int group) {
   return (product * 32 + lane) * 4 + group % 2 * 2 + output % 2;
 }
 
-/// `from` holds the weights of the first of `outputs`, and `stride` bytes lead to the next one's.
+/// Copies the weights of `outputs` output channels into a tile. The first channel's weights start at `from`,
+/// and each next channel's start `stride` bytes later.
 template <TileOrder kOrder>
 void fill_tile(Tile& tile, const u8* from, i64 stride, int outputs) {
   for (int output = 0; output < outputs; ++output, from += stride) {
@@ -43,7 +44,7 @@ void append_layer(std::vector<Tile>& tiles, const Layer& layer, const LayerParam
 
 }  // namespace
 
-std::vector<Tile> pack(const Model& model, TileOrder order) {
+std::vector<Tile> pack(const ParsedUnet& model, TileOrder order) {
   const std::vector<Layer>& layers = model.architecture.layers;
   std::size_t count = 0;
   for (const Layer& layer : layers) count += tile_count(layer);

@@ -1,4 +1,4 @@
-// What a network says of one voxel.
+// The class probabilities that a U-Net gives to one cell.
 #pragma once
 
 #include "kernels/core/portable.h"
@@ -7,7 +7,7 @@ namespace gpuseg::nn {
 
 inline constexpr int kMaxClasses = 8;
 
-/// Each class's probability times 255, rounded. Classes that the network does not have are 0.
+/// Holds each class's probability times 255, rounded. The entries beyond the U-Net's last class are 0.
 struct alignas(8) Probabilities {
   u8 of[kMaxClasses];
 };

@@ -1,4 +1,4 @@
-// A network's activations.
+// The layout of a U-Net's activations in memory.
 #pragma once
 
 #include "kernels/core/volume.h"
@@ -6,15 +6,15 @@
 namespace gpuseg::nn {
 
 inline constexpr int kBlockChannels = 32;
-/// Activations have 7 bits, so that the sum of two products with weights fits in 16.
+/// Activations have 7 bits, so that the sum of two products of an activation and a weight fits in 16 bits.
 inline constexpr int kMaxActivation = 127;
 
 struct alignas(kBlockChannels) ChannelBlock {
   u8 of[kBlockChannels];
 };
 
-/// A volume for each block of channels, one after another along z. Neighbouring voxels are then 32 bytes
-/// apart whatever the number of channels.
+/// A tensor stores one volume for each block of 32 channels, one after another along z. Neighbouring voxels
+/// are then 32 bytes apart, whatever the number of channels.
 using Tensor = Volume<ChannelBlock>;
 
 }  // namespace gpuseg::nn

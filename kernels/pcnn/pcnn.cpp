@@ -1,5 +1,5 @@
-// The pulse-coupled neural network (PCNN) on the CPU. A thread takes a sheet through all its iterations, so
-// the state stays in its cache.
+// The pulse-coupled neural network (PCNN) on the CPU. A thread takes one sheet, which is a rectangle of
+// neurons in a slice, through all iterations, so that the sheet's state stays in the thread's cache.
 #include "kernels/pcnn/pcnn.h"
 
 #include <algorithm>
@@ -14,28 +14,28 @@ namespace {
 
 constexpr int kLanes = 16;
 
-/// One sweep down the rows computes the previous iteration's outputs Y and, a row behind, the next state. Y
-/// then needs only three rows, and the activity ξ is replaced in place. Rows are whole, aligned vectors, with
-/// room for a neuron at either end.
-class Sheet {
+/// Runs the PCNN on one sheet at a time. One sweep down the rows computes the previous iteration's outputs Y
+/// and, one row behind, the next state. Y then needs only three rows, and the activity ξ is replaced in
+/// place. Rows are padded to whole, aligned vectors, with room for one more neuron at either end.
+class SheetRunner {
  public:
-  void run(const Job& job, const Box& box) {
-    const Network network = job.network;
+  void run(const PcnnJob& job, const Box& box) {
+    const Coefficients coefficients = job.coefficients;
     resize(box.size().x, box.size().y);
     for (int y = 0; y < height_; ++y)
       std::copy_n(&job.stimulus[box.low + Int3{0, y, 0}], width_, &stimulus_[y * pitch_]);
     int max_activity = 0;
-    for (int y = 0; y < height_; ++y) max_activity = max(max_activity, update_state<true>(network, y));
-    for (int i = 1; i < network.iterations; ++i) {
-      const PulseGenerator generator = network.generator(std::exchange(max_activity, 0));
+    for (int y = 0; y < height_; ++y) max_activity = max(max_activity, update_state<true>(coefficients, y));
+    for (int i = 1; i < coefficients.iterations; ++i) {
+      const PulseGenerator generator = coefficients.generator(std::exchange(max_activity, 0));
       fire(generator, 0);
       for (int y = 0; y < height_; ++y) {
         if (y + 1 < height_) fire(generator, y + 1);
-        max_activity = max(max_activity, update_state<false>(network, y));
+        max_activity = max(max_activity, update_state<false>(coefficients, y));
       }
     }
     for (int y = 0; y < height_; ++y) {
-      fire(network.generator(max_activity), y);
+      fire(coefficients.generator(max_activity), y);
       std::transform(outputs(y), outputs(y) + width_, &job.out[box.low + Int3{0, y, 0}],
                      [](float level) { return static_cast<u8>(level); });
     }
@@ -46,7 +46,8 @@ class Sheet {
   static constexpr i64 kOutputRows = 3;
 
   void resize(int width, int height) {
-    width_ = width, height_ = height;
+    width_ = width;
+    height_ = height;
     padded_ = round_up(width, kLanes);
     pitch_ = padded_ + kLanes;
     const std::size_t floats = pitch_ * (i64{kArrays} * height + kOutputRows + 1) + i64{2} * kLanes;
@@ -69,9 +70,10 @@ class Sheet {
     values[width_] = values[width_ - 1];
   }
 
-  /// Returns the bits of the row's max ξ.
+  /// Advances the neurons of row `y` by one iteration, and returns the bit pattern of their greatest activity
+  /// ξ.
   template <bool kFirst>
-  int update_state(const Network& network, int y) {
+  int update_state(const Coefficients& coefficients, int y) {
     float* feeding = row(kFeeding, y);
     float* linking = row(kLinking, y);
     float* threshold = row(kThreshold, y);
@@ -82,11 +84,11 @@ class Sheet {
     int max_activity = 0;
     GPUSEG_INDEPENDENT
     for (int x = 0, count = padded_; x < count; ++x) {
-      const State state = kFirst
-                              ? Network::first_state(stimulus[x])
-                              : network.next_state({feeding[x], linking[x], threshold[x]}, stimulus[x],
-                                                   [&](int dx, int dy) { return (around[dy + 1] + dx)[x]; });
-      const float xi = network.activity(state);
+      const State state =
+          kFirst ? Coefficients::first_state(stimulus[x])
+                 : coefficients.next_state({feeding[x], linking[x], threshold[x]}, stimulus[x],
+                                           [&](int dx, int dy) { return (around[dy + 1] + dx)[x]; });
+      const float xi = coefficients.activity(state);
       feeding[x] = state.feeding;
       linking[x] = state.linking;
       threshold[x] = state.threshold;
@@ -108,16 +110,17 @@ class Sheet {
 
   int width_ = 0, height_ = 0, padded_ = 0;
   i64 pitch_ = 0;
-  std::vector<int> stimulus_;  // bytes would make the compiler take 64 neurons at a time
+  /// Stimuli are kept as ints, because bytes would make the compiler process 64 neurons at a time.
+  std::vector<int> stimulus_;
   std::vector<float> storage_;
   float* first_ = nullptr;
 };
 
-void run_on_cpu(Executor& executor, const Job& job) {
+void run_on_cpu(Executor& executor, const PcnnJob& job) {
   executor.parallel_for(std::ssize(job.sheets), [&](i64 begin, i64 end) {
-    Sheet sheet;
+    SheetRunner runner;
     vectorised([&] {
-      for (const Box& box : job.sheets.subspan(begin, end - begin)) sheet.run(job, box);
+      for (const Box& box : job.sheets.subspan(begin, end - begin)) runner.run(job, box);
     });
   });
 }
@@ -128,7 +131,7 @@ void run_on_cpu(Executor& executor, const Job& job) {
 Volume<u8> pcnn(const Volume<u8>& stimulus, std::span<const Box> sheets, const PcnnParameters& parameters) {
   Executor& executor = stimulus.executor();
   auto out = Volume<u8>::zeros(executor, stimulus.size());
-  const neuron::Job job{neuron::Network::of(parameters), stimulus.view(), sheets, out.view()};
+  const neuron::PcnnJob job{neuron::Coefficients::of(parameters), stimulus.view(), sheets, out.view()};
   dispatch(
       executor, {static_cast<int>(sheets.size()), 1, 1},
       [&](const auto& stream) { neuron::run_on_gpu(stream, executor, job); },
@@ -144,16 +147,16 @@ Volume<u8> pcnn(const Volume<u8>& stimulus, const PcnnParameters& parameters) {
 }
 
 float neutral_stimulus(const PcnnParameters& parameters) {
-  const auto network = neuron::Network::of(parameters);
+  const auto coefficients = neuron::Coefficients::of(parameters);
   const auto activity = [&](int stimulus, float output) {
-    neuron::State state = neuron::Network::first_state(stimulus);
-    for (int i = 1; i < network.iterations; ++i)
-      state = network.next_state(state, stimulus, [&](int, int) { return output; });
-    return network.activity(state);
+    neuron::State state = neuron::Coefficients::first_state(stimulus);
+    for (int i = 1; i < coefficients.iterations; ++i)
+      state = coefficients.next_state(state, stimulus, [&](int, int) { return output; });
+    return coefficients.activity(state);
   };
-  const float half = activity(255, network.levels) / 2;
+  const float half = activity(255, coefficients.levels) / 2;
   int stimulus = 0;
-  while (stimulus < 255 && activity(stimulus, (network.levels + 1) / 2) < half) ++stimulus;
+  while (stimulus < 255 && activity(stimulus, (coefficients.levels + 1) / 2) < half) ++stimulus;
   return static_cast<float>(stimulus) / 255;
 }
 

@@ -14,13 +14,18 @@ using cuda::lane_index;
 
 constexpr int kThreads = 128;
 constexpr int kQuad = 4;
-constexpr int kWarpStrips = kWarpThreads - 2;  // the outer lanes only supply neighbours
-constexpr int kUnrolled = 3;                   // rows, whose registers then take turns without being moved
+/// A warp's first and last lanes only supply neighbours to the other lanes.
+constexpr int kWarpStrips = kWarpThreads - 2;
+/// The loop over rows is unrolled this many times, so that the three rows of a window rotate through their
+/// registers without being copied.
+constexpr int kUnrolled = 3;
 
-/// A sheet is cut into strips, of a quad of neurons by `rows`. They are numbered along x first.
+/// Describes how a sheet, which is a rectangle of neurons in one slice, is cut into strips. A strip is one
+/// quad (four neurons) wide and `rows` high. Strips are numbered along x first.
 struct alignas(16) SheetLayout {
   int first_strip;
-  int first_quad;  // of its state, whose rows are whole quads
+  /// The sheet's state starts at this index in the state arrays, in which each row is padded to whole quads.
+  int first_quad;
   int width, height;
   int rows;
   Int3 origin;
@@ -37,18 +42,21 @@ struct States {
 };
 
 struct Pass {
-  Network network;
+  Coefficients coefficients;
   View<const SheetLayout> sheets;
   int strips;
   View<const u8> stimulus;
   u32* stimulus_quads;
-  States before, after;   // `before` is null in the first pass, and `after` in the last
-  const int* last_peaks;  // max ξ of each sheet, as the float's bits
+  /// The states before the pass are null when no earlier pass has stored any, and the states after it are
+  /// null in the last pass.
+  States before, after;
+  /// This array holds each sheet's greatest activity ξ in the previous iteration, as a float's bit pattern.
+  const int* last_peaks;
   int* peaks;
   View<u8> out;
 };
 
-/// A thread's part of a sheet.
+/// The strip of a sheet that one thread computes.
 struct Strip {
   int sheet = 0;
   SheetLayout layout;
@@ -69,7 +77,8 @@ struct Strip {
   __device__ bool has(int column) const { return x + column < layout.width; }
 };
 
-/// A quad's values, with those of the neurons beside it. Beyond the sheet the nearest repeats.
+/// The values of four neurons in a row, and of their left and right neighbours. Beyond the sheet's edge the
+/// nearest neuron repeats.
 struct Row {
   float of[kQuad + 2];
 
@@ -83,11 +92,15 @@ struct Row {
   }
 };
 
-/// Three rows of a quad and its neighbours.
-struct Window {
+/// Three consecutive rows of values, which hold the 3×3 windows of four neighbouring neurons.
+struct ThreeRows {
   Row rows[3];
 
-  __device__ void push(const Row& row) { rows[0] = rows[1], rows[1] = rows[2], rows[2] = row; }
+  __device__ void push(const Row& row) {
+    rows[0] = rows[1];
+    rows[1] = rows[2];
+    rows[2] = row;
+  }
   __device__ auto at(int column) const {
     return [this, column](int dx, int dy) { return rows[dy + 1].of[column + 1 + dx]; };
   }
@@ -107,7 +120,7 @@ __device__ Neurons load(const Pass& pass, int quad) {
   neurons.stimuli = pass.stimulus_quads[quad];
   if (pass.before.feeding == nullptr) {
     GPUSEG_UNROLL
-    for (int i = 0; i < kQuad; ++i) neurons.of[i] = Network::first_state(neurons.stimulus(i));
+    for (int i = 0; i < kQuad; ++i) neurons.of[i] = Coefficients::first_state(neurons.stimulus(i));
     return neurons;
   }
   const Quad feeding = pass.before.feeding[quad];
@@ -118,15 +131,18 @@ __device__ Neurons load(const Pass& pass, int quad) {
   return neurons;
 }
 
-/// Stores the next states, and raises each column's peak.
-__device__ void update(const Pass& pass, int quad, const Neurons& neurons, const Window& outputs,
+/// Computes and stores the next states of four neurons, and raises each one's entry in `peaks` to its new
+/// activity ξ.
+__device__ void update(const Pass& pass, int quad, const Neurons& neurons, const ThreeRows& outputs,
                        Quad& peaks) {
   Quad feeding, linking, threshold;
   GPUSEG_UNROLL
   for (int i = 0; i < kQuad; ++i) {
-    const State state = pass.network.next_state(neurons.of[i], neurons.stimulus(i), outputs.at(i));
-    feeding.of[i] = state.feeding, linking.of[i] = state.linking, threshold.of[i] = state.threshold;
-    peaks.of[i] = fmaxf(peaks.of[i], pass.network.activity(state));
+    const State state = pass.coefficients.next_state(neurons.of[i], neurons.stimulus(i), outputs.at(i));
+    feeding.of[i] = state.feeding;
+    linking.of[i] = state.linking;
+    threshold.of[i] = state.threshold;
+    peaks.of[i] = fmaxf(peaks.of[i], pass.coefficients.activity(state));
   }
   pass.after.feeding[quad] = feeding;
   pass.after.linking[quad] = linking;
@@ -138,7 +154,8 @@ __device__ void raise_peak(int& peak, float activity) {
     atomicMax(&peak, __float_as_int(activity));
 }
 
-/// Copies the stimuli into whole quads, and finds the first iteration's max ξ.
+/// Copies the stimuli into words of four neurons, and finds each sheet's greatest activity ξ in the first
+/// iteration.
 __global__ void __launch_bounds__(kThreads) pcnn_start_kernel(Pass pass) {
   const auto index = static_cast<int>(blockIdx.x * kThreads + threadIdx.x);
   if (index >= pass.strips) return;
@@ -156,7 +173,7 @@ __global__ void __launch_bounds__(kThreads) pcnn_start_kernel(Pass pass) {
     pass.stimulus_quads[strip.quad_in(y)] = word;
   }
   raise_peak(pass.peaks[strip.sheet],
-             pass.network.activity(Network::first_state(static_cast<int>(brightest))));
+             pass.coefficients.activity(Coefficients::first_state(static_cast<int>(brightest))));
 }
 
 __global__ void __launch_bounds__(kThreads) pcnn_kernel(Pass pass) {
@@ -166,16 +183,17 @@ __global__ void __launch_bounds__(kThreads) pcnn_kernel(Pass pass) {
   const bool writes = lane_index() > 0 && lane_index() <= kWarpStrips && index < pass.strips;
   const int end_row = writes ? strip.end_row : 0;
   const int last_row = strip.layout.height - 1;
-  const PulseGenerator generator = pass.network.generator(pass.last_peaks[strip.sheet]);
+  const PulseGenerator generator = pass.coefficients.generator(pass.last_peaks[strip.sheet]);
 
-  Neurons neurons[3] = {};  // of the last three rows that were loaded
-  Window activities{}, outputs{};
+  Neurons neurons[3] = {};  // The last three rows of neurons that were loaded are kept here, oldest first.
+  ThreeRows activities{}, outputs{};
   const auto load_row = [&](int y) {
-    neurons[0] = neurons[1], neurons[1] = neurons[2];
+    neurons[0] = neurons[1];
+    neurons[1] = neurons[2];
     neurons[2] = load(pass, strip.quad_in(clamp(y, 0, last_row)));
     Quad own;
     GPUSEG_UNROLL
-    for (int i = 0; i < kQuad; ++i) own.of[i] = pass.network.activity(neurons[2].of[i]);
+    for (int i = 0; i < kQuad; ++i) own.of[i] = pass.coefficients.activity(neurons[2].of[i]);
     activities.push(Row::around(own, strip));
   };
   const auto fire_row = [&](int y) {
@@ -219,8 +237,10 @@ __global__ void __launch_bounds__(kThreads) pcnn_kernel(Pass pass) {
 
 }  // namespace
 
-void run_on_gpu(const Stream& stream, Executor& executor, const Job& job) {
-  constexpr int kMaxRows = 48;  // a strip also computes four rows of ξ and two of Y that are not its own
+void run_on_gpu(const Stream& stream, Executor& executor, const PcnnJob& job) {
+  // Tall strips waste less work, since each strip also computes four rows of ξ and two rows of Y that belong
+  // to its neighbours.
+  constexpr int kMaxRows = 48;
   std::vector<SheetLayout> layouts;
   int strips = 0;
   int quads = 0;
@@ -235,12 +255,12 @@ void run_on_gpu(const Stream& stream, Executor& executor, const Job& job) {
   Volume<u32> stimulus_quads(executor, quads);
   Volume<Quad> states(executor, {quads, 3, 2});
   const auto states_of = [&, view = states.view()](int iteration) {
-    if (iteration == 0 || iteration == job.network.iterations) return States{};
+    if (iteration == 0 || iteration == job.coefficients.iterations) return States{};
     return States{view.row(0, iteration % 2), view.row(1, iteration % 2), view.row(2, iteration % 2)};
   };
-  auto peaks = Volume<int>::zeros(executor, {sheets.size().x, job.network.iterations + 1, 1});
-  for (int i = 0; i <= job.network.iterations; ++i) {
-    const Pass pass{job.network,
+  auto peaks = Volume<int>::zeros(executor, {sheets.size().x, job.coefficients.iterations + 1, 1});
+  for (int i = 0; i <= job.coefficients.iterations; ++i) {
+    const Pass pass{job.coefficients,
                     sheets.view(),
                     strips,
                     job.stimulus,

@@ -10,27 +10,29 @@
 namespace gpuseg {
 
 struct PcnnParameters {
-  float feeding_decay;     // αF
-  float linking_decay;     // αL
-  float threshold_decay;   // αθ
-  float feeding_gain;      // VF
-  float linking_gain;      // VL
-  float threshold_gain;    // Vθ
-  float linking_strength;  // β
-  int levels;              // k, at most 255
-  int iterations;          // at least 1
-  /// A neuron whose variation G is over this share of the slice's max ξ fires as its neighbours do.
+  float feeding_decay;     // The feeding input F decays at this rate, αF, in each iteration.
+  float linking_decay;     // The linking input L decays at this rate, αL, in each iteration.
+  float threshold_decay;   // The threshold θ decays at this rate, αθ, in each iteration.
+  float feeding_gain;      // The neighbours' outputs add to the feeding input with this gain, VF.
+  float linking_gain;      // The neighbours' outputs add to the linking input with this gain, VL.
+  float threshold_gain;    // A neuron's own output raises its threshold with this gain, Vθ.
+  float linking_strength;  // The linking input modulates the feeding input with this strength, β.
+  int levels;              // The output has this many levels, k, which must be at most 255.
+  int iterations;          // The PCNN runs this many iterations, which must be at least 1.
+  /// A neuron fires by its neighbours' mean activity, and not by its own, if its variation G (the sum of its
+  /// absolute differences from them) exceeds this fraction of the slice's greatest activity ξ.
   float variation_limit = std::numeric_limits<float>::infinity();
 };
 
-/// The last output Y of each neuron, from 1 to k. A stimulus of 255 stands for S = 1.
+/// Runs the PCNN on every slice, and returns each neuron's last output Y, from 1 to k. A stimulus of 255
+/// stands for S = 1.
 Volume<u8> pcnn(const Volume<u8>& stimulus, const PcnnParameters& parameters);
-/// The same with neurons only in `sheets`: boxes one slice thick that do not overlap, each a network of its
-/// own. The output is 0 elsewhere.
+/// Runs a separate PCNN in each of `sheets`, which are boxes one slice thick that do not overlap. The output
+/// is 0 outside the sheets.
 Volume<u8> pcnn(const Volume<u8>& stimulus, std::span<const Box> sheets, const PcnnParameters& parameters);
 
-/// The stimulus, from 0 to 1, that puts a neuron on a straight edge between Y = k/2 and k/2 + 1 once the
-/// network has settled, in a slice that also holds neurons at S = 1.
+/// Returns the stimulus, from 0 to 1, at which a neuron on a straight edge ends between the outputs k/2 and
+/// k/2 + 1. It assumes that the slice also holds neurons with the full stimulus S = 1.
 float neutral_stimulus(const PcnnParameters& parameters);
 
 }  // namespace gpuseg

@@ -7,33 +7,37 @@
 
 namespace gpuseg::neuron {
 
-/// A lower bound on max ξ, so that a slice with no stimulus gives Y = 1.
+/// A slice's greatest activity ξ is raised to at least this value, so that a slice with no stimulus gives the
+/// output Y = 1.
 inline constexpr float kMaxActivityFloor = 1e-6F;
 
-/// In output levels. Stimuli are integers, so k·ξ/max ξ is often an integer too, and rounding error must not
-/// lift its ceiling to the next level.
+/// This fraction of an output level is subtracted before rounding up. Stimuli are integers, so k·ξ/max ξ is
+/// often an integer too, and rounding error must not lift it to the next level.
 inline constexpr float kRoundingTolerance = 1e-4F;
 
+/// A neuron's state is its feeding input F, its linking input L and its threshold θ.
 struct State {
-  float feeding = 0;    // F
-  float linking = 0;    // L
-  float threshold = 0;  // θ
+  float feeding = 0;
+  float linking = 0;
+  float threshold = 0;
 };
 
-// The coupling kernel W: weights fall roughly as 1/distance.
+// The coupling kernel W weights a neuron's eight neighbours, roughly by the inverse of their distance.
 inline constexpr float kNearestWeight = 0.1F;
 inline constexpr float kDiagonalWeight = 0.07F;
 inline constexpr float kCouplingSum = 4 * kDiagonalWeight + 4 * kNearestWeight;
 
-/// W∗v of Eq. 21; `at(dx, dy)` is a neighbour's value.
+/// Returns the sum of a neuron's eight neighbours, weighted by the coupling kernel W (Eq. 21). `at(dx, dy)`
+/// gives a neighbour's value.
 template <class At>
 GPUSEG_HD float weighted_neighbours(const At& at) {
   return fmaf(kDiagonalWeight, (at(-1, -1) + at(1, -1)) + (at(-1, 1) + at(1, 1)),
               kNearestWeight * ((at(0, -1) + at(0, 1)) + (at(-1, 0) + at(1, 0))));
 }
 
-/// G of Eq. 20: the sum of absolute differences from the eight neighbours. Each is the later neuron's less
-/// the earlier one's, so that a loop over several neurons computes it once for both.
+/// Returns a neuron's variation G (Eq. 20), which is the sum of its absolute differences from its eight
+/// neighbours. The earlier neuron is always subtracted from the later one, so that a loop over several
+/// neurons computes each difference once for both.
 template <class At>
 GPUSEG_HD float variation(const At& at) {
   float sum = fabsf(at(0, 0) - at(-1, -1));
@@ -45,13 +49,13 @@ GPUSEG_HD float variation(const At& at) {
   return sum;
 }
 
-/// The pulse generator of one slice in one iteration.
+/// Turns activities into output levels, for one slice in one iteration.
 struct PulseGenerator {
   float levels;
   float levels_per_activity;
   float max_variation;
 
-  /// Y of Eq. 20, from the ξ of a window.
+  /// Returns a neuron's output Y (Eq. 20) from the activities ξ in its 3×3 window.
   template <class At>
   GPUSEG_HD float fire(const At& xi) const {
     const float own = xi(0, 0);
@@ -62,14 +66,15 @@ struct PulseGenerator {
   }
 };
 
-/// The parameters as each step uses them. Outputs are fed back as Y/k, so the gains hold the 1/k.
-struct Network {
+/// The PCNN's parameters in the form that each iteration uses. Outputs are fed back as Y/k, so the gains
+/// include the factor 1/k.
+struct Coefficients {
   float feeding_retention, linking_retention, threshold_retention;
   float feeding_gain, linking_gain, threshold_gain;
   float linking_strength, levels, variation_limit;
   int iterations;
 
-  static Network of(const PcnnParameters& p) {
+  static Coefficients of(const PcnnParameters& p) {
     const auto k = static_cast<float>(p.levels);
     return {exact_exp(-p.feeding_decay),
             exact_exp(-p.linking_decay),
@@ -83,10 +88,10 @@ struct Network {
             p.iterations};
   }
 
-  /// The state after the first iteration, before which no neuron has fired.
+  /// Returns a neuron's state after the first iteration, before which no neuron has fired.
   GPUSEG_HD static State first_state(int stimulus) { return {static_cast<float>(stimulus) * (1.0F / 255)}; }
 
-  /// Eqs 14, 15 and 17, from the last outputs of a window.
+  /// Returns a neuron's next state (Eqs 14, 15 and 17) from the previous outputs Y in its 3×3 window.
   template <class At>
   GPUSEG_HD State next_state(const State& state, int stimulus, const At& y) const {
     const float coupled = weighted_neighbours(y);
@@ -96,26 +101,26 @@ struct Network {
         fmaf(threshold_retention, state.threshold, threshold_gain * y(0, 0))};
   }
 
-  /// ξ = U − θ, with U of Eq. 16.
+  /// Returns a neuron's activity ξ, which is its internal activity U (Eq. 16) minus its threshold θ.
   GPUSEG_HD float activity(const State& state) const {
     return fmaf(state.feeding, fmaf(linking_strength, state.linking, 1.0F), -state.threshold);
   }
 
-  /// `max_activity_bits` is the bit pattern of max ξ. As ints, positive floats keep their order and negative
-  /// ones are below 0.
+  /// Returns the pulse generator of a slice whose greatest activity ξ has this bit pattern. Maxima can be
+  /// taken on such patterns, since as ints positive floats keep their order and negative ones are below 0.
   GPUSEG_HD PulseGenerator generator(int max_activity_bits) const {
     const float max_activity = max(bits_as<float>(max_activity_bits), kMaxActivityFloor);
     return {levels, levels / max_activity, variation_limit * max_activity};
   }
 };
 
-struct Job {
-  Network network;
+struct PcnnJob {
+  Coefficients coefficients;
   View<const u8> stimulus;
-  std::span<const Box> sheets;  // on the host; none is empty
+  std::span<const Box> sheets;  // The list of sheets is in the host's memory, and no sheet is empty.
   View<u8> out;
 };
 
-void run_on_gpu(const Stream& stream, Executor& executor, const Job& job);
+void run_on_gpu(const Stream& stream, Executor& executor, const PcnnJob& job);
 
 }  // namespace gpuseg::neuron

@@ -1,4 +1,5 @@
-// Integer networks against the scalar reference. The CPU's cases run each microkernel that the processor has.
+// Tests the integer U-Net against the scalar reference. The CPU's cases run each microkernel that the
+// processor supports.
 #include "kernels/nn/network.h"
 
 #include <limits>
@@ -15,7 +16,8 @@ using Image = reference::Grid<float>;
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
-/// Checks every bit of the last tensor, and returns the share of it that is not clamped.
+/// Checks that the U-Net's last tensor equals the reference's exactly. Returns the fraction of its values
+/// that are not clamped to 0 or 127.
 double check_last_tensor(Executor& executor, const reference::Network& network, const Image& image) {
   const reference::Tensor expected = reference::last_tensor(network, image);
   const std::vector<u8> file = file_of(network);
@@ -41,7 +43,8 @@ void check_layers(Executor& executor, const std::vector<LayerPlan>& plans, Int3 
   CHECK(check_last_tensor(executor, random_network(2, plans), random_image(size)) > 0.6);
 }
 
-/// The reference's double precision may round a few to the neighbouring step. Processors may not differ.
+/// Checks the U-Net's probabilities. A few may differ by one step from the reference's, which are computed in
+/// double precision, but all must equal those of one CPU thread.
 void check_probabilities(Executor& executor, const reference::Network& network, const Image& image) {
   const std::vector<u8> file = file_of(network);
   const nn::Network packed(file);
@@ -56,7 +59,7 @@ void check_probabilities(Executor& executor, const reference::Network& network, 
   active_instruction_set() = set;
 }
 
-/// One layer that passes tensor 0 on.
+/// Returns a network of one layer whose output equals its input tensor.
 reference::Network identity() {
   reference::Network network = random_network(4, {{kPointwise, 0, 32, 0}});
   network.layers[0].scale = network.layers[0].bias = std::vector<float>(32);

@@ -1,4 +1,4 @@
-// The three kernel families against the scalar reference.
+// Tests GFRLS, the PCNN and spatial entropy against the scalar reference.
 #include <utility>
 
 #include "kernels/core/exact_math.h"
@@ -58,7 +58,8 @@ TEST_ON_BOTH("normalised GFRLS removes noise, and its result depends only on wha
 }
 
 TEST_ON_BOTH("GFRLS equals the reference while the means drift and wake a resting front") {
-  // The left half of the front rests early; the level then falls as the right half climbs down a long ramp.
+  // The left half of the front stops early. The pressure's zero level then falls as the right half moves down
+  // a long ramp, so the left half must move again.
   const Int3 size{150, 20, 20};
   const Bytes ramp = make_grid<u8>(size, [](Int3 p) {
     return p.x < 30 ? 8 * p.x : p.x < 140 ? 240 - (p.x - 30) * 3 / 4 : 0;
@@ -96,7 +97,8 @@ TEST_ON_BOTH("the PCNN equals the reference") {
                                  reference::pcnn(stimulus, plain).values);
       voxels += voxel_count(size);
     }
-    // A neuron within rounding of a level's edge may fire one level apart in single and double precision.
+    // A neuron within rounding error of the boundary between two levels may fire one level apart in single
+    // and double precision.
     CHECK(wrong <= voxels / 2000);
   }
 }
@@ -137,7 +139,8 @@ TEST_ON_BOTH("a uniform window has log2(27) bits in its own cluster and none in 
   const std::vector<u8> found = entropies_of(executor, {3, 3, 3, 130});
   CHECK(found[kWindowCentre] == 0);
   CHECK(found[kWindowVoxels + kWindowCentre] == 228);
-  CHECK(found[kWindowVoxels] == 3 * kEntropyStepsPerBit);  // a corner's window has 8 voxels
+  // A corner voxel's window has only 8 voxels on the grid, which gives 3 bits.
+  CHECK(found[kWindowVoxels] == 3 * kEntropyStepsPerBit);
   CHECK(found[2 * kWindowVoxels + kWindowCentre] == 0);
 }
 

@@ -1,4 +1,4 @@
-// The integer perceptron, against the reference in double precision and against one CPU thread.
+// Tests the integer perceptron against the double-precision reference, and against one CPU thread.
 #include <utility>
 
 #include "kernels/brain/learning.h"
@@ -10,11 +10,13 @@ namespace {
 
 constexpr Int3 kSize{64, 11, 7};
 
-/// A random network that reads the windows of `windowed` planes, `plain` other planes, and a constant.
+/// A random perceptron and its inputs, which are the 3×3×3 windows of `windowed` planes, the single voxels of
+/// `plain` other planes, and one constant.
 struct Problem {
   int classes;
   std::vector<Bytes> planes;
-  std::vector<std::pair<int, Int3>> taps;  // each a plane and a step
+  /// Each input is given by its plane's index and its offset from the voxel.
+  std::vector<std::pair<int, Int3>> taps;
   Perceptron net;
 
   static constexpr int kConstant = 150;
@@ -90,7 +92,8 @@ TEST_ON_BOTH(
     std::vector<double> scores;
     for (const double expected : problem.reference_scores(position_of(i, kSize))) {
       scores.push_back(found.scores[std::ssize(scores) * voxel_count(kSize) + i]);
-      errors += square(scores.back() - expected), squares += square(expected);
+      errors += square(scores.back() - expected);
+      squares += square(expected);
     }
     double odds = 0;
     for (const double score : scores) odds += std::exp(score - scores.back());

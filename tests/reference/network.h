@@ -1,4 +1,4 @@
-// A quantised convolutional network in plain scalar loops, which share nothing with kernels/.
+// A quantised U-Net in plain scalar loops, which share no code with kernels/.
 #pragma once
 
 #include "tests/reference/reference.h"
@@ -10,7 +10,7 @@ struct NetworkLayer {
 
   int kind, input, skip, inputs, outputs;
   std::vector<float> scale, bias;
-  std::vector<std::int8_t> weights;  // [output][z][y][x][input]
+  std::vector<std::int8_t> weights;  // The weights are indexed as [output][z][y][x][input].
 
   [[nodiscard]] int side() const { return kind == kWindow ? 3 : kind == kDown ? 2 : 1; }
 };
@@ -21,11 +21,12 @@ struct Network {
   std::vector<NetworkLayer> layers;
 };
 
-/// The channels of each voxel.
+/// A tensor holds a vector of channels for each voxel.
 using Tensor = Grid<std::vector<std::uint8_t>>;
 
 Tensor last_tensor(const Network& network, const Grid<float>& image);
-/// Eight bytes for each voxel of the image: 255 times the softmax, computed in double precision.
+/// Returns eight bytes for each voxel of the image. They are the classes' softmax probabilities times 255,
+/// computed in double precision.
 std::vector<std::uint8_t> probabilities(const Network& network, const Grid<float>& image);
 
 }  // namespace reference

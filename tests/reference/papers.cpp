@@ -17,7 +17,8 @@ Grid<double> filter_along(const Grid<double>& in, const std::vector<double>& tap
   return out;
 }
 
-/// (c₁ + c₂)/2 of Eqs 8, 9 and 11, at the half-integer of its unit interval.
+/// Returns the midpoint (c₁ + c₂)/2 of the mean intensities inside and outside (Eqs 8, 9 and 11), rounded
+/// down to an integer and then raised by ½.
 double middle_level(const Bytes& image, const Bytes& inside) {
   std::array<double, 2> sum{};
   std::array<double, 2> count{};
@@ -31,7 +32,8 @@ double middle_level(const Bytes& image, const Bytes& inside) {
   return std::floor((mean(0) + mean(1)) / 2) + 0.5;
 }
 
-constexpr double kCoupling[3][3] = {{0.07, 0.1, 0.07}, {0.1, 0, 0.1}, {0.07, 0.1, 0.07}};  // Eq. 21
+/// These are the weights W with which a PCNN's neuron is coupled to its neighbours (Eq. 21).
+constexpr double kCoupling[3][3] = {{0.07, 0.1, 0.07}, {0.1, 0, 0.1}, {0.07, 0.1, 0.07}};
 
 double coupled(const Grid<double>& values, int x, int y) {
   double sum = 0;
@@ -49,7 +51,7 @@ double variation(const Grid<double>& xi, int x, int y) {
   return sum;
 }
 
-struct Window {
+struct ClusteredWindow {
   std::array<double, 27> intensities{};
   std::array<int, 27> cluster{};
   int size = 0;
@@ -63,13 +65,15 @@ struct Window {
       }
     }
   }
-  /// The mean of f(intensity) over a cluster, or `otherwise` if it is empty.
+  /// Returns the mean of f(intensity) over cluster `c`, or `otherwise` if the cluster is empty.
   template <class F>
   [[nodiscard]] double mean(int c, const F& f, double otherwise = 0) const {
     double sum = 0;
     int count = 0;
     for (int i = 0; i < size; ++i) {
-      if (cluster[i] == c) sum += f(intensities[i]), ++count;
+      if (cluster[i] != c) continue;
+      sum += f(intensities[i]);
+      ++count;
     }
     return count > 0 ? sum / count : otherwise;
   }
@@ -79,9 +83,10 @@ struct Window {
     std::array<double, 27> density{};
     double total = 0;
     for (int i = 0; i < size; ++i) {
-      if (cluster[i] == c)
-        total += density[i] =
-            variance > 0 ? std::exp(-(intensities[i] - mu) * (intensities[i] - mu) / (2 * variance)) : 1;
+      if (cluster[i] != c) continue;
+      density[i] =
+          variance > 0 ? std::exp(-(intensities[i] - mu) * (intensities[i] - mu) / (2 * variance)) : 1;
+      total += density[i];
     }
     double bits = 0;
     for (int i = 0; i < size; ++i) {
@@ -107,7 +112,8 @@ std::vector<double> gaussian_taps(double sigma, int radius) {
 
 LevelSet gfrls(const Bytes& image, const Bytes& start, double alpha, int max_iterations) {
   LevelSet state{start, 0};
-  Grid<double> binary(image.nx + 2, image.ny + 2, image.nz + 2);  // beyond the grid the nearest sign repeats
+  // The grid of signs has a border of one voxel, in which the nearest voxel's sign repeats.
+  Grid<double> binary(image.nx + 2, image.ny + 2, image.nz + 2);
   for (bool changed = true; changed && state.iterations < max_iterations; ++state.iterations) {
     const double level = middle_level(image, state.inside);
     double largest = 0;
@@ -138,7 +144,8 @@ Bytes pcnn(const Bytes& stimulus, const Pcnn& p) {
   const double keep_l = std::exp(-p.alpha_l);
   const double keep_theta = std::exp(-p.alpha_theta);
   for (int z = 0; z < stimulus.nz; ++z) {
-    Grid<double> pulse(stimulus.nx, stimulus.ny, 1);  // Y/k
+    // This grid holds each neuron's output Y, divided by the number of levels k.
+    Grid<double> pulse(stimulus.nx, stimulus.ny, 1);
     Grid<double> f = pulse;
     Grid<double> l = pulse;
     Grid<double> theta = pulse;
@@ -170,7 +177,7 @@ std::array<Grid<double>, 3> spatial_entropy(const Bytes& image, std::array<doubl
                                   Grid<double>::like(image)};
   image.each([&](int x, int y, int z) {
     if (image(x, y, z) == 0) return;
-    Window window;
+    ClusteredWindow window;
     for (int i = 0; i < 27; ++i) {
       const std::array<int, 3> at{x + i % 3 - 1, y + i / 3 % 3 - 1, z + i / 9 - 1};
       if (image.has(at[0], at[1], at[2]) && image(at[0], at[1], at[2]) != 0)

@@ -1,5 +1,5 @@
 // The papers' equations in plain, dense, scalar, double-precision loops. This code shares nothing with
-// kernels/. Both back ends are tested against it, and the benchmarks time it.
+// kernels/. The CPU and GPU kernels are tested against it, and the benchmarks time it.
 #pragma once
 
 #include <algorithm>
@@ -28,7 +28,7 @@ struct Grid {
   const T& operator()(int x, int y, int z) const {
     return values[(static_cast<std::size_t>(z) * ny + y) * nx + x];
   }
-  /// Beyond the grid, the nearest voxel.
+  /// Returns the value at a position, or that of the nearest voxel if the position lies beyond the grid.
   [[nodiscard]] T near(int x, int y, int z) const {
     return (*this)(std::clamp(x, 0, nx - 1), std::clamp(y, 0, ny - 1), std::clamp(z, 0, nz - 1));
   }
@@ -45,7 +45,7 @@ struct Grid {
 
 using Bytes = Grid<std::uint8_t>;
 
-/// Separable filtering with symmetric `taps`, which run from the centre outwards.
+/// Filters a grid along each axis with a symmetric kernel, whose `taps` run from the centre outwards.
 Grid<double> filter(const Grid<double>& in, const std::vector<double>& taps);
 std::vector<double> gaussian_taps(double sigma, int radius);
 
@@ -65,16 +65,18 @@ struct Pcnn {
 };
 Bytes pcnn(const Bytes& stimulus, const Pcnn& parameters);
 
-/// In bits, for the darkest cluster first. Intensity 0 is outside the mask.
+/// Returns each voxel's three entropies in bits, the darkest cluster's first. Voxels of intensity 0 are
+/// outside the mask.
 std::array<Grid<double>, 3> spatial_entropy(const Bytes& image, std::array<double, 3> centres);
 
-/// `layers` holds, for each layer, a row of weights for each input and then a row of biases.
+/// Returns a perceptron's class scores. Each of `layers` holds a row of weights for each input, and then a
+/// row of biases.
 std::vector<double> perceptron(const std::vector<std::vector<std::vector<double>>>& layers,
                                std::vector<double> inputs);
 
-/// 6-connected components, numbered from 1 in the order of their first voxels.
+/// Labels the mask's 6-connected components, numbered from 1 in the order of their first voxels.
 Grid<int> components(const Bytes& mask);
-/// Steps to 6 and to 18 neighbours, in turn.
+/// Dilates a mask `radius` times, alternating between the 6 and the 18 nearest neighbours.
 Bytes dilate(Bytes mask, int radius);
 
 }  // namespace reference

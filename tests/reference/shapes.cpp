@@ -3,7 +3,7 @@
 namespace reference {
 namespace {
 
-/// Calls `visit` with each step to a neighbour that differs along at most `axes` axes.
+/// Calls `visit` with the offset of each neighbouring voxel that differs along at most `axes` axes.
 template <class Visit>
 void each_step(int axes, const Visit& visit) {
   Bytes(3, 3, 3).each([&](int x, int y, int z) {

@@ -1,4 +1,4 @@
-// Scratch folders, and files in them.
+// Temporary folders for tests, and functions that write and read files in them.
 #pragma once
 
 #include <cstdlib>

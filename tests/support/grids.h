@@ -1,4 +1,4 @@
-// Moves the reference's grids to and from an executor, and makes inputs for tests and benchmarks.
+// Copies the reference's grids to and from an executor, and makes inputs for tests and benchmarks.
 #pragma once
 
 #include "host/tooth/options.h"
@@ -36,7 +36,7 @@ inline Mask upload_mask(Executor& executor, const Bytes& bytes) {
   return present_voxels(executor, {there.data(), there.size(), {VoxelType::kU8}, 0});
 }
 
-/// A byte for each voxel.
+/// Downloads a mask as one byte, 0 or 1, for each voxel.
 inline std::vector<u8> download(const Mask& mask) {
   const std::vector<u32> words = mask.download();
   const MaskView view{{words.data(), word_grid(mask.size())}, mask.size()};
@@ -48,12 +48,13 @@ inline Bytes random_mask(Int3 size, float share, u64 seed) {
   return make_grid<u8>(size, [&](Int3) { return random.chance(share); });
 }
 
-/// 0 at the centre of the grid, and 1 on the ellipsoid that touches its faces.
+/// Returns a voxel's scaled distance from the grid's centre, which is 1 on the ellipsoid that touches the
+/// grid's faces.
 inline float radius_in(Int3 size, Int3 p) {
   return length((to_float(p) * 2 + all_axes(1.0F)) / to_float(size) - all_axes(1.0F));
 }
 
-/// A bright, hollow, dented ball in noise.
+/// Returns an image of a bright, hollow, dented ball on a dark background, with Gaussian noise.
 inline Bytes noisy_ball(Int3 size, float noise, u64 seed = 1) {
   Random random(seed);
   return make_grid<u8>(size, [&](Int3 p) {
@@ -63,7 +64,7 @@ inline Bytes noisy_ball(Int3 size, float noise, u64 seed = 1) {
   });
 }
 
-/// Three noisy tissues in layers, in a ball, and 0 around it.
+/// Returns an image of a ball made of slanting layers of three noisy tissues. Voxels outside the ball are 0.
 inline Bytes layered_ball(Int3 size, float noise, u64 seed = 1) {
   Random random(seed);
   return make_grid<u8>(size, [&](Int3 p) {
@@ -72,7 +73,8 @@ inline Bytes layered_ball(Int3 size, float noise, u64 seed = 1) {
   });
 }
 
-/// All but the voxels within two of the faces, along the axes that are long enough.
+/// Returns the mask of a cuboid that lies two voxels inside the grid's faces. It spans the whole of any axis
+/// that has four voxels or fewer.
 inline Bytes inset_cuboid(Int3 size) {
   const Int3 inset{size.x > 4 ? 2 : 0, size.y > 4 ? 2 : 0, size.z > 4 ? 2 : 0};
   return make_grid<u8>(size, [&](Int3 p) { return Box{inset, size - inset}.contains(p); });
@@ -81,12 +83,12 @@ inline Bytes inset_cuboid(Int3 size) {
 template <class T>
 i64 count_differences(const std::vector<T>& a, const std::vector<T>& b) {
   i64 count = std::abs(std::ssize(a) - std::ssize(b));
-  for (std::size_t i = 0; i < std::min(a.size(), b.size()); ++i)
-    count += a[i] == b[i] ? 0 : 1;  // NaN differs
+  // A NaN counts as different from every value, even from another NaN.
+  for (std::size_t i = 0; i < std::min(a.size(), b.size()); ++i) count += a[i] == b[i] ? 0 : 1;
   return count;
 }
 
-/// A perceptron's weights as the reference takes them.
+/// Rearranges a perceptron's weights into the form that reference::perceptron takes.
 inline std::vector<std::vector<std::vector<double>>> layers_of(const Perceptron& net, int classes) {
   std::vector<std::vector<std::vector<double>>> layers(Perceptron::kLayers);
   for (int l = 0; l < Perceptron::kLayers; ++l) {

@@ -1,4 +1,4 @@
-// Networks with random weights, and their files.
+// Makes U-Nets with random weights, and encodes them as model files.
 #pragma once
 
 #include "kernels/core/random.h"
@@ -16,7 +16,8 @@ struct LayerPlan {
   int skip = -1;
 };
 
-/// Its scales keep most activations away from both ends of their range.
+/// Returns a network with the planned layers and random weights. The layers' scales keep most activations
+/// away from 0 and 127, where they would be clamped.
 inline reference::Network random_network(int classes, const std::vector<LayerPlan>& plans) {
   Random random(1);
   reference::Network network{classes, {-1.5F, -0.4F, 0.1F, 0.7F, 1.6F}, {}};
@@ -36,7 +37,7 @@ inline reference::Network random_network(int classes, const std::vector<LayerPla
   return network;
 }
 
-/// A residual U-Net with three halvings and five classes.
+/// Returns a residual U-Net with random weights, three downsampling layers and five classes.
 inline reference::Network random_unet() {
   using enum NetworkLayer::Kind;
   return random_network(5, {{kWindow, 0, 32},

@@ -1,4 +1,4 @@
-// Draws a shape that is given by a formula, in any pose, and measures it as a tooth.
+// Draws a shape that is given by a formula into a voxel grid, in any pose, and measures it as a tooth.
 #pragma once
 
 #include "host/device/cpu_executor.h"
@@ -9,12 +9,12 @@ namespace gpuseg::test {
 
 struct Placement {
   Float3 voxel_mm;
-  Float3 up;  // where the model's z points
+  Float3 up;  // The shape's z axis points in this direction of the grid.
 
   [[nodiscard]] phantom::Lattice lattice() const {
     return phantom::Lattice::covering(all_axes(17.7F), voxel_mm);
   }
-  /// From mm along the grid to the model.
+  /// Converts a position in mm from the grid's first voxel to the shape's own coordinates.
   [[nodiscard]] Float3 in_model(Float3 place) const {
     const Float3 z = up * (1 / length(up));
     const Float3 side = cross({0.1F, 1, 0.2F}, z);

@@ -1,4 +1,5 @@
-// A few small teeth of different sizes in files, and the labels that each gets on its own.
+// A test study of a few small tooth scans in files, with the labels that each scan gets when it is labelled
+// alone.
 #pragma once
 
 #include "host/api/self_check.h"
@@ -13,8 +14,8 @@ namespace gpuseg::test {
 
 struct Outcomes {
   std::vector<Outcome> all;
-  std::vector<std::string> devices;  // from their sidecars
-  int stopped = 0;                   // GPUs
+  std::vector<std::string> devices;  // Each scan's sidecar names the device that labelled it.
+  int stopped = 0;                   // This many GPUs were reported as failed.
 };
 
 struct SmallStudy {

@@ -1,4 +1,4 @@
-// Test cases that run on both back ends.
+// Macros and helpers for test cases that run on both the CPU and the GPU.
 #pragma once
 
 #include <doctest/doctest.h>
@@ -11,7 +11,8 @@
 
 namespace gpuseg::test {
 
-/// No side is a multiple of a tile. Each axis is 1 in some, and over 1,024 in one.
+/// These grid sizes test the kernels' edge cases. No side is a multiple of a tile's side, and each axis has
+/// length 1 in some sizes and over 1,024 in one.
 inline constexpr Int3 kAwkwardSizes[] = {{37, 29, 23}, {70, 11, 19}, {1, 17, 21},  {35, 1, 13}, {33, 19, 1},
                                          {1031, 5, 3}, {3, 1030, 2}, {2, 3, 1029}, {1, 1, 1}};
 
@@ -55,14 +56,15 @@ inline bool mentions(const std::string& text, const std::string& part) {
 
 }  // namespace gpuseg::test
 
-/// Checks that some code throws an error whose message holds `part`.
+/// Checks that `code` throws an error whose message contains the text `part`.
 #define CHECK_ERROR(code, part)                                          \
   do {                                                                   \
     const std::string message = ::gpuseg::test::error_of([&] { code; }); \
     CHECK_MESSAGE(::gpuseg::test::mentions(message, part), message);     \
   } while (false)
 
-/// The suite "cuda" runs on a GPU or on the simulator, and is skipped where there is neither.
+/// Defines a test case in the suite "cuda", which runs on a GPU or on the simulator and is skipped where
+/// there is neither.
 #define TEST_ON_GPU(name) TEST_CASE((name)*doctest::test_suite("cuda"))
 
 #define GPUSEG_TEST_ON_BOTH(name, body)                                       \
@@ -71,7 +73,8 @@ inline bool mentions(const std::string& text, const std::string& part) {
   TEST_ON_GPU(name " (CUDA)") { body(*::gpuseg::test::first_gpu()); }         \
   static void body(::gpuseg::Executor& executor)
 
-/// A test case whose body has an `executor`.
+/// Defines a test case whose body gets an `executor`. It runs on the CPU with each instruction set, and on
+/// the GPU.
 #define TEST_ON_BOTH(name) GPUSEG_TEST_ON_BOTH(name, DOCTEST_ANONYMOUS(on_both_))
 
 template <>

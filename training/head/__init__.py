@@ -1,9 +1,9 @@
-"""The head network's synthetic scans. They start from two templates, and from no other scan."""
+"""Makes the head U-Net's synthetic scans, from two brain templates and no other real scan."""
 
 from training.head.anatomy import specimen
+from training.head.scans import training_scans
 from training.head.space import CLASSES
 from training.head.templates import templates
-from training.head.views import views
 from training.job import Job
 
 JOB = Job(
@@ -12,7 +12,7 @@ JOB = Job(
     steps=9_000,
     steps_per_anatomy=24,
     anatomy=specimen,
-    scans=views,
+    scans=training_scans,
     upright_share=0.5,
     prepare=templates,
 )

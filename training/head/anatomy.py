@@ -1,4 +1,4 @@
-"""A head of any age: one of the templates' brains with atrophy, wider ventricles, lesions and vessels."""
+"""Draws a head of any age: a template's brain with atrophy, wider ventricles, lesions and vessels."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,10 @@ from training.head.templates import templates
 
 
 class Interior:
-    """Its arrays are of the voxels in the cavity. `age` runs from 0 for the young to 1 for the very old."""
+    """The contents of the intracranial cavity. Each array has one entry for each voxel of the cavity.
+
+    `age` runs from 0 for the young to 1 for the very old.
+    """
 
     def __init__(self, draw: Draw, own_folds: bool) -> None:
         self.draw, self.templates = draw, templates()
@@ -27,7 +30,7 @@ class Interior:
         return self.draw.field(period_mm, GRID)[self.templates.cavity]
 
     def shrink(self) -> None:
-        """Sulci widen and the brain leaves the skull. The cortex follows the new surface."""
+        """Simulates atrophy: sulci widen, the brain recedes from the skull, and the cortex follows it."""
         u, material, cerebellum = self.draw.uniform, self.material, self.templates.cerebellum
         free = 1 - self.templates.core
         loss = self.age * np.maximum(1 + 0.6 * self.field(28), 0) * u(0.7, 1.7) * np.where(
@@ -50,7 +53,7 @@ class Interior:
         material[folded & (self.tone < 1.5)] = Material.CSF
 
     def add_details(self) -> None:
-        """White-matter lesions, vessels, the falx and the tentorium, and the small ventricles' widening."""
+        """Adds white-matter lesions, vessels, the falx and the tentorium, and widens the small ventricles."""
         u, material, templates = self.draw.uniform, self.material, self.templates
         spots = self.field(u(4, 10))
         lesions = spots + 3.5 * np.exp(-templates.to_lateral / u(4, 14)) > u(2, 6) - self.age
@@ -66,7 +69,10 @@ class Interior:
         self.tone[opened], material[opened] = 1, Material.VENTRICLE
 
     def with_wider_ventricles(self, codes: Field) -> Field:
-        """The lateral ventricles grow, least towards the thalamus, and push the brain aside."""
+        """Returns the cavity's codes after the lateral ventricles have grown and pushed the brain aside.
+
+        The ventricles grow least towards the thalamus.
+        """
         u, to_lateral, y, z = self.draw.uniform, self.templates.to_lateral, self.y, self.z
         room = np.clip(np.maximum((z - 8) / 18, np.maximum(-y - 30, y - 10) / 14), 0.25, 1)
         growth = (u(-1.5, 1) + self.age * u(2, 15)) * np.maximum(1 + 0.25 * self.field(32), 0.2) * room
@@ -75,7 +81,8 @@ class Interior:
         moved = codes[tuple(np.rint(sources).astype(int))]
         moved[to_lateral < growth] = code_of(Material.VENTRICLE)
         fluid = moved // SHADES == Material.VENTRICLE
-        moved[fluid & (np.abs(self.x) < u(-0.5, 1.5)) & (z > 8)] = code_of(Material.WHITE, 10)  # the septum
+        # A thin septum of white matter separates the two ventricles.
+        moved[fluid & (np.abs(self.x) < u(-0.5, 1.5)) & (z > 8)] = code_of(Material.WHITE, 10)
         moved[fluid & (to_lateral < 1) & (y < -15) & (z < 20) & (self.field(3.5) > u(0, 2))] = code_of(
             Material.PLEXUS
         )
@@ -83,7 +90,7 @@ class Interior:
 
 
 def specimen(rng: np.random.Generator, own_folds: bool = False) -> NDArray[np.uint8]:
-    """The codes of one head, [x, y, z]."""
+    """Draws one head, and returns each voxel's code (its material and shade) as an array [x, y, z]."""
     draw = Draw(rng)
     interior, cavity = Interior(draw, own_folds), templates().cavity
     interior.shrink()

@@ -1,4 +1,4 @@
-"""The brightness of each code in one scan, with white matter at 1."""
+"""Draws the brightness of each material and shade in one scan, with white matter at 1."""
 
 import math
 
@@ -10,8 +10,11 @@ from training.head.space import SHADES, Material
 
 
 def draw_contrast(draw: Draw, t1: bool) -> NDArray[np.float32]:
-    """Without `t1` it is FLAIR, T2 or CT, so that the tissues are still found and their order gives the scan
-    away."""
+    """Returns the brightness of each voxel code, for a T1 scan or else for a FLAIR, T2 or CT scan.
+
+    The other contrasts teach the U-Net to find the tissues in any scan, so that the order of their
+    intensities can then reveal that a scan is not T1-weighted.
+    """
     u, kind = draw.uniform, 0 if t1 else 1 + draw.index(0.4, 0.4, 0.2)
     grey = (u(0.48, 0.9), u(1.03, 1.45), u(1.05, 1.9), u(1, 1.2))[kind]
     csf = (grey * u(0.05, 0.62), u(0.1, 0.6), grey * u(1.15, 2.2), u(0.2, 0.98))[kind]
@@ -37,7 +40,7 @@ def draw_contrast(draw: Draw, t1: bool) -> NDArray[np.float32]:
     table[Material.WHITE] += u(0, 0.5) * (1 - table[Material.WHITE])
     table[Material.LESION] = u(0.75 * grey, 0.95) if t1 else u(1.3, 2)
     table[Material.MARROW] = np.linspace(0.5, 1.3, SHADES) * u(0.15, 0.8) * max(fat, 1)
-    enhanced = draw.chance(0.2)  # by gadolinium
+    enhanced = draw.chance(0.2)  # In some scans gadolinium brightens the vessels and the dura.
     for material in (Material.VESSEL, Material.DURA, Material.PLEXUS, Material.SINUS):
         plain = u(min(csf, 0.6), grey * (1.3 if material == Material.SINUS else 1.1))
         table[material] = u(0.8, 2) if enhanced else plain

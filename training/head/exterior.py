@@ -1,5 +1,7 @@
-"""What lies outside the cavity: Colin27's face and skull base, over an invented neck and under an invented
-vault. Shades run from 0 for air to 31 for fat."""
+"""Draws the head outside the intracranial cavity, in shades from 0 for air to 31 for fat.
+
+The face and the skull base are Colin27's, and the neck and the vault of the skull are invented.
+"""
 
 import numpy as np
 
@@ -42,7 +44,7 @@ class Exterior:
         return np.clip(np.where(replaced, self.flesh, shades), 0, 31).astype(np.uint8)
 
     def add_vault(self, codes: Field) -> None:
-        """Dura, the skull's two tables and their marrow, muscle, fat and skin."""
+        """Adds layers for the dura, the skull's two tables and their marrow, muscle, fat and skin."""
         u, medium, broad = self.draw.uniform, self.medium, self.broad
         dura = edge = u(0.3, 1.5)
         layer = (self.height > edge).astype(np.uint8)
@@ -74,7 +76,7 @@ class Exterior:
         codes[(self.height < dura) & (medium > u(-2, 1))] = code_of(Material.DURA)
 
     def add_base(self, codes: Field) -> None:
-        """The clivus, the venous sinuses, the spine and the cord."""
+        """Adds the clivus, the venous sinuses, the spine and the spinal cord."""
         u, height = self.draw.uniform, self.height
         clivus = (np.abs(X) < u(8, 18)) & (Y > -30) & (Y < 8) & (Z < -25) & (Z > -75)
         codes[clivus & (height > 1.5) & (height < u(0, 16))] = code_of(Material.MARROW)

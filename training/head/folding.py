@@ -1,5 +1,7 @@
-"""A cortex with folds of its own. The network never sees these, so on them the perceptron learns how far to
-trust it."""
+"""Gives a brain new, random cortical folds.
+
+The U-Net is never trained on such folds, so on them the perceptron learns how far to trust the U-Net.
+"""
 
 import numpy as np
 from scipy import ndimage
@@ -10,10 +12,13 @@ from training.head.templates import Brain, Templates
 
 
 def sulci(draw: Draw, x: Field, y: Field, z: Field, depth: Field) -> Field:
-    """Sheets where band-pass noise changes sign. The noise is read along rays, so they run inwards."""
+    """Returns a mask of random sulci, which lie where band-pass noise changes sign.
+
+    The noise is read along rays from the brain's centre, so the sulci run inwards.
+    """
     rays = [axis - centre for axis, centre in zip((x, y, z), BRAIN_CENTRE, strict=True)]
     stretch = 1 + draw.uniform(0.3, 0.9) * (70 / (norm(*rays) + 20) - 0.75)
-    period = draw.uniform(4, 7)  # in voxels of 2 mm
+    period = draw.uniform(4, 7)  # The period is in voxels of 2 mm.
     noise = draw.field(period, (128,) * 3)
     pattern = ndimage.map_coordinates(
         noise - blur(noise, period), [64 + ray * stretch / 2 for ray in rays], order=1
@@ -24,7 +29,7 @@ def sulci(draw: Draw, x: Field, y: Field, z: Field, depth: Field) -> Field:
 
 
 def refolded(draw: Draw, templates: Templates, brain: Brain) -> Brain:
-    """The deep structures stay, and mostly the cerebellum."""
+    """Returns the brain with new folds. It keeps its deep structures, and usually its cerebellum."""
     cavity = templates.cavity
     box = ndimage.find_objects(cavity.astype(np.uint8))[0]
     inside, depth = cavity[box], templates.depth[box].astype(np.float32)

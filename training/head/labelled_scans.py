@@ -21,8 +21,8 @@ from training.head.scanner import Scanner
 from training.head.space import CLASS_OF_CODE, CLASSES, GRID, SHADES, Material, code_of
 from training.head.templates import templates
 
-SHAPE = (168, 204, 168)  # in mm
-FIRST_SEED = 1 << 20  # beyond those of the network's training
+SHAPE = (168, 204, 168)  # A scan has this size in voxels of 1 mm.
+FIRST_SEED = 1 << 20  # Seeds start beyond those that the U-Net's training uses.
 COARSE_VOXELS = (
     (1, 1, 3),
     (1, 3, 1),
@@ -37,7 +37,7 @@ STORED_WHITE = 3000
 
 
 def tissue_tones(white_from: float) -> Tensor:
-    """For each code a tone, from 1 for CSF to 3 for white matter, that rounds to its tissue.
+    """Returns each voxel code's tone, from 1 for CSF to 3 for white matter, which rounds to its label.
 
     Under the cortex, white matter begins at the tone `white_from`.
     """
@@ -60,7 +60,7 @@ def tissue_tones(white_from: float) -> Tensor:
 
 
 def ideal_tones() -> Tensor:
-    """For each code the tone that its shade has, whatever its structure."""
+    """Returns each voxel code's tone, from 1 for CSF to 3 for white matter, judged by its shade alone."""
     tones = np.ones((len(Material) + 1, SHADES))
     tones[Material.CSF : Material.LESION] = np.linspace(1, 3, SHADES)
     tones[Material.LESION] = 3
@@ -68,7 +68,7 @@ def ideal_tones() -> Tensor:
 
 
 class Head:
-    """One head, posed once at 1 mm, of which several scans are taken."""
+    """One synthetic head, which is posed once on a 1 mm grid and then scanned several times."""
 
     def __init__(self, seed: int) -> None:
         torch.manual_seed(seed)
@@ -82,15 +82,18 @@ class Head:
         )
         self.ideal_tone = self.sampled(ideal_tones())
         self.inside = self.sampled(torch.from_numpy(CLASS_OF_CODE > 0)) > 0.5
-        # A deep nucleus fades into white matter, and its edge is drawn generously.
+        # A deep nucleus fades into white matter, so its label reaches a little beyond its edge.
         deep = self.sampled(torch.from_numpy(CLASSES.index("deep-grey") == CLASS_OF_CODE))
         self.deep = self.batch.blur(deep, 0.9)
 
     def labels(self, voxel_mm: tuple[float, ...]) -> Tensor:
-        """In large voxels the thin blades of white matter are never pure, so it begins at a darker tone."""
+        """Returns the true labels at 1 mm, for a scan that will have voxels of `voxel_mm`.
+
+        Thin blades of white matter never fill a large voxel, so white matter then begins at a darker tone.
+        """
         tones = tissue_tones(2.49 - 0.11 * min((math.prod(voxel_mm) - 1) / 7, 1))
         tone, grey = self.sampled(tones), self.sampled(tones.round() == 2)
-        # Where white matter meets CSF, the tones pass through grey without any grey matter.
+        # Where white matter meets CSF, the tones pass through grey matter's although there is none.
         labels = torch.where(grey > 0.2, tone.round(), 1 + 2 * (tone > 2)) * self.inside
         return torch.where((self.deep > 0.2) & (labels == 3), 2, labels)
 
@@ -99,7 +102,7 @@ class Head:
         return functional.grid_sample(volume, self.grid, padding_mode="border", align_corners=True)[:, 0]
 
     def ideal_scan(self) -> tuple[Tensor, Tensor]:
-        """As a simulator makes it: three uniform tissues, mixed only by their shares of each voxel."""
+        """Returns an idealised image of three uniform tissues with partial volumes, and its labels."""
         contrast = draw_contrast(self.draw, t1=True)
         csf, grey = (
             float(contrast[code_of(Material.CSF)]),
@@ -107,7 +110,8 @@ class Head:
         )
         sharpness = self.draw.uniform(1, 2.2)
         shares = [ramp((self.ideal_tone - boundary) * sharpness + 0.5) for boundary in (1.5, 2.5)]
-        shares[0] += (1 - shares[0]) * self.draw.uniform(0, 0.2) * ramp(self.ideal_tone * 4 - 4)  # membranes
+        # Membranes brighten the CSF a little.
+        shares[0] += (1 - shares[0]) * self.draw.uniform(0, 0.2) * ramp(self.ideal_tone * 4 - 4)
         brain = csf + (grey - csf) * shares[0] + (1 - grey) * shares[1]
         image = torch.where(self.inside, brain, self.sampled(torch.from_numpy(contrast)))
         image = self.batch.blur(image, self.draw.uniform(0.2, 0.55))
@@ -116,7 +120,7 @@ class Head:
         return image, torch.where((self.deep > 0.6) & (labels == 3) & (self.ideal_tone < 2.8), 2, labels)
 
     def real_scan(self, voxel_mm: tuple[float, ...]) -> tuple[Tensor, Tensor]:
-        """Its tissues vary from place to place, and each in its own way."""
+        """Returns a realistic image, whose tissues vary in brightness from place to place, and its labels."""
         u = self.draw.uniform
         image = self.sampled(torch.from_numpy(draw_contrast(self.draw, t1=True)))
         tone = self.ideal_tone
@@ -129,7 +133,7 @@ class Head:
         return self.scanner.biased(self.batch.blur(image, u(0.1, 0.8))), self.labels(voxel_mm)
 
     def scan(self, voxel_mm: tuple[float, ...], ideal: bool) -> tuple[Tensor, Tensor]:
-        """The image and the labels, 1 CSF, 2 grey and 3 white matter."""
+        """Returns a noisy scan and its labels, which are 1 for CSF, 2 for grey and 3 for white matter."""
         draw, u = self.draw, self.draw.uniform
         image, labels = self.ideal_scan() if ideal else self.real_scan(voxel_mm)
         shares = torch.stack([labels == label for label in range(4)], 1).float()
@@ -143,7 +147,7 @@ class Head:
             0.12 * u(0, 1) ** (2 if ideal else 1.2 if mode == "area" else 0.5),
         )
         image = (image[0] + deviation * torch.randn(shape)).hypot(deviation * torch.randn(shape))
-        if draw.chance(0.4):  # stripped, with or without the CSF around the brain
+        if draw.chance(0.4):  # Some scans are skull-stripped, with or without the CSF around the brain.
             near = functional.avg_pool3d((labels > 1).float()[None], 3, stride=1, padding=1)[0] > u(0.05, 0.4)
             labels = (
                 labels

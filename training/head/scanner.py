@@ -1,4 +1,4 @@
-"""MRI scans of the synthetic heads."""
+"""Simulates MRI scans of the synthetic heads."""
 
 import itertools
 import math
@@ -14,13 +14,13 @@ from training.head.space import BRAIN_CENTRE, CLASS_OF_CODE, CLASSES, GRID, ORIG
 
 
 class Scanner:
-    """Volumes are [scan, x, y, z], on a grid of cubic voxels near MNI space."""
+    """Poses and images a batch of heads. Volumes are [scan, x, y, z], with cubic voxels near MNI space."""
 
     def __init__(self, batch: Batch, voxel_mm: float, scatter_mm: float, tilt_degrees: float) -> None:
         self.batch, self.voxel_mm = batch, voxel_mm
         self.axes = [axis * voxel_mm + batch.normal(scatter_mm) for axis in batch.axes()]
         spins = torch.randn(batch.count, 3, 3, device=batch.device) * math.radians(tilt_degrees) / 2**0.5
-        spins[:, 1, 2] *= 2.5  # heads nod more than they turn
+        spins[:, 1, 2] *= 2.5  # Heads nod more than they turn.
         sizes = batch.uniform(0.81, 1)[..., 0] * torch.empty_like(spins[..., :1]).uniform_(0.93, 1.07)
         self.pose = torch.linalg.matrix_exp(spins - spins.mT) / sizes
 
@@ -28,13 +28,16 @@ class Scanner:
         return self.batch.field(period_mm / self.voxel_mm)
 
     def lookup(self, codes: Tensor, places: list[Tensor]) -> Tensor:
-        """The nearest voxels' codes. The neck goes on below the grid, and air lies around it."""
+        """Returns the code of the voxel nearest to each place. Beyond the grid, its border repeats."""
         x, y, z = (place.round().clamp(0, side - 1).int() for place, side in zip(places, GRID, strict=True))
         index = ((x * GRID[1] + y) * GRID[2] + z).flatten(1).long()
         return codes.flatten(1).gather(1, index).long()
 
     def places(self, codes: Tensor) -> list[Tensor]:
-        """Where each voxel lies in the head's grid. The warp is finer in the brain than in the skull."""
+        """Returns where each voxel of the scan lies in the head's grid, after a pose and a random warp.
+
+        The warp has more fine detail in the brain than in the skull.
+        """
         u, pose = self.batch.uniform, self.pose[..., None, None, None]
         places = [
             sum(pose[:, row, column] * self.axes[column] for column in range(3))
@@ -51,7 +54,7 @@ class Scanner:
         return torch.from_numpy(CLASS_OF_CODE).to(codes.device)[codes]
 
     def render(self, codes: Tensor, t1_share: float) -> tuple[Tensor, Tensor]:
-        """The mean brightness of eight points in each voxel, and their shares by class [scan, class, …]."""
+        """Returns each voxel's mean brightness, and its class fractions [scan, class, …], from 8 points."""
         batch, places = self.batch, self.places(codes)
         draw = Draw(np.random.default_rng(int(torch.randint(1 << 62, ()))))
         contrasts = np.stack([draw_contrast(draw, draw.chance(t1_share)) for _ in range(batch.count)])
@@ -69,7 +72,7 @@ class Scanner:
         return image.view_as(places[0]), shares.unflatten(2, batch.shape)
 
     def biased(self, image: Tensor) -> Tensor:
-        """The coils' field, a bright centre, and the tissues' own slow variation."""
+        """Multiplies an image by the coils' bias field, a bright centre and the tissues' slow variation."""
         batch, u = self.batch, self.batch.uniform
         x, y, z = (axis / 85 for axis in self.axes)
         bias = sum(batch.normal(0.14) * axis + batch.normal(0.08) * axis * axis for axis in (x, y, z))
@@ -77,7 +80,10 @@ class Scanner:
         return image * (bias + u(0, 0.03) * self.field(11)).exp()
 
     def with_tumour(self, image: Tensor, shares: Tensor) -> Tensor:
-        """The classes under it stay, so that the misfit between them and the scan shows it."""
+        """Adds a tumour to some images.
+
+        The true classes under it do not change, so that a tumour shows as a misfit between classes and scan.
+        """
         batch, u = self.batch, self.batch.uniform
         edge = norm(*(axis - batch.normal(25) for axis in self.axes)) - u(8, 32) + u(0, 4) * self.field(16)
         brightness = u(0.15, 2) * (1 + u(0, 0.2) * self.field(7)) + u(0, 1) * batch.chance(0.3) * ramp(
@@ -88,7 +94,7 @@ class Scanner:
         )
 
     def noisy(self, image: Tensor, shares: Tensor, deviation: Tensor) -> Tensor:
-        """Rician noise. In MP2RAGE's uniform image, air and bone are noise around a middle grey."""
+        """Adds Rician noise. In some scans air and bone become noise around a middle grey, as in MP2RAGE."""
         batch, u = self.batch, self.batch.uniform
         floor = deviation * u(0, 2.5)
         silent = batch.chance(0.08) * ramp(1.5 - image / u(0.08, 0.2)) * shares[:, 0]
@@ -100,7 +106,7 @@ class Scanner:
         )
 
     def kept_by_stripping(self, shares: Tensor) -> Tensor:
-        """The share of each voxel that a tight or a loose brain mask keeps."""
+        """Returns the fraction of each voxel that a random brain mask, tight or loose, keeps."""
         batch, u = self.batch, self.batch.uniform
         wanted = 1 - shares[:, 0] - shares[:, 1] * batch.chance(0.6)
         near = batch.blur(wanted, 2.5 / self.voxel_mm)
@@ -111,7 +117,7 @@ class Scanner:
         return torch.where((shares[:, 0] == 0) & batch.chance(0.6), 1.0, kept)
 
     def field_of_view(self) -> Tensor:
-        """It may cut the head, or leave only a slab."""
+        """Returns the mask of a random field of view, which may cut the head or leave only a slab."""
         batch, u = self.batch, self.batch.uniform
         seen = torch.ones(batch.count, *batch.shape, dtype=torch.bool, device=batch.device)
         for axis, probability in zip(self.axes, (0.1, 0.05, 0.25), strict=True):

@@ -1,5 +1,8 @@
-"""The grid of the synthetic heads, and their materials. Coordinates are mm in MNI space: x right, y forward,
-z up. A voxel's code is 16 times its material plus its shade."""
+"""Defines the grid of the synthetic heads, and their materials.
+
+Coordinates are in mm in MNI space, where x points right, y forward and z up. A voxel's code is 16 times its
+material plus its shade.
+"""
 
 from enum import IntEnum
 from typing import Any
@@ -21,9 +24,9 @@ Mask = NDArray[np.bool_]
 
 
 class Material(IntEnum):
-    """In the brain's materials, the shades run from CSF through grey to white matter."""
+    """The materials of a head. In the brain's materials, shades run from CSF through grey to white matter."""
 
-    HEAD = 0  # takes two materials' shades, from air through bone and muscle to fat
+    HEAD = 0  # This material has 32 shades, from air through bone and muscle to fat.
     CSF = 2
     CORTEX = 3
     WHITE = 4

@@ -1,5 +1,7 @@
-"""Rough outlines of the brain's structures, from their places in MNI space. A template's own intensities then
-give their edges."""
+"""Outlines the brain's structures roughly, from their positions in MNI space.
+
+A template's own intensities later give the structures their exact edges.
+"""
 
 from itertools import pairwise
 
@@ -14,7 +16,10 @@ SIDE = np.abs(X)
 
 
 def tube(*path: tuple[float, float, float, float], width: float = 1) -> Field:
-    """Balls (x, y, z, radius) along a path on both sides, `width` times as wide along x as they are high."""
+    """Returns the mask of a tube through the balls (x, y, z, radius), mirrored into both hemispheres.
+
+    The tube is `width` times as wide along x as it is high.
+    """
     inside = np.zeros(GRID, bool)
     box = tuple(
         slice(low - origin, high - origin)
@@ -43,12 +48,12 @@ def pallidum() -> Field:
 
 
 def hippocampus() -> Field:
-    """With the amygdala."""
+    """Returns the mask of the hippocampus together with the amygdala."""
     return tube((23, -3, -19, 8), (27, -15, -18, 7), (29, -27, -11, 6), (25, -37, -1, 4))
 
 
 def temporal_horns() -> Field:
-    """They are shut in both templates."""
+    """Returns thin tubes along the ventricles' temporal horns, which are closed in both templates."""
     return tube((30, -40, 3, 1), (35, -29, -7, 1), (34, -16, -15, 1), (28, -7, -21, 1))
 
 
@@ -60,7 +65,10 @@ def brainstem() -> Field:
 
 
 def cerebellum(t1: Field, cavity: Mask) -> Field:
-    """What lies under the tentorium. Near it, a watershed finds the dark gap in the template."""
+    """Returns the mask of the cerebellum, which lies under the tentorium.
+
+    Near the tentorium, a watershed finds the dark gap in the template.
+    """
     height = np.maximum(2 - 0.58 * SIDE - 0.55 * np.maximum(-56 - Y, 0) * np.clip(1 - SIDE / 42, 0, 1), -26)
     under = np.minimum(height - 0.45 * np.maximum(Y + 48, 0) - Z, -27 - 0.2 * np.maximum(SIDE - 25, 0) - Y)
     markers = np.where(under > 5, 1, np.where(under < -5, 2, 0))
@@ -68,7 +76,7 @@ def cerebellum(t1: Field, cavity: Mask) -> Field:
 
 
 def ventricles(tone: Field, depth: Field) -> tuple[Field, Field]:
-    """The lateral ventricles; and the third and fourth."""
+    """Returns one mask of the lateral ventricles, and one of the third and fourth ventricles."""
     around = (depth > 18) & (Z > -2) & (Z < 34) & (SIDE < 38) & (Y > -66) & (Y < 35)
     cistern = (np.interp(Y, [-45, -30, -10], [18, 12, 2]) > SIDE) & (
         np.interp(Y, [-45, -30, -10, 0], [22, 17, 12, -3]) > Z

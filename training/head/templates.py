@@ -1,4 +1,4 @@
-"""Two brains in one head, from the Colin27 and ICBM152 2009a templates. NOTICE gives their credit."""
+"""Prepares one head with two brains, from the Colin27 and ICBM152 2009a templates, which NOTICE credits."""
 
 import pickle
 from dataclasses import dataclass
@@ -13,35 +13,36 @@ from training.draw import Field
 from training.head import structures
 from training.head.space import GRID, Mask, Material, X, Y, Z, blur, distance_to, largest
 
-COLIN = Path("/usr/share/mricron/templates")  # Debian's mricron-data
+COLIN = Path("/usr/share/mricron/templates")  # Debian's package mricron-data installs Colin27 here.
 CACHE = Path("build/training/head-templates.pickle")
-PADDING = ((15, 14), (14, 19), (104, 5))  # room for a neck and a thicker scalp
+PADDING = ((15, 14), (14, 19), (104, 5))  # The padding leaves room for a neck and a thicker scalp.
 
 
 @dataclass(frozen=True)
 class Brain:
-    """Of the voxels in the cavity."""
+    """One template's brain. Each array has one entry for each voxel of the intracranial cavity."""
 
-    tone: Field  # 1 is CSF, 2 grey and 3 white matter
+    tone: Field  # A tone of 1 is CSF, 2 is grey matter and 3 is white matter.
     material: Field
-    pial_depth: Field  # mm
+    pial_depth: Field  # A voxel lies this many mm below the brain's pial surface.
 
 
 @dataclass(frozen=True)
 class Templates:
-    head: Field  # Colin27's intensities
+    head: Field  # These are the intensities of Colin27's whole head.
     thin_skulled_head: Field
     cavity: Mask
-    depth: Field  # mm inside the cavity; negative outside it
-    # The rest are of the voxels in the cavity.
+    # A voxel lies this many mm inside the intracranial cavity. The depth is negative outside it.
+    depth: Field
+    # Each array below has one entry for each voxel of the cavity.
     brains: tuple[Brain, ...]
-    core: Field  # 1 in the deep structures, which have no sulci
+    core: Field  # The value is 1 in the deep structures, which have no sulci, and fades to 0 around them.
     cerebellum: Mask
     tentorium: Mask
-    to_lateral: Field  # mm to the lateral ventricles
-    away_from_lateral: Field  # the gradient of that
+    to_lateral: Field  # A voxel lies this many mm from the lateral ventricles.
+    away_from_lateral: Field  # This is the gradient of the distance to the lateral ventricles.
     to_horns: Field
-    to_third: Field  # and the fourth
+    to_third: Field  # A voxel lies this many mm from the third or the fourth ventricle.
 
 
 def read(path: object, crop: tuple[slice, ...] = ()) -> Field:
@@ -51,7 +52,7 @@ def read(path: object, crop: tuple[slice, ...] = ()) -> Field:
 
 
 def registered(moving: Field, fixed: Field) -> Field:
-    """By Thirion's demons at 2 mm, so that one set of structures and one head serve both brains."""
+    """Warps `moving` onto `fixed` by Thirion's demons at 2 mm, so that both brains can share one head."""
     small, goal = (blur(volume, 1)[::2, ::2, ::2] for volume in (moving, fixed))
     grid, shift = np.indices(goal.shape, np.float32), np.zeros((3, *goal.shape), np.float32)
     for _ in range(25):
@@ -63,7 +64,7 @@ def registered(moving: Field, fixed: Field) -> Field:
 
 
 def colin(head: Field) -> tuple[Field, Field]:
-    """The tones of Colin27's brain, and its intracranial cavity."""
+    """Returns the tones of Colin27's brain, from 1 for CSF to 3 for white matter, and its cavity's mask."""
     stripped = read(COLIN / "ch2bet.nii.gz")
     brain = largest(ndimage.binary_opening((stripped > 62) & (stripped < 126), iterations=2))
     brain = ndimage.binary_dilation(brain, iterations=2) & (stripped > 55)
@@ -76,7 +77,7 @@ def colin(head: Field) -> tuple[Field, Field]:
 
 
 def icbm152() -> Field:
-    """Its tones, sharpened since it is an average."""
+    """Returns the tones of the ICBM152 brain, sharpened because that template is an average of many scans."""
     folder, crop = files("nilearn") / "datasets/data", np.s_[8:189, 9:226, 1:182]
     maps = (
         read(folder / f"mni_icbm152_{name}_tal_nlin_sym_09a_converted.nii.gz", crop)
@@ -88,7 +89,7 @@ def icbm152() -> Field:
 
 
 class Atlas:
-    """The structures that both brains share."""
+    """The masks of the brain structures that both templates share."""
 
     def __init__(self, head: Field, tone: Field, average: Field, cavity: Mask, depth: Field) -> None:
         self.cavity = cavity
@@ -115,7 +116,7 @@ class Atlas:
         material[self.thalamus | self.striatum] = Material.DEEP_GREY
         material[tone < 1.5] = Material.CSF
         material[(self.to_ventricles < 2.5) & (tone < 1.5)] = Material.VENTRICLE
-        # Where two banks of cortex touch, the ridge of the distance to white matter marks the shut sulcus.
+        # Where two banks of cortex touch, a ridge in the distance to white matter marks the closed sulcus.
         to_white = blur(distance_to(material == Material.WHITE), 0.8)
         sulci = (
             (ndimage.laplace(to_white) < -0.45)
@@ -155,7 +156,7 @@ def prepare() -> Templates:
 
 @cache
 def templates() -> Templates:
-    """They take a minute to prepare, and are kept in the build folder."""
+    """Returns the prepared templates. Preparing takes a minute, so they are cached in the build folder."""
     if not CACHE.exists():
         CACHE.parent.mkdir(parents=True, exist_ok=True)
         CACHE.write_bytes(pickle.dumps(prepare()))

@@ -1,4 +1,4 @@
-"""The tooth network's synthetic scans. No real scan or shape is used."""
+"""Makes the tooth U-Net's synthetic scans. No real scan or shape is used."""
 
 from training.job import Job
 from training.tooth.scanner import scans

@@ -1,4 +1,4 @@
-"""A healthy tooth, from signed distances. Lengths are in mm; the neck is at z = 0, and the crown above it."""
+"""Draws a healthy tooth from signed distances in mm. The neck is at z = 0, and the crown lies above it."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -17,17 +17,17 @@ Z, Y, X = np.meshgrid(
     sparse=True,
 )
 GRID = (Z.size, Y.size, X.size)
-FAR = 9.0  # the distance to a shape that is absent
-FINE, COARSE = 5, 12  # periods of roughness, in voxels
+FAR = 9.0  # A shape that is absent is given this distance in mm.
+FINE, COARSE = 5, 12  # Fine and coarse roughness have these periods in voxels.
 
 
 def inside(distance: Field) -> Field:
-    """The share of each voxel that lies within a shape."""
+    """Returns the fraction of each voxel that lies within a shape, from its signed distance in mm."""
     return ramp(0.5 - distance / VOXEL_MM)
 
 
 class Root(NamedTuple):
-    """The centre and half axes are shares of the neck's half axes. Each lobe has a canal."""
+    """A root's centre and semi-axes, as fractions of the neck's semi-axes. Each of its lobes has a canal."""
 
     x: float
     y: float
@@ -38,10 +38,10 @@ class Root(NamedTuple):
 
 @dataclass(frozen=True)
 class Form:
-    a: float  # the neck's half axes
+    a: float  # The neck has the semi-axes a and b, in mm.
     b: float
-    height: float  # of the crown
-    length: float  # of the roots
+    height: float  # The crown is this many mm high.
+    length: float  # The roots are this many mm long.
     cusps: list[tuple[float, float]]
     roots: list[Root]
 
@@ -49,10 +49,10 @@ class Form:
 @dataclass(frozen=True)
 class Tooth:
     form: Form
-    surface: Field  # a signed distance
-    enamel: Field  # shares of a voxel
+    surface: Field  # This is each voxel's signed distance to the tooth's surface, in mm.
+    enamel: Field  # Enamel and pulp are given as the fraction of each voxel that they fill.
     pulp: Field
-    roof: float  # of the chamber
+    roof: float  # The pulp chamber's roof and floor lie at these heights in mm.
     floor: float
 
 
@@ -60,10 +60,10 @@ def draw_form(draw: Draw) -> Form:
     u, size = draw.uniform, draw.uniform(0.9, 1.15)
     single = [Root(0, 0, 0.95, 0.95, draw.integer(1, 2))]
     kind = draw.index(0.2, 0.22, 0.58)
-    if kind == 0:  # an incisor or a canine
+    if kind == 0:  # The tooth is an incisor or a canine.
         roots = [Root(0, 0, 0.95, 0.95, 1 + draw.chance(0.2))]
         return Form(u(1.6, 3.3), u(2.6, 3.9), u(7.5, 10), u(11, 17), [(0, 0)], roots)
-    if kind == 1:  # a premolar
+    if kind == 1:  # The tooth is a premolar.
         roots = single if draw.chance(0.6) else [Root(0, s / 2, 0.75 * size, 0.47 * size, 1) for s in (-1, 1)]
         return Form(u(2.2, 3), u(3.3, 4.5), u(6, 8.5), u(10, 16), [(0, -0.6), (0, 0.6)], roots)
     cusps = [(i * 0.6, j * 0.6) for i in (-1, 1) for j in (-1, 1)] + [(0.8, 0.0)] * draw.chance(0.3)
@@ -82,7 +82,10 @@ def draw_form(draw: Draw) -> Form:
 
 
 def draw_roots(draw: Draw, form: Form, furcation: float) -> tuple[Field, Field, Field]:
-    """The distances to the roots, to their canals, and to a pocket between fused roots, which is not pulp."""
+    """Returns the signed distances to the roots, to their canals, and to a pocket between fused roots.
+
+    The pocket is empty space, and not pulp.
+    """
     u, a, b = draw.uniform, form.a, form.b
     fused = len(form.roots) > 1 and draw.chance(0.55)
     splay, convergence = (u(0, 0.35), u(0.5, 1)) if fused else (u(-0.1, 0.7), u(0, 1.3))
@@ -99,7 +102,8 @@ def draw_roots(draw: Draw, form: Form, furcation: float) -> tuple[Field, Field, 
         hook = t ** u(4, 9)
         x = X - root.x * a * spread - bend_x * t * t - draw.normal(0.9) * hook
         y = np.abs(Y - root.y * b * spread - bend_y * t * t - draw.normal(0.6) * hook)
-        x = x + root.x * u(0, 0.25) * (np.minimum(y, 4) ** 2 - 2) * (root.b > 0.55)  # kidney-shaped
+        # A broad root's cross-section is bent into a kidney shape.
+        x = x + root.x * u(0, 0.25) * (np.minimum(y, 4) ** 2 - 2) * (root.b > 0.55)
         taper = (1 - u(0.25, 0.6) * t ** u(1, 1.8)) * np.sqrt(1 - t ** u(6, 16)) + 0.02
         beyond = FAR * (t >= 1).astype(np.float32)
         lobed = root.lobes == 2
@@ -131,7 +135,7 @@ def draw_roots(draw: Draw, form: Form, furcation: float) -> tuple[Field, Field, 
 
 
 def draw_crown(draw: Draw, form: Form, power: float) -> tuple[Field, Field]:
-    """The distances to the crown's side and to its occlusal surface."""
+    """Returns the signed distances to the crown's side and to its occlusal surface."""
     u, up = draw.uniform, ramp(Z / form.height)
     swell = np.sin(np.pi * up ** u(0.7, 1) * u(0.75, 0.95))
     chisel = 1 - u(0.6, 0.8) * up**1.5 if len(form.cusps) == 1 else 1
@@ -174,7 +178,7 @@ def draw_tooth(draw: Draw) -> Tooth:
     chamber, rough = draw_chamber(draw, form, roof, floor, power), draw.field(FINE, GRID)
     canals = np.maximum(canals + u(0, 0.04) * rough, Z - roof + 0.5)
     cavity = smooth_union(chamber + u(0, 0.15) * rough, canals, 0.6)
-    if draw.chance(0.15):  # a pulp stone
+    if draw.chance(0.15):  # Some pulp chambers hold a pulp stone.
         stone = norm(X - draw.normal(0.6), Y - draw.normal(0.6), Z - (roof + floor) / 2) - u(0.4, 1.2)
         cavity = np.maximum(cavity, -stone)
     surface = smooth_intersection(surface, -np.maximum(pocket, 0.7 - chamber), 0.4)

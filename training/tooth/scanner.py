@@ -1,4 +1,4 @@
-"""Cone-beam and micro-CT images of a scene, normalised as host/tooth/recognition.cpp does it."""
+"""Simulates cone-beam and micro-CT scans of teeth, normalised as in the tooth pipeline."""
 
 import math
 
@@ -9,7 +9,9 @@ from training.batch import Batch, norm, ramp
 from training.tooth.scene import Scene
 
 SHAPE = (96, 64, 64)
-SEARCH_SHARE = 0.2  # of the scans are coarse views, in which dentine's level is not known yet
+# This fraction of the scans imitates the coarse search for teeth, in which dentine's intensity is not known
+# yet.
+SEARCH_SHARE = 0.2
 
 
 def attenuation(scene: Scene) -> Tensor:
@@ -24,14 +26,15 @@ def attenuation(scene: Scene) -> Tensor:
     wet = torch.maximum(scene.medium * u(0, 1.2), u(0, 0.5) * batch.chance(0.6))
     soft = batch.either(0.25, scene.surroundings.clamp(max=0.6), wet)
     soft = soft + u(0, 0.3) * batch.chance(0.4) * ramp(0.5 - 2 * scene.texture(3)) * (1 - soft)
-    soft = soft * (1 - batch.chance(0.3) * ramp(3 * (scene.texture(2.5) - u(0.3, 1.5))))  # bubbles
+    # Some pulps hold air bubbles.
+    soft = soft * (1 - batch.chance(0.3) * ramp(3 * (scene.texture(2.5) - u(0.3, 1.5))))
     material = batch.either(0.55, batch.log_uniform(3, 12), u(1.4, 3.2))
     material = material * (1 + batch.chance(0.3) * u(0, 1) * ramp(scene.z * batch.sign() + 0.5))
     return hard + scene.surroundings * (1 - scene.tooth) + pulp * soft + material * filling
 
 
 def with_streaks(scene: Scene, image: Tensor) -> Tensor:
-    """Rays and shadows in the slices that hold metal, and faint ones from enamel."""
+    """Adds streaks and shadows to slices with metal. Enamel casts faint ones in some other scans."""
     batch, u = scene.batch, scene.batch.uniform
     enamel, _, _, filling = scene.shares.unbind(1)
     filled = filling.amax((1, 2, 3), keepdim=True) > 0.5
@@ -52,7 +55,7 @@ def with_streaks(scene: Scene, image: Tensor) -> Tensor:
 
 
 def imaged(scene: Scene) -> Tensor:
-    """Cupping or its over-correction, scatter, streaks, blur, edge enhancement, rings, shading and noise."""
+    """Returns a scene's image with cupping, scatter, streaks, blur, sharpening, rings, shading and noise."""
     batch, u, voxel = scene.batch, scene.batch.uniform, scene.voxel
     image = attenuation(scene)
     glow = batch.blur(image.clamp(max=2.5), batch.log_uniform(0.3, 2) / voxel, u(1, 2.5) / voxel)
@@ -69,7 +72,7 @@ def imaged(scene: Scene) -> Tensor:
 
 
 def field_of_view(batch: Batch) -> Tensor:
-    """What the scan covers of the view."""
+    """Returns the mask of the U-Net's input that the scan covers. Some scans are cropped at random."""
     covered = torch.ones(batch.count, *SHAPE, dtype=torch.bool, device=batch.device)
     cropped = batch.chance(0.35)
     for axis, side in zip(batch.axes(), SHAPE, strict=True):
@@ -79,7 +82,7 @@ def field_of_view(batch: Batch) -> Tensor:
 
 
 def normalised(scene: Scene, image: Tensor, covered: Tensor) -> Tensor:
-    """Clips as an 8-bit export does, and maps air to 0 and dentine to about 1."""
+    """Clips an image as an 8-bit export does, and maps air to 0 and dentine to about 1."""
     batch, u = scene.batch, scene.batch.uniform
     image = image / batch.quantile(image, scene.shares[:, 1] > 0.7, 0.5, 1.0).clamp(min=0.3)
     black = batch.either(0.45, u(0, 0.45), -9.0)
@@ -95,7 +98,11 @@ def normalised(scene: Scene, image: Tensor, covered: Tensor) -> Tensor:
 
 
 def targets(scene: Scene, image: Tensor, covered: Tensor) -> Tensor:
-    """Sharpened shares that favour thin canals, weighted towards the tooth, its pulp and its pockets."""
+    """Returns each voxel's class probabilities times its weight in the loss.
+
+    The probabilities are sharpened tissue fractions that favour thin canals. The weights are highest in the
+    tooth, its pulp and its pockets.
+    """
     shares = scene.shares * covered[:, None]
     outside = ramp(1 - shares.sum(1))
     near = scene.batch.blur(1 - outside, 4.0)

@@ -1,4 +1,4 @@
-"""Teeth as they lie in a scanner, and what lies around them. Attenuations are multiples of dentine's."""
+"""Places teeth in a scanner, with the things around them. Attenuations are multiples of dentine's."""
 
 import math
 
@@ -11,7 +11,11 @@ from training.tooth.anatomy import VOXEL_MM
 
 
 class Scene:
-    """`z`, `y` and `x` are in mm from the first tooth's centre, and `shares` is [scan, tissue, z, y, x]."""
+    """A batch of posed teeth, and the attenuation of their surroundings.
+
+    `z`, `y` and `x` are in mm from the first tooth's centre. `shares` [scan, tissue, z, y, x] holds the
+    fraction of each voxel that each tissue fills.
+    """
 
     def __init__(self, batch: Batch, specimens: Tensor, search: bool) -> None:
         self.batch, self.search = batch, search
@@ -46,7 +50,7 @@ class Scene:
         return batch.resampled(sources, distortion @ batch.rotations(tilt) / VOXEL_MM, at)
 
     def posed_teeth(self, specimens: Tensor) -> Tensor:
-        """One tooth, and in some scans neighbours, which may touch it."""
+        """Returns the tissue fractions of a posed tooth and of any neighbours, which may touch it."""
         batch, sources = self.batch, specimens / 255
         if self.search:
             sources = functional.avg_pool3d(sources, 3, stride=1, padding=1)
@@ -74,7 +78,9 @@ class Scene:
         return norm(self.y - self.batch.normal(scatter_mm), self.x - self.batch.normal(scatter_mm))
 
     def add_liquid(self) -> Tensor:
-        """A tube, which may hold liquid, or a medium that fills the view. Returns its attenuation."""
+        """Adds a tube that may hold liquid, or a medium that fills the scan. Returns the liquid's
+        attenuation.
+        """
         u, tubed = self.batch.uniform, self.batch.chance(0.3)
         medium = u(0.1, 0.6) * torch.where(tubed, self.batch.chance(0.5), self.batch.chance(0.1))
         self.surroundings += medium * ~tubed
@@ -84,7 +90,7 @@ class Scene:
         return medium
 
     def add_mount(self, probability: float) -> None:
-        """A lump or a block of wax, putty or resin around one end, with bubbles or a loose fit."""
+        """Adds a lump or a block of wax, putty or resin around one end, with bubbles or a loose fit."""
         batch, u = self.batch, self.batch.uniform
         half_length, half_width = u(4, 16), u(4, 22 if self.search else 13)
         along = self.z * batch.sign() - (self.reach + half_length - u(0, 1) ** 1.5 * 1.7 * self.reach - 1)
@@ -100,7 +106,7 @@ class Scene:
         self.paint(shape, attenuation, batch.chance(probability))
 
     def add_remains(self) -> None:
-        """Soft tissue and chips of bone in the hollows of the surface, or a whole socket of spongy bone."""
+        """Adds soft tissue and chips of bone in the tooth's hollows, or a whole socket of spongy bone."""
         batch, u = self.batch, self.batch.uniform
         hollows, fine, coarse = self.near_tooth(0.8, 1.6), self.texture(1.1), self.texture(2.5)
         ligament = (self.near_tooth(0.25, 0.35) - u(0.1, 0.3)) * 2
@@ -118,7 +124,7 @@ class Scene:
         self.paint(torch.maximum(torch.maximum(jaw, spongy), ligament), u(0.65, 1.05), in_bone)
 
     def add_stand(self) -> None:
-        """A dense post from a plate to the tooth's end, and grit."""
+        """Adds grains of grit, and a dense post that runs from a plate to one end of the tooth."""
         batch, u = self.batch, self.batch.uniform
         height = self.z * batch.sign()
         top = torch.where(self.tooth.amax((2, 3), keepdim=True) > 0.5, height, 0).amax(1, keepdim=True)
@@ -135,7 +141,7 @@ class Scene:
         self.paint((u(3.4, 4.2) - self.texture(0.8)) * 2, u(0.5, 2.5), batch.chance(0.3))
 
     def add_other_object(self) -> None:
-        """In place of the teeth: something porous, grainy or hollow, of any size."""
+        """Adds a porous, grainy or hollow object of any size to the scans that have no tooth."""
         batch, u = self.batch, self.batch.uniform
         half_length, half_width = u(15, 55) * self.voxel, u(10, 35) * self.voxel
         ellipsoid = (norm(self.z / half_length, self.radius(0.5) / half_width) - 1) * half_width

@@ -1,4 +1,4 @@
-"""What dentists, decay and laboratories do to a tooth. Lengths are in mm."""
+"""Adds fillings, root treatments, decay and damage to a healthy tooth. Lengths are in mm."""
 
 import math
 
@@ -11,7 +11,7 @@ from training.tooth.anatomy import COARSE, FINE, GRID, Tooth, X, Y, Z, draw_toot
 
 
 class Treatment:
-    """`kept` and `filling` are shares of a voxel."""
+    """Changes one tooth. `kept` is the fraction of each voxel that remains, and `filling` the filled one."""
 
     def __init__(self, draw: Draw, tooth: Tooth) -> None:
         self.draw, self.tooth, self.form = draw, tooth, tooth.form
@@ -33,24 +33,24 @@ class Treatment:
         self.filling = np.maximum(self.filling, shape)
 
     def add_overhang(self) -> None:
-        """A restoration seldom ends flush with the tooth."""
+        """Extends the filling beyond the surface, since a restoration seldom ends flush with it."""
         excess = self.draw.uniform(0, 0.7) * self.draw.chance(0.6) + self.rough
         self.kept = np.maximum(self.kept, self.filling * inside(self.tooth.surface - excess))
 
     def restore(self) -> None:
         u, normal, form, surface = self.draw.uniform, self.draw.normal, self.form, self.tooth.surface
         kind = self.draw.index(0.58, 0.07, 0.11, 0.21, 0.03)
-        if kind == 1:  # in a fissure
+        if kind == 1:  # The filling lies in a fissure.
             self.fill(self.bore(normal(1), normal(1), u(0.6, 2), u(0.6, 2), form.height - u(2.5, 5)))
-        elif kind == 2:  # at the neck
+        elif kind == 2:  # The filling lies at the tooth's neck.
             self.fill(self.ball(-2.5, 2.5) * inside(-surface - u(0.8, 3)))
-        elif kind == 3:  # occlusal or proximal
+        elif kind == 3:  # The fillings are occlusal or proximal.
             for _ in range(self.draw.integer(1, 3)):
                 proximal = self.draw.chance(0.5)
                 x = form.a * (u(-1.1, 1.1) if proximal else normal(0.15))
                 bottom = u(0 if proximal else self.tooth.roof, form.height - 2.5)
                 self.fill(self.bore(x, normal(0.7), form.a * u(0.2, 1.3), form.b * u(0.25, 1.1), bottom))
-        elif kind == 4:  # a crown
+        elif kind == 4:  # An artificial crown covers the tooth.
             self.fill(inside(-surface - u(0.5, 2)) * inside(u(-0.5, 1) - Z))
 
     def treat_roots(self) -> None:
@@ -61,11 +61,12 @@ class Treatment:
             self.fill(
                 ramp(2 * tooth.pulp) * inside(u(-22, -7) - Z) * inside(Z - u(tooth.floor - 1.5, 4)) * voids
             )
-            if draw.chance(0.25):  # a post
+            if draw.chance(0.25):  # Some root fillings have a post.
                 root, lean = self.form.roots[-1], ramp(-Z / 5)
                 shaft = norm(X - root.x * self.form.a * lean, Y - root.y * self.form.b * lean) - u(0.45, 0.9)
                 self.fill(inside(shaft) * inside(u(-9, -4) - Z) * inside(Z - u(1, 6)))
-        if draw.chance(0.45 if root_filled else 0.06):  # an access cavity, filled or open
+        # Some teeth have an access cavity, which is filled or open.
+        if draw.chance(0.45 if root_filled else 0.06):
             a, b = self.form.a * u(0.3, 0.6), self.form.b * u(0.3, 0.6)
             access = self.bore(draw.normal(0.3), draw.normal(0.3), a, b, tooth.roof - 0.5)
             if draw.chance(0.65):
@@ -75,17 +76,17 @@ class Treatment:
 
     def damage(self) -> None:
         draw, u, normal, tooth = self.draw, self.draw.uniform, self.draw.normal, self.tooth
-        if draw.chance(0.22):  # the crown is cut or broken off
+        if draw.chance(0.22):  # The crown is cut or broken off.
             level = u(max(tooth.floor, -3) - 3 * draw.chance(0.15), max(tooth.roof, 0) + 1)
             self.kept *= inside(Z - level + normal(0.2) * X + normal(0.2) * Y + u(0, 2) * self.rough)
-        elif draw.chance(0.14):  # a slanting break
+        elif draw.chance(0.14):  # The crown breaks along a slanting plane.
             self.kept *= inside(Z - u(2, 6) + normal(0.7) * X + normal(0.7) * Y + 2 * self.rough)
-        if draw.chance(0.17):  # caries, often under intact enamel
+        if draw.chance(0.17):  # Caries removes a ball of tissue, often under intact enamel.
             spared = (1 - tooth.pulp) * (1 - self.filling) * (1 - tooth.enamel * draw.chance(0.4))
             self.kept *= 1 - self.ball(-1, self.form.height) * spared
-        if draw.chance(0.06):  # a broken apex
+        if draw.chance(0.06):  # The root's apex is broken off.
             self.kept *= inside(u(-12, -7) - Z + normal(0.4) * X + self.rough)
-        if draw.chance(0.16):  # a crack, which is not pulp
+        if draw.chance(0.16):  # A crack opens, which is empty space and not pulp.
             angle = u(0, math.pi)
             across = math.cos(angle) * X + math.sin(angle) * Y + normal(0.3) * Z + normal(1) + self.rough
             opening = ramp(inside(np.abs(across) - u(0.05, 0.18)) * ramp((Z * normal(1) + u(0, 8)) / 4))
@@ -93,8 +94,11 @@ class Treatment:
 
 
 def enclosed_by(hard: Field) -> Field:
-    """What a ball of 5.6 mm cannot reach from outside. The pulp ends there, at an apex or an open chamber."""
-    radius, margin = 14, 15  # in blocks of two voxels
+    """Returns the region that a ball of radius 5.6 mm cannot reach from outside the hard tissue.
+
+    The pulp is cut off at that region's boundary, at an apex or an open chamber.
+    """
+    radius, margin = 14, 15  # Both lengths are in blocks of two voxels.
     blocks = ndimage.maximum_filter(hard, 2, origin=-1)[::2, ::2, ::2] > 0.6
     reached = ndimage.distance_transform_edt(~np.pad(blocks, margin)) > radius
     depth = (
@@ -105,7 +109,10 @@ def enclosed_by(hard: Field) -> Field:
 
 
 def specimen(rng: np.random.Generator) -> NDArray[np.uint8]:
-    """The shares of enamel, dentine, pulp and filling [tissue, z, y, x], from 0 to 255, centred along z."""
+    """Draws one tooth, centred along z, and returns its tissue fractions [tissue, z, y, x] from 0 to 255.
+
+    The tissues are enamel, dentine, pulp and filling.
+    """
     draw = Draw(rng)
     tooth = draw_tooth(draw)
     treatment = Treatment(draw, tooth)

@@ -24,7 +24,7 @@ LabelledVoxels take_if(LabelledVoxels& from, const Wanted& wanted) {
 
 void Examples::add(const brain::FeaturePlanes& features, const std::vector<int>& voxels,
                    const std::vector<u8>& voxel_labels, Random& random) {
-  constexpr float kNoiseDeviation = 14;  // in steps of a feature byte
+  constexpr float kNoiseDeviation = 14;  // The noise has this standard deviation, in steps of a feature byte.
   if (voxels.empty()) return;
   std::vector<u8> more = features.gather(voxels);
   inputs = static_cast<int>(more.size() / voxels.size());
@@ -44,7 +44,9 @@ LabelledVoxels LabelledVoxels::find(const Mask& brain, const Volume<u8>& labels)
   for (int y = 0; y < mask.size.y * mask.size.z; ++y) {
     cpu::visit_row(mask, y % mask.size.y, y / mask.size.y, [&](Int3 p) {
       const int place = y * mask.size.x + p.x;
-      if (voxels[place] != 0) found.places.push_back(place), found.labels.push_back(voxels[place]);
+      if (voxels[place] == 0) return;
+      found.places.push_back(place);
+      found.labels.push_back(voxels[place]);
     });
   }
   return found;

@@ -8,28 +8,28 @@ namespace gpuseg::train {
 
 struct Examples {
   int inputs = 0;
-  std::vector<u8> rows;  // `inputs` bytes for each example
+  std::vector<u8> rows;  // Each example has one row of `inputs` bytes.
   std::vector<u8> labels;
 
   [[nodiscard]] i64 size() const { return std::ssize(labels); }
   [[nodiscard]] const u8* row(i64 example) const { return &rows[example * inputs]; }
   /// Appends the voxels' features and labels. Gaussian noise is added to the inputs that are constant over a
-  /// scan, or a classifier would learn to tell the scans apart by them.
+  /// scan, since a classifier would otherwise learn to tell the scans apart by them.
   void add(const brain::FeaturePlanes& features, const std::vector<int>& voxels,
            const std::vector<u8>& voxel_labels, Random& random);
 };
 
-/// A scan's labelled voxels inside its brain. Places are offsets in the prepared brain's box.
+/// The labelled voxels inside one scan's brain. `places` holds their offsets in the prepared brain's box.
 struct LabelledVoxels {
   std::vector<int> places;
   std::vector<u8> labels;
 
-  /// Label 0 means not labelled.
+  /// Lists the voxels of the mask `brain` whose label is not 0, which means unlabelled.
   static LabelledVoxels find(const Mask& brain, const Volume<u8>& labels);
-  /// Removes and returns a validation set: a random tenth of the blocks of 8³ voxels. Neighbours share most
-  /// of their window, so holding out single voxels would overstate the accuracy.
+  /// Removes and returns a validation set, which is a random tenth of the blocks of 8³ voxels. Neighbouring
+  /// voxels share most of their window, so holding out single voxels would overstate the accuracy.
   LabelledVoxels hold_out(Int3 box_size, u64 seed);
-  /// Subsamples at random to about `count` voxels.
+  /// Keeps a random sample of about `count` voxels, and drops the others.
   void subsample(i64 count, Random& random);
 };
 

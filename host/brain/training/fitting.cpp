@@ -41,15 +41,16 @@ Perceptron fit_perceptron(const Examples& examples, const std::vector<Tissue>& t
   const auto rows =
       Volume<u8>::upload(executor, examples.rows, {examples.inputs, static_cast<int>(examples.size()), 1});
   const auto uploaded = Volume<u8>::upload(executor, classes);
-  const learning::Job job{rows.view(), uploaded.data(), static_cast<int>(tissues.size()), schedule.steps,
-                          schedule.seed};
+  const learning::TrainingJob job{rows.view(), uploaded.data(), static_cast<int>(tissues.size()),
+                                  schedule.steps, schedule.seed};
   Random random(schedule.seed);
   return learning::train(executor, job, initial_perceptron(examples.inputs, job.class_count, random),
                          progress);
 }
 
 NaiveBayes fit_bayes(const Examples& examples, const std::vector<Tissue>& tissues) {
-  // A feature that is constant in a class, as an entropy can be, must not veto that class alone.
+  // Standard deviations have a floor, since a feature that is constant within a class, as an entropy can be,
+  // would otherwise rule that class out at any other value.
   constexpr double kMinDeviation = 1.0 / 32;
   const ClassOfLabel class_of = class_of_label(tissues);
   std::vector<double> counts(tissues.size());

@@ -1,4 +1,4 @@
-// Fits the classifiers. The result depends on the examples and the seed, and not on the processor
+// Fits the classifiers to examples. The result depends on the examples and the seed, and not on the processor
 // or the number of threads.
 #pragma once
 
@@ -9,11 +9,11 @@
 namespace gpuseg::train {
 
 struct Schedule {
-  int steps = 0;  // of 512 examples each
+  int steps = 0;  // Training takes this many steps, each on a batch of 512 examples.
   u64 seed = 1;
 };
 
-/// Class i is `tissues[i]`.
+/// Trains a perceptron on the examples. Its class i stands for `tissues[i]`.
 Perceptron fit_perceptron(const Examples& examples, const std::vector<Tissue>& tissues,
                           const Schedule& schedule, Executor& executor,
                           const std::function<void(double)>& progress);

@@ -1,4 +1,4 @@
-"""The network's views of the synthetic heads, normalised as host/brain/recognition.cpp does it."""
+"""Makes the head U-Net's training images, normalised as the brain pipeline normalises a real scan."""
 
 import torch
 from torch import Tensor
@@ -12,7 +12,7 @@ CLASS_WEIGHTS = (1, 1, 1, 1, 1.6, 1.2, 1, 1.2)
 
 
 def other_object(scanner: Scanner) -> Tensor:
-    """No head: a phantom, a limb or a specimen, of nested shapes with plain or patchy contents."""
+    """Returns images of objects that are not heads, such as a phantom or a limb, made of nested shapes."""
     batch, u = scanner.batch, scanner.batch.uniform
     x, y, z = (axis / u(40, 100) for axis in scanner.axes)
     radius = norm(x, y, z * batch.chance(0.5)) + u(0, 0.12) * batch.chance(0.6) * scanner.field(40)
@@ -26,7 +26,7 @@ def other_object(scanner: Scanner) -> Tensor:
 
 
 def normalised(image: Tensor) -> Tensor:
-    """Divided by the mean of the brighter voxels, with outliers capped."""
+    """Divides each image by the mean of its brighter voxels, in which outliers are capped."""
 
     def mean(values: Tensor, where: Tensor) -> Tensor:
         return (values * where).sum((1, 2, 3), keepdim=True) / where.sum((1, 2, 3), keepdim=True).clamp(min=1)
@@ -36,10 +36,11 @@ def normalised(image: Tensor) -> Tensor:
     return image / mean(torch.minimum(sample, 1.5 * level), sample > 0.4 * level).clamp(min=0.05)
 
 
-def views(specimens: Tensor) -> tuple[Tensor, Tensor]:
+def training_scans(specimens: Tensor) -> tuple[Tensor, Tensor]:
     batch = Batch(len(specimens), SHAPE, specimens.device)
     u, scanner = batch.uniform, Scanner(batch, CELL_MM, scatter_mm=16, tilt_degrees=9)
-    scanner.axes[2] = scanner.axes[2] - batch.chance(0.2) * u(20, 110)  # the neck and the face
+    # Some scans are shifted down to show the neck and the face.
+    scanner.axes[2] = scanner.axes[2] - batch.chance(0.2) * u(20, 110)
     image, shares = scanner.render(specimens, t1_share=0.85)
     headless = batch.chance(0.03)
     image = scanner.biased(torch.where(headless, other_object(scanner), scanner.with_tumour(image, shares)))
