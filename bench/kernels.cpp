@@ -62,9 +62,9 @@ Volume<u8> entropy_of(const Volume<u8>& image) {
 /// Benchmarks the U-Net. It works on a downsampled scan, so its image is smaller than the other cases'
 /// images: 64×64×96 voxels for a side of 256.
 void visit_unet(int side, double tolerance, const Visit& visit) {
-  const reference::Network layers = test::random_unet();
+  const reference::Unet layers = test::random_unet();
   const std::vector<u8> file = test::file_of(layers);
-  const nn::Network network(file);
+  const nn::Unet network(file);
   const Int3 granule = all_axes(network.granule());
   const Int3 size = ceil_div(Int3{side / 4, side / 4, side * 3 / 8}, granule) * granule;
   const reference::Grid<float> image = test::random_image(size);

@@ -15,8 +15,8 @@ constexpr float kMinConfidence = 0.58F;
 constexpr double kMinDeepGreyMl = 8;  // A human brain has about 35 mL of deep grey matter.
 constexpr int kMaxSideCells = 256;
 
-const nn::Network& unet() {
-  static const nn::Network built_in(embedded::head_network());
+const nn::Unet& unet() {
+  static const nn::Unet built_in(embedded::head_network());
   return built_in;
 }
 

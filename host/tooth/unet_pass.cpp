@@ -10,8 +10,8 @@
 namespace gpuseg::tooth {
 namespace {
 
-const nn::Network& unet() {
-  static const nn::Network built_in(embedded::tooth_network());
+const nn::Unet& unet() {
+  static const nn::Unet built_in(embedded::tooth_network());
   return built_in;
 }
 

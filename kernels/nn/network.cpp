@@ -51,31 +51,31 @@ void release_unused(std::vector<Tensor>& tensors, std::span<const Layer> later) 
 
 }  // namespace
 
-std::span<const Tile> Network::tiles(TileOrder order) const {
+std::span<const Tile> Unet::tiles(TileOrder order) const {
   Packed& packed = packed_[static_cast<int>(order)];
   std::call_once(packed.once, [&] { packed.tiles = pack(model_, order); });
   return packed.tiles;
 }
 
-int Network::granule() const {
+int Unet::granule() const {
   return 2 << std::ranges::count(architecture().layers, LayerKind::kDown, &Layer::kind);
 }
 
-Tensor forward(const Network& network, const Volume<float>& image) {
+Tensor forward(const Unet& unet, const Volume<float>& image) {
   const Int3 size = image.size();
-  const Int3 granule = all_axes(network.granule());
+  const Int3 granule = all_axes(unet.granule());
   if (max(size / granule, all_axes(1)) * granule != size || voxel_count(size) > kMaxImageVoxels)
-    throw std::invalid_argument("the network cannot take an image of this size");
+    throw std::invalid_argument("the U-Net cannot take an image of this size");
 
   Executor& executor = image.executor();
   const bool on_gpu = executor.stream() != nullptr;
   const auto uploaded =
-      on_gpu ? Volume<Tile>::upload(executor, network.tiles(TileOrder::kFragments)) : Volume<Tile>();
-  const Tile* tiles = on_gpu ? uploaded.data() : network.tiles(TileOrder::kVectors).data();
+      on_gpu ? Volume<Tile>::upload(executor, unet.tiles(TileOrder::kFragments)) : Volume<Tile>();
+  const Tile* tiles = on_gpu ? uploaded.data() : unet.tiles(TileOrder::kVectors).data();
 
-  const std::span<const Layer> layers = network.architecture().layers;
+  const std::span<const Layer> layers = unet.architecture().layers;
   std::vector<Tensor> tensors;
-  tensors.push_back(encode(network.architecture(), image));
+  tensors.push_back(encode(unet.architecture(), image));
   for (const Layer& layer : layers) {
     tensors.push_back(apply(layer, tiles, tensors, grid_at(layer.level, size)));
     tiles += tile_count(layer);
@@ -84,9 +84,9 @@ Tensor forward(const Network& network, const Volume<float>& image) {
   return std::move(tensors.back());
 }
 
-Volume<Probabilities> predict(const Network& network, const Volume<float>& image) {
-  const Tensor logits = forward(network, image);
-  const int classes = network.architecture().classes;
+Volume<Probabilities> predict(const Unet& unet, const Volume<float>& image) {
+  const Tensor logits = forward(unet, image);
+  const int classes = unet.architecture().classes;
   Executor& executor = image.executor();
   Volume<Probabilities> result(executor, image.size());
   const View<u64> words{reinterpret_cast<u64*>(result.data()), result.size()};

@@ -12,12 +12,12 @@ namespace gpuseg::nn {
 inline constexpr i64 kMaxImageVoxels = i64{1} << 25;
 
 /// A U-Net that is ready for inference. Several threads and executors may use one instance at the same time.
-class Network {
+class Unet {
  public:
   /// Parses a U-Net from `file`, which must outlive this object. Throws std::invalid_argument if the file is
   /// malformed.
-  explicit Network(std::span<const u8> file) : model_(parse_model(file)) {}
-  explicit Network(std::vector<u8>&&) = delete;
+  explicit Unet(std::span<const u8> file) : model_(parse_model(file)) {}
+  explicit Unet(std::vector<u8>&&) = delete;
 
   /// Returns the number of voxels that each side of an input image must be a multiple of.
   [[nodiscard]] int granule() const;
@@ -38,10 +38,10 @@ class Network {
 /// Runs the U-Net on the image's executor, and returns each voxel's class probabilities. On a GPU each call
 /// uploads the weights, and does not wait. Throws std::invalid_argument unless the image's sides are positive
 /// multiples of `granule()` and it has at most kMaxImageVoxels voxels.
-Volume<Probabilities> predict(const Network& network, const Volume<float>& image);
+Volume<Probabilities> predict(const Unet& unet, const Volume<float>& image);
 
 /// Runs the U-Net as `predict` does, but returns its last tensor, which holds logits, in place of
 /// probabilities.
-Tensor forward(const Network& network, const Volume<float>& image);
+Tensor forward(const Unet& unet, const Volume<float>& image);
 
 }  // namespace gpuseg::nn

@@ -18,10 +18,10 @@ constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 /// Checks that the U-Net's last tensor equals the reference's exactly. Returns the fraction of its values
 /// that are not clamped to 0 or 127.
-double check_last_tensor(Executor& executor, const reference::Network& network, const Image& image) {
+double check_last_tensor(Executor& executor, const reference::Unet& network, const Image& image) {
   const reference::Tensor expected = reference::last_tensor(network, image);
   const std::vector<u8> file = file_of(network);
-  const auto found = nn::forward(nn::Network(file), upload(executor, image)).download();
+  const auto found = nn::forward(nn::Unet(file), upload(executor, image)).download();
   const std::size_t voxels = expected.values.size();
   const std::size_t channels = network.layers.back().outputs;
   REQUIRE(found.size() == voxels * ceil_div<std::size_t>(channels, nn::kBlockChannels));
@@ -45,9 +45,9 @@ void check_layers(Executor& executor, const std::vector<LayerPlan>& plans, Int3 
 
 /// Checks the U-Net's probabilities. A few may differ by one step from the reference's, which are computed in
 /// double precision, but all must equal those of one CPU thread.
-void check_probabilities(Executor& executor, const reference::Network& network, const Image& image) {
+void check_probabilities(Executor& executor, const reference::Unet& network, const Image& image) {
   const std::vector<u8> file = file_of(network);
-  const nn::Network packed(file);
+  const nn::Unet packed(file);
   const std::vector<u8> found = bytes_of_probabilities(nn::predict(packed, upload(executor, image)));
   const std::vector<u8> expected = reference::probabilities(network, image);
   CHECK(std::ranges::equal(found, expected, [](int a, int b) { return std::abs(a - b) <= 1; }));
@@ -60,8 +60,8 @@ void check_probabilities(Executor& executor, const reference::Network& network, 
 }
 
 /// Returns a network of one layer whose output equals its input tensor.
-reference::Network identity() {
-  reference::Network network = random_network(4, {{kPointwise, 0, 32, 0}});
+reference::Unet identity() {
+  reference::Unet network = random_network(4, {{kPointwise, 0, 32, 0}});
   network.layers[0].scale = network.layers[0].bias = std::vector<float>(32);
   return network;
 }
@@ -84,7 +84,7 @@ TEST_ON_BOTH("down and up layers equal the reference, with and without a skip") 
 }
 
 TEST_ON_BOTH("the largest sums of products do not saturate") {
-  reference::Network network = random_network(2, {{kPointwise, 0, 64}, {kWindow, 1, 32}});
+  reference::Unet network = random_network(2, {{kPointwise, 0, 64}, {kWindow, 1, 32}});
   network.layers[0].bias.assign(64, 1000);
   NetworkLayer& layer = network.layers[1];
   constexpr int kTerms = 27 * 64;
@@ -95,7 +95,7 @@ TEST_ON_BOTH("the largest sums of products do not saturate") {
 }
 
 TEST_ON_BOTH("requantisation rounds ties to even before the skip, and clamps values of any size") {
-  reference::Network network = identity();
+  reference::Unet network = identity();
   NetworkLayer& layer = network.layers[0];
   layer.bias = {0.5F,         1.5F,         2.5F, -0.5F, -1.5F, -126.5F, -127.5F, 126.5F, 127.5F,
                 -12582912.0F, -12582913.0F, 5e6F, -5e6F, 3e9F,  -3e9F,   3e38F,   -3e38F};
@@ -128,14 +128,14 @@ TEST_ON_BOTH("a U-Net equals the reference") {
 TEST_CASE("a network refuses an image whose sides are not multiples of its granule") {
   CpuExecutor cpu(1);
   const std::vector<u8> file = file_of(random_unet());
-  const nn::Network network(file);
+  const nn::Unet network(file);
   CHECK(network.granule() == 16);
   for (const Int3 size : {Int3{16, 16, 8}, {24, 16, 16}, {16, 17, 16}, {0, 16, 16}, {512, 256, 272}})
     CHECK_THROWS_AS(nn::predict(network, Volume<float>(cpu, size)), std::invalid_argument);
 }
 
 void check_refused(const std::vector<u8>& file, const char* reason) {
-  CHECK_THROWS_WITH_AS(nn::Network{file}, doctest::Contains(reason), std::invalid_argument);
+  CHECK_THROWS_WITH_AS(nn::Unet{file}, doctest::Contains(reason), std::invalid_argument);
 }
 
 TEST_CASE("a damaged network file is refused") {

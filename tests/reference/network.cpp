@@ -59,13 +59,13 @@ Tensor apply(const NetworkLayer& layer, const std::vector<Tensor>& tensors) {
 
 }  // namespace
 
-Tensor last_tensor(const Network& network, const Grid<float>& image) {
+Tensor last_tensor(const Unet& network, const Grid<float>& image) {
   std::vector<Tensor> tensors{encode(network.knots, image)};
   for (const NetworkLayer& layer : network.layers) tensors.push_back(apply(layer, tensors));
   return tensors.back();
 }
 
-std::vector<std::uint8_t> probabilities(const Network& network, const Grid<float>& image) {
+std::vector<std::uint8_t> probabilities(const Unet& network, const Grid<float>& image) {
   const Tensor logits = last_tensor(network, image);
   std::vector<std::uint8_t> result;
   image.each([&](int x, int y, int z) {

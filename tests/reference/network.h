@@ -15,7 +15,7 @@ struct NetworkLayer {
   [[nodiscard]] int side() const { return kind == kWindow ? 3 : kind == kDown ? 2 : 1; }
 };
 
-struct Network {
+struct Unet {
   int classes;
   std::array<float, 5> knots;
   std::vector<NetworkLayer> layers;
@@ -24,9 +24,9 @@ struct Network {
 /// A tensor holds a vector of channels for each voxel.
 using Tensor = Grid<std::vector<std::uint8_t>>;
 
-Tensor last_tensor(const Network& network, const Grid<float>& image);
+Tensor last_tensor(const Unet& network, const Grid<float>& image);
 /// Returns eight bytes for each voxel of the image. They are the classes' softmax probabilities times 255,
 /// computed in double precision.
-std::vector<std::uint8_t> probabilities(const Network& network, const Grid<float>& image);
+std::vector<std::uint8_t> probabilities(const Unet& network, const Grid<float>& image);
 
 }  // namespace reference

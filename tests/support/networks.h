@@ -18,9 +18,9 @@ struct LayerPlan {
 
 /// Returns a network with the planned layers and random weights. The layers' scales keep most activations
 /// away from 0 and 127, where they would be clamped.
-inline reference::Network random_network(int classes, const std::vector<LayerPlan>& plans) {
+inline reference::Unet random_network(int classes, const std::vector<LayerPlan>& plans) {
   Random random(1);
-  reference::Network network{classes, {-1.5F, -0.4F, 0.1F, 0.7F, 1.6F}, {}};
+  reference::Unet network{classes, {-1.5F, -0.4F, 0.1F, 0.7F, 1.6F}, {}};
   for (const auto& [kind, input, outputs, skip] : plans) {
     const int inputs = input == 0 ? 32 : plans[input - 1].outputs;
     NetworkLayer layer{kind, input, skip, inputs, outputs, {}, {}, {}};
@@ -38,7 +38,7 @@ inline reference::Network random_network(int classes, const std::vector<LayerPla
 }
 
 /// Returns a residual U-Net with random weights, three downsampling layers and five classes.
-inline reference::Network random_unet() {
+inline reference::Unet random_unet() {
   using enum NetworkLayer::Kind;
   return random_network(5, {{kWindow, 0, 32},
                             {kDown, 1, 64},
@@ -62,7 +62,7 @@ inline reference::Grid<float> random_image(Int3 size) {
   return make_grid<float>(size, [&](Int3) { return random.normal(); });
 }
 
-inline std::vector<u8> file_of(const reference::Network& network) {
+inline std::vector<u8> file_of(const reference::Unet& network) {
   std::vector<u8> file{'G', 'S', 'N', 'N'};
   const auto append = [&](const auto& values) {
     for (const std::byte byte : std::as_bytes(std::span(values))) file.push_back(static_cast<u8>(byte));

@@ -11,7 +11,7 @@ TEST_CASE("a network uploads its weights once, never waits, and frees tensors ea
   std::vector<LayerPlan> chain(12, {NetworkLayer::kPointwise, 0, 32});
   for (int i = 0; i < std::ssize(chain); ++i) chain[i].input = i;
   const std::vector<u8> file = file_of(random_network(2, chain));
-  const nn::Network network(file);
+  const nn::Unet network(file);
   const FreshSimulator fresh;
   const std::unique_ptr<Executor> gpu = first_gpu();
   const Volume<float> image = upload(*gpu, random_image(all_axes(32)));
