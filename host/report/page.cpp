@@ -7,57 +7,48 @@
 #include "embedded_report_script.h"
 #include "embedded_report_viewer.h"
 #include "host/core/text.h"
+#include "host/io/csv.h"
+#include "host/io/json.h"
 
 namespace gpuseg::report {
 namespace {
 
-/// A file's name may hold any bytes.
+/// Percent-encodes a path, which may hold any bytes.
 std::string url_of(std::string_view path) {
   std::string url;
   for (const char c : path)
-    is_word({&c, 1}, "/_-") ? url += c : url += fmt::format("%{:02X}", static_cast<u8>(c));
+    url += is_word({&c, 1}, "/_-") ? std::string(1, c) : fmt::format("%{:02X}", static_cast<u8>(c));
   return url;
+}
+
+/// Returns JSON in which each < is escaped, so that no text in it can end the script element.
+std::string script_text(const Json& json) {
+  std::string text;
+  for (const char c : to_text(json, -1)) text += c == '<' ? "\\u003c" : std::string(1, c);
+  return text;
 }
 
 }  // namespace
 
-// The data is an array of arrays: first the columns, and then each scan.
-Page::Page(const std::vector<std::string>& columns)
-    : html_(std::string(embedded::report_html_text()) +
-            "<script type=\"application/json\" id=\"study\">[[\"\",\"\",\"\"") {
-  for (const std::string& column : columns) add_text(column);
-}
-
-void Page::start_scan(std::string_view name, std::string_view labels, std::string_view old_preview) {
-  html_ += "],\n[";
-  append_string(url_of(name));
-  add_text(labels);
-  add_text(old_preview);
-}
-
-void Page::add_text(std::string_view text) {
-  html_ += ',';
-  append_string(text);
-}
-
-void Page::add_number(std::string_view digits) { (html_ += ',') += digits.empty() ? "null" : digits; }
-
-/// A < is escaped too, so that no text can end the script.
-void Page::append_string(std::string_view text) {
-  html_ += '"';
-  for (const char c : text) {
-    const bool is_plain = static_cast<u8>(c) >= ' ' && c != '"' && c != '\\' && c != '<';
-    is_plain ? html_ += c : html_ += fmt::format("\\u{:04x}", static_cast<int>(c));
+std::string page_entry(const std::string& name, const std::string& labels, const std::string& old_preview,
+                       const std::vector<std::string>& columns, const Row& row) {
+  Json entry{url_of(name), labels, old_preview};
+  for (const std::string& column : columns) {
+    const auto found = std::ranges::find(row, column, &Row::value_type::first);
+    const Cell value = found != row.end() ? found->second : Cell();
+    const auto* text = std::get_if<std::string>(&value);
+    entry.push_back(text != nullptr ? Json(*text) : Json(parse_number(number_text(value))));
   }
-  html_ += '"';
+  return ',' + script_text(entry);
 }
 
-std::string Page::finish() && {
-  html_.append("]]</script>\n<script>\n")
-      .append(embedded::report_viewer_text())
-      .append(embedded::report_canals_text())
-      .append(embedded::report_script_text());
-  return std::move(html_.append("</script>\n"));
+std::string page(const std::vector<std::string>& columns, std::string_view entries) {
+  Json header{"", "", ""};
+  for (const std::string& column : columns) header.push_back(column);
+  return fmt::format(
+      "{}<script type=\"application/json\" id=\"study\">[{}{}]</script>\n<script>\n{}{}{}</script>\n",
+      embedded::report_html_text(), script_text(header), entries, embedded::report_viewer_text(),
+      embedded::report_canals_text(), embedded::report_script_text());
 }
 
 }  // namespace gpuseg::report

@@ -1,29 +1,15 @@
-// index.html: a gallery and a table of a result folder's scans, and a viewer for each.
+// Makes index.html, which has a gallery and a table of a result folder's scans, and a viewer for each scan.
 #pragma once
 
-#include <string>
-#include <vector>
+#include "host/core/table.h"
 
 namespace gpuseg::report {
 
-class Page {
- public:
-  explicit Page(const std::vector<std::string>& columns);
-
-  /// `name` is the beginning of the scan's files' paths, from the folder. `labels` identifies its label map,
-  /// and is empty if it has none. `old_preview` is the JSON of a preview of format 1, or empty. Its cells
-  /// follow.
-  void start_scan(std::string_view name, std::string_view labels, std::string_view old_preview);
-  void add_text(std::string_view text);
-  /// `digits` may be empty.
-  void add_number(std::string_view digits);
-
-  [[nodiscard]] std::string finish() &&;
-
- private:
-  void append_string(std::string_view text);
-
-  std::string html_;
-};
+/// Formats one scan's row for `page`. `name` is the path of the scan's files from the folder, without their
+/// endings. `labels` identifies its label map, and `old_preview` is the JSON of a preview of format 1.
+std::string page_entry(const std::string& name, const std::string& labels, const std::string& old_preview,
+                       const std::vector<std::string>& columns, const Row& row);
+/// Returns the page's HTML. `entries` holds the scans' entries, one after another.
+std::string page(const std::vector<std::string>& columns, std::string_view entries);
 
 }  // namespace gpuseg::report

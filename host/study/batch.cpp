@@ -18,18 +18,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr struct {
-  int min_workers_per_gpu = 3;  // one reading, one computing, one writing
-  int max_workers_per_gpu = 8;  // a GPU is far faster than gzip, so it takes several threads to feed it
-} kScheduling;
-
-/// On the CPU, a whole scan for each thread uses the cores best.
+/// Returns how many scans run side by side. On the CPU, one scan for each thread uses the cores best.
 int workers_for(const std::vector<Device>& devices) {
+  constexpr int kMinPerGpu = 3;  // One worker reads while another computes and a third writes.
+  constexpr int kMaxPerGpu = 8;  // A GPU is far faster than gzip, so it takes several workers to feed it.
   const auto gpus = static_cast<int>(devices.size());
   const int threads = devices[0].threads;
-  return devices[0].gpu
-             ? gpus * clamp(threads / gpus, kScheduling.min_workers_per_gpu, kScheduling.max_workers_per_gpu)
-             : threads;
+  return devices[0].gpu ? gpus * clamp(threads / gpus, kMinPerGpu, kMaxPerGpu) : threads;
 }
 
 std::size_t memory_for(const std::vector<Device>& devices) {
@@ -40,18 +35,15 @@ std::size_t memory_for(const std::vector<Device>& devices) {
 
 class Batch {
  public:
-  Batch(const Job& job, const Share& share, Placement& placement, const std::vector<Device>& devices,
-        const Session& session, std::size_t memory_bytes)
-      : job_(job),
-        share_(share),
-        placement_(placement),
+  Batch(const StudyRun& study, const std::vector<Device>& devices, const Session& session,
+        std::size_t memory_bytes)
+      : study_(study),
         devices_(devices),
         session_(session),
         memory_(memory_bytes),
         faulted_(devices.size()) {}
 
-  std::vector<Outcome> run(std::deque<Entry*> entries, bool records_failures) {
-    records_failures_ = records_failures;
+  std::vector<Outcome> run(std::deque<Entry*> entries) {
     queue_ = std::move(entries);
     total_ = queue_.size();
     under_way_.resize(clamp<std::size_t>(total_, 1, workers_for(devices_)));
@@ -68,14 +60,13 @@ class Batch {
   void work(std::size_t worker) {
     const std::size_t device = worker % devices_.size();
     const auto admit = [&](std::size_t bytes) {
-      // Where memory lets fewer scans run than there are workers, each gets more threads.
+      // If memory allows fewer scans than there are workers, each scan gets more threads.
       const auto side_by_side = static_cast<int>(
           clamp<std::size_t>(memory_.total() / max<std::size_t>(bytes, 1), 1, under_way_.size()));
       return Admission{memory_.take(bytes), ceil_div(devices_[device].threads, side_by_side),
                        2 * bytes * under_way_.size() <= memory_.total()};
     };
-    ScanRunner runner(job_, share_, placement_, records_failures_, devices_[device],
-                      {admit, [&](double done) { report(worker, done); }});
+    ScanRunner runner(study_, devices_[device], {admit, [&](double done) { report(worker, done); }});
     while (Entry* entry = next_for(device)) {
       finish(worker, runner.run(*entry));
       entry->earlier.reset();
@@ -87,7 +78,7 @@ class Batch {
   Entry* next_for(std::size_t device) {
     const std::lock_guard lock(mutex_);
     if (session_.stop.stop_requested()) queue_.clear();
-    // The workers of a faulted GPU leave the queue to the other GPUs. Those of the last go on, on the CPU.
+    // A faulted GPU's workers stop. If it was the last working GPU, they go on with the CPU instead.
     if (queue_.empty() || (faulted_[device] && device != last_faulted_)) return nullptr;
     Entry* entry = queue_.front();
     queue_.pop_front();
@@ -116,27 +107,24 @@ class Batch {
     const std::lock_guard lock(mutex_);
     under_way_[worker] = 0;
     outcomes_.push_back(std::move(outcome));
-    if (share_.finished) share_.finished(outcomes_.back());
+    if (study_.share.finished) study_.share.finished(outcomes_.back());
   }
 
-  const Job& job_;
-  const Share& share_;
-  Placement& placement_;
+  const StudyRun& study_;
   const std::vector<Device>& devices_;
   const Session& session_;
   MemoryGate memory_;
   std::size_t total_ = 0;
-  bool records_failures_ = false;  // a lone scan that is refused leaves no folder behind
 
-  std::mutex mutex_;  // for the callbacks and what follows
+  std::mutex mutex_;  // The mutex guards the callbacks and the members below.
   std::deque<Entry*> queue_;
   std::vector<bool> faulted_;
-  std::optional<std::size_t> last_faulted_;  // once all have
-  std::vector<double> under_way_;            // the share that is done of each worker's scan
+  std::optional<std::size_t> last_faulted_;  // This is the GPU that faulted last, once all have faulted.
+  std::vector<double> under_way_;            // This holds the finished fraction of each worker's scan.
   std::vector<Outcome> outcomes_;
 };
 
-/// Chooses the devices for the scans that have no results yet, and reads the first while GPUs start.
+/// Chooses the devices for the scans that have no results yet, and reads the first scan while GPUs start.
 std::vector<Device> devices_for(const std::deque<Entry*>& entries, const Share& share,
                                 const Placement& placement, const DeviceChooser& choose,
                                 const Session& session) {
@@ -176,15 +164,17 @@ std::vector<Outcome> run_batch(const Job& job, const Share& share, const DeviceC
   std::deque<Entry*> own;
   for (i64 i = share.shard - 1; i < std::ssize(entries); i += share.shards) own.push_back(&entries[i]);
   const FolderListing listing(share.folder);
-  Placement placement(share.folder, listing, entries);
+  FolderIndex index;
+  index.load(share.folder);
+  Placement placement(share.folder, listing, index, entries);
   const std::vector<Device> devices = devices_for(own, share, placement, choose, session);
   if (is_bids) start_bids_derivative(share.folder);
   clear_abandoned(share.folder, listing);
-  std::vector<Outcome> outcomes =
-      Batch(job, share, placement, devices, session, memory_bytes.value_or(memory_for(devices)))
-          .run(own, entries.size() > 1 || fs::is_directory(share.folder));
+  // A lone scan that fails must not leave a new folder behind.
+  const StudyRun study{job, share, placement, entries.size() > 1 || fs::is_directory(share.folder)};
+  auto outcomes = Batch(study, devices, session, memory_bytes.value_or(memory_for(devices))).run(own);
   if (std::error_code error; fs::is_directory(share.folder, error) && !fs::is_empty(share.folder, error))
-    write_summary(share.folder, share.force, devices[0].threads, session.notice);
+    write_summary(share.folder, index, share.force, devices[0].threads, session.notice);
   return outcomes;
 }
 

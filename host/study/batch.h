@@ -1,22 +1,21 @@
-// Takes many scans through a job and into a result folder. One bad scan fails alone.
+// Runs a job on many scans and writes their results into one folder. A bad scan does not stop the others.
 //
-// Several workers take scans from one queue. Each has an executor of its own, and so on a GPU its own stream
-// and pinned buffers: while one reads or compresses, the others upload, compute and download.
+// Several workers take scans from one queue. On a GPU each worker has its own stream and pinned buffers, so
+// while one worker reads or compresses, the others upload, compute and download.
 #pragma once
 
 #include "host/study/job.h"
 
 namespace gpuseg {
 
-/// Throws SettingError at a share that cannot be run.
+/// Throws SettingError if a study's output folder, shard, formats or raw layout are invalid.
 void check_share(const Share& share);
 
-/// Returns the CPU alone, or any GPUs.
+/// A chooser returns the devices for a workload: either the CPU alone, or one or more GPUs.
 using DeviceChooser = std::function<std::vector<Device>(const Workload&, const Meanwhile&)>;
 
-/// The session gives the threads, the stop token and the callbacks. The scans in flight may take
-/// `memory_bytes` by their estimates, by default `memory_budget()`; one scan may always run. Outcomes are in
-/// the order in which the scans ended.
+/// Labels the scans, and returns their outcomes in the order in which they finished. The scans in flight may
+/// together take `memory_bytes`, by default `memory_budget()`, but one scan can always run.
 std::vector<Outcome> run_batch(const Job& job, const Share& share, const DeviceChooser& choose,
                                const Session& session = {}, std::optional<std::size_t> memory_bytes = {});
 

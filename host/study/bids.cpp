@@ -15,10 +15,10 @@ namespace fs = std::filesystem;
 
 constexpr const char* kDescription = "dataset_description.json";
 
-/// The entries of a folder whose names begin so, sorted.
+/// Returns a folder's entries whose names have this beginning, in sorted order.
 std::set<fs::path> entries_of(const fs::path& folder, std::string_view beginning) {
   std::set<fs::path> entries;
-  std::error_code error;  // it may be missing, or a file
+  std::error_code error;  // A path that is missing or is not a folder has no entries.
   for (const auto& entry : fs::directory_iterator(folder, error)) {
     if (entry.path().filename().native().starts_with(beginning)) entries.insert(entry.path());
   }
@@ -29,7 +29,7 @@ std::vector<fs::path> t1_scans_in(const fs::path& anat) {
   std::vector<fs::path> scans;
   for (const fs::path& file : entries_of(anat, "sub-")) {
     const std::string name = file.filename();
-    const std::size_t part = name.find("_part-");  // only the magnitude shows tissues
+    const std::size_t part = name.find("_part-");  // Only the magnitude part of a scan shows the tissues.
     if ((name.ends_with("_T1w.nii") || name.ends_with("_T1w.nii.gz")) &&
         (part == std::string::npos || name.find("_part-mag") == part))
       scans.push_back(file);
@@ -37,9 +37,9 @@ std::vector<fs::path> t1_scans_in(const fs::path& anat) {
   return scans;
 }
 
-/// The key-value parts of a file's name.
+/// Splits a BIDS file name into its entities, which are key-value pairs such as "run-1".
 struct Entities {
-  std::vector<std::string> parts;  // without `desc`
+  std::vector<std::string> parts;  // The parts are all the entities except `desc`.
   std::string description;
 
   explicit Entities(const fs::path& scan) {
@@ -132,14 +132,14 @@ void start_bids_derivative(const fs::path& folder) {
   }
   const std::string stored = read_whole_file(folder / ".bidsignore");
   const std::vector<std::string> lines = split(stored, "\r\n");
-  std::string missing;
-  for (const char* pattern :
+  std::string text = stored;
+  for (const std::string pattern :
        {"volumes.csv", "index.html", "review*.json", "edited/", "*_failed.json", "*_dseg.seg.nrrd",
-        "*_dseg.tif", "*_slices.*", "*_report.js", "*_desc-bias_fieldmap.nii.gz"})
-    missing += std::ranges::count(lines, pattern) == 0 ? std::string(pattern) + '\n' : "";
-  if (!missing.empty())
-    write_text_file(folder / ".bidsignore",
-                    stored + (stored.empty() || stored.ends_with('\n') ? "" : "\n") + missing);
+        "*_dseg.tif", "*_slices.*", "*_report.js", "*_desc-bias_fieldmap.nii.gz"}) {
+    if (std::ranges::count(lines, pattern) == 0)
+      text += (text.empty() || text.ends_with('\n') ? "" : "\n") + pattern + '\n';
+  }
+  if (text != stored) write_text_file(folder / ".bidsignore", text);
   if (is_own) return;
   write_text_file(
       folder / kDescription,

@@ -1,4 +1,4 @@
-// BIDS datasets in, and BIDS derivatives out.
+// Finds the scans in BIDS datasets, and makes result folders into BIDS derivatives.
 #pragma once
 
 #include <filesystem>
@@ -9,19 +9,18 @@
 namespace gpuseg {
 
 bool is_bids_dataset(const std::filesystem::path& path);
-/// Whether it is a subject's folder in a dataset.
+/// Returns whether the path is a subject's folder inside a BIDS dataset.
 bool is_bids_subject(const std::filesystem::path& path);
-/// Whether gpuseg has made it a derivative dataset.
+/// Returns whether the folder is a derivative dataset that gpuseg made.
 bool is_own_derivative(const std::filesystem::path& folder);
 
-/// The T1 scans in the `anat` folders of a dataset or of one subject, sorted; if there are `participants`,
-/// only theirs. Throws InputError if there are none, or none of one participant.
+/// Returns the sorted T1 scans of a dataset or a subject's folder, or only those of the given `participants`.
+/// Throws InputError if there are no scans, or if a given participant has none.
 std::vector<std::filesystem::path> bids_t1_scans(const std::filesystem::path& folder,
                                                  const std::vector<std::string>& participants);
 
-/// The NAME of a scan in a subject's `anat` folder, with the folders from the subject's on in front; else
-/// null. Results have descriptions of their own, so the scan's `desc` is left out. If another scan differs
-/// only by that, it joins `rec`.
+/// Returns the result name of a scan in a subject's `anat` folder, such as "sub-1/anat/sub-1", or else null.
+/// The scan's `desc` entity is dropped, or is appended to `rec` if another scan differs only in `desc`.
 std::optional<std::string> bids_name(const std::filesystem::path& scan);
 
 /// Makes `folder` a derivative dataset. Throws OutputError if it is a dataset that gpuseg did not make.

@@ -2,7 +2,6 @@
 
 #include <mutex>
 
-#include "host/io/digest.h"
 #include "host/io/output_file.h"
 #include "host/labels/segment_names.h"
 #include "host/measure/brain_measures.h"
@@ -14,40 +13,19 @@ namespace gpuseg {
 namespace {
 
 namespace fs = std::filesystem;
-using Digests = std::map<std::string, std::string>;  // by ending
 
-std::string nifti_ending() { return kLabelMapEndings[0]; }
-
-/// Of the label maps that exist and are not empty.
-Digests digests_of(const ScanFiles& files) {
-  Digests digests;
-  for (const char* ending : kLabelMapEndings) {
-    const fs::path file = files.path(ending);
-    if (fs::is_regular_file(file) && !fs::is_empty(file)) digests[ending] = digest_of_files({file});
-  }
-  return digests;
-}
-
-Digests edited_among(Digests digests, const Digests& written) {
-  std::erase_if(digests, [&](const auto& map) {
-    return written.contains(map.first) && written.at(map.first) == map.second;
-  });
-  return digests;
-}
-
-/// The grid of the NIfTI file is the scan's. Slicer may crop a segmentation, and Fiji keeps no transform.
+/// Opens a label map on the grid of the NIfTI map, since Slicer may crop labels and Fiji keeps no transform.
 std::unique_ptr<ScanReader> open_on_grid(const ScanFiles& files, const Sidecar& sidecar,
                                          const std::string& ending) {
   std::unique_ptr<ScanReader> reader =
       by_segment_names(open_scan(files.path(ending)), sidecar.record.measurements.tissues);
-  const fs::path nifti = files.path(nifti_ending());
-  if (ending == nifti_ending() || !fs::is_regular_file(nifti) || fs::is_empty(nifti)) return reader;
-  const Geometry grid = open_scan(nifti)->header().geometry;
+  if (ending == kNiftiEnding || !files.has(kNiftiEnding)) return reader;
+  const Geometry grid = open_scan(files.path(kNiftiEnding))->header().geometry;
   const Geometry own = reader->header().geometry;
   std::vector<u8> voxels = read_labels(*reader);
   if (own.size != grid.size) {
     voxels = resample_labels(std::move(voxels), own, grid);
-  } else if (ending == kLabelMapEndings[2] && sidecar.labels.tiff_is_reversed) {
+  } else if (ending == kFijiEnding && sidecar.labels.tiff_is_reversed) {
     const View<u8> slices{voxels.data(), grid.size};
     for (int z = 0; z < grid.size.z / 2; ++z)
       std::swap_ranges(slices.row(0, z), slices.row(0, z + 1), slices.row(0, grid.size.z - 1 - z));
@@ -60,7 +38,7 @@ LabelFile read_map(const ScanFiles& files, const Sidecar& sidecar, const std::st
   const Measurements& measured = sidecar.record.measurements;
   return with_error_context(files.path(ending).filename(), [&] {
     LabelFile labels(*open_on_grid(files, sidecar, ending), measured.anatomy, measured.tissues, threads);
-    // An editor must neither lose the voxel size nor make one up.
+    // The labels have a voxel size exactly if the scan had one, whatever an editor added or dropped.
     if (!measured.spacing_mm) labels.geometry = {labels.geometry.size};
     if (measured.spacing_mm && !labels.geometry.spacing_mm())
       labels.geometry.set_spacing(*measured.spacing_mm);
@@ -68,8 +46,8 @@ LabelFile read_map(const ScanFiles& files, const Sidecar& sidecar, const std::st
   });
 }
 
-/// Format 1 has no digests. A map counts as gpuseg's own if it is about as old as its sidecar, and has its
-/// volumes.
+/// Returns the digests of the unedited label maps of format 1, which recorded none. A map counts as unedited
+/// if it is about as old as its sidecar and has the sidecar's voxel counts.
 Digests unedited_in_format_1(const ScanFiles& files, const Sidecar& sidecar, Digests digests,
                              Executor& threads) {
   constexpr std::chrono::seconds kCopyingTime(60);
@@ -86,12 +64,12 @@ Digests unedited_in_format_1(const ScanFiles& files, const Sidecar& sidecar, Dig
   return digests;
 }
 
-/// Partial volumes and noise need the scan, and are left out if that is no longer at hand. The regions are
-/// not drawn again, so their volumes are left out too.
+/// Measures a corrected brain. Partial volumes and noise are left out if the scan is no longer there. The
+/// regions' volumes are always left out, since the regions are not drawn again.
 Measurements measure_corrected_brain(const LabelFile& labels, const Sidecar& sidecar, Executor& threads) {
   Measurements measured = measure_brain(labels.geometry, labels.tissues, labels.runs.counts());
   try {
-    static std::mutex one_at_a_time;  // for the memory
+    static std::mutex one_at_a_time;  // Only one scan is read at a time, to bound the memory.
     const std::lock_guard lock(one_at_a_time);
     if (FileStamp now = FileStamp::of(sidecar.input.path); sidecar.input.matches(now)) {
       const std::unique_ptr<ScanReader> scan = open_scan(sidecar.input.path);
@@ -99,7 +77,7 @@ Measurements measure_corrected_brain(const LabelFile& labels, const Sidecar& sid
       if (spacing_mm && spacing_mm != scan->header().geometry.spacing_mm()) scan->set_spacing(*spacing_mm);
       measured = measure_brain(labels, *scan, threads);
     }
-  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the labels' own measures stand
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): The measures that need no scan are kept.
   }
   if (const auto* brain = std::get_if<BrainEstimates>(&sidecar.record.estimated);
       brain != nullptr && brain->whole_head)
@@ -107,7 +85,7 @@ Measurements measure_corrected_brain(const LabelFile& labels, const Sidecar& sid
   return measured;
 }
 
-/// Returns the files that change with the measurements.
+/// Measures the labels into the sidecar's record, and returns the pictures and tables that change with it.
 report::Files measure_again(LabelFile labels, Sidecar& sidecar, Executor& threads) {
   std::optional<report::Preview> preview = report::preview_from(sidecar.preview);
   if (preview && preview->layout.scan_size != labels.geometry.size) preview.reset();
@@ -135,34 +113,33 @@ bool are_equal(const LabelRuns& a, const LabelRuns& b) {
 
 }  // namespace
 
-bool has_edits(const ScanFiles& files, const Sidecar& sidecar) {
-  return !edited_among(digests_of(files), sidecar.labels.written).empty();
-}
-
 LabelFile read_current_labels(const ScanFiles& files, const Sidecar& sidecar, Executor& threads) {
   const std::string& corrected = sidecar.labels.corrected;
   return read_map(files, sidecar,
-                  std::ranges::count(kLabelMapEndings, corrected) > 0 ? corrected : nifti_ending(), threads);
+                  std::ranges::count(kLabelMapEndings, corrected) > 0 ? corrected : kNiftiEnding, threads);
 }
 
 bool follow_corrections(const ScanFiles& files, Sidecar& sidecar, Executor& threads) {
-  const Digests digests = digests_of(files);
+  const Digests digests = files.label_digests();
   LabelState& state = sidecar.labels;
   const bool is_format_1 = state.id.empty();
   if (is_format_1) state.written = unedited_in_format_1(files, sidecar, digests, threads);
-  const Digests edited = edited_among(digests, state.written);
-  if (edited.empty() && !digests.contains(nifti_ending())) {
-    if (!fs::exists(files.path(nifti_ending()))) return false;
+  const Digests edited = state.edited_among(digests);
+  if (edited.empty() && !digests.contains(kNiftiEnding)) {
+    if (!fs::exists(files.path(kNiftiEnding))) return false;
     throw input_error("{}: is empty; run the scan again to label it",
-                      files.path(nifti_ending()).filename().string());
+                      files.path(kNiftiEnding).filename().string());
   }
-  std::string id = edited.empty() ? digests.at(nifti_ending()) : "";
+  std::string id = edited.empty() ? digests.at(kNiftiEnding) : "";
   for (const auto& [ending, digest] : edited) id += digest;
   if (id == state.id) return true;
 
   state.id = id;
   state.corrected = state.conflict = "";
-  if (is_format_1 && edited.empty()) return store(files, sidecar), true;
+  if (is_format_1 && edited.empty()) {
+    store(files, sidecar);
+    return true;
+  }
   if (!edited.empty())
     state.corrected = std::ranges::max_element(edited, {}, [&](const auto& map) {
                         return fs::last_write_time(files.path(map.first));
@@ -189,7 +166,8 @@ void store(const ScanFiles& files, Sidecar& sidecar, const std::map<std::string,
   if (read_whole_file(files.sidecar()) != sidecar.stored) return;
   for (const auto& [ending, text] : others) write_synced_file(files.path(ending), text);
   sidecar.name = fs::path(files.name).filename();
-  write_synced_file(files.sidecar(), sidecar.stored = sidecar.to_text());
+  sidecar.stored = sidecar.to_text();
+  write_synced_file(files.sidecar(), sidecar.stored);
 }
 
 }  // namespace gpuseg

@@ -31,19 +31,18 @@ Entries list_entries(const Share& share, bool reads_bids) {
         continue;
       }
       places.push_back(place);
-      found.entries.push_back({scan, {place}});
-      found.entries.back().input.relative = place.lexically_relative(folder);
+      found.entries.push_back({scan, {.path = place, .relative = place.lexically_relative(folder)}});
     }
   }
   if (found.entries.empty() && found.own_files > 0)
     throw input_error("{}: is one of the results in {}, and no scan", share.scans[0].string(),
                       share.folder.string());
   const std::vector<ResultName> names = result_names(places);
-  for (std::size_t i = 0; Entry & entry : found.entries) {
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    Entry& entry = found.entries[i];
     const std::optional<std::string> in_dataset = found.is_bids ? bids_name(entry.scan) : std::nullopt;
     entry.name = in_dataset ? ResultName{*in_dataset, {}} : names[i];
     entry.is_named_by_bids = in_dataset.has_value();
-    ++i;
   }
   return found;
 }

@@ -1,4 +1,4 @@
-// The scans of one call.
+// Lists the scans that one call was given, and proposes a name for the results of each.
 #pragma once
 
 #include "host/io/scan_reader.h"
@@ -10,22 +10,20 @@ namespace gpuseg {
 struct Entry {
   std::filesystem::path scan;
   FileStamp input;
-  /// At first, the name that it would have in an empty folder. In a BIDS derivative it has its folders in
-  /// front.
+  /// The name starts as the one that the results would get in an empty folder, BIDS folders included.
   ResultName name = {};
-  bool is_named_by_bids = false;            // so that any results of that name are this scan's
-  std::optional<Sidecar> earlier = {};      // its results, once it has been placed
-  std::shared_ptr<ScanReader> opened = {};  // if it was opened ahead of its turn
+  bool is_named_by_bids = false;            // Any results under a BIDS name belong to this scan.
+  std::optional<Sidecar> earlier = {};      // Placement sets this to the scan's existing results, if any.
+  std::shared_ptr<ScanReader> opened = {};  // This is set if the scan was opened ahead of its turn.
 };
 
 struct Entries {
   std::vector<Entry> entries;
-  bool is_bids = false;  // the result folder is to be a derivative dataset
-  int own_files = 0;     // paths that were left out, since they are results in that folder
+  bool is_bids = false;  // The result folder must be made a BIDS derivative dataset.
+  int own_files = 0;     // This many paths were skipped because they are gpuseg's own results.
 };
 
-/// With `reads_bids`, a BIDS dataset or a subject's folder stands for its T1 scans. A scan that is given
-/// twice counts once.
+/// Lists each scan once. With `reads_bids`, a BIDS dataset or a subject's folder stands for its T1 scans.
 Entries list_entries(const Share& share, bool reads_bids);
 
 }  // namespace gpuseg

@@ -27,7 +27,7 @@ FileStamp stamp_of(const std::string& path, const std::vector<fs::path>& files) 
 }  // namespace
 
 fs::path resolved_path(const fs::path& path) {
-  std::error_code error;  // a path that cannot be followed is reported when it is opened
+  std::error_code error;  // A path that cannot be resolved is reported later, when it is opened.
   fs::path whole = fs::absolute(path, error);
   if (!whole.has_filename()) whole = whole.parent_path();
   const bool is_link = fs::is_symlink(whole, error);
@@ -50,13 +50,14 @@ bool FileStamp::matches(FileStamp& now) const {
     const auto agrees = [&](const FileStamp& other) {
       return bytes == other.bytes && modified_us == other.modified_us;
     };
-    // Format 1 counted all of a folder's files.
+    // Format 1 stamped every file in a scan's folder, including files that are not slices.
     std::error_code error;
     return agrees(now) ||
            (fs::is_directory(now.path, error) && agrees(stamp_of(now.path, visible_files(now.path))));
   }
   if (is_untouched(now)) now.content = content;
-  return bytes == now.bytes && content == (now = now.with_content()).content;
+  if (bytes == now.bytes) now = now.with_content();
+  return bytes == now.bytes && content == now.content;
 }
 
 }  // namespace gpuseg

@@ -8,28 +8,27 @@
 
 namespace gpuseg {
 
-/// An absolute path with its folders' links resolved. A link keeps its own name, which is the one that users
-/// know.
+/// Returns the absolute path with links to folders resolved. A link at the end of the path keeps its name.
 std::filesystem::path resolved_path(const std::filesystem::path& path);
 
 struct FileStamp {
   std::string path;
-  u64 bytes = 0;                        // of all the scan's files
-  i64 modified_us = 0, changed_us = 0;  // the latest of their mtimes, and of their ctimes
-  std::string content = {};             // their digest; empty until it is asked for, and in format 1
-  std::string relative = {};            // the path from the result folder
+  u64 bytes = 0;                        // This is the total size of the scan's files.
+  i64 modified_us = 0, changed_us = 0;  // These are the latest mtime and ctime of the scan's files.
+  std::string content = {};             // The files' digest is empty until computed, and in format 1.
+  std::string relative = {};            // This is the scan's path relative to the result folder.
 
-  /// Reads no file's content. Throws nothing: what cannot be read is reported when it is opened.
+  /// Stamps a scan by its files' sizes and times, without reading them. Missing files are not an error.
   static FileStamp of(const std::filesystem::path& scan);
   [[nodiscard]] FileStamp with_content() const;
 
-  /// Whether `now` is of the very files that were stamped, so that they need not be read to compare them.
+  /// Returns whether `now` has the same path, size and times, so that the files need not be read.
   [[nodiscard]] bool is_untouched(const FileStamp& now) const {
     return path == now.path && bytes == now.bytes && modified_us == now.modified_us &&
            changed_us == now.changed_us;
   }
-  /// Whether `now` has the same content, wherever it lies. It gets its `content`, if that has to be read. A
-  /// stamp without one goes by size and time.
+  /// Returns whether `now` has the same content, wherever it lies, and fills in its digest if that is needed.
+  /// A stamp of format 1 has no digest, and is compared by size and modification time.
   bool matches(FileStamp& now) const;
 };
 

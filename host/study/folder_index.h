@@ -1,37 +1,49 @@
-// What the last run found in a result folder, so that the next need not read every sidecar again. It is only
-// a cache: one that is missing, damaged or of another version counts as empty.
+// The index caches each scan's finished lines of the tables and the report, so that a run reads and formats
+// only the scans that changed. An index that is missing, damaged or of another version counts as empty.
 #pragma once
 
-#include "host/study/result_folder.h"
 #include "host/study/rows.h"
 
 namespace gpuseg {
 
-struct IndexedScan {
-  std::string name;
-  std::string signature = {};  // of the sizes and times of its watched files
-  FileStamp input = {};
-  std::string labels = {};         // the id of its labels; empty if it has none to show
-  std::string old_preview = {};    // that of format 1, whose results have no script for the report
-  std::vector<TextRow> rows = {};  // none if the files are another program's
+/// A layout lists the column names of each table, indexed by RowKind.
+using TableLayout = std::array<std::vector<std::string>, kRowKinds>;
+
+struct CsvLine {
+  RowKind kind;
+  std::string key, text;  // The text holds gpuseg's own columns and has no line ending.
 };
 
-/// What gpuseg wrote into a table, by which it knows what a user has changed.
+struct IndexedScan {
+  std::string name;
+  std::string signature = {};  // The signature changes whenever one of the scan's watched files does.
+  FileStamp input = {};
+  std::string labels = {};  // This is the id of the scan's labels, or empty if the scan failed.
+  std::string review = {};  // This is the review mark that the scan's row shows.
+  std::size_t layout = 0;   // The columns that the scan fills are FolderIndex::layouts[layout].
+  std::string page_entry = {};
+  std::vector<CsvLine> lines = {};  // A scan whose files another program wrote has no lines.
+};
+
+/// Records what gpuseg wrote into a table, so that a user's changes can be told apart.
 struct WrittenTable {
-  std::vector<std::string> columns;  // its own
-  std::vector<std::string>
-      digests;  // of the file; that before the last too, in case the run was killed in between
+  std::vector<std::string> columns;
+  /// The digests are of the file's last two versions, since a run may be killed before it writes the table.
+  std::vector<std::string> digests;
 };
 
 struct FolderIndex {
-  std::vector<IndexedScan> scans;  // by name
-  WrittenTable volumes, teeth, canals;
+  std::vector<IndexedScan> scans;  // The scans are sorted by name.
+  std::vector<TableLayout> layouts;
+  TableLayout columns;  // All cached lines were formatted with these columns.
+  std::array<WrittenTable, kRowKinds> tables;
+  std::string loaded;  // This first line of the index's file identifies the content that was last loaded.
 
-  static FolderIndex load(const std::filesystem::path& folder);
+  /// Loads the folder's index, unless this object already holds it.
+  void load(const std::filesystem::path& folder);
   void save(const std::filesystem::path& folder) const;
-
-  /// Null if it has none.
-  IndexedScan* find(const std::string& name);
+  /// Returns the scan of this name, or null if the index has none.
+  [[nodiscard]] const IndexedScan* find(const std::string& name) const;
 };
 
 }  // namespace gpuseg

@@ -9,15 +9,14 @@
 
 namespace gpuseg {
 
-/// A semaphore that counts bytes. Requests are served in the order in which they come, so a large one is not
-/// starved.
+/// The gate is a semaphore that counts bytes. It serves requests in order, so a large one is not starved.
 class MemoryGate {
  public:
   explicit MemoryGate(std::size_t bytes) : total_(bytes), free_(bytes) {}
 
   [[nodiscard]] std::size_t total() const { return total_; }
 
-  /// The bytes are given back when the token goes.
+  /// Waits until the bytes are free, and reserves them until the returned token is destroyed.
   std::shared_ptr<void> take(std::size_t bytes) {
     bytes = min(bytes, total_);
     std::unique_lock lock(mutex_);

@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Results must not be hidden.
+/// Removes leading dots, so that results are not hidden files, and escapes bytes that are not UTF-8.
 std::string visible(std::string name) { return escaped_bytes(name.erase(0, name.find_first_not_of('.'))); }
 
 std::string plain_name(const fs::path& scan) {
@@ -44,11 +44,11 @@ std::vector<ResultName> result_names(const std::vector<fs::path>& scans) {
   names.reserve(scans.size());
   for (const fs::path& scan : scans) names.push_back({plain_name(scan), scan.parent_path()});
   for (bool changed = true; std::exchange(changed, false);) {
-    std::map<std::string, std::vector<ResultName*>> sharers;  // some file systems ignore letter case
+    std::map<std::string, std::vector<ResultName*>> sharers;  // Some file systems ignore letter case.
     for (ResultName& name : names) sharers[lower_case(name.text)].push_back(&name);
     for (const auto& [text, group] : sharers) {
       if (group.size() == 1) continue;
-      // No parent can tell a.nii from a.nii.gz, so those are numbered.
+      // Scans in one folder, such as a.nii and a.nii.gz, can only be told apart by numbers.
       const bool same_folder =
           std::ranges::count(group, group[0]->parents, &ResultName::parents) == std::ssize(group);
       for (int place = 1; ResultName * name : group) {

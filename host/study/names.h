@@ -1,4 +1,4 @@
-// The NAME that each scan's result files begin with.
+// Chooses the name with which each scan's result files begin.
 #pragma once
 
 #include <filesystem>
@@ -8,17 +8,16 @@
 namespace gpuseg {
 
 struct ResultName {
-  std::string text;               // UTF-8, with %XX for other bytes
-  std::filesystem::path parents;  // the folders whose names are not in it yet
+  std::string text;               // The name is UTF-8, and any other byte is written as %XX.
+  std::filesystem::path parents;  // These parent folders' names can still be put in front.
   int number = 1;
 
-  /// Puts the next parent's name in front or, with none left, a higher number behind.
+  /// Prefixes the name with the next parent folder's name, or appends a higher number if no parent is left.
   void lengthen();
 };
 
-/// A scan's file or folder name, without extensions and without a BIDS `_T1w` suffix. Scans that would share
-/// a name get as many of their parent folders' names in front as it takes to tell them apart. The paths are
-/// absolute and distinct.
+/// Names each scan after its file or folder, without extensions or `_T1w`. Names that would be equal are
+/// lengthened until they differ. The paths must be absolute and distinct.
 std::vector<ResultName> result_names(const std::vector<std::filesystem::path>& scans);
 
 }  // namespace gpuseg

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "host/core/text.h"
-#include "host/study/folder_index.h"
 
 namespace gpuseg {
 namespace {
@@ -16,27 +15,27 @@ bool is_there(const fs::path& path) {
   return fs::exists(path, error);
 }
 
-/// How many characters at the ends of two paths are the same.
+/// Returns how many characters two paths have in common at their ends.
 std::ptrdiff_t shared_ending(const std::string& a, const std::string& b) {
   return std::mismatch(a.rbegin(), a.rend(), b.rbegin(), b.rend()).first - a.rbegin();
 }
 
 }  // namespace
 
-Placement::Placement(fs::path folder, const FolderListing& listing, const std::vector<Entry>& entries)
+Placement::Placement(fs::path folder, const FolderListing& listing, const FolderIndex& index,
+                     const std::vector<Entry>& entries)
     : folder_(std::move(folder)) {
-  FolderIndex index = FolderIndex::load(folder_);
   known_.reserve(listing.scans.size());
   for (const FolderListing::Scan& scan : listing.scans) {
-    const ScanFiles files{{}, scan.name};
-    // A killed run may have replaced a failure without telling the index.
-    if (IndexedScan* indexed = index.find(scan.name);
+    const ScanFiles files{folder_, scan.name};
+    // An indexed failure is read again, since a killed run may have replaced it without updating the index.
+    if (const IndexedScan* indexed = index.find(scan.name);
         indexed != nullptr && !indexed->labels.empty() && scan.has_sidecar()) {
-      known_.push_back({scan.name, std::move(indexed->input), true});
-    } else if (const std::optional<Sidecar> sidecar = Sidecar::read(folder_ / files.sidecar())) {
+      known_.push_back({scan.name, indexed->input, true});
+    } else if (const std::optional<Sidecar> sidecar = Sidecar::read(files.sidecar())) {
       known_.push_back({scan.name, sidecar->input, true});
     } else if (scan.has_failure()) {
-      known_.push_back({scan.name, Failure::read(folder_ / files.failure()).input, false});
+      known_.push_back({scan.name, Failure::read(files.failure()).input, false});
     }
   }
   for (const Known& known : known_) {
@@ -68,7 +67,7 @@ std::vector<const Placement::Known*> Placement::candidates(Entry& entry) const {
   const auto has_moved_along = [&](const Known& known) {
     return !is_there(known.input.path) || known.input.matches(entry.input);
   };
-  // Size and time alone may be another scan's, so a stamp of format 1 needs the file's name too.
+  // A stamp of format 1 has only a size and a time, which may be another scan's, so the names must match too.
   const auto has_moved_alone = [&](const Known& known) {
     const FileStamp& input = known.input;
     return (!input.content.empty() ||
@@ -93,7 +92,7 @@ bool Placement::claim(const std::string& name, const Entry& entry) {
 void Placement::take_free_name(Entry& entry, bool first_is_taken) {
   const auto is_free = [&](const std::string& key) {
     const auto known = by_name_.find(key);
-    // A failure from a path that does not exist, as after a slip of the keys, holds no name.
+    // A failure record for a missing file does not reserve its name.
     return (known == by_name_.end() || entry.is_named_by_bids ||
             (!known->second->has_results && is_orphan(*known->second))) &&
            (!wanted_.contains(key) || wanted_.at(key) == entry.input.path);
@@ -114,7 +113,7 @@ void Placement::place(Entry& entry) {
   entry.earlier = Sidecar::read(ScanFiles{folder_, entry.name.text}.sidecar());
   if (own == found.end() && !entry.is_named_by_bids && entry.earlier &&
       entry.earlier->input.path != entry.input.path) {
-    entry.earlier.reset();  // another process has just taken the name
+    entry.earlier.reset();  // Another process has just taken this name.
     confirm(entry);
   }
 }

@@ -1,6 +1,8 @@
 // Writes one scan's results. None of the files appears until all are on the disk, and the sidecar comes last.
 #pragma once
 
+#include <set>
+
 #include "host/study/job.h"
 #include "host/study/placement.h"
 
@@ -18,9 +20,8 @@ class ResultFiles final : public Destination {
 
   [[nodiscard]] bool wants_pictures() const override { return true; }
 
-  /// Replaces the entry's earlier results. `others` are more files, by their endings. Throws OutputError
-  /// rather than replace any other file, unless the share has `force`. Returns where edited labels were set
-  /// aside.
+  /// Replaces the scan's earlier results, and returns the paths where edited labels were set aside. `others`
+  /// maps endings to more files' contents. Without `force`, replacing a foreign file is an OutputError.
   std::vector<std::filesystem::path> commit(Sidecar sidecar, std::map<std::string, std::string> others,
                                             Placement& placement);
 
@@ -33,12 +34,12 @@ class ResultFiles final : public Destination {
   ScanHeader scan_;
   std::vector<Tissue> tissues_;
   Executor& threads_;
-  std::map<std::string, std::unique_ptr<VolumeWriter>> volumes_;  // by the ending of their file names
+  std::map<std::string, std::unique_ptr<VolumeWriter>> volumes_;  // A file name's ending is the key.
 };
 
-/// The endings of the share's formats that a scan's results lack.
-std::vector<std::string> missing_formats(const Share& share, const ScanFiles& files);
-/// Writes the current labels with one of those endings, and stores the sidecar.
+/// Returns the file endings of the extra label formats that the study asks for.
+std::set<std::string> format_endings(const Share& share);
+/// Writes a scan's current labels in the format that has this ending, and lists the file in the sidecar.
 void add_format(const std::string& ending, const ScanFiles& files, Sidecar& sidecar, const ScanHeader& scan,
                 const std::vector<Tissue>& tissues, Executor& threads);
 

@@ -16,13 +16,13 @@ namespace {
 
 constexpr const char* kAsideFolder = "edited";
 
-/// A name, and the index of its ending among the watched ones.
+/// Each pair holds a scan's name and the index of one of its files' endings in FolderListing::kWatched.
 using Found = std::vector<std::pair<std::string, std::size_t>>;
 
-/// With readdir, since std::filesystem takes several times as long over a large study.
+/// Lists a folder with readdir, since std::filesystem takes several times as long on a large study.
 void list_files(const fs::path& folder, const std::string& within, int depth, FolderListing& listing,
                 Found& found) {
-  constexpr int kMaxDepth = 3;  // subject, session, data type
+  constexpr int kMaxDepth = 3;  // BIDS has folders for the subject, the session and the data type.
   const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir((folder / within).c_str()), closedir);
   while (const dirent* entry = stream ? readdir(stream.get()) : nullptr) {  // NOLINT(concurrency-mt-unsafe)
     const std::string_view name = static_cast<const char*>(entry->d_name);
@@ -43,6 +43,18 @@ void list_files(const fs::path& folder, const std::string& within, int depth, Fo
 }
 
 }  // namespace
+
+bool ScanFiles::has(std::string_view ending) const {
+  return fs::is_regular_file(path(ending)) && !fs::is_empty(path(ending));
+}
+
+Digests ScanFiles::label_digests() const {
+  Digests digests;
+  for (const char* ending : kLabelMapEndings) {
+    if (has(ending)) digests[ending] = digest_of_files({path(ending)});
+  }
+  return digests;
+}
 
 std::vector<fs::path> ScanFiles::listed_in(const Sidecar& sidecar) const {
   std::vector<fs::path> files;
@@ -69,9 +81,9 @@ bool is_own_file(const fs::path& folder, const fs::path& file) {
   for (const char* gathered : {"volumes.csv", "teeth.csv", "canals.csv", "index.html", kAsideFolder}) {
     if (name == gathered) return fs::exists(folder / ".gpuseg.lock");
   }
-  if (name.ends_with(kSidecarEnding) || name.ends_with(kFailureEnding)) return true;
   for (std::size_t end = name.find('_'); end != std::string::npos; end = name.find('_', end + 1)) {
     const std::string ending = name.substr(end + 1);
+    if (ending == kSidecarEnding || ending == kFailureEnding) return true;
     const std::optional<Sidecar> sidecar = Sidecar::read(ScanFiles{folder, name.substr(0, end)}.sidecar());
     if (sidecar &&
         std::ranges::count(sidecar->files, ending) + std::ranges::count(kLabelMapEndings, ending) > 0)
@@ -92,16 +104,11 @@ fs::path copy_aside(const fs::path& folder, const fs::path& file) {
   return folder / kAsideFolder / name;
 }
 
-std::vector<fs::path> set_edits_aside(const ScanFiles& files,
-                                      const std::map<std::string, std::string>& written) {
+std::vector<fs::path> set_edits_aside(const ScanFiles& files, const LabelState& labels) {
   std::vector<fs::path> kept;
-  for (const char* ending : kLabelMapEndings) {
-    const fs::path file = files.path(ending);
-    if (!fs::is_regular_file(file) || fs::is_empty(file)) continue;
-    if (!written.contains(ending) || written.at(ending) != digest_of_files({file})) {
-      kept.push_back(copy_aside(files.folder, file));
-      fs::remove(file);
-    }
+  for (const auto& [ending, digest] : labels.edited_among(files.label_digests())) {
+    kept.push_back(copy_aside(files.folder, files.path(ending)));
+    fs::remove(files.path(ending));
   }
   return kept;
 }
@@ -109,15 +116,14 @@ std::vector<fs::path> set_edits_aside(const ScanFiles& files,
 void clear_abandoned(const fs::path& folder, const FolderListing& listing) {
   for (const fs::path& file : listing.hidden_files) {
     OutputFile::remove_if_abandoned(file, [&] {
-      // A sidecar is renamed last. If a whole one is left, the files that it lists may have been renamed
-      // already.
+      // A sidecar is renamed last, so the files that an abandoned sidecar lists may already be in place.
       const std::optional<Sidecar> sidecar = Sidecar::read(file);
       if (!sidecar || sidecar->name.empty()) return;
       const FileLock lock = lock_records(folder);
       const ScanFiles files{
           folder, (file.parent_path() / fs::path(sidecar->name).filename()).lexically_relative(folder)};
       if (fs::exists(files.sidecar())) return;
-      set_edits_aside(files, sidecar->labels.written);
+      set_edits_aside(files, sidecar->labels);
       for (const fs::path& early : files.listed_in(*sidecar)) fs::remove(early);
     });
   }

@@ -1,4 +1,4 @@
-// The marks that a reviewer saves from the report. docs/studies.md has the file's format.
+// Reads the marks that reviewers save from the report. docs/studies.md describes the files' format.
 #pragma once
 
 #include <filesystem>
@@ -10,18 +10,16 @@ namespace gpuseg {
 
 class ReviewMarks {
  public:
-  /// Where files disagree, the latest mark counts. `unread` gets the files that hold none.
-  ReviewMarks(const std::vector<std::filesystem::path>& files, std::vector<std::filesystem::path>& unread);
-
-  enum Verdict : unsigned char { kNone, kAccepted, kRejected };
-  /// A mark holds only for the labels that were looked at.
-  [[nodiscard]] Verdict of(std::string_view name, const std::string& labels) const;
+  /// Adds a file's marks. Returns false if the report did not save that file.
+  bool read(const std::filesystem::path& file);
+  /// Returns the scan's latest mark that was given to these labels: "accepted", "rejected" or empty.
+  [[nodiscard]] std::string of(const std::string& name, const std::string& labels) const;
 
  private:
   struct Mark {
     std::string review, labels, time;
   };
-  std::multimap<std::string, Mark, std::less<>> marks_;
+  std::multimap<std::string, Mark> marks_;
 };
 
 }  // namespace gpuseg

@@ -1,4 +1,4 @@
-// A text file that lists scans, as any editor, PowerShell or "Copy as path" writes it.
+// Reads a text file that lists scans, as an editor, PowerShell or Windows' "Copy as path" writes it.
 #pragma once
 
 #include <filesystem>
@@ -6,9 +6,8 @@
 
 namespace gpuseg {
 
-/// One path a line, in UTF-8 or UTF-16, with or without quotes, and with either kind of slash. A relative
-/// path that is not in the current folder is looked for beside the list. `file` may be a pipe. Throws
-/// InputError.
+/// Returns the path on each line of a UTF-8 or UTF-16 file or pipe. Paths may have quotes and backslashes.
+/// A relative path is looked for in the current folder, and then beside the list. Throws InputError.
 std::vector<std::filesystem::path> scans_listed_in(const std::filesystem::path& file);
 
 }  // namespace gpuseg

@@ -6,7 +6,6 @@
 #include "host/report/preview_text.h"
 #include "host/study/corrections.h"
 #include "host/study/result_files.h"
-#include "host/study/rows.h"
 
 namespace gpuseg {
 namespace {
@@ -14,16 +13,14 @@ namespace {
 namespace fs = std::filesystem;
 
 Outcome outcome_of(const Entry& entry, Outcome::Status status, const Sidecar& sidecar) {
-  const Measurements& measured = sidecar.record.measurements;
-  return {entry.scan,
-          entry.name.text,
-          status,
-          "",
-          measured.tissues,
-          measured.teeth.size(),
-          remarks_on(sidecar),
-          sidecar.record.needs_check || !sidecar.labels.conflict.empty(),
-          !sidecar.labels.corrected.empty()};
+  return {.input = entry.scan,
+          .name = entry.name.text,
+          .status = status,
+          .tissues = sidecar.record.measurements.tissues,
+          .teeth = sidecar.record.measurements.teeth.size(),
+          .warnings = sidecar.remarks(),
+          .needs_check = sidecar.needs_check(),
+          .corrected = !sidecar.labels.corrected.empty()};
 }
 
 }  // namespace
@@ -32,7 +29,7 @@ Outcome ScanRunner::run(Entry& entry) try {
   const std::string relative = entry.input.relative;
   entry.input = FileStamp::of(entry.scan);
   entry.input.relative = relative;
-  placement_.place(entry);
+  study_.placement.place(entry);
   return must_label(entry) ? label(entry) : resume(entry);
 } catch (const std::bad_alloc&) {
   return fail(entry, kNotEnoughMemory);
@@ -40,68 +37,72 @@ Outcome ScanRunner::run(Entry& entry) try {
   return fail(entry, error.what());
 }
 
-/// Throws OutputError if that would replace results without leave.
+/// Returns whether the scan needs labelling. Throws OutputError if that needs `update` or `force` first.
 bool ScanRunner::must_label(Entry& entry) const {
   const ScanFiles files = files_of(entry);
-  const fs::path labels = files.path(kLabelMapEndings[0]);
-  if (share_.force) return true;
+  if (study_.share.force) return true;
   if (!entry.earlier) {
-    for (const fs::path& file : {labels, files.sidecar()}) refuse_to_replace(file, false);
+    for (const fs::path& file : {files.path(kNiftiEnding), files.sidecar()}) refuse_to_replace(file, false);
     return true;
   }
-  const std::string settings = job_.stored_settings(share_, files.name);
+  const std::string settings = study_.job.stored_settings(study_.share, files.name);
   const bool same_input = entry.earlier->input.matches(entry.input);
   if (!same_input || !same_settings(entry.earlier->settings, settings)) {
-    if (share_.update) return true;
+    if (study_.share.update) return true;
     throw OutputError(
-        fmt::format("{} holds results named {} from {}; give --update or --force to replace them, or choose "
+        fmt::format("{} holds results named {} from {}; set `update` or `force` to replace them, or choose "
                     "another folder",
-                    share_.folder.string(), files.name,
+                    study_.share.folder.string(), files.name,
                     same_input ? "other settings" : "this scan as it was before it changed"));
   }
-  return (share_.update && entry.earlier->method != method_name(settings)) ||
-         ((!fs::exists(labels) || fs::is_empty(labels)) && !has_edits(files, *entry.earlier));
+  return (study_.share.update && entry.earlier->method != method_name(settings)) ||
+         (!files.has(kNiftiEnding) && entry.earlier->labels.edited_among(files.label_digests()).empty());
 }
 
 Outcome ScanRunner::resume(Entry& entry) {
   const ScanFiles files = files_of(entry);
   Sidecar sidecar = entry.earlier.value_or(Sidecar());
-  const std::string settings = job_.stored_settings(share_, files.name);
+  const std::string settings = study_.job.stored_settings(study_.share, files.name);
   CpuExecutor threads(processor_.device().threads);
   const bool has_moved =
       !sidecar.input.is_untouched(entry.input) || sidecar.input.relative != entry.input.relative;
-  if (has_moved) sidecar.input = entry.input.with_content(), sidecar.settings = settings;
+  if (has_moved) {
+    sidecar.input = entry.input.with_content();
+    sidecar.settings = settings;
+  }
   follow_corrections(files, sidecar, threads);
   if (has_moved) store(files, sidecar);
-  for (const std::string& ending : missing_formats(share_, files)) {
-    const std::unique_ptr<ScanReader> scan = open_scan(entry.scan, share_.raw);
-    job_.apply_spacing(*scan);
-    add_format(ending, files, sidecar, scan->header(), job_.tissues(), threads);
+  for (const std::string& ending : format_endings(study_.share)) {
+    if (files.has(ending)) continue;
+    const std::unique_ptr<ScanReader> scan = open_scan(entry.scan, study_.share.raw);
+    study_.job.apply_spacing(*scan);
+    add_format(ending, files, sidecar, scan->header(), study_.job.tissues(), threads);
   }
   fs::remove(files.failure());
   Outcome outcome = outcome_of(entry, Outcome::Status::kDoneBefore, sidecar);
   if (sidecar.method != method_name(settings))
     outcome.warnings.push_back(
-        fmt::format("its labels are from an earlier method, {}; --update labels it again", sidecar.method));
+        fmt::format("its labels are from an earlier method, {}; `update` labels it again", sidecar.method));
   return outcome;
 }
 
 Outcome ScanRunner::label(Entry& entry) {
-  constexpr std::size_t kFixedBytes = 48
-                                      << 20;  // a network's tensors, the files' buffers and a thread's stack
-  if (!share_.give_up.empty()) throw InputError(share_.give_up);
+  // Every scan needs this much for a U-Net's tensors, the files' buffers and a thread's stack.
+  constexpr std::size_t kFixedBytes = 48 << 20;
+  if (!study_.share.give_up.empty()) throw InputError(study_.share.give_up);
   const std::shared_ptr<ScanReader> scan =
-      entry.opened ? std::move(entry.opened) : open_scan(entry.scan, share_.raw);
-  const Geometry stated = job_.apply_spacing(*scan);
-  const Admission admission = hooks_.admit(kFixedBytes + job_.memory_bytes(scan->header()));
+      entry.opened ? std::move(entry.opened) : open_scan(entry.scan, study_.share.raw);
+  const Geometry stated = study_.job.apply_spacing(*scan);
+  const Admission admission = hooks_.admit(kFixedBytes + study_.job.memory_bytes(scan->header()));
   if (admission.threads != processor_.device().threads) processor_.reset(admission.threads);
   const std::shared_future<FileStamp> input =
       std::async(std::launch::async, &FileStamp::with_content, entry.input);
-  const std::string settings = job_.stored_settings(share_, entry.name.text);
+  const std::string settings = study_.job.stored_settings(study_.share, entry.name.text);
   Outcome outcome;
   processor_.run([&](Executor& executor, const Device& device) {
-    ResultFiles files(share_, entry, scan->header(), job_.tissues(), executor);
-    JobResult result = job_.run({executor, *scan, stated, files, hooks_.progress, entry.name.text}, device);
+    ResultFiles files(study_.share, entry, scan->header(), study_.job.tissues(), executor);
+    JobResult result =
+        study_.job.run({executor, *scan, stated, files, hooks_.progress, entry.name.text}, device);
     const FileStamp now = FileStamp::of(entry.scan);
     if (input.get().bytes != now.bytes || input.get().modified_us != now.modified_us)
       throw input_error("changed while it was being read");
@@ -109,7 +110,7 @@ Outcome ScanRunner::label(Entry& entry) {
     const Sidecar sidecar{input.get(), settings, method_name(settings), std::move(result.record),
                           preview ? report::to_text(*preview) : ""};
     result.texts.merge(result.drawing.files);
-    const std::vector<fs::path> kept = files.commit(sidecar, std::move(result.texts), placement_);
+    const std::vector<fs::path> kept = files.commit(sidecar, std::move(result.texts), study_.placement);
     outcome = outcome_of(entry, Outcome::Status::kLabelled, sidecar);
     for (const fs::path& file : kept)
       outcome.warnings.push_back("its earlier labels may hold edits, and are kept as " + file.string());
@@ -118,18 +119,18 @@ Outcome ScanRunner::label(Entry& entry) {
   return outcome;
 }
 
-/// The table shows the failure, unless earlier results still hold for the scan.
+/// Returns a failed outcome, and records the failure unless the scan's earlier results are still valid.
 Outcome ScanRunner::fail(Entry& entry, const std::string& cause) {
   try {
     const auto has_results = [&] { return entry.earlier && entry.earlier->input.matches(entry.input); };
-    if (records_failures_ && !has_results()) {
+    if (study_.records_failures && !has_results()) {
       const Failure failure{cause, entry.input.with_content()};
-      fs::create_directories(share_.folder);
-      const FileLock lock = lock_records(share_.folder);
-      placement_.confirm(entry);
+      fs::create_directories(study_.share.folder);
+      const FileLock lock = lock_records(study_.share.folder);
+      study_.placement.confirm(entry);
       if (!has_results()) write_text_file(files_of(entry).failure(), failure.to_text());
     }
-    // NOLINTNEXTLINE(bugprone-empty-catch): the outcome reports the scan's own failure
+    // NOLINTNEXTLINE(bugprone-empty-catch): The scan's own error matters more than this one.
   } catch (const std::exception&) {
   }
   return {entry.scan, entry.name.text, Outcome::Status::kFailed, cause};

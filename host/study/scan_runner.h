@@ -1,4 +1,4 @@
-// One worker of a batch: takes scans one at a time from their files to their results, on one device.
+// A ScanRunner is one worker of a batch. It reads, labels and stores one scan at a time on one device.
 #pragma once
 
 #include "host/study/job.h"
@@ -6,31 +6,32 @@
 
 namespace gpuseg {
 
-/// Leave for a scan to start. Its memory is reserved for as long as `reservation` lives.
+/// Holds what all the workers of a batch share.
+struct StudyRun {
+  const Job& job;
+  const Share& share;
+  Placement& placement;
+  bool records_failures;  // If this is false, a scan that fails leaves nothing in the folder.
+};
+
+/// An admission holds the memory that is reserved for a scan, and the number of threads that it may use.
 struct Admission {
   std::shared_ptr<void> reservation;
   int threads;
-  bool may_keep_memory;  // for the next scan, once the reservation has ended
+  bool may_keep_memory;  // The worker may keep its buffers for its next scan.
 };
 
 class ScanRunner {
  public:
   struct Hooks {
-    std::function<Admission(std::size_t bytes)> admit;  // waits until that much memory is free
-    std::function<void(double)> progress;               // receives the share of the scan that is done
+    std::function<Admission(std::size_t bytes)> admit;  // This waits until that much memory is free.
+    std::function<void(double)> progress;               // This receives the scan's finished fraction.
   };
 
-  /// Without `records_failures`, a scan that fails leaves nothing in the folder.
-  ScanRunner(const Job& job, const Share& share, Placement& placement, bool records_failures, Device device,
-             Hooks hooks)
-      : job_(job),
-        share_(share),
-        placement_(placement),
-        records_failures_(records_failures),
-        processor_(std::move(device)),
-        hooks_(std::move(hooks)) {}
+  ScanRunner(const StudyRun& study, Device device, Hooks hooks)
+      : study_(study), processor_(std::move(device)), hooks_(std::move(hooks)) {}
 
-  /// Throws nothing: whatever goes wrong becomes the outcome's cause.
+  /// Labels a scan or brings its results up to date. An error is not thrown, but returned in the outcome.
   Outcome run(Entry& entry);
 
   [[nodiscard]] const Processor& processor() const { return processor_; }
@@ -40,12 +41,11 @@ class ScanRunner {
   Outcome resume(Entry& entry);
   Outcome label(Entry& entry);
   Outcome fail(Entry& entry, const std::string& cause);
-  [[nodiscard]] ScanFiles files_of(const Entry& entry) const { return {share_.folder, entry.name.text}; }
+  [[nodiscard]] ScanFiles files_of(const Entry& entry) const {
+    return {study_.share.folder, entry.name.text};
+  }
 
-  const Job& job_;
-  const Share& share_;
-  Placement& placement_;
-  bool records_failures_;
+  const StudyRun& study_;
   Processor processor_;
   Hooks hooks_;
 };

@@ -10,8 +10,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// JSON holds UTF-8 alone, so `relative`, and `escaped_path` where `path` cannot be exact, have %XX for other
-/// bytes.
+/// Converts a stamp to JSON. In `relative` and `escaped_path`, bytes that are not UTF-8 are written as %XX.
 Json stamp_json(const FileStamp& stamp) {
   Json json{{"path", stamp.path},
             {"bytes", stamp.bytes},
@@ -45,7 +44,7 @@ void fields_of_labels(State& labels, const Visit& visit) {
   visit("tiff_is_reversed", labels.tiff_is_reversed);
 }
 
-/// Adds the settings that both jobs have.
+/// Adds the voxel size and the raw layout, which both jobs have, and returns the settings as text.
 std::string with_share(Json settings, const std::optional<Spacing>& spacing_mm, const Share& share) {
   settings["spacing_mm"] = spacing_mm;
   if (const auto& raw = share.raw) {
@@ -58,6 +57,22 @@ std::string with_share(Json settings, const std::optional<Spacing>& spacing_mm, 
 }
 
 }  // namespace
+
+Digests LabelState::edited_among(Digests digests) const {
+  std::erase_if(digests, [&](const auto& map) { return std::ranges::count(written, map) > 0; });
+  return digests;
+}
+
+std::vector<std::string> Sidecar::remarks() const {
+  std::vector<std::string> all = record.warnings;
+  if (!labels.conflict.empty()) {
+    all.push_back(labels.conflict);
+  } else if (!labels.corrected.empty() && labels.corrected != kNiftiEnding) {
+    all.push_back(
+        fmt::format("measured on the corrected {}; the {} is as it was", labels.corrected, kNiftiEnding));
+  }
+  return all;
+}
 
 std::string Sidecar::to_text() const {
   Json json = stored.empty() ? Json::object() : Json::parse(stored);
@@ -91,8 +106,9 @@ std::optional<Sidecar> Sidecar::read(const fs::path& file) {
 std::optional<Sidecar> Sidecar::beside(const fs::path& labels) {
   const std::string name = labels.filename();
   const std::size_t end = name.rfind("_dseg");
-  return end == std::string::npos ? std::nullopt
-                                  : read(labels.parent_path() / name.substr(0, end).append(kSidecarEnding));
+  return end == std::string::npos
+             ? std::nullopt
+             : read(labels.parent_path() / name.substr(0, end + 1).append(kSidecarEnding));
 }
 
 std::string Failure::to_text() const {
@@ -145,14 +161,14 @@ bool same_settings(const std::string& stored, const std::string& now) {
   Json before = Json::parse(stored);
   Json after = Json::parse(now);
   if (!before.is_object()) return false;
-  before.erase("formats");  // which format 1 took for a setting
+  before.erase("formats");  // Format 1 stored the output formats among the settings.
   for (const char* file : {"model", "mask"}) {
     FileStamp stamp = stamp_from(field(after, file));
     if (field(before, file).is_object() && field(after, file).is_object() &&
         stamp_from(before[file]).matches(stamp))
       before[file] = after[file];
   }
-  return nlohmann::json(before) == nlohmann::json(after);  // in any order
+  return nlohmann::json(before) == nlohmann::json(after);  // Unordered JSON ignores the fields' order.
 }
 
 std::string method_name(const std::string& settings, int version) {

@@ -3,6 +3,9 @@
 #include <sys/stat.h>
 
 #include <fstream>
+#include <mutex>
+#include <ranges>
+#include <set>
 
 #include "host/device/cpu_executor.h"
 #include "host/io/output_file.h"
@@ -17,133 +20,136 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// It changes whenever one of the scan's watched files does.
+/// Returns a text that changes whenever one of the scan's watched files does.
 std::string signature_of(const fs::path& folder, const FolderListing::Scan& scan) {
   std::string signature;
   for (std::size_t i = 0; i < scan.has.size(); ++i) {
-    struct stat status {};
-    if (!scan.has[i] ||
-        stat((folder.native() + '/' + scan.name + FolderListing::kWatched[i]).c_str(), &status) != 0)
-      continue;
-    const i64 facts[] = {status.st_size * 8 + static_cast<i64>(i), static_cast<i64>(status.st_ino),
-                         status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec};
-    signature.append(reinterpret_cast<const char*>(facts), sizeof facts);
+    struct stat file {};
+    if (scan.has[i] &&
+        stat((folder.native() + '/' + scan.name + FolderListing::kWatched[i]).c_str(), &file) == 0)
+      signature += fmt::format("{} {} {} {}.{};", i, file.st_size, file.st_ino, file.st_ctim.tv_sec,
+                               file.st_ctim.tv_nsec);
   }
   return signature;
 }
 
-/// If this rewrites the sidecar, the signature is out of date at once, and the next run reads that again.
-IndexedScan read_scan(const ScanFiles& files, const FolderListing::Scan& scan, std::string signature) {
-  IndexedScan found{files.name, std::move(signature)};
+/// Reads a scan's records, measures any corrections, and returns the scan's rows. Sets the input and the
+/// labels' id in `scan`, and sets `old_preview` if the results are of format 1.
+std::vector<TableRow> read_rows(const ScanFiles& files, IndexedScan& scan, std::string& old_preview) {
+  if (fs::exists(files.failure())) {
+    const Failure failure = Failure::read(files.failure());
+    scan.input = failure.input;
+    return rows_of(files.name, failure);
+  }
   std::optional<Sidecar> sidecar = Sidecar::read(files.sidecar());
-  const auto fail = [&](const Failure& failure) {
-    found.input = failure.input;
-    found.rows = rows_of(files.name, failure);
-    return found;
-  };
-  if (scan.has_failure() && fs::exists(files.failure())) return fail(Failure::read(files.failure()));
-  if (!sidecar) return found;
+  if (!sidecar) return {};
+  scan.input = sidecar->input;
   try {
-    CpuExecutor one(1);
-    const bool has_labels = follow_corrections(files, *sidecar, one);
-    found.rows = rows_of(files.name, *sidecar,
-                         has_labels ? "" : "its label map is missing; run the scan again to label it");
+    if (CpuExecutor one(1); !follow_corrections(files, *sidecar, one)) {
+      sidecar->record.needs_check = true;
+      sidecar->record.warnings.emplace_back("its label map is missing; run the scan again to label it");
+    }
   } catch (const InputError& error) {
-    return fail({error.what(), sidecar->input});
+    return rows_of(files.name, Failure{error.what(), scan.input});
   }
-  found.input = sidecar->input;
-  found.labels = sidecar->labels.id.empty() ? "unknown" : sidecar->labels.id;
-  if (!report::preview_from(sidecar->preview)) found.old_preview = sidecar->preview;
-  return found;
+  scan.labels = sidecar->labels.id.empty() ? "unknown" : sidecar->labels.id;
+  if (!report::preview_from(sidecar->preview)) old_preview = sidecar->preview;
+  return rows_of(files.name, *sidecar);
 }
 
-std::string page_of(const Sheet& sheet, const std::vector<const IndexedScan*>& scans) {
-  report::Page page(sheet.columns);
-  for (std::size_t row = 0; const IndexedScan* scan : scans) {
-    page.start_scan(scan->name, scan->labels, scan->old_preview);
-    for (const std::string_view cell : sheet.row(row++))
-      cell[0] == TextRow::kText ? page.add_text(cell.substr(1)) : page.add_number(cell.substr(1));
+/// Adds to `columns` each name of `more` that it lacks, after the names that precede it in `more`.
+void merge_columns(std::vector<std::string>& columns, const auto& more) {
+  auto place = columns.begin();
+  for (const std::string& name : more) {
+    const auto found = std::ranges::find(columns, name);
+    place = found != columns.end() ? std::max(place, found + 1) : columns.insert(place, name) + 1;
   }
-  return std::move(page).finish();
 }
 
-/// The page is replaced only if gpuseg wrote it, which shows in its beginning.
-void write_page(const fs::path& path, const std::string& html, bool force) {
+/// Reads and formats again each scan whose files or review mark changed since it was indexed.
+void update_scans(FolderIndex& index, const fs::path& folder, const FolderListing& listing,
+                  const ReviewMarks& marks, Executor& threads) {
+  std::mutex layouts_mutex;
+  index.scans = parallel_map(threads, std::ssize(listing.scans), [&](int i) {
+    IndexedScan scan{listing.scans[i].name, signature_of(folder, listing.scans[i])};
+    const IndexedScan* known = index.find(scan.name);
+    if (known != nullptr && known->signature == scan.signature &&
+        known->review == marks.of(scan.name, known->labels))
+      return *known;
+    std::string old_preview;
+    TableLayout layout;
+    for (auto& row : read_rows({folder, scan.name}, scan, old_preview)) {
+      if (row.kind == kScanRow) {
+        scan.review = marks.of(scan.name, scan.labels);
+        row.fields.emplace_back("review", scan.review);
+        scan.page_entry =
+            report::page_entry(scan.name, scan.labels, old_preview, index.columns[kScanRow], row.fields);
+      }
+      scan.lines.push_back(csv_line_of(row, index.columns[row.kind]));
+      merge_columns(layout[row.kind], std::views::keys(row.fields));
+    }
+    const std::lock_guard lock(layouts_mutex);
+    scan.layout = std::ranges::find(index.layouts, layout) - index.layouts.begin();
+    if (scan.layout == index.layouts.size()) index.layouts.push_back(layout);
+    return scan;
+  });
+}
+
+/// Sets the tables' columns to those that the scans fill. If that changes the columns, drops the cached
+/// scans, whose lines no longer fit, and returns true.
+bool update_columns(FolderIndex& index) {
+  TableLayout columns;
+  std::set<std::size_t> merged;
+  for (const IndexedScan& scan : index.scans) {
+    if (!merged.insert(scan.layout).second) continue;
+    for (int kind = 0; kind < kRowKinds; ++kind)
+      merge_columns(columns[kind], index.layouts.at(scan.layout)[kind]);
+  }
+  if (columns == index.columns) return false;
+  index.columns = columns;
+  index.scans.clear();
+  return true;
+}
+
+/// Writes the report's page. Without `force`, a stored page is replaced only if it begins as gpuseg's do.
+void write_page(const fs::path& path, const FolderIndex& index, bool force) {
   constexpr std::string_view kMark = "gpuseg";
+  std::string entries;
+  for (const IndexedScan& scan : index.scans) entries += scan.page_entry;
+  const std::string html = report::page(index.columns[kScanRow], entries);
   std::string start(html.find(kMark) + kMark.size(), ' ');
   std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
   refuse_to_replace(path, force || html.starts_with(start));
   write_text_file(path, html);
 }
 
-/// The last column is for the marks.
-void put_marks(const ReviewMarks& marks, const std::vector<const IndexedScan*>& scans, Sheet& sheet) {
-  constexpr std::string_view kCells[] = {"t", "taccepted", "trejected"};  // by verdict
-  for (std::size_t row = 0; row < scans.size(); ++row)
-    sheet.row(row).back() = kCells[marks.of(sheet.row(row)[0].substr(1), scans[row]->labels)];
-}
-
 }  // namespace
 
-void write_summary(const fs::path& folder, bool force, int threads,
+void write_summary(const fs::path& folder, FolderIndex& index, bool force, int threads,
                    const std::function<void(const std::string&)>& notice) {
   const FileLock lock(folder / ".gpuseg.lock");
   CpuExecutor cpu(threads);
   FolderListing listing;
-  FolderIndex index;
   parallel_invoke(
-      cpu, [&] { listing = FolderListing(folder); }, [&] { index = FolderIndex::load(folder); });
-  index.scans = parallel_map(cpu, std::ssize(listing.scans), [&](int i) {
-    const FolderListing::Scan& scan = listing.scans[i];
-    std::string signature = signature_of(folder, scan);
-    const IndexedScan* known = index.find(scan.name);
-    return known != nullptr && known->signature == signature
-               ? *known
-               : read_scan({folder, scan.name}, scan, std::move(signature));
-  });
-
-  std::vector<const IndexedScan*> scans;
-  std::vector<const TextRow*> scan_rows;
-  std::vector<const TextRow*> tooth_rows;
-  std::vector<const TextRow*> canal_rows;
-  for (const IndexedScan& scan : index.scans) {
-    if (!scan.rows.empty()) scans.push_back(&scan);
-    for (const TextRow& row : scan.rows)
-      (&row == scan.rows.data() ? scan_rows : is_of_a_canal(row) ? canal_rows : tooth_rows).push_back(&row);
+      cpu, [&] { listing = FolderListing(folder); }, [&] { index.load(folder); });
+  ReviewMarks marks;
+  for (const fs::path& file : listing.review_files) {
+    if (!marks.read(file) && notice)
+      notice(fmt::format("{} holds no marks that the report saved, and is left out", file.string()));
   }
-  if (scans.empty()) return;
-  Sheet sheet(scan_rows);
-  std::vector<fs::path> unread;
-  put_marks(ReviewMarks(listing.review_files, unread), scans, sheet);
+  update_scans(index, folder, listing, marks, cpu);
+  while (update_columns(index)) update_scans(index, folder, listing, marks, cpu);
+  if (index.columns[kScanRow].empty()) return;
 
-  std::array<std::optional<TableFile>, 3> tables;
-  std::string html;
-  const auto table_of = [&](const std::vector<const TextRow*>& rows, const char* name,
-                            std::size_t key_columns, WrittenTable& written) {
-    Sheet own(rows);
-    if (rows.empty()) own.columns = written.columns;  // it stays, with no rows, if there was one
-    return own.columns.empty() ? std::nullopt
-                               : std::make_optional<TableFile>(folder / name, own, key_columns, written);
-  };
-  parallel_invoke(
-      cpu, [&] { html = page_of(sheet, scans); },
-      [&] { tables[0].emplace(folder / "volumes.csv", sheet, 1, index.volumes); },
-      [&] { tables[1] = table_of(tooth_rows, "teeth.csv", 2, index.teeth); },
-      [&] { tables[2] = table_of(canal_rows, "canals.csv", 4, index.canals); });
-  std::vector<fs::path> kept;
-  const auto write_tables = [&] {
-    index.save(folder);
-    for (const std::optional<TableFile>& table : tables) {
-      if (const auto copy = table ? table->write(force) : std::nullopt) kept.push_back(*copy);
-    }
-  };
-  parallel_invoke(cpu, write_tables, [&] { write_page(folder / "index.html", html, force); });
-  if (!notice) return;
-  for (const fs::path& file : unread)
-    notice(fmt::format("{} holds no marks that the report saved, and is left out", file.string()));
-  for (const fs::path& file : kept)
-    notice(fmt::format("A table is written anew, with any columns that you added; it is kept as it was in {}",
-                       file.string()));
+  const TableFile tables[] = {
+      {folder, kScanRow, index}, {folder, kToothRow, index}, {folder, kCanalRow, index}};
+  index.save(folder);
+  for (const TableFile& table : tables) {
+    if (const auto kept = table.write(force); kept && notice)
+      notice("A table is written anew, with any columns that you added; it is kept as it was in " +
+             kept->string());
+  }
+  write_page(folder / "index.html", index, force);
 }
 
 }  // namespace gpuseg

@@ -1,17 +1,16 @@
-// The tables and the page that gather the scans of a result folder.
+// Writes the tables and the report's page, which gather the scans of a result folder.
 #pragma once
 
-#include <filesystem>
 #include <functional>
-#include <string>
+
+#include "host/study/folder_index.h"
 
 namespace gpuseg {
 
-/// Makes them from the folder's files as they are now, and measures any labels that were edited. Only the
-/// scans whose files have changed since the last run are read. Processes that share the folder take turns, so
-/// the last to finish leaves them complete. Files of those names that gpuseg did not write are replaced only
-/// with `force`. `notice` may be empty.
-void write_summary(const std::filesystem::path& folder, bool force, int threads,
+/// Writes the tables and the page from the folder's files as they are now, and measures any edited labels.
+/// Processes that share the folder take turns, so the last one to finish leaves the tables complete. A table
+/// or page that gpuseg did not write is replaced only with `force`. `notice` may be empty.
+void write_summary(const std::filesystem::path& folder, FolderIndex& index, bool force, int threads,
                    const std::function<void(const std::string&)>& notice);
 
 }  // namespace gpuseg

@@ -1,84 +1,90 @@
 #include "host/study/table_file.h"
 
 #include <algorithm>
-#include <utility>
+#include <span>
 
-#include "host/core/text.h"
 #include "host/io/csv.h"
 #include "host/io/digest.h"
 #include "host/io/output_file.h"
+#include "host/study/result_folder.h"
 
 namespace gpuseg {
 namespace {
 
-using Cells = std::vector<std::string>;
+using Texts = std::vector<std::string>;
 
-/// Apostrophes, which keep a cell text, come and go in a spreadsheet.
-void add_to_key(std::string& key, std::string_view cell) {
-  std::ranges::remove_copy(cell, std::back_inserter(key), '\'');
-  key += TextRow::kUnitSeparator;
+/// Appends a field to a row's key, without apostrophes, since spreadsheets add and remove those.
+void add_to_key(std::string& key, std::string_view field) {
+  std::ranges::remove_copy(field, std::back_inserter(key), '\'');
+  key += '\0';
 }
 
-struct UsersColumns {
-  Cells headings;
-  std::map<std::string, std::string> cells_by_key;  // as CSV, each with a comma in front
-
-  UsersColumns(const std::string& csv, const Cells& header, std::span<const std::string> keys,
-               const Cells& own) {
-    std::vector<std::size_t> places;
-    for (std::size_t i = 0; i < header.size(); ++i) {
-      if (std::ranges::count(own, header[i]) == 0) places.push_back(i), headings.push_back(header[i]);
-    }
-    if (places.empty()) return;
-    for (Cells& row : parse_csv(csv)) {
-      row.resize(header.size() + 1);  // the last stands for a missing key
-      std::string key;
-      std::string cells;
-      for (const std::string& column : keys)
-        add_to_key(key, row[std::ranges::find(header, column) - header.begin()]);
-      for (const std::size_t place : places) cells += ',' + csv_users_cell(row[place]);
-      cells_by_key.emplace(key, cells);
-    }
+/// Returns the fields of the user's columns as CSV, each with a comma in front, by their row's key.
+std::map<std::string, std::string> users_fields(const std::string& csv, const Texts& header,
+                                                std::span<const std::string> key_columns,
+                                                const std::vector<std::size_t>& users_columns) {
+  std::map<std::string, std::string> by_key;
+  if (users_columns.empty()) return by_key;
+  for (Texts& row : parse_csv(csv)) {
+    row.resize(header.size() + 1);  // The extra empty field stands for a key column that the file lacks.
+    std::string key;
+    std::string fields;
+    for (const std::string& column : key_columns)
+      add_to_key(key, row[std::ranges::find(header, column) - header.begin()]);
+    for (const std::size_t place : users_columns) fields += ',' + csv_users_cell(row[place]);
+    by_key.emplace(key, fields);
   }
-};
+  return by_key;
+}
 
 }  // namespace
 
-TableFile::TableFile(std::filesystem::path path, const Sheet& sheet, std::size_t key_columns,
-                     WrittenTable& written)
-    : path_(std::move(path)) {
+CsvLine csv_line_of(const TableRow& row, const Texts& columns) {
+  CsvLine line{row.kind, "", csv_text({columns, {row.fields}}).substr(csv_header(columns).size())};
+  line.text.resize(line.text.find_last_not_of("\r\n") + 1);
+  for (const auto& [column, value] : std::span(row.fields).first(kTables[row.kind].key_columns)) {
+    const auto* text = std::get_if<std::string>(&value);
+    add_to_key(line.key, text != nullptr ? *text : number_text(value));
+  }
+  return line;
+}
+
+TableFile::TableFile(const std::filesystem::path& folder, RowKind kind, FolderIndex& index)
+    : path_(folder / kTables[kind].file) {
+  WrittenTable& written = index.tables[kind];
+  // A table that has lost all its rows keeps its header, and one that never had rows is not written.
+  const Texts own = index.columns[kind].empty() ? written.columns : index.columns[kind];
+  if (own.empty()) return;
   const std::string stored = read_whole_file(path_);
   const std::string stored_digest = digest_of_text(stored);
   const auto first_line = parse_csv(std::string_view(stored).substr(0, stored.find('\n')));
-  Cells header = first_line.empty() ? Cells() : first_line[0];
+  const bool has_names = !first_line.empty() && std::ranges::count(first_line[0], "name") > 0;
+  const Texts header = has_names ? first_line[0] : Texts();
   is_edited_ = !stored.empty() && std::ranges::count(written.digests, stored_digest) == 0;
-  is_foreign_ = is_edited_ && written.digests.empty() && std::ranges::count(header, "name") == 0;
-  if (std::ranges::count(header, "name") == 0) header.clear();
+  is_foreign_ = is_edited_ && written.digests.empty() && !has_names;
 
-  Cells own = sheet.columns;
-  own.insert(own.end(), written.columns.begin(), written.columns.end());
-  const UsersColumns users(stored, header, std::span(sheet.columns).first(key_columns), own);
-  Cells columns = sheet.columns;
-  columns.insert(columns.end(), users.headings.begin(), users.headings.end());
+  Texts columns = own;
+  std::vector<std::size_t> users_columns;
+  for (std::size_t i = 0; i < header.size(); ++i) {
+    if (std::ranges::count(own, header[i]) + std::ranges::count(written.columns, header[i]) > 0) continue;
+    users_columns.push_back(i);
+    columns.push_back(header[i]);
+  }
+  const auto users =
+      users_fields(stored, header, std::span(own).first(kTables[kind].key_columns), users_columns);
+  const std::string blanks(users_columns.size(), ',');
   text_ = csv_header(columns);
-  text_.reserve(stored.size() + stored.size() / 8);
-  std::vector<std::pair<std::string_view, std::string>> above(sheet.columns.size());  // many cells repeat it
-  for (std::size_t row = 0; row < sheet.rows(); ++row) {
-    std::string key;
-    for (std::size_t column = 0; const std::string_view cell : sheet.row(row)) {
-      if (column < key_columns && !users.headings.empty()) add_to_key(key, cell.substr(1));
-      if (column > 0) text_ += ',';
-      auto& [last, csv] = above[column++];
-      if (cell[0] == TextRow::kText && std::exchange(last, cell) != cell) csv = csv_text_cell(cell.substr(1));
-      text_ += cell[0] == TextRow::kText ? csv : cell.substr(1);
+  text_.reserve(2 * stored.size());
+  for (const IndexedScan& scan : index.scans) {
+    for (const CsvLine& line : scan.lines) {
+      if (line.kind != kind) continue;
+      const auto found = users.find(line.key);
+      text_.append(line.text).append(found != users.end() ? found->second : blanks).append("\r\n");
     }
-    const auto found = users.cells_by_key.find(key);
-    (text_ += found != users.cells_by_key.end() ? found->second : std::string(users.headings.size(), ',')) +=
-        "\r\n";
   }
   is_current_ = text_ == stored;
   if (is_foreign_) return;
-  written = {sheet.columns, {digest_of_text(text_)}};
+  written = {own, {digest_of_text(text_)}};
   if (!is_edited_) written.digests.push_back(stored_digest);
 }
 
@@ -88,8 +94,7 @@ std::optional<std::filesystem::path> TableFile::write(bool force) const {
   OutputFile file(path_);
   file.write(text_.data(), text_.size());
   file.flush();
-  std::optional<std::filesystem::path> kept;
-  if (is_edited_) kept = copy_aside(path_.parent_path(), path_);
+  const auto kept = is_edited_ ? std::optional(copy_aside(path_.parent_path(), path_)) : std::nullopt;
   file.commit();
   return kept;
 }

@@ -1,4 +1,4 @@
-// The workers, and what killed runs leave behind. tests/python/test_batch.py drives whole studies.
+// Tests a batch's workers, and the clearing of what killed runs leave. test_batch.py tests whole studies.
 #include <condition_variable>
 
 #include "tests/support/small_study.h"
@@ -6,7 +6,8 @@
 namespace gpuseg::test {
 namespace {
 
-/// Each scan claims a gibibyte, and is held at its start until `wanted` scans have been in flight at once.
+/// This job claims a gibibyte for each scan, and holds each scan until `wanted` scans have been in flight at
+/// once.
 class OverlappingJob final : public ToothJob {
  public:
   explicit OverlappingJob(int wanted) : wanted_(wanted) {}
@@ -19,7 +20,7 @@ class OverlappingJob final : public ToothJob {
     std::unique_lock lock(mutex_);
     max_in_flight_ = max(max_in_flight_, ++in_flight_);
     changed_.notify_all();
-    // The time limit only turns a batch that never overlaps from a hang into a failure.
+    // The time limit makes a batch whose scans never overlap fail the test instead of hanging it.
     changed_.wait_for(lock, std::chrono::seconds(30), [&] { return max_in_flight_ >= wanted_; });
     lock.unlock();
     JobResult result = ToothJob::label(task, times);
@@ -36,7 +37,7 @@ class OverlappingJob final : public ToothJob {
 
 }  // namespace
 
-// Each worker has one thread here, so this runs under ThreadSanitizer, which cannot see into TBB.
+// Each worker has one thread here, so the test avoids TBB, which ThreadSanitizer cannot follow.
 TEST_CASE("workers side by side give the labels of single runs" * doctest::test_suite("workers")) {
   const SmallStudy study(8);
   const OverlappingJob job(4);

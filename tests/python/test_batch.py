@@ -1,4 +1,4 @@
-"""Whole studies: lists, BIDS, shards, kills and the table."""
+"""Tests whole studies: lists of scans, BIDS datasets, shards, killed runs and the table."""
 
 import csv
 import json
@@ -54,7 +54,9 @@ def test_the_table_keeps_names_as_text_and_follows_a_failure(gpuseg, tmp_path, c
     assert float(table["'007"]["pulp_mm3"]) == pytest.approx(sidecar["tissues"]["pulp"]["volume_mm3"])
 
     assert gpuseg.run("tooth", *copies("bad.nii"), "-o", gpuseg.out).returncode == 0
-    assert [row["status"] for row in rows(gpuseg.out).values()] == ["check"] * 6  # for their coarse voxels
+    assert [row["status"] for row in rows(gpuseg.out).values()] == [
+        "check"
+    ] * 6  # The scans' voxels are too coarse.
 
 
 @pytest.mark.parametrize("name", ["volumes.csv", "index.html", "a_dseg.tsv"])
@@ -79,7 +81,7 @@ def test_shards_leave_one_table(gpuseg, copies):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_run_goes_on_where_it_was(gpuseg, copies, stop):
     words = ["tooth", *copies(*[f"s{i}.nii" for i in range(60)]), "-o", gpuseg.out, "--threads", "2"]
-    # A shell starts background jobs, as CI may be, with Ctrl-C ignored.
+    # A shell makes background jobs ignore SIGINT, and CI may be one, so the default handler is restored.
     with subprocess.Popen(
         [PROGRAM, *words, "--quiet"], preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     ) as run:
@@ -102,7 +104,7 @@ def test_a_bids_dataset_gives_a_derivative(gpuseg, tmp_path):
         "derivatives/x/sub-01/anat/sub-01_T1w",
     ]:
         (dataset / name).parent.mkdir(parents=True, exist_ok=True)
-        (dataset / f"{name}.nii.gz").symlink_to(tmp_path / "brain.nii.gz")  # as git-annex stores them
+        (dataset / f"{name}.nii.gz").symlink_to(tmp_path / "brain.nii.gz")  # git-annex stores links.
     (dataset / "dataset_description.json").write_text('{"Name": "A study", "BIDSVersion": "1.10.0"}')
     assert "folder of its own" in gpuseg.run("brain", dataset, "-o", dataset).stderr
 

@@ -1,4 +1,4 @@
-"""Studies on a real Dask cluster of two worker processes."""
+"""Tests studies on a real Dask cluster of two worker processes."""
 
 import json
 import os
@@ -38,7 +38,7 @@ def client():
 
 
 def contents(folder):
-    """Without the times, and the threads that a device had."""
+    """Returns a folder's files by path, without the index and without the sidecars' times and devices."""
     files = {}
     for path in filter(Path.is_file, folder.rglob("*")):
         if path.name == ".gpuseg.index":

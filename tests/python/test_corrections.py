@@ -1,4 +1,4 @@
-"""What people do to a study over months: correct labels, move it, replace scans, and add to its table."""
+"""Tests a study whose users correct its labels, move it, replace its scans and add to its table."""
 
 import csv
 import gzip
@@ -34,12 +34,12 @@ def label(out, *words, status=0):
 
 
 def voxels(path):
-    """With z first."""
+    """Returns an image's voxels as an array indexed by z, y and x."""
     return sitk.GetArrayFromImage(sitk.ReadImage(path))
 
 
 def edit(path, slices=30):
-    """Takes the pulp out of the first slices, as another program would save it. Returns the labels."""
+    """Turns the pulp of the first slices into dentine, saves the file with ITK and returns the labels."""
     image = sitk.ReadImage(path)
     labels = sitk.GetArrayFromImage(image)
     labels[:slices][labels[:slices] == 3] = 2
@@ -74,7 +74,8 @@ def test_a_correction_reaches_every_result_and_outlives_force(study, tooth, endi
     before = {name: (out / f"a_{name}").read_bytes() for name in ("canals.csv", "report.js", "shaded.png")}
     labels = edit(out / f"a_dseg.{ending}")
     edited = (out / f"a_dseg.{ending}").read_bytes()
-    label(out, new_scan(scan.with_name("b.nii"), tooth, 1))  # a call that does not name it
+    # A correction is picked up even by a call that does not name the corrected scan.
+    label(out, new_scan(scan.with_name("b.nii"), tooth, 1))
     row = rows(out)["a"]
     assert (counts_in(row), row["corrected"], rows(out)["b"]["corrected"]) == (counts_of(labels), "yes", "no")
     assert json.loads((out / "a_dseg.json").read_text())["tissues"]["pulp"]["voxels"] == counts_of(labels)[2]
@@ -109,7 +110,7 @@ def test_two_corrections_that_differ_are_named(study):
 
 
 def write_segments(path, layers, segments, origin=(0, 0, 0)):
-    """As Slicer saves them. Each layer has x first, and each segment is a name, a value and a layer."""
+    """Writes a segmentation as Slicer does. Layers are indexed x first; a segment is (name, value, layer)."""
     lines = [
         "NRRD0004",
         "type: unsigned char\ndimension: 4\nspace: right-anterior-superior\nencoding: gzip",
@@ -126,7 +127,7 @@ def write_segments(path, layers, segments, origin=(0, 0, 0)):
 def test_segments_go_by_their_names_in_every_command(tmp_path, tooth):
     truth = tooth[1].T
     nib.save(nib.Nifti1Image(truth, np.diag([0.25, 0.25, 0.25, 1])), tmp_path / "truth.nii")
-    layers = [np.array([0, 7, 1, 1, 0])[truth], truth == 3]  # the pulp lies over dentine
+    layers = [np.array([0, 7, 1, 1, 0])[truth], truth == 3]  # The pulp's layer overlaps the dentine.
     segments = [("Dentin", 1, 0), ("ENAMEL", 7, 0), ("pulp", 1, 1), ("Segment_4", 2, 1)]
     path = write_segments(tmp_path / "a.seg.nrrd", layers, segments)
     measured = json.loads(Gpuseg.run("measure", path, "--json").stdout)["tissues"]
@@ -181,7 +182,7 @@ def test_damaged_labels_fail_and_missing_ones_are_made_again(study):
 @pytest.mark.parametrize("how", ["moved", "copied", "results moved", "scans moved", "renamed"])
 def test_a_study_resumes_wherever_it_goes(tmp_path, tooth, how):
     old, new = tmp_path / "old", tmp_path / "new"
-    names = ["p1/scan.nii", "p2/scan.nii", "slices"]  # the first two have the same content
+    names = ["p1/scan.nii", "p2/scan.nii", "slices"]  # The first two scans have the same content.
     for name in names[:2]:
         new_scan(old / "in" / name, tooth)
     (old / "in/slices").mkdir()
@@ -272,8 +273,53 @@ def test_columns_that_a_user_adds_stay_with_their_rows(study, tooth, separator):
     assert [path.read_bytes() for path in (out / "edited").iterdir()] == [edited]
 
 
+def test_cached_rows_follow_the_columns_and_equal_those_made_afresh(study, tooth, phantoms):
+    scan, out = study
+
+    def gathered():
+        return [
+            (out / name).read_bytes() for name in ("volumes.csv", "teeth.csv", "canals.csv", "index.html")
+        ]
+
+    teeth_alone = gathered()
+    assert Gpuseg.run("brain", phantoms / "brain.nii.gz", "-o", out).returncode == 0
+    table = rows(out)
+    assert table["a"]["pulp_voxels"] and table["brain"]["GM_voxels"]
+    assert table["a"]["GM_voxels"] == table["brain"]["pulp_voxels"] == ""
+    (out / "brain_dseg.json").unlink()
+    label(out, scan)
+    assert gathered() == teeth_alone
+
+    label(out, new_scan(scan.with_name("b.nii"), tooth, 1))
+    cached = gathered()
+    (out / ".gpuseg.index").unlink()
+    label(out, scan)
+    assert gathered() == cached
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda index: b"gpuseg index 2 0.1.0\n" + bytes(range(256)),
+        lambda index: index[: len(index) // 2],
+        lambda index: index.replace(b'"no"', b'"on"'),
+    ],
+    ids=["earlier version", "cut short", "changed"],
+)
+def test_an_unusable_index_is_ignored_and_the_users_columns_stay(study, damage):
+    scan, out = study
+    row = rows(out)["a"] | {"group": "treated"}
+    with open(out / "volumes.csv", "w", newline="") as file:
+        csv.writer(file).writerows([row.keys(), row.values()])
+    index = out / ".gpuseg.index"
+    assert damage(index.read_bytes()) != index.read_bytes()
+    index.write_bytes(damage(index.read_bytes()))
+    assert "done before" in label(out, scan).stdout
+    assert rows(out) == {"a": row}
+
+
 class Months:
-    """A study, and what must be true of it."""
+    """Applies users' actions to a study, and checks that its table stays true and that no edit is lost."""
 
     def __init__(self, root, tooth, seed):
         self.root, self.tooth, self.random = root, tooth, random.Random(seed)
@@ -291,7 +337,7 @@ class Months:
 
     def edit(self):
         path = self.random.choice(sorted((self.root / "out").glob("*_dseg.*[zd]")))
-        if path.read_bytes() in self.edits:  # a user may overwrite their own work
+        if path.read_bytes() in self.edits:  # An edit that the user overwrites need not survive.
             self.edits.remove(path.read_bytes())
         edit(path, 10 + self.serial)
         self.edits.append(path.read_bytes())

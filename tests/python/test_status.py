@@ -1,4 +1,4 @@
-"""The status `check`, wherever a user meets it."""
+"""Tests that the status `check` shows in the terminal, the table, the sidecar and Python."""
 
 import csv
 import json
