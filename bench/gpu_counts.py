@@ -1,4 +1,4 @@
-"""What each pipeline asks of a GPU, counted by the simulator on phantoms. Counts are not times."""
+"""Prints what each pipeline asks of a GPU, as the simulator counts it on phantoms. Counts are not times."""
 
 import argparse
 import json
@@ -12,7 +12,7 @@ from typing import Any
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
 PHANTOMS = {"tooth": ["--spacing", "0.0394"], "brain": []}
-# Each count's heading, and the divisor that gives its unit.
+# Each count has a heading, and a divisor that converts it to the heading's unit.
 KERNEL_COLUMNS = {
     "launches": ("Launches", 1),
     "warp_instructions": ("Warp instructions, M", 1e6),
@@ -54,12 +54,11 @@ def count(job: str) -> dict[str, Any]:
 
 
 def short_name(kernel: str) -> str:
-    """A light loop or a team goes by its functor, and any other kernel by its own name."""
+    """Returns the functor's name for a loop, a reduction or a program, or else the kernel's name."""
     function = re.split(r"[<(]", kernel.replace("(anonymous namespace)::", ""))[0].split("::")[-1]
     functor = re.search(
-        r"(?:(?:for_each|select)_kernel<[\w:]+(?:<[^<>]*>)?, |team_kernel<)"
-        r"(?:[\w:]*(?:Store|Returning)<|[\w:]*(?:Reduce|CountBins|FindQuantile)<[\w:]+(?:<[^<>]*>)?, )*"
-        r"([\w:]+)",
+        r"(?:(?:for_each_kernel|select_kernel|Contribution)<[\w:]+(?:<[^<>]*>)?, |cooperative_kernel<)"
+        r"(?:[\w:]*(?:Store|StoreBin|Returning)<)*([\w:]+)",
         kernel,
     )
     return functor[1].split("::")[-1] if functor else function
@@ -69,8 +68,8 @@ def print_table(title: str, columns: dict[str, tuple[str, float]], rows: dict[st
     print(f"\n| {title} | " + " | ".join(heading for heading, _ in columns.values()) + " |")
     print("| --- " * (len(columns) + 1) + "|")
     for name, row in rows.items():
-        cells = [f"{row[key] / unit:,.{0 if unit == 1 else 1}f}" for key, (_, unit) in columns.items()]
-        print(f"| {name} | " + " | ".join(cells) + " |")
+        fields = [f"{row[key] / unit:,.{0 if unit == 1 else 1}f}" for key, (_, unit) in columns.items()]
+        print(f"| {name} | " + " | ".join(fields) + " |")
 
 
 def main() -> None:

@@ -14,10 +14,11 @@ int available_threads() { return tbb::info::default_concurrency(); }
 
 namespace {
 
-/// A caching allocator. The kernel zeroes fresh pages, which costs more than most operations on them, so
-/// large blocks use huge pages, and are reused and split. A request that no free block fits grows the next
-/// smaller one, or else first unmaps as many bytes of free blocks, so the pool never holds much more than its
-/// peak use. Blocks come from mmap, because malloc's heap would fragment over a long study.
+/// BlockPool is a caching allocator for large blocks. The operating system zeroes fresh pages, which costs
+/// more than most operations on them, so blocks use huge pages and are reused. A request that fits no free
+/// block grows the next smaller one, or else first unmaps as many free bytes, so the pool stays near its peak
+/// use. A general allocator would not do: it keeps or returns memory for the whole process, whereas a study's
+/// memory budget needs an executor's memory to be returned when the executor is dropped.
 class BlockPool {
  public:
   BlockPool() = default;
@@ -53,8 +54,11 @@ class BlockPool {
   }
 
   void release(void* memory) {
-    const auto block = in_use_.extract(memory);
-    block ? static_cast<void>(free_.emplace(block.mapped(), memory)) : ::operator delete(memory, kCacheLine);
+    if (const auto block = in_use_.extract(memory)) {
+      free_.emplace(block.mapped(), memory);
+    } else {
+      ::operator delete(memory, kCacheLine);
+    }
   }
 
  private:
@@ -90,7 +94,7 @@ struct CpuExecutor::State {
   explicit State(int threads) : arena(min(threads, available_threads())), thread_count(threads) {}
 
   tbb::task_arena arena;
-  int thread_count;  // as requested, which may exceed the cores
+  int thread_count;  // This is the requested number of threads, which may exceed the cores.
   BlockPool pool;
 };
 
@@ -112,7 +116,8 @@ void CpuExecutor::copy(void* to, const void* from, std::size_t bytes) {
 }
 
 void CpuExecutor::parallel_for(i64 count, const std::function<void(i64, i64)>& body) {
-  constexpr int kRangesPerThread = 8;  // enough to even out uneven work, few enough that set-up is cheap
+  // This many ranges even out uneven work, and are still cheap to set up.
+  constexpr int kRangesPerThread = 8;
   if (count <= 0) return;
   if (state_->thread_count == 1 || count == 1) return body(0, count);
   const i64 ranges = min(count, i64{state_->thread_count} * kRangesPerThread);

@@ -1,4 +1,4 @@
-// The Executor that runs on the CPU, with pooled host memory and oneTBB threads. Every call is synchronous.
+// CpuExecutor runs operations on the CPU, with pooled memory and oneTBB's threads. Every call is synchronous.
 #pragma once
 
 #include <memory>
@@ -9,7 +9,7 @@ namespace gpuseg {
 
 inline constexpr int kMaxThreads = 4096;
 
-/// The number of cores that this process may use.
+/// Returns the number of cores that this process may use.
 int available_threads();
 
 class CpuExecutor final : public Executor {

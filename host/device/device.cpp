@@ -1,7 +1,6 @@
 #include "host/device/device.h"
 
 #include <algorithm>
-#include <atomic>
 #include <charconv>
 
 #include "host/core/error.h"
@@ -63,7 +62,7 @@ DeviceChoice choose_devices(const DeviceRequest& request, int threads, std::size
   }
   if (!devices.empty()) return {devices, problem};
   if (request.kind == DeviceRequest::Kind::kCuda && !may_fall_back)
-    throw DeviceError(fmt::format("no usable GPU: {}; use --device cpu", problem));
+    throw DeviceError(fmt::format("no usable GPU: {}; set `device` to cpu", problem));
   if (gpus.empty()) return {{{std::nullopt, threads}}, problem};
   return {{{std::nullopt, threads, problem}}, ""};
 }
@@ -76,10 +75,9 @@ Workload Workload::of_scans(int count, u64 bytes) {
 
 bool is_worth_a_gpu(const Workload& work, int threads) {
   constexpr double kStartSeconds = 0.5;
-  constexpr int kThreadsPerScan = 8;  // beyond which one scan gains little
-  static std::atomic<double> seconds_on_cpu;
+  constexpr int kThreadsPerScan = 8;  // One scan gains little from more threads than this.
   if (work.core_seconds == 0) return false;
-  return (seconds_on_cpu += work.core_seconds / min(threads, kThreadsPerScan * work.scans)) > kStartSeconds;
+  return work.core_seconds / min(threads, kThreadsPerScan * work.scans) > kStartSeconds;
 }
 
 void Processor::run(const std::function<void(Executor&, const Device&)>& work) {
@@ -92,7 +90,8 @@ void Processor::run(const std::function<void(Executor&, const Device&)>& work) {
   } catch (const GpuOutOfMemory&) {
     cpu.fallback_reason = "the GPU ran out of memory";
   } catch (const GpuFault& error) {
-    cpu.fallback_reason = fault_ = error.what();
+    fault_ = error.what();
+    cpu.fallback_reason = fault_;
     device_ = cpu;
   } catch (const CudaError& error) {
     cpu.fallback_reason = error.what();

@@ -64,7 +64,8 @@ void DeviceScan::load(int begin, int end, std::function<void()> meanwhile) {
       touch_pages(chunk_start + count * slice, min(chunk, end - z - count) * slice);
     };
     parallel_for_in_order(executor_, 2, [&](i64 first, i64 last) {
-      for (i64 task = first; task < last; ++task) task == 0 ? read(chunk_start) : prepare();
+      if (first == 0) read(chunk_start);
+      if (last == 2) prepare();
     });
   }
   window_ = std::move(next);

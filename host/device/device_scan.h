@@ -1,5 +1,5 @@
-// Holds a scan's slices in an executor's memory: the whole scan if it is small enough, else a sliding window
-// of slices that are read on demand.
+// A DeviceScan holds a scan's slices in an executor's memory. It holds the whole scan if that is small
+// enough, and otherwise a sliding window of slices that are read on demand.
 #pragma once
 
 #include "host/io/scan_reader.h"
@@ -9,11 +9,12 @@ namespace gpuseg {
 
 class DeviceScan {
  public:
-  /// 1 GiB, or less if the process may use little memory.
+  /// Returns the size of the largest scan that is held whole, which is 1 GiB or half the memory budget if
+  /// that is less.
   static std::size_t resident_limit();
 
-  /// A scan of up to `resident_bytes` is loaded whole now, unless it is in the executor's memory already. The
-  /// limit does not affect results. If only one thread can read the scan, another runs `meanwhile`, which may
+  /// Loads a scan of up to `resident_bytes` whole, unless it is in the executor's memory already. That limit
+  /// does not affect results. If only one thread can read the scan, another runs `meanwhile`, which may
   /// allocate.
   DeviceScan(Executor& executor, ScanReader& reader, std::size_t resident_bytes = resident_limit(),
              const std::function<void()>& meanwhile = {});
@@ -22,10 +23,11 @@ class DeviceScan {
   [[nodiscard]] const ScanHeader& header() const { return reader_.header(); }
   [[nodiscard]] Int3 size() const { return header().geometry.size; }
 
-  /// Slices [begin, end), valid until the next call. Windows that move forwards read each slice once.
+  /// Returns a view of the slices [begin, end), which is valid until the next call. Calls that move forwards
+  /// through the scan read each slice only once.
   StoredView slices(int begin, int end);
   StoredView whole() { return slices(0, size().z); }
-  /// The bytes of a scan that was loaded whole, as a volume of their own.
+  /// Gives up the bytes of a scan that was loaded whole, as a volume of their own.
   Volume<u8> take_bytes() &&;
 
  private:
@@ -33,7 +35,7 @@ class DeviceScan {
 
   Executor& executor_;
   ScanReader& reader_;
-  const u8* borrowed_ = nullptr;  // the reader's own voxels, if they can be used without a copy
+  const u8* borrowed_ = nullptr;  // This points to the reader's own voxels, if they need no copy.
   Volume<u8> window_;
   int begin_ = 0;
   int end_ = 0;

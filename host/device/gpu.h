@@ -1,4 +1,4 @@
-// The machine's GPUs, and executors on them. No CUDA type appears here.
+// These functions find the machine's GPUs and make executors on them, without exposing any CUDA type.
 #pragma once
 
 #include <memory>
@@ -12,33 +12,33 @@ namespace gpuseg {
 struct Gpu {
   int index = 0;
   std::string name;
-  int major = 0, minor = 0;  // compute capability
+  int major = 0, minor = 0;  // These two numbers are the compute capability.
   std::size_t memory_bytes = 0;
 };
 
 struct GpuSurvey {
   std::vector<Gpu> gpus;
-  std::string problem;  // why there is none, or why one was left out
+  std::string problem;  // This says why there is no GPU, or why one was left out.
 };
 
-/// Makes no context, and throws nothing.
+/// Lists the machine's GPUs. It makes no CUDA context and throws nothing.
 GpuSurvey find_gpus();
 
-/// Makes the GPU's context. Throws CudaError if the GPU is busy, full or faulted, or if this build has no
-/// code for it.
+/// Makes the GPU's context. Throws CudaError if the GPU is busy, full or faulted, or cannot run this build's
+/// kernels.
 void probe_gpu(int gpu);
 
-/// An executor with a stream of its own. It leaves the calling thread's current device as it is.
+/// Returns an executor with a stream of its own. The calling thread's current device stays unchanged.
 std::unique_ptr<Executor> make_cuda_executor(int gpu, int host_threads);
 
-/// One GPU, without the cost of a survey. Throws CudaError if there is no such GPU.
+/// Describes one GPU without querying the others. Throws CudaError if there is no such GPU.
 Gpu gpu_at(int index);
 
-/// Makes a stream wait for all that is queued so far on another of its GPU, which may be a default stream.
+/// Makes `stream` wait for all the work queued so far on `other`, which is any stream of the same GPU.
 void follow(const Stream& stream, void* other);
 
-/// Memory that outlives every executor. Freeing it waits for the whole GPU, so any stream may still be using
-/// it.
+/// Allocates GPU memory that may outlive every executor. Freeing it waits for the whole GPU, so it is safe to
+/// drop while a stream still uses it.
 std::shared_ptr<void> allocate_result(int gpu, std::size_t bytes);
 
 }  // namespace gpuseg

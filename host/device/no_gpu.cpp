@@ -1,4 +1,4 @@
-// Takes the place of the folder cuda/ in a build without nvcc.
+// This file takes the place of the folder cuda/ in a build without nvcc.
 #include "host/core/error.h"
 #include "host/device/gpu.h"
 

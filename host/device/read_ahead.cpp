@@ -15,7 +15,7 @@ class ReadAhead final : public ScanReader {
     header_ = reader_->header();
   }
 
-  /// Reads `count` more slices.
+  /// Reads the next `count` slices into memory.
   void advance(Executor& threads, int count) {
     for_slices(threads, *this, count, [&](int begin, int end) {
       for (int z = end_ + begin; z < end_ + end; ++z) {

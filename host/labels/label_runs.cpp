@@ -1,9 +1,10 @@
 #include "host/labels/label_runs.h"
 
 #include <algorithm>
+#include <mutex>
 #include <numeric>
 
-#include "kernels/core/loops.h"
+#include "kernels/core/domain.h"
 
 namespace gpuseg {
 
@@ -46,23 +47,14 @@ void LabelRuns::fill(Executor& threads, Int3 size, Int3 origin, const Row& row) 
 }
 
 void LabelRuns::encode(Executor& executor, View<const u8> labels, Int3 origin) {
-  const auto on_gpu = [&](const auto& stream) {
-    auto total = Volume<int>::zeros(executor, all_axes(1));
-    Volume<RowRuns> rows(executor, {1, labels.size.y, labels.size.z});
-    cuda::for_each(stream, rows.size(), Store<PlaceRuns>{{labels, total.data()}, rows.view()});
-    Volume<Run> runs(executor, total.download()[0]);
-    cuda::for_each(stream, rows.size(), WriteRuns{labels, rows.view(), runs.data()});
-    const Pending<RowRuns> places(std::move(rows));
-    const Pending<Run> all(std::move(runs));
-    fill(executor, labels.size, origin,
-         [&, places = places.values(), all = all.values()](int y, int z, const auto& add) {
-           const RowRuns place = places[i64{z} * labels.size.y + y];
-           std::ranges::for_each(all.subspan(place.first, place.count), add);
-         });
-  };
-  dispatch(executor, labels.size, on_gpu, [&] {
-    fill(executor, labels.size, origin,
-         [&](int y, int z, const auto& add) { for_each_run(labels.row(y, z), labels.size.x, add); });
+  if (is_empty(labels.size)) return;
+  if (executor.stream() == nullptr) {
+    return fill(executor, labels.size, origin,
+                [&](int y, int z, const auto& add) { for_each_run(labels.row(y, z), labels.size.x, add); });
+  }
+  const RunList list = list_runs(executor, labels);
+  fill(executor, labels.size, origin, [&](int y, int z, const auto& add) {
+    std::ranges::for_each(list.row(i64{z} * labels.size.y + y), add);
   });
 }
 
@@ -102,7 +94,8 @@ LabelRuns LabelRuns::surface(Executor& threads) const {
   if (box_.empty()) return found;
   const Int3 origin{0, box_.low.y, box_.low.z};
   found.fill(threads, box_.size(), origin, [&](int y, int z, const auto& add) {
-    y += origin.y, z += origin.z;
+    y += origin.y;
+    z += origin.z;
     Cursor beside[] = {{row(y - 1, z)}, {row(y + 1, z)}, {row(y, z - 1)}, {row(y, z + 1)}};
     for (const Run& run : row(y, z)) {
       for (int x = run.first, end = 0; x < run.end(); x = end) {
@@ -121,7 +114,7 @@ LabelRuns LabelRuns::surface(Executor& threads) const {
 }
 
 LabelRuns LabelRuns::read(ScanReader& reader, Executor& threads) {
-  constexpr i64 kSlabVoxels = 1 << 20;  // which stay in the cache
+  constexpr i64 kSlabVoxels = 1 << 20;  // A slab of this many voxels stays in the cache.
   const Int3 size = reader.header().geometry.size;
   const auto thickness = static_cast<int>(clamp<i64>(kSlabVoxels / slice_area(size), 1, size.z));
   LabelRuns labels(size);

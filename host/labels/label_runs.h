@@ -1,5 +1,5 @@
-// A label map, run-length encoded along x. It is lossless, and its size and the cost of most work on it grow
-// with the tissues' surface areas, not their volumes.
+// LabelRuns stores a label map without loss as runs along x. Its size, and the cost of most work on it, grow
+// with the tissues' surface areas and not with their volumes.
 #pragma once
 
 #include <span>
@@ -15,13 +15,13 @@ namespace gpuseg {
 class LabelRuns {
  public:
   explicit LabelRuns(Int3 size) : size_(size), slices_(size.z) {}
-  /// Throws InputError if the file is not a label map.
+  /// Reads a label file. Throws InputError if the file is not a label map.
   static LabelRuns read(ScanReader& reader, Executor& threads);
 
-  /// Encodes `labels`, which are in the executor's memory, as the slices that they cover from `origin`. On a
-  /// GPU their rows are whole words of 32 voxels, and this waits for it twice.
+  /// Encodes `labels`, which lie in the executor's memory, into the slices that they cover from `origin`. On
+  /// a GPU their width must be a multiple of 32, and the call waits for the GPU twice.
   void encode(Executor& executor, View<const u8> labels, Int3 origin);
-  /// Stores whole slices from `first` in `out`.
+  /// Fills `out` with the labels of whole slices, starting at slice `first`.
   void decode(int first, View<u8> out, Executor& threads) const;
   /// Passes all the voxels to `sink`, a few slices at a time.
   void stream(const std::function<void(const void*, std::size_t bytes)>& sink, Executor& threads) const;
@@ -29,23 +29,23 @@ class LabelRuns {
   void add(Run run, int y, int z);
 
   [[nodiscard]] Int3 size() const { return size_; }
-  /// The bounding box of the labelled voxels.
+  /// Returns the bounding box of the labelled voxels.
   [[nodiscard]] const Box& box() const { return box_; }
   [[nodiscard]] i64 voxels(int label) const { return voxels_[label]; }
-  /// The number of voxels of each label; 0 for the background.
+  /// Returns the number of voxels of each label, with 0 for the background.
   [[nodiscard]] const std::vector<i64>& counts() const { return voxels_; }
   [[nodiscard]] i64 labelled_voxels() const;
 
-  /// The runs of a row; empty outside the grid.
+  /// Returns the runs of a row, or no runs if the row lies outside the grid.
   [[nodiscard]] std::span<const Run> row(int y, int z) const;
   [[nodiscard]] u8 at(Int3 p) const;
 
-  /// The rows whose y and z are multiples of these steps, on a grid of their own.
+  /// Returns a smaller label map that holds the rows whose y and z are multiples of the two steps.
   [[nodiscard]] LabelRuns every_nth_row(int y_step, int z_step, Executor& threads) const;
-  /// The voxels that have a face against another label, the background or the side of the grid.
+  /// Returns the voxels that share a face with another label, the background or the side of the grid.
   [[nodiscard]] LabelRuns surface(Executor& threads) const;
 
-  /// Calls `visit(x, length, label, other_label)` where two rows differ.
+  /// Calls `visit(x, length, label, other_label)` for each stretch in which two rows differ.
   template <class Visit>
   static void for_each_difference(std::span<const Run> one, std::span<const Run> other, const Visit& visit) {
     Cursor a{one};
@@ -69,8 +69,8 @@ class LabelRuns {
     }
   }
 
-  /// Calls `visit(part, run, y, z)` for each run, with a part of its own for every few slices. Returns the
-  /// parts in order. They do not depend on the threads.
+  /// Calls `visit(part, run, y, z)` for each run, in parallel, with a separate Part for each group of 8
+  /// slices. Returns the parts in order of z. They do not depend on the number of threads.
   template <class Part, class Visit>
   std::vector<Part> in_parts(Executor& threads, const Visit& visit) const {
     constexpr int kSlices = 8;
@@ -107,7 +107,7 @@ class LabelRuns {
  private:
   struct Slice {
     int first_row = 0;
-    std::vector<u32> starts;  // the index in `runs` of each row's first run, from `first_row` on
+    std::vector<u32> starts;  // Entry i is the index of the first run of row `first_row` + i.
     std::vector<Run> runs;
 
     void add(Run run, int y);
@@ -118,11 +118,11 @@ class LabelRuns {
   template <class Row>
   void fill(Executor& threads, Int3 size, Int3 origin, const Row& row);
 
-  /// Walks along a row, from one change of label to the next.
+  /// A Cursor walks along a row, from one change of label to the next.
   struct Cursor {
     std::span<const Run> remaining;
 
-    /// The label at `x`, and the x at which it ends.
+    /// Returns the label at `x`, and the first x past that stretch of the label.
     std::pair<int, int> at(int x) {
       while (!remaining.empty() && remaining[0].last < x) remaining = remaining.subspan(1);
       if (remaining.empty()) return {0, INT_MAX};

@@ -1,5 +1,5 @@
-// The MRI bias field (intensity non-uniformity), a smooth gain that multiplies the image: its polynomial
-// model and its correction. bias_fit.h estimates it.
+// An MRI scan's bias field (intensity non-uniformity) is a smooth gain that multiplies the image. This file
+// models the field as a polynomial and corrects for it, and bias_fit.h estimates it.
 #pragma once
 
 #include "kernels/core/exact_math.h"
@@ -7,20 +7,20 @@
 
 namespace gpuseg {
 
-/// log₂ of the field, as a polynomial in coordinates that run from −1 to 1 across the grid.
+/// A BiasField is the log₂ of the gain, as a polynomial in coordinates that run from −1 to 1 across the grid.
 struct BiasField {
   static constexpr int kDegree = 4;
   static constexpr int kTerms = (kDegree + 1) * (kDegree + 2) * (kDegree + 3) / 6;
 
   Float3 centre;
   Float3 scale;
-  float coefficients[kTerms] = {};  // in the order of `powers_of`
+  float coefficients[kTerms] = {};  // The coefficients come in the order of `powers_of`.
 
   static BiasField flat(Int3 size) {
     return {to_float(size - all_axes(1)) * 0.5F, all_axes(2.0F) / to_float(size)};
   }
 
-  /// The powers of x, y and z in a term. They fall, with that of x outermost.
+  /// Returns the powers of x, y and z in a term. The terms are sorted by falling power of x, then y, then z.
   GPUSEG_HD static Int3 powers_of(int term) {
     for (int i = kDegree;; --i) {
       for (int j = kDegree - i; j >= 0; --j) {
@@ -32,7 +32,7 @@ struct BiasField {
 
   GPUSEG_HD Float3 coordinates(Float3 p) const { return (p - centre) * scale; }
 
-  /// The polynomial in x that the field is along a row.
+  /// A Row is the polynomial in x to which the field reduces along one row of the grid.
   struct Row {
     float centre, scale;
     float coefficients[kDegree + 1];
@@ -46,7 +46,7 @@ struct BiasField {
     }
   };
 
-  /// Horner's rule, with z innermost.
+  /// Reduces the field to one row by Horner's rule, with z innermost.
   GPUSEG_HD Row along_row(int y, int z) const {
     const Float3 u = coordinates(to_float({0, y, z}));
     Row row{centre.x, scale.x, {}};
@@ -68,15 +68,16 @@ struct BiasField {
   }
   GPUSEG_HD float log2_at(Int3 p) const { return along_row(p.y, p.z)(p.x); }
 
-  /// The factor that removes the field from an intensity, limited to between ¼ and 4.
+  /// Returns the factor that removes the field from an intensity, clamped to between ¼ and 4.
   GPUSEG_HD static float correction_for(float log2) {
-    constexpr float kMaxLog2Gain = 2;  // bounds the damage of a failed fit
+    constexpr float kMaxLog2Gain = 2;  // This limit bounds the damage that a failed fit can do.
     return exact_exp2_of_negative(clamp_number(log2, -kMaxLog2Gain, kMaxLog2Gain));
   }
   GPUSEG_HD float correction(Int3 p) const { return correction_for(log2_at(p)); }
 };
 
-/// The least and the greatest log₂ of a field in a mask. Runs over every `kStride`-th voxel along each axis.
+/// This functor finds the least and the greatest log₂ of a field in a mask. It runs over every `kStride`-th
+/// voxel along each axis.
 struct FieldRange {
   static constexpr int kStride = 2;
   struct Result {
@@ -98,7 +99,8 @@ struct FieldRange {
   }
 };
 
-/// The field as a factor, on the whole grid. Outside the mask it is not fitted, and is 0.
+/// This functor returns the field's gain at a voxel of the whole grid, or 0 outside the mask, where it is not
+/// fitted.
 struct FieldValue {
   MaskView mask;
   Int3 origin;
@@ -109,7 +111,7 @@ struct FieldValue {
   }
 };
 
-/// The corrected scan in its own units, on the whole grid.
+/// This functor returns the corrected value at a voxel of the whole grid, in the scan's own units.
 struct CorrectedValue {
   View<const u16> corrected;
   Int3 origin;

@@ -5,22 +5,26 @@ namespace {
 
 using namespace bias;
 
-/// Larger cells average more of white matter's variation away. This undoes that, so that the voxel size does
-/// not matter, and brings the variation to the range of the unevenness without priors.
-float unevenness_per_variation(Float3 cell_mm) {
-  constexpr float kUsualCellMm3 = 512;
+/// Returns the factor that turns white matter's variation between blocks into an unevenness, on the scale of
+/// a fit without priors. Larger blocks average more of the variation away, so the factor grows with their
+/// size.
+float unevenness_per_variation(Float3 block_mm) {
+  constexpr float kUsualBlockMm3 = 512;
   constexpr float kUsualFactor = 14;
-  constexpr float kExponent = 2.0F / 9;  // ⅔ for the cell's side
-  return kUsualFactor * exact_exp2(kExponent * exact_log2(cell_mm.x * cell_mm.y * cell_mm.z / kUsualCellMm3));
+  constexpr float kExponent = 2.0F / 9;  // This power of a block's volume is the power ⅔ of its side.
+  return kUsualFactor *
+         exact_exp2(kExponent * exact_log2(block_mm.x * block_mm.y * block_mm.z / kUsualBlockMm3));
 }
 
 BiasFit fit(const Volume<u16>& intensities, const Mask& core, Int3 extent, Float3 voxel_mm,
             const PriorsView& priors) {
-  constexpr float kSampleSpacing = 2.6F;  // mm
-  constexpr float kSurfaceMarginMm = 8;   // without priors, thin gyri and CSF would pull the field down
+  constexpr float kSampleSpacing = 2.6F;  // The samples lie about this many millimetres apart.
+  // Without priors the fit keeps this far inside the surface, where thin gyri and CSF would pull the field
+  // down.
+  constexpr float kSurfaceMarginMm = 8;
   Executor& executor = core.executor();
   const Int3 stride = max(nearest_int(all_axes(kSampleSpacing) / voxel_mm), all_axes(1));
-  const Lattice lattice{ceil_div(extent, stride * kCellSide), stride};
+  const Lattice lattice{ceil_div(extent, stride * kBlockSide), stride};
   const int margin = priors.cells.data != nullptr
                          ? 0
                          : nearest_int(kSurfaceMarginMm / min(voxel_mm.x, min(voxel_mm.y, voxel_mm.z)));
@@ -31,8 +35,8 @@ BiasFit fit(const Volume<u16>& intensities, const Mask& core, Int3 extent, Float
   Volume<Traits> traits(executor, lattice.rows());
   Volume<Sample> flat(executor, lattice.rows());
   Mask has_flat(executor, lattice.rows());
-  Volume<ResidualSums> cells(executor, lattice.cells);
-  const Int3 most = max(lattice.cells, all_axes(kPowers));
+  Volume<ResidualSums> blocks(executor, lattice.blocks);
+  const Int3 most = max(lattice.blocks, all_axes(kPowers));
   Volume<double> moments(executor, {ResidualSums::kCount * most.x * most.y * kPowers, 3, 1});
   auto estimate = Volume<Estimate>::upload(executor, std::array{Estimate{BiasField::flat(extent), {}}});
   auto result = Volume<BiasFit>::zeros(executor, all_axes(1));
@@ -44,13 +48,13 @@ BiasFit fit(const Volume<u16>& intensities, const Mask& core, Int3 extent, Float
                spare.view(),
                flat.view(),
                has_flat.view(),
-               cells.view(),
+               blocks.view(),
                {moments.view().row(0, 0), moments.view().row(1, 0), moments.view().row(2, 0)},
                estimate.data(),
                result.data()});
   BiasFit found = result.download()[0];
   if (found.used_priors != 0)
-    found.tissues.unevenness *= unevenness_per_variation(to_float(stride * kCellSide) * voxel_mm);
+    found.tissues.unevenness *= unevenness_per_variation(to_float(stride * kBlockSide) * voxel_mm);
   return found;
 }
 

@@ -1,41 +1,43 @@
-// Compiles the bias fit for the GPU, with an expectation step in which four lanes share a cell.
+// This file compiles the bias fit for the GPU, with an expectation step in which four lanes share a block of
+// samples.
 #include "kernels/brain/bias_program.h"
 #include "kernels/image/morphology.cuh"
 
 namespace gpuseg {
 namespace bias {
 
-/// A lane takes one row of each of the cell's slices, so that a row's samples share most of their polynomial.
-__device__ __forceinline__ void sum_residuals(cuda::CooperativeGrid& team, const SumResiduals& step) {
+/// Sums the residuals of every block of samples. A lane takes one row from each of the block's slices, so
+/// that its samples share most of their polynomial.
+__device__ __forceinline__ void sum_residuals(cuda::CooperativeGrid& threads, const SumResiduals& step) {
   struct alignas(16) Row {
-    Sample of[kCellSide];
+    Sample of[kBlockSide];
   };
-  const auto cells = static_cast<int>(voxel_count(step.cells.size));
-  cuda::for_own(round_up(cells * kCellSide, cuda::kWarpThreads), [&](int thread) {
-    const int cell = thread / kCellSide;
+  const auto blocks = static_cast<int>(voxel_count(step.blocks.size));
+  cuda::for_own(round_up(blocks * kBlockSide, cuda::kWarpThreads), [&](int thread) {
+    const int block = thread / kBlockSide;
     ResidualSums sums;
     const auto sum = [&](auto constant) {
       const Estimate now = *step.estimate;
-      const Int3 first = position_of(cell, step.cells.size) * kCellSide + Int3{0, thread % kCellSide, 0};
+      const Int3 first = position_of(block, step.blocks.size) * kBlockSide + Int3{0, thread % kBlockSide, 0};
       GPUSEG_NO_UNROLL
-      for (int z = 0; z < kCellSide; ++z) {
+      for (int z = 0; z < kBlockSide; ++z) {
         const Row row = reinterpret_cast<const Row*>(
-            step.flat.data)[(cell * kCellSide + z) * kCellSide + thread % kCellSide];
+            step.flat.data)[(block * kBlockSide + z) * kBlockSide + thread % kBlockSide];
         GPUSEG_UNROLL
-        for (int x = 0; x < kCellSide; ++x)
+        for (int x = 0; x < kBlockSide; ++x)
           SumResiduals::add<decltype(constant)::value>(now, row.of[x],
                                                        (first + Int3{x, 0, z}) * step.lattice.stride, sums);
       }
     };
-    if (cell < cells && step.has_samples(cell)) step.with_mode(sum);
+    if (block < blocks && step.has_samples(block)) step.with_mode(sum);
     GPUSEG_UNROLL
     for (int& part : sums.of) {
       part += __shfl_xor_sync(cuda::kWholeWarp, part, 1);
       part += __shfl_xor_sync(cuda::kWholeWarp, part, 2);
     }
-    if (cell < cells && thread % kCellSide == 0) step.cells[cell] = sums;
+    if (block < blocks && thread % kBlockSide == 0) step.blocks[block] = sums;
   });
-  team.synchronise();
+  threads.synchronise();
 }
 
 }  // namespace bias

@@ -1,5 +1,5 @@
-// The samples to which the bias field is fitted, and the expectation step over them. They lie on a lattice a
-// few millimetres apart, and are stored cell by cell, a cell being 4×4×4 of them.
+// This file takes the samples to which the bias field is fitted, and runs the expectation step over them. The
+// samples lie on a lattice a few millimetres apart, and are stored in blocks of 4×4×4.
 #pragma once
 
 #include "kernels/brain/bias.h"
@@ -9,55 +9,56 @@
 
 namespace gpuseg::bias {
 
-inline constexpr int kCellSide = 4;
-inline constexpr int kCellSamples = kCellSide * kCellSide * kCellSide;
+inline constexpr int kBlockSide = 4;
+inline constexpr int kBlockSamples = kBlockSide * kBlockSide * kBlockSide;
 
-/// The roughness of a sample near the brain's surface, which keeps it out of the fit.
+/// A sample near the brain's surface gets this roughness, which keeps it out of the fit.
 inline constexpr int kMaxRoughness = 65535;
 
-/// Each is one word, so that the CPU loads them as vectors.
+/// A Sample packs an intensity and two priors into one word, so that the CPU can load samples as vectors.
 struct Sample {
   u32 bits;
 
   GPUSEG_HD static Sample of(int intensity, int cortex, int white) {
     return {static_cast<u32>(intensity | cortex << 16) | static_cast<u32>(white) << 24};
   }
-  /// 0 outside the brain.
+  /// Returns the sample's intensity, which is 0 outside the brain.
   GPUSEG_HD int intensity() const { return static_cast<int>(bits & 0xFFFF); }
-  /// Of the cortex or of white matter, from 0 to 255.
+  /// Returns the prior probability of cortex (tissue 0) or white matter (tissue 1), from 0 to 255.
   GPUSEG_HD int prior(int tissue) const { return static_cast<int>(bits >> (16 + 8 * tissue) & 255); }
 };
 struct Traits {
   int bits;
 
-  /// The mean difference from the six neighbours, in 65,536ths of the intensity.
+  /// Returns the sample's mean absolute difference from its six neighbours, in 65,536ths of its intensity.
   GPUSEG_HD int roughness() const { return bits & 0xFFFF; }
-  /// CSF, cortex or white matter, counted from 0, if the priors are sure of one; or else negative.
+  /// Returns 0, 1 or 2 if the priors are sure that the sample is CSF, cortex or white matter, and otherwise a
+  /// negative number.
   GPUSEG_HD int sure_tissue() const { return bits >> 16; }
 };
 
-/// Volumes of samples have a row for each cell.
+/// A Lattice places the samples in the scan. A volume of samples has one row for each block of the lattice.
 struct Lattice {
-  Int3 cells;
-  Int3 stride;  // in voxels
+  Int3 blocks;
+  Int3 stride;  // Neighbouring samples lie this many voxels apart.
 
-  GPUSEG_HD Int3 rows() const { return {kCellSamples, cells.x * cells.y, cells.z}; }
-  GPUSEG_HD static Int3 in_cell(int sample) { return {sample & 3, sample >> 2 & 3, sample >> 4}; }
-  /// The voxel of a position of `rows`.
+  GPUSEG_HD Int3 rows() const { return {kBlockSamples, blocks.x * blocks.y, blocks.z}; }
+  GPUSEG_HD static Int3 in_block(int sample) { return {sample & 3, sample >> 2 & 3, sample >> 4}; }
+  /// Returns the scan's voxel for a position in a volume of samples.
   GPUSEG_HD Int3 voxel(Int3 at) const {
-    return (Int3{at.y % cells.x, at.y / cells.x, at.z} * kCellSide + in_cell(at.x)) * stride;
+    return (Int3{at.y % blocks.x, at.y / blocks.x, at.z} * kBlockSide + in_block(at.x)) * stride;
   }
-  GPUSEG_HD Float3 centre_of(Int3 cell) const {
-    return (to_float(cell * kCellSide) + all_axes((kCellSide - 1) / 2.0F)) * to_float(stride);
+  GPUSEG_HD Float3 centre_of(Int3 block) const {
+    return (to_float(block * kBlockSide) + all_axes((kBlockSide - 1) / 2.0F)) * to_float(stride);
   }
 };
 
-/// Runs over the lattice.
+/// This functor runs over the lattice's nodes, and stores each sample with its traits.
 struct TakeSamples {
   View<const u16> intensities;
   MaskView mask;
-  MaskView interior;  // samples outside it get kMaxRoughness
-  PriorsView priors;  // may be empty
+  MaskView interior;  // Samples outside this mask get kMaxRoughness.
+  PriorsView priors;  // The priors may be empty.
   Lattice lattice;
   View<Sample> samples;
   View<Traits> traits;
@@ -73,7 +74,7 @@ struct TakeSamples {
   GPUSEG_HD void operator()(Int3 node) const {
     const Int3 p = node * lattice.stride;
     const Int3 at{(node.x & 3) + (node.y & 3) * 4 + (node.z & 3) * 16,
-                  (node.y >> 2) * lattice.cells.x + (node.x >> 2), node.z >> 2};
+                  (node.y >> 2) * lattice.blocks.x + (node.x >> 2), node.z >> 2};
     if (!within(p, mask.size) || !mask[p]) {
       samples[at] = {0};
       traits[at] = {-1};
@@ -86,7 +87,7 @@ struct TakeSamples {
           min(nearest_int({values.of[kCsf] + values.of[kVentricles], values.of[kCortex], values.of[kWhite]}),
               prior);
     }
-    // The cortex is thin, so few of its cells are pure.
+    // The cortex has the lowest limit, because it is thin and few of the U-Net's cells hold cortex alone.
     const int sure = prior.x > 225 ? 0 : prior.y > 190 ? 1 : prior.z > 235 ? 2 : -1;
     samples[at] = Sample::of(intensities[p], prior.y, prior.z);
     traits[at] = {sure * 0x10000 + roughness(p, intensities[p])};
@@ -101,7 +102,8 @@ struct RoughnessBin {
   }
 };
 
-/// Keeps the samples that are smooth enough to lie inside one tissue, and marks the cells that have any.
+/// This functor keeps the samples that are smooth enough to lie inside one tissue, and returns whether it
+/// kept each.
 struct KeepFlatSamples {
   View<const Sample> samples;
   View<const Traits> traits;
@@ -114,8 +116,8 @@ struct KeepFlatSamples {
   }
 };
 
-/// The bin of a sample's corrected intensity. With priors, one histogram holds side by side the samples that
-/// they surely take for CSF, cortex and white matter.
+/// This functor returns the bin of a sample's corrected intensity. With priors, the histogram has three
+/// parts, for the samples that are surely CSF, cortex and white matter.
 struct CorrectedSampleBin {
   static constexpr int kBinsPerTissue = 1024;
   static constexpr int kTissueBinWidth = 65536 / kBinsPerTissue;
@@ -130,7 +132,7 @@ struct CorrectedSampleBin {
             kinds = &traits[{0, y, z}]](Int3 at) {
       const int intensity = own[at.x].intensity();
       if (kOnGpu && intensity == 0) return kNoBin;
-      const float correction = field.correction(first + Lattice::in_cell(at.x) * lattice.stride);
+      const float correction = field.correction(first + Lattice::in_block(at.x) * lattice.stride);
       const auto corrected =
           static_cast<int>(min<float>(static_cast<float>(intensity) * correction, kMaxIntensity));
       const int of_tissue =
@@ -140,16 +142,16 @@ struct CorrectedSampleBin {
   }
 };
 
-/// The Gaussian of a tissue's corrected log₂ intensities: its mean (`centre`) and standard deviation
-/// (`width`).
+/// A TissueGaussian has the mean (`centre`) and the standard deviation (`width`) of the log₂ of a tissue's
+/// corrected intensities.
 struct TissueGaussian {
   float centre = 0;
   float width = 1;
 };
 
-/// Σw, Σw·r and Σw·r² over one cell's samples, for grey and for white matter. w is a sample's weight and r
-/// its residual from the tissue's centre. They are in fixed point, so the order of the samples does not
-/// matter.
+/// ResidualSums holds Σw, Σw·r and Σw·r² over one block's samples, for grey and for white matter. Here w is a
+/// sample's weight, and r is its residual from the tissue's centre. The sums are in fixed point, so the order
+/// of the samples does not matter.
 struct alignas(8) ResidualSums {
   static constexpr float kOne = 1 << 22;
   enum Kind { kWeights = 0, kResiduals = 2, kSquares = 4, kCount = 6 };
@@ -159,34 +161,35 @@ struct alignas(8) ResidualSums {
 };
 
 enum class Weights {
-  kEnvelope,    // ignore the tissues, and fit the samples' upper envelope to the first tissue's centre
-  kPriors,      // by the priors alone, since the field still confuses the intensities
-  kPosteriors,  // by the priors and the tissues' Gaussians
+  kEnvelope,    // The samples' upper envelope is fitted to the first tissue's centre.
+  kPriors,      // Only the priors weigh the samples, as the field still confuses the intensities.
+  kPosteriors,  // The priors and the tissues' Gaussians together weigh the samples.
 };
 
-/// What the fit has found so far.
+/// An Estimate holds the field and the Gaussians of grey and white matter that the fit has found so far.
 struct alignas(16) Estimate {
   BiasField field;
   TissueGaussian tissues[2];
 };
 
-/// The expectation step of the fit.
+/// This functor is the fit's expectation step, which sums the weighted residuals of each block of samples.
 struct SumResiduals {
   View<const Sample> flat;
-  MaskView has_flat;  // a bit for each sample
+  MaskView has_flat;  // This mask has a set bit for each sample that the fit uses.
   Lattice lattice;
   Weights mode;
   const Estimate* estimate;
-  View<ResidualSums> cells;
+  View<ResidualSums> blocks;
 
-  GPUSEG_HD bool has_samples(int cell) const {
-    return (has_flat.words[i64{2} * cell] | has_flat.words[i64{2} * cell + 1]) != 0;
+  GPUSEG_HD bool has_samples(int block) const {
+    return (has_flat.words[i64{2} * block] | has_flat.words[i64{2} * block + 1]) != 0;
   }
 
   template <Weights kMode>
   GPUSEG_HD static void weigh(const Estimate& now, float value, Sample sample, float (&weights)[2]) {
-    constexpr float kBelowEnvelopeWeight = 0.04F;  // the weight of a darker sample
-    constexpr float kOutlierLikelihood = 0.1F;     // of neither tissue; each Gaussian peaks at 1
+    constexpr float kBelowEnvelopeWeight = 0.04F;  // A sample below the envelope has this weight.
+    // This is the likelihood of neither tissue, where each Gaussian peaks at 1.
+    constexpr float kOutlierLikelihood = 0.1F;
     constexpr float kMaxExponent = 60;
     if constexpr (kMode == Weights::kEnvelope) {
       weights[0] = value > now.tissues[0].centre ? 1 : kBelowEnvelopeWeight;
@@ -202,13 +205,15 @@ struct SumResiduals {
     }
     if constexpr (kMode == Weights::kPosteriors) {
       const float share = 1 / (weights[0] + weights[1] + kOutlierLikelihood);
-      weights[0] *= share, weights[1] *= share;
+      weights[0] *= share;
+      weights[1] *= share;
     }
   }
 
   template <Weights kMode>
   GPUSEG_HD static void add(const Estimate& now, Sample sample, Int3 voxel, ResidualSums& sums) {
-    constexpr float kMaxResidual = 0.6F;  // log₂; dark CSF must not drag the envelope down
+    // Residuals are clamped to this log₂, so that dark CSF cannot drag the envelope down.
+    constexpr float kMaxResidual = 0.6F;
     float weights[2];
     const float value = exact_log2(static_cast<float>(max(sample.intensity(), 1))) - now.field.log2_at(voxel);
     weigh<kMode>(now, value, sample, weights);
@@ -222,35 +227,35 @@ struct SumResiduals {
     }
   }
 
-  /// Calls `use` with the mode as a constant.
+  /// Calls `use` with the mode of weighting as a compile-time constant.
   template <class Use>
   GPUSEG_COOPERATIVE void with_mode(const Use& use) const {
     using enum Weights;
-    mode == kEnvelope ? use(std::integral_constant<Weights, kEnvelope>())
-    : mode == kPriors ? use(std::integral_constant<Weights, kPriors>())
-                      : use(std::integral_constant<Weights, kPosteriors>());
+    if (mode == kEnvelope) return use(std::integral_constant<Weights, kEnvelope>());
+    if (mode == kPriors) return use(std::integral_constant<Weights, kPriors>());
+    use(std::integral_constant<Weights, kPosteriors>());
   }
 
 #ifndef __CUDACC__
-  /// The CPU's way, with a cell's samples in its vectors. bias_fit.cu has a GPU's.
-  void operator()(Int3 cell) const {
-    const auto index = static_cast<int>(offset_of(cell, cells.size));
+  /// Sums one block on the CPU, with its samples in vectors. The GPU's version is in bias_fit.cu.
+  void operator()(Int3 block) const {
+    const auto index = static_cast<int>(offset_of(block, blocks.size));
     ResidualSums sums;
     const auto sum = [&](auto constant) {
       const Estimate now = *estimate;
-      const Sample* samples = flat.data + i64{index} * kCellSamples;
-      for (int i = 0; i < kCellSamples; ++i)
-        add<constant>(now, samples[i], (cell * kCellSide + Lattice::in_cell(i)) * lattice.stride, sums);
+      const Sample* samples = flat.data + i64{index} * kBlockSamples;
+      for (int i = 0; i < kBlockSamples; ++i)
+        add<constant>(now, samples[i], (block * kBlockSide + Lattice::in_block(i)) * lattice.stride, sums);
     };
     if (has_samples(index)) with_mode(sum);
-    cells[index] = sums;
+    blocks[index] = sums;
   }
 #endif
 };
 
 #ifndef __CUDACC__
-inline void sum_residuals(cpu::CooperativeGrid& team, const SumResiduals& step) {
-  team.for_each(step.cells.size, step);
+inline void sum_residuals(cpu::CooperativeGrid& threads, const SumResiduals& step) {
+  threads.for_each(step.blocks.size, step);
 }
 #endif
 

@@ -1,5 +1,5 @@
-// The maximisation step of the bias fit: a regularised least-squares problem for the field and both tissues'
-// means together.
+// This file is the maximisation step of the bias fit. It solves a regularised least-squares problem for the
+// field and the means of grey and white matter together.
 #pragma once
 
 #include "kernels/brain/bias_samples.h"
@@ -7,11 +7,13 @@
 namespace gpuseg::bias {
 
 inline constexpr int kPowers = 2 * BiasField::kDegree + 1;
-inline constexpr float kMinDeviation = 0.015F;  // of a tissue's Gaussian, in log₂: 1%
+// A tissue's Gaussian is at least this wide in log₂, which is 1%.
+inline constexpr float kMinDeviation = 0.015F;
 
-/// One axis of the moments Σ value·xⁱyʲzᵏ over the cells: a few operations a cell, where a product of the
-/// terms with each other would take hundreds. It replaces the middle axis of `in`, which is the cells'
-/// `axis`, by kPowers. Runs over the other two.
+/// This functor takes the moments Σ value·xⁱyʲzᵏ over the blocks along one axis. Going axis by axis takes a
+/// few operations for each block, where multiplying the terms with each other would take hundreds. The
+/// functor replaces the middle axis of `in`, which is the lattice's `axis`, by kPowers powers, and runs over
+/// the other two axes.
 template <class T>
 struct SumPowers {
   View<const T> in;
@@ -28,7 +30,10 @@ struct SumPowers {
       const double coordinate = (lattice.centre_of(all_axes(i))[axis] - centre) * scale;
       double term = in[{p.x, i, p.z}];
       GPUSEG_UNROLL
-      for (double& sum : sums) sum += term, term *= coordinate;
+      for (double& sum : sums) {
+        sum += term;
+        term *= coordinate;
+      }
     }
     GPUSEG_UNROLL
     for (int power = 0; power < kPowers; ++power)
@@ -36,23 +41,24 @@ struct SumPowers {
   }
 };
 
-/// The normal equations, which a block (cooperative.h) sets up and solves.
+/// This class sets up and solves the fit's normal equations in one thread block (cooperative.h).
 class NormalEquations {
  public:
-  /// `moments` is [power of z][of y][of x][index in ResidualSums]. Terms above `degree` stay 0.
-  template <class Block>
-  GPUSEG_COOPERATIVE static void improve(Block block, const double* moments, int degree, Weights mode,
-                                         bool has_priors, Estimate& estimate) {
+  /// Improves the estimate by one least-squares step, and holds the terms above `degree` at 0. `moments` is
+  /// indexed by the power of z, the power of y, the power of x, and the index in ResidualSums.
+  template <class ThreadBlock>
+  GPUSEG_COOPERATIVE static void improve(ThreadBlock thread_block, const double* moments, int degree,
+                                         Weights mode, bool has_priors, Estimate& estimate) {
     GPUSEG_SHARED Workspace work;
     const NormalEquations equations{moments, estimate};
-    block.for_each(kTerms, [&](int i) {
+    thread_block.for_each(kTerms, [&](int i) {
       work.powers[i] = static_cast<int>(offset_of(BiasField::powers_of(i), all_axes(kPowers)));
     });
-    block.for_each(kUnknowns * kColumns, [&](int i) {
+    thread_block.for_each(kUnknowns * kColumns, [&](int i) {
       work.rows[i / kColumns][i % kColumns] = equations.entry(work, i / kColumns, i % kColumns);
     });
     const double regularisation = equations.regularisation(degree == BiasField::kDegree && !has_priors);
-    block.for_each(kTerms, [&](int i) {
+    thread_block.for_each(kTerms, [&](int i) {
       constexpr double kFrozen = 1e9;
       const int order = dot(BiasField::powers_of(i), all_axes(1));
       const double prior = (equations.both(0, ResidualSums::kWeights) + 1) *
@@ -60,33 +66,35 @@ class NormalEquations {
       work.rows[i][i] += prior;
       work.rows[i][kUnknowns] -= prior * estimate.field.coefficients[i];
     });
-    // Gauss-Jordan elimination. The matrix is positive definite, so it needs no pivoting.
+    // Gauss-Jordan elimination solves the equations. The matrix is positive definite, so it needs no
+    // pivoting.
     GPUSEG_NO_UNROLL
     for (int k = 0; k < kUnknowns; ++k) {
       const int columns = kUnknowns - k;
       const double inverse = 1 / work.rows[k][k];
-      block.for_each(kUnknowns * columns, [&](int i) {
+      thread_block.for_each(kUnknowns * columns, [&](int i) {
         double* row = work.rows[i % kUnknowns];
         const int column = k + 1 + i / kUnknowns;
         if (i % kUnknowns != k) row[column] -= row[k] * inverse * work.rows[k][column];
       });
     }
-    block.for_each(kUnknowns, [&](int i) {
-      (i < kTerms ? estimate.field.coefficients[i] : estimate.tissues[i - kTerms].centre) +=
-          static_cast<float>(work.rows[i][kUnknowns] / work.rows[i][i]);
+    thread_block.for_each(kUnknowns, [&](int i) {
+      float& unknown = i < kTerms ? estimate.field.coefficients[i] : estimate.tissues[i - kTerms].centre;
+      unknown += static_cast<float>(work.rows[i][kUnknowns] / work.rows[i][i]);
     });
-    block.for_each(mode != Weights::kEnvelope ? 2 : 0,
-                   [&](int t) { estimate.tissues[t].width = equations.width_of(t); });
+    thread_block.for_each(mode != Weights::kEnvelope ? 2 : 0,
+                          [&](int t) { estimate.tissues[t].width = equations.width_of(t); });
   }
 
  private:
   static constexpr int kTerms = BiasField::kTerms;
-  static constexpr int kUnknowns = kTerms + 2;  // then the two tissues' centres
+  // The unknowns are the field's terms and two tissues' centres.
+  static constexpr int kUnknowns = kTerms + 2;
   static constexpr int kColumns = kUnknowns + 1;
 
   struct Workspace {
-    double rows[kUnknowns][kColumns + 1];  // the odd length spreads a column over the banks
-    int powers[kTerms];                    // each term's place among the moments
+    double rows[kUnknowns][kColumns + 1];  // The odd row length spreads a column over the memory banks.
+    int powers[kTerms];                    // This is each term's index among the moments.
   };
 
   GPUSEG_HD NormalEquations(const double* moments, const Estimate& estimate)
@@ -108,21 +116,21 @@ class NormalEquations {
   GPUSEG_HD double entry(const Workspace& work, int row, int column) const {
     const int place = (row < kTerms ? work.powers[row] : 0) + (column < kTerms ? work.powers[column] : 0);
     const int kind = column == kUnknowns ? ResidualSums::kResiduals : ResidualSums::kWeights;
-    const int of_row = row - kTerms;  // a tissue, if it is not negative
+    const int of_row = row - kTerms;  // This is the row's tissue, or negative for a term of the field.
     const int of_column = column == kUnknowns ? -1 : column - kTerms;
     if (of_row < 0 && of_column < 0) return both(place, kind);
     if (of_row >= 0 && of_column >= 0) return row == column ? weighted(place, kind, of_row) + 1 : 0;
     return weighted(place, kind, max(of_row, of_column));
   }
 
-  /// Ridge (Tikhonov) regularisation, which is scaled by the data's total weight since neighbouring residuals
-  /// are not independent. A little of it restrains the terms that the brain's shape leaves undetermined. If
-  /// white matter still varies after the low degrees, that is anatomy, and much more keeps the field from
-  /// fitting it. Priors already tell anatomy from the field.
+  /// Returns the strength of the ridge (Tikhonov) regularisation, as a share of the data's total weight. A
+  /// little of it restrains the terms that the brain's shape leaves undetermined. If white matter still
+  /// varies after the low degrees are fitted, the cause is anatomy, and a much stronger ridge keeps the field
+  /// from following it. A fit with priors does not need that, since they tell anatomy from the field.
   GPUSEG_HD double regularisation(bool against_anatomy) const {
     constexpr double kMinRegularisation = 3e-5;
     constexpr double kRegularisationIfUneven = 5e-3;
-    constexpr float kUnevenDeviation = 0.06F;  // white matter's width in log₂, as in real scans at 1.5 T
+    constexpr float kUnevenDeviation = 0.06F;  // White matter has this width in log₂ in real scans at 1.5 T.
     const double unevenness =
         against_anatomy ? square(square(estimate_.tissues[1].width / kUnevenDeviation)) : 0;
     return kMinRegularisation + kRegularisationIfUneven * unevenness;

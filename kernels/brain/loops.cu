@@ -1,9 +1,10 @@
-// Compiles this folder's functors for the GPU: one line for each functor and the loop that it is used with.
+// This file compiles the folder's functors for the GPU, with one line for each functor and its kind of loop.
 #include "kernels/brain/classify_ops.h"
 #include "kernels/brain/partial_volume.h"
 #include "kernels/brain/relabel.h"
 #include "kernels/brain/structures.h"
 #include "kernels/brain/survey.h"
+#include "kernels/core/reductions.cuh"
 #include "kernels/image/morphology.cuh"
 #include "kernels/image/smooth.cuh"
 

@@ -1,4 +1,4 @@
-// Programs and functors that take a first look at a brain's intensities: their level, noise and contrast.
+// This file takes the first measurements of a brain scan: its brightness, its noise and its contrast.
 #pragma once
 
 #include "kernels/image/gaussian.h"
@@ -7,12 +7,15 @@
 
 namespace gpuseg {
 
-/// The count and the sum of the intensities above `floor`, each at most `cap`.
+/// This functor counts and sums the intensities above `floor`, after limiting each to `cap`.
 struct SumAbove {
   struct Result {
     i64 count = 0, sum = 0;
 
-    GPUSEG_HD void merge(const Result& other) { count += other.count, sum += other.sum; }
+    GPUSEG_HD void merge(const Result& other) {
+      count += other.count;
+      sum += other.sum;
+    }
   };
   View<const u16> intensities;
   int floor, cap;
@@ -24,26 +27,29 @@ struct SumAbove {
 };
 
 struct BrightLevel {
-  float level;  // the mean of the brighter cells, with outliers capped, as training/head/views.py takes it
-  int matter;   // the least intensity of a head's matter
+  float level;  // This is the capped mean of the brighter cells, as training/head/views.py computes it.
+  int matter;   // A cell counts as part of the head from this intensity upwards.
 };
 
+/// This program finds the BrightLevel in three reductions. It is cooperative because the limits of each
+/// reduction come from the result of the one before.
 struct FindBrightLevel {
   using Result = BrightLevel;
   View<const u16> intensities;
 
   template <class CooperativeGrid>
-  GPUSEG_COOPERATIVE Result operator()(CooperativeGrid& team) const {
+  GPUSEG_COOPERATIVE Result operator()(CooperativeGrid& threads) const {
     constexpr double kDimmest = 0.4;
     constexpr double kCap = 1.5;
     double level = 0;
     GPUSEG_NO_UNROLL
     for (int pass = 0; pass < 3; ++pass) {
-      // The mean of all, then of what exceeds that, and then of what is not far below that.
+      // The first pass averages all cells, the second averages those above the first mean, and the third
+      // averages those above 40% of the second mean.
       const SumAbove above{intensities,
                            pass == 0 ? -1 : static_cast<int>(pass == 1 ? level : kDimmest * level),
                            pass < 2 ? INT_MAX : static_cast<int>(kCap * level)};
-      const SumAbove::Result sums = team.reduce(intensities.size, above);
+      const SumAbove::Result sums = threads.reduce(intensities.size, above);
       level = static_cast<double>(sums.sum) / static_cast<double>(max<i64>(sums.count, 1));
     }
     const auto result = static_cast<float>(max(level, 1.0));
@@ -55,7 +61,7 @@ inline Pending<BrightLevel> bright_level(const Volume<u16>& intensities) {
   return run(intensities.executor(), intensities.size(), FindBrightLevel{intensities.view()});
 }
 
-/// The intensities in a mask, on every `stride`-th row and slice.
+/// This functor bins the intensities in a mask, on every `stride`-th row and slice.
 struct SampledIntensityBin {
   IntensityBin bin;
   MaskView mask;
@@ -68,16 +74,19 @@ struct SampledIntensityBin {
 };
 
 struct Survey {
-  float noise;      // in the brightest tissue that lies away from edges
-  int bins_in_use;  // of the intensities' histogram, counted up to kEnoughBins
+  float noise;      // The noise is measured in the brightest tissue, away from its edges.
+  int bins_in_use;  // This many bins of the histogram are occupied, counted up to kEnoughBins.
   Gaussian
-      smoothing;  // just enough to separate the tissues' intensities; the cortex is two or three voxels thick
+      // The smoothing is just enough to separate the tissues, as the cortex is only 2 or 3 voxels thick.
+      smoothing;
 
-  static constexpr int kEnoughBins = 8;  // a label map has fewer
+  static constexpr int kEnoughBins = 8;  // A label map occupies fewer bins than this.
 };
 
-/// It also leaves the brain's core, which is clear of the surface, in `core`. `smoothed`, `bright` and
-/// `plateau` cover only the slices from `first_slice`, in which the noise is measured.
+/// This program surveys a brain, and stores in `core` the part of the brain that is clear of its surface.
+/// `smoothed`, `bright` and `plateau` cover only the slices from `first_slice`, in which the noise is
+/// measured. The program is cooperative because its erosions, histograms and threshold each need the step
+/// before.
 struct SurveyBrain {
   using Result = Survey;
   View<const u16> intensities, smoothed;
@@ -88,17 +97,17 @@ struct SurveyBrain {
   BitView<u32> core, spare, bright, plateau;
 
   template <class CooperativeGrid, class Then>
-  GPUSEG_COOPERATIVE static auto histogram_in(CooperativeGrid& team, View<const u16> image, MaskView mask,
+  GPUSEG_COOPERATIVE static auto histogram_in(CooperativeGrid& threads, View<const u16> image, MaskView mask,
                                               const Then& then) {
     const int stride = sampling_stride(mask.size);
-    return team.histogram(ceil_div(mask.size, {1, stride, stride}),
-                          SampledIntensityBin{{image}, mask, stride}, then);
+    return threads.histogram(ceil_div(mask.size, {1, stride, stride}),
+                             SampledIntensityBin{{image}, mask, stride}, then);
   }
 
   template <class CooperativeGrid>
-  GPUSEG_COOPERATIVE Result operator()(CooperativeGrid& team) const {
-    erode_unless_thin(team, brain, 2, core, spare);
-    const int bins = histogram_in(team, intensities, core, [](auto, Histogram counts) {
+  GPUSEG_COOPERATIVE Result operator()(CooperativeGrid& threads) const {
+    erode_unless_thin(threads, brain, 2, core, spare);
+    const int bins = histogram_in(threads, intensities, core, [](auto, Histogram counts) {
       int used = 0;
       for (i64 seen = 0; seen < counts.total() && used < Survey::kEnoughBins; ++used)
         seen = counts.below(counts.bin_reaching(seen + 1) + 1);
@@ -108,21 +117,24 @@ struct SurveyBrain {
       float plateau, white;
     };
     const MaskView part{core.words.slices(first_slice, smoothed.size.z), smoothed.size};
-    const Quantiles levels = histogram_in(team, smoothed, part, [](auto, Histogram counts) {
+    const Quantiles levels = histogram_in(threads, smoothed, part, [](auto, Histogram counts) {
       counts = counts.in_units(kIntensityBinWidth);
       return Quantiles{counts.quantile(0.7), counts.quantile(0.85)};
     });
-    team.select(MaskWords{part}, IntensityFrom{smoothed, static_cast<int>(levels.plateau)}, bright);
-    erode_unless_thin(team, bright, 1, plateau, {});
-    const float noise = EstimateNoise{intensities.slices(first_slice, smoothed.size.z), plateau}(team);
-    return team.alone([&](auto /*block*/) {
+    threads.select(MaskWords{part}, IntensityFrom{smoothed, static_cast<int>(levels.plateau)}, bright);
+    erode_unless_thin(threads, bright, 1, plateau, {});
+    const DifferenceBin difference{intensities.slices(first_slice, smoothed.size.z), plateau};
+    const float noise = threads.histogram(difference.grid(), difference,
+                                          [](auto, Histogram counts) { return noise_of(counts); });
+    return threads.in_one_block([&](auto /*block*/) {
       const float sigma = min(2.8F * sqrtf(noise / max(levels.white, 1.0F)), max_sigma);
       return Survey{noise, bins, Gaussian::of(voxels_per_sigma * sigma)};
     });
   }
 };
 
-/// Counts a brain's voxels, and its bright ones, in its interior and in all. Runs over the masks' words.
+/// This functor counts a brain's voxels and its bright voxels, both in all and in its interior. It runs over
+/// the masks' words.
 struct CountBright {
   struct Result {
     int voxels = 0, bright = 0, inner_voxels = 0, inner_bright = 0;

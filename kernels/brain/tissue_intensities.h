@@ -1,5 +1,5 @@
-// Estimates the mean intensities of a brain's three tissues from a histogram. A block (cooperative.h) does
-// it.
+// This file estimates the mean intensities of a brain's three tissues from a histogram, in one thread block
+// of a cooperative program.
 #pragma once
 
 #include "kernels/core/exact_math.h"
@@ -7,26 +7,26 @@
 
 namespace gpuseg {
 
-/// In order of intensity: CSF, grey and white matter in a T1 scan.
+/// The three tissues come in order of intensity, which in a T1 scan is CSF, grey matter and white matter.
 struct TissueIntensities {
   Float3 means;
   Float3 deviations;
-  /// Grey matter's standard deviation over the gap between its mean and white matter's: about 0.1 if it has a
-  /// clear peak, 0.4 if it has none. With priors it is how white matter varies from place to place, on a like
-  /// scale.
+  /// The unevenness is grey matter's standard deviation divided by the gap between its mean and white
+  /// matter's. It is about 0.1 if grey matter has a clear peak, and 0.4 if it has none. With priors it
+  /// measures instead how much white matter varies from place to place, on a similar scale.
   float unevenness = 0;
 };
 
-/// Fits, by expectation-maximisation, three Gaussians and a near-uniform partial-volume class between each
-/// adjacent pair. Those classes absorb the dark tail, so a scan with little CSF does not have its grey matter
-/// split in two. The means keep their order.
+/// This class fits three Gaussians, and a near-uniform partial-volume class between each adjacent pair, by
+/// expectation-maximisation. The partial-volume classes absorb the dark tail, so a scan with little CSF does
+/// not have its grey matter split in two. The means keep their order.
 class MixtureFit {
  public:
-  template <class Block>
-  GPUSEG_COOPERATIVE static TissueIntensities of(Block block, Histogram counts) {
+  template <class ThreadBlock>
+  GPUSEG_COOPERATIVE static TissueIntensities of(ThreadBlock block, Histogram counts) {
     // If grey matter has no clear peak, it cannot be told from partial volumes and its mean is unstable. The
     // two brighter means are then blended with those of a plain three-Gaussian fit.
-    constexpr float kClearPeak = 0.28F;  // limits of TissueIntensities::unevenness
+    constexpr float kClearPeak = 0.28F;  // The blend runs between these two values of the unevenness.
     constexpr float kNoPeak = 0.38F;
     GPUSEG_SHARED Workspace work;
     const MixtureFit fit(counts, work);
@@ -48,13 +48,14 @@ class MixtureFit {
  private:
   static constexpr int kBins = 160;
   static constexpr int kTissues = 3;
-  static constexpr int kClasses = 5;  // the tissues, then two partial-volume classes
+  static constexpr int kClasses = 5;  // The classes are the three tissues and two partial-volume classes.
   static constexpr int kMoments = 3;
-  static constexpr int kParts = 16;  // of the bins, whose sums are taken side by side
+  static constexpr int kParts = 16;  // The bins are summed in this many parts, side by side.
 
   struct Workspace {
     float counts[kBins], intensities[kBins];
-    float shares[kClasses][kBins + 1];  // of each bin's count; the odd length spreads them over the banks
+    // Each class takes this much of each bin's count. The odd length spreads the rows over the memory banks.
+    float shares[kClasses][kBins + 1];
     double parts[kParts][kClasses][kMoments], moments[kClasses][kMoments];
   };
 
@@ -81,7 +82,7 @@ class MixtureFit {
         dark_tail_(counts.quantile(0.005)),
         work_(work) {}
 
-  /// Merges the histogram's bins whose centres lie in one of the fit's.
+  /// Fills one of the fit's coarse bins from the histogram's bins whose centres lie in it.
   GPUSEG_HD void gather(Histogram counts, int bin) const {
     const auto first_of = [&](int own) {
       const float first =
@@ -89,25 +90,28 @@ class MixtureFit {
       return clamp(static_cast<int>(first), 0, kHistogramBins);
     };
     i64 count = 0, sum = 0;
-    for (int i = first_of(bin), end = first_of(bin + 1); i < end; ++i)
-      count += counts[i], sum += counts[i] * (2 * i + 1);
+    for (int i = first_of(bin), end = first_of(bin + 1); i < end; ++i) {
+      count += counts[i];
+      sum += counts[i] * (2 * i + 1);
+    }
     work_.counts[bin] = static_cast<float>(count);
     work_.intensities[bin] =
         static_cast<float>(sum) / static_cast<float>(max<i64>(count, 1)) * (kIntensityBinWidth / 2.0F);
   }
 
   GPUSEG_HD Float3 ordered(Float3 means) const {
-    constexpr float kMinGap = 0.08F;  // of the range
+    constexpr float kMinGap = 0.08F;  // Adjacent means stay this share of the intensity range apart.
     means.y = min(means.y, means.z - kMinGap * range_);
     means.x = min(means.x, means.y - kMinGap * range_);
     return means;
   }
 
-  /// Expectation-maximisation from the means `start`, with the first `classes`.
-  template <class Block>
-  GPUSEG_COOPERATIVE TissueIntensities run(Block block, Float3 start, int classes) const {
+  /// Runs expectation-maximisation from the means `start`, using only the first `classes` classes.
+  template <class ThreadBlock>
+  GPUSEG_COOPERATIVE TissueIntensities run(ThreadBlock block, Float3 start, int classes) const {
     constexpr int kIterations = 60;
-    constexpr float kMaxDeviation = 0.5F;  // as a fraction of the gap between the two brighter means
+    // A deviation is at most this share of the gap between the two brighter means.
+    constexpr float kMaxDeviation = 0.5F;
     constexpr float kTailDeviations = 1.5F;
     Mixture mixture{{ordered(start), all_axes(range_ / 12)}};
     GPUSEG_UNROLL
@@ -121,7 +125,8 @@ class MixtureFit {
       block.for_each(kClasses * kMoments, [&](int i) { sum_moment(i / kMoments, i % kMoments); });
       maximise(mixture, classes);
       if (classes > kTissues) {
-        // Pure CSF is the darkest thing there is, however little of it the mask holds.
+        // Pure CSF is the darkest tissue, so its mean must stay near the dark tail even if the mask holds
+        // little of it.
         means.x = min(means.x, dark_tail_ + kTailDeviations * deviations.z);
         const float most = kMaxDeviation * (ordered(means).z - ordered(means).y);
         deviations = {min(deviations.x, most), min(deviations.y, most), min(deviations.z, most)};
@@ -132,7 +137,7 @@ class MixtureFit {
   }
 
   GPUSEG_HD void share_out(const Mixture& mixture, int bin) const {
-    constexpr float kOutlierShare = 1e-3F;  // the share of voxels that belong to no class
+    constexpr float kOutlierShare = 1e-3F;  // This share of the voxels belongs to no class.
     float densities[kClasses];
     float sum = kOutlierShare / range_;
     GPUSEG_UNROLL
@@ -147,7 +152,10 @@ class MixtureFit {
     for (int i = 0; i < kBins / kParts; ++i) {
       const int bin = i * kParts + part;
       double term = work_.shares[which][bin];
-      for (double& sum : sums) sum += term, term *= work_.intensities[bin];
+      for (double& sum : sums) {
+        sum += term;
+        term *= work_.intensities[bin];
+      }
     }
     for (int order = 0; order < kMoments; ++order) work_.parts[part][which][order] = sums[order];
   }

@@ -1,57 +1,51 @@
-// Relaxed integer atomics for functors. Their results do not depend on the order of the threads.
+// This file gives functors relaxed integer atomics, whose results do not depend on the order of the threads.
 #pragma once
+
+#ifdef __CUDACC__
+#include <cuda/atomic>
+#else
+#include <atomic>
+#endif
 
 #include "kernels/core/portable.h"
 
 namespace gpuseg {
 
-/// Returns the value before the addition.
-GPUSEG_HD int atomic_add(int& target, int value) {
-#ifdef __CUDA_ARCH__
-  return atomicAdd(&target, value);
+#ifdef __CUDACC__
+template <class T>
+using AtomicRef = ::cuda::atomic_ref<T, ::cuda::thread_scope_device>;
 #else
-  return __atomic_fetch_add(&target, value, __ATOMIC_RELAXED);
+template <class T>
+using AtomicRef = std::atomic_ref<T>;
 #endif
+
+/// Adds `value` to `target`, and returns what `target` held before.
+template <class T>
+GPUSEG_HD T atomic_add(T& target, T value) {
+  return AtomicRef<T>(target).fetch_add(value, portable_std::memory_order_relaxed);
 }
 
-GPUSEG_HD void atomic_add(i64& target, i64 value) {
-#ifdef __CUDA_ARCH__
-  atomicAdd(reinterpret_cast<unsigned long long*>(&target), static_cast<unsigned long long>(value));
-#else
-  __atomic_fetch_add(&target, value, __ATOMIC_RELAXED);
-#endif
+GPUSEG_HD int atomic_load(int& source) {
+  return AtomicRef<int>(source).load(portable_std::memory_order_relaxed);
 }
 
-GPUSEG_HD int atomic_load(const int& source) {
-#ifdef __CUDA_ARCH__
-  return *static_cast<const volatile int*>(&source);
+/// Stores the lesser of `target` and `value` in `target`, or the greater if `kMaximum` is set, and returns
+/// what `target` held before. The CPU needs a loop, because std::atomic_ref gains fetch_min only in C++26.
+template <bool kMaximum>
+GPUSEG_HD int atomic_extreme(int& target, int value) {
+  const AtomicRef<int> atomic(target);
+  constexpr auto kOrder = portable_std::memory_order_relaxed;
+#ifdef __CUDACC__
+  return kMaximum ? atomic.fetch_max(value, kOrder) : atomic.fetch_min(value, kOrder);
 #else
-  return __atomic_load_n(&source, __ATOMIC_RELAXED);
-#endif
-}
-
-/// Returns the value before the change.
-GPUSEG_HD int atomic_min(int& target, int value) {
-#ifdef __CUDA_ARCH__
-  return atomicMin(&target, value);
-#else
-  int old = atomic_load(target);
-  while (value < old &&
-         !__atomic_compare_exchange_n(&target, &old, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  int old = atomic.load(kOrder);
+  while ((kMaximum ? value > old : value < old) && !atomic.compare_exchange_weak(old, value, kOrder)) {
   }
   return old;
 #endif
 }
 
-GPUSEG_HD void atomic_max(int& target, int value) {
-#ifdef __CUDA_ARCH__
-  atomicMax(&target, value);
-#else
-  int old = atomic_load(target);
-  while (value > old &&
-         !__atomic_compare_exchange_n(&target, &old, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
-  }
-#endif
-}
+GPUSEG_HD int atomic_min(int& target, int value) { return atomic_extreme<false>(target, value); }
+GPUSEG_HD int atomic_max(int& target, int value) { return atomic_extreme<true>(target, value); }
 
 }  // namespace gpuseg

@@ -1,4 +1,5 @@
-// Tests on 32 bytes at once, which give a bit for each. On a GPU the bytes are aligned to 16.
+// These functions test 32 bytes at once and return one bit for each. On a GPU the bytes must be aligned to
+// 16.
 #pragma once
 
 #if defined(__SSE2__) && !defined(__CUDA_ARCH__)
@@ -12,7 +13,7 @@ namespace gpuseg {
 
 #ifdef GPUSEG_SSE2
 
-/// Bit `which` of each byte.
+/// Returns bit `which` of each of 32 bytes, with the first byte's in the lowest place.
 GPUSEG_HD u32 bits_of_bytes(const u8* bytes, int which = 0) {
   const auto half = [&](int index) {
     return static_cast<u32>(_mm_movemask_epi8(
@@ -21,7 +22,8 @@ GPUSEG_HD u32 bits_of_bytes(const u8* bytes, int which = 0) {
   return half(0) | half(1) << 16;
 }
 
-/// Whether each byte differs from the one before it, which for the first is `before`.
+/// Returns a bit for each of 32 bytes, which is set if that byte differs from the byte before it. The first
+/// byte is compared with `before`.
 GPUSEG_HD u32 changed_bytes(const u8* bytes, u8 before) {
   const auto load = [&](int first) {
     return _mm_loadu_si128(reinterpret_cast<const __m128i*>(bytes + first));
@@ -46,7 +48,8 @@ struct alignas(16) ByteWords {
     return words;
 #endif
   }
-  /// Bit `which` of each byte. The product gathers four of them in its highest bits.
+  /// Returns bit `which` of each byte. One multiplication gathers the bits of four bytes in its top four
+  /// bits.
   GPUSEG_HD u32 bits(int which) const {
     u32 all = 0;
     GPUSEG_UNROLL
@@ -67,7 +70,8 @@ GPUSEG_HD u32 changed_bytes(const u8* bytes, u8 before) {
   for (int i = ByteWords::kWords - 1; i >= 0; --i) {
     const u32 differences = words.of[i] ^ (words.of[i] << 8 | (i > 0 ? words.of[i - 1] >> 24 : before));
     words.of[i] =
-        ((differences & 0x7F7F7F7F) + 0x7F7F7F7F) | differences;  // each byte's top bit: it is not 0
+        // This sets the top bit of each byte that is not 0.
+        ((differences & 0x7F7F7F7F) + 0x7F7F7F7F) | differences;
   }
   return words.bits(7);
 }

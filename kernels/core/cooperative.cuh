@@ -1,4 +1,4 @@
-// A team (cooperative.h) as one cooperative CUDA kernel, with a block on each multiprocessor.
+// This file runs a cooperative program (cooperative.h) as one CUDA kernel whose blocks meet at barriers.
 #pragma once
 
 #include <cooperative_groups.h>
@@ -8,20 +8,15 @@
 
 #include "kernels/core/cooperative.h"
 #include "kernels/core/loops.cuh"
+#include "kernels/core/merge.h"
 
 namespace gpuseg::cuda {
 
-inline constexpr int kTeamThreads = 512;
+/// A cooperative kernel has at most this many blocks, so that one block can merge the results of all.
+inline constexpr int kMaxCooperativeBlocks = kCooperativeThreads;
 
-struct Merge {
-  template <class Result>
-  GPUSEG_HD Result operator()(Result a, const Result& b) const {
-    a.merge(b);
-    return a;
-  }
-};
-
-struct TeamScratch {
+/// The blocks of a cooperative kernel exchange their results through this global memory.
+struct CooperativeScratch {
   struct alignas(16) Slot {
     u8 bytes[64];
 
@@ -32,24 +27,24 @@ struct TeamScratch {
     }
   };
 
-  u32 counts[kHistogramBins];  // all 0 between histograms
-  Slot parts[kTeamThreads];    // of a reduction, from each block
-  Slot results[2];             // two take turns, so that one is never written while a block still reads it
+  u32 counts[kHistogramBins];         // Every count is 0 between two histograms.
+  Slot parts[kMaxCooperativeBlocks];  // Each block leaves its part of a reduction here.
+  Slot results[2];  // Two slots take turns, so that no block reads a result that is being overwritten.
 };
-static_assert(sizeof(TeamScratch) <= kTeamScratchBytes);
+static_assert(sizeof(CooperativeScratch) <= kCooperativeScratchBytes);
 
-struct Block {
+struct ThreadBlock {
   template <class Op>
   __device__ __forceinline__ static void for_each(int count, const Op& op) {
     GPUSEG_NO_UNROLL
-    for (int i = thread_index(); i < count; i += kTeamThreads) op(i);
+    for (int i = thread_index(); i < count; i += kCooperativeThreads) op(i);
     __syncthreads();
   }
 };
 
 class CooperativeGrid {
  public:
-  __device__ explicit CooperativeGrid(TeamScratch& scratch) : scratch_(scratch) {}
+  __device__ explicit CooperativeGrid(CooperativeScratch& scratch) : scratch_(scratch) {}
 
   __device__ static void synchronise() { cooperative_groups::this_grid().sync(); }
 
@@ -73,42 +68,41 @@ class CooperativeGrid {
     own = over_block(own);
     if (thread_index() == 0) scratch_.parts[blockIdx.x].as<Result>() = own;
     synchronise();
-    return alone([&](Block /*block*/) {
+    return in_one_block([&](ThreadBlock /*block*/) {
       return over_block(threadIdx.x < gridDim.x ? scratch_.parts[threadIdx.x].as<Result>() : Result{});
     });
   }
 
-  /// Each block counts in shared memory. cub::DeviceHistogram counts this many bins in global memory, which
-  /// touches seven times as many sectors.
+  /// Each block counts its share of a histogram in shared memory, and then adds that to the global counts.
   template <class Domain, class Op, class Then>
   __device__ __forceinline__ auto histogram(Domain domain, const Op& op, const Then& then) {
     u32* const table = bin_table();
-    Block::for_each(kHistogramBins, [&](int bin) { table[bin] = 0; });
+    ThreadBlock::for_each(kHistogramBins, [&](int bin) { table[bin] = 0; });
     Walk<Domain>{domain}([&](Int3 p) {
       if (const int bin = in_row(op, p.y, p.z)(p); bin != kNoBin) atomicAdd(&table[bin], 1);
     });
     __syncthreads();
-    for (int bin = thread_index(); bin < kHistogramBins; bin += kTeamThreads) {
+    for (int bin = thread_index(); bin < kHistogramBins; bin += kCooperativeThreads) {
       if (table[bin] != 0) atomicAdd(&scratch_.counts[bin], table[bin]);
     }
     synchronise();
-    return alone([&](Block block) {
+    return in_one_block([&](ThreadBlock block) {
       accumulate_counts(table);
       return then(block, Histogram(table));
     });
   }
 
-  /// The first block takes the step, and all get its first thread's result.
+  /// Runs `step` in the first block, and gives every thread the value that the block's first thread returned.
   template <class Step>
-  __device__ __forceinline__ auto alone(const Step& step) {
-    using Result = decltype(step(Block()));
+  __device__ __forceinline__ auto in_one_block(const Step& step) {
+    using Result = decltype(step(ThreadBlock()));
     if constexpr (std::is_void_v<Result>) {
-      if (blockIdx.x == 0) step(Block());
+      if (blockIdx.x == 0) step(ThreadBlock());
       synchronise();
     } else {
       Result& shared = scratch_.results[turn_ ^= 1].as<Result>();
       if (blockIdx.x == 0) {
-        const Result result = step(Block());
+        const Result result = step(ThreadBlock());
         if (thread_index() == 0) shared = result;
       }
       synchronise();
@@ -119,7 +113,7 @@ class CooperativeGrid {
  private:
   template <class Result>
   __device__ __forceinline__ static Result over_block(const Result& own) {
-    using BlockReduce = cub::BlockReduce<Result, kTeamThreads>;
+    using BlockReduce = cub::BlockReduce<Result, kCooperativeThreads>;
     __shared__ typename BlockReduce::TempStorage storage;
     return BlockReduce(storage).Reduce(own, Merge{});
   }
@@ -129,12 +123,12 @@ class CooperativeGrid {
     return table;
   }
 
-  /// Moves the team's counts into `below` as cumulative ones.
+  /// Stores the cumulative sums of the global counts in `below`, and sets the global counts back to 0.
   __device__ __forceinline__ void accumulate_counts(u32* below) {
-    using BlockScan = cub::BlockScan<u32, kTeamThreads, cub::BLOCK_SCAN_WARP_SCANS>;
+    using BlockScan = cub::BlockScan<u32, kCooperativeThreads, cub::BLOCK_SCAN_WARP_SCANS>;
     __shared__ BlockScan::TempStorage storage;
     struct alignas(16) Bins {
-      u32 of[kHistogramBins / kTeamThreads];
+      u32 of[kHistogramBins / kCooperativeThreads];
     };
     Bins& counts = reinterpret_cast<Bins*>(scratch_.counts)[thread_index()];
     Bins own = counts;
@@ -146,24 +140,30 @@ class CooperativeGrid {
     __syncthreads();
   }
 
-  TeamScratch& scratch_;
+  CooperativeScratch& scratch_;
   int turn_ = 0;
 };
 
 template <class Program>
-__global__ void __launch_bounds__(kTeamThreads, 1) team_kernel(Program program, TeamScratch* scratch) {
+__global__ void __launch_bounds__(kCooperativeThreads, 1)
+    cooperative_kernel(Program program, CooperativeScratch* scratch) {
   load_parameters(program);
-  CooperativeGrid team(*scratch);
-  program(team);
+  CooperativeGrid threads(*scratch);
+  program(threads);
 }
 
 template <class Program>
 void run(const Stream& stream, i64 positions, const Program& program) {
-  constexpr i64 kPositionsPerBlock = i64{4} * kTeamThreads;
+  constexpr i64 kPositionsPerBlock = i64{4} * kCooperativeThreads;
+  const CurrentDevice current(stream.device);
+  // The blocks wait for each other, so the GPU must be able to hold all of them at once.
+  const int resident =
+      stream.multiprocessors * blocks_per_multiprocessor(cooperative_kernel<Program>, kCooperativeThreads);
   const i64 blocks =
-      clamp<i64>(ceil_div(positions, kPositionsPerBlock), 1, min(stream.multiprocessors, kTeamThreads));
-  launch<Residency::kAllBlocks>(team_kernel<Program>, stream, static_cast<unsigned>(blocks), kTeamThreads,
-                                program, static_cast<TeamScratch*>(stream.team_scratch));
+      clamp<i64>(ceil_div(positions, kPositionsPerBlock), 1, min(resident, kMaxCooperativeBlocks));
+  launch<Residency::kAllBlocks>(cooperative_kernel<Program>, stream, static_cast<unsigned>(blocks),
+                                kCooperativeThreads, program,
+                                static_cast<CooperativeScratch*>(stream.cooperative_scratch));
 }
 
 }  // namespace gpuseg::cuda
@@ -171,6 +171,4 @@ void run(const Stream& stream, i64 positions, const Program& program) {
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 #define GPUSEG_PROGRAM(...) template void cuda::run(const Stream&, i64, const __VA_ARGS__&)
 #define GPUSEG_PROGRAM_WITH_RESULT(...) GPUSEG_PROGRAM(Returning<__VA_ARGS__>)
-#define GPUSEG_REDUCE(Domain, Op) GPUSEG_PROGRAM_WITH_RESULT(Reduce<Domain, Op>)
-#define GPUSEG_HISTOGRAM(Domain, Op) GPUSEG_PROGRAM(CountBins<Domain, Op>)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -1,22 +1,22 @@
-// Programs of several loops, with decisions between them, that run without the host.
+// A cooperative program is a sequence of loops in which each step depends on the results of the step before.
+// It runs without the host, so a GPU needs one launch and no wait even if the data decide how many steps
+// there are. A lone loop, reduction or histogram belongs in loops.h or reductions.h instead.
 //
-// A program is a functor `operator()(team)`. On the CPU one thread runs it, and its loops spread over the
-// executor's threads. On a GPU it is one cooperative kernel: all its threads run the program in step, share
-// each loop's work, and meet at a barrier after it. So outside a loop a program writes only its own
-// variables.
+// A program is a functor with `operator()(threads)`. On the CPU one thread runs the program, and its loops
+// spread over the executor's threads. On a GPU all the threads of one kernel run the program, share each
+// loop, and meet at a barrier after it. Outside a loop, a program may therefore write only its own variables.
 //
-//   team.for_each(domain, op)           as in loops.h
-//   team.select(domain, op, out)        as in loops.h, into a mask's view
-//   team.reduce(domain, op)             folds the domain with op(p, result), and returns the result
-//   team.histogram(domain, op, then)    counts the bins of op(p), and returns then(block, histogram)
-//   team.alone(step)                    returns step(block), for a step that is too small to spread out
+//   threads.for_each(domain, op)         calls op(p) for each position.
+//   threads.select(domain, op, out)      stores op(p) in the mask `out`.
+//   threads.reduce(domain, op)           calls op(p, result) for each position, and returns the result.
+//   threads.histogram(domain, op, then)  counts the bins op(p), and returns then(thread_block, histogram).
+//   threads.in_one_block(step)           returns step(thread_block), for a step that is too small to spread.
 //
-// A block shares out small loops, `block.for_each(count, op)`, and has variables that are GPUSEG_SHARED.
-// A reduction's `Result{}` is its identity, and its `merge` must not depend on order: integer sums, minima
-// and maxima. A histogram's `op` returns a bin below kHistogramBins or kNoBin, for fewer than 2³² voxels.
+// A thread block shares out small loops with `thread_block.for_each(count, op)`, and its threads share the
+// variables that are declared GPUSEG_SHARED. The functors follow the rules in reductions.h.
 #pragma once
 
-#include "kernels/core/loops.h"
+#include "kernels/core/reductions.h"
 
 namespace gpuseg {
 
@@ -27,7 +27,7 @@ void run(const Stream& stream, i64 positions, const Program& program);
 
 namespace cpu {
 
-struct Block {
+struct ThreadBlock {
   template <class Op>
   static void for_each(int count, const Op& op) {
     GPUSEG_INDEPENDENT
@@ -53,12 +53,13 @@ class CooperativeGrid {
   }
   template <class Domain, class Op, class Then>
   auto histogram(Domain domain, const Op& op, const Then& then) {
-    const std::vector<u32> below = cpu::histogram(executor_, domain, op);
-    return alone([&](Block block) { return then(block, Histogram(below.data())); });
+    std::vector<u32> below(kHistogramBins + 1);
+    cpu::histogram(executor_, domain, op, below.data());
+    return in_one_block([&](ThreadBlock block) { return then(block, Histogram(below.data())); });
   }
   template <class Step>
-  static auto alone(const Step& step) {
-    return vectorised([&] { return step(Block()); });
+  static auto in_one_block(const Step& step) {
+    return vectorised([&] { return step(ThreadBlock()); });
   }
 
  private:
@@ -67,7 +68,7 @@ class CooperativeGrid {
 
 }  // namespace cpu
 
-/// Stores what a program returns.
+/// This wrapper runs a program and stores the value that it returns in the executor's memory.
 template <class Program>
 struct Returning {
   Program program;
@@ -75,14 +76,14 @@ struct Returning {
 
   GPUSEG_HD void load() { load_parameters(program); }
   template <class CooperativeGrid>
-  GPUSEG_COOPERATIVE void operator()(CooperativeGrid& team) const {
-    const typename Program::Result result = program(team);
-    team.alone([&](auto block) { block.for_each(1, [&](int) { *out = result; }); });
+  GPUSEG_COOPERATIVE void operator()(CooperativeGrid& threads) const {
+    const typename Program::Result result = program(threads);
+    threads.in_one_block([&](auto block) { block.for_each(1, [&](int) { *out = result; }); });
   }
 };
 
-/// Queues a program, and does not wait. `grid` is about that of its largest loop, and sets the size of a
-/// GPU's team. If the program has a `Result`, that is returned as pending.
+/// Queues a program and does not wait. `grid` is roughly the size of the program's largest loop, and sets the
+/// number of a GPU's blocks. If the program has a `Result`, it is returned as a Pending value.
 template <class Program>
 auto run(Executor& executor, Int3 grid, const Program& program) {
   if constexpr (requires { typename Program::Result; }) {
@@ -93,56 +94,10 @@ auto run(Executor& executor, Int3 grid, const Program& program) {
     dispatch(
         executor, all_axes(1), [&](const auto& stream) { cuda::run(stream, voxel_count(grid), program); },
         [&] {
-          cpu::CooperativeGrid team(executor);
-          program(team);
+          cpu::CooperativeGrid threads(executor);
+          program(threads);
         });
   }
-}
-
-template <class Domain, class Op>
-struct Reduce {
-  using Result = typename Op::Result;
-  Domain domain;
-  Op op;
-
-  template <class CooperativeGrid>
-  GPUSEG_COOPERATIVE Result operator()(CooperativeGrid& team) const {
-    return team.reduce(domain, op);
-  }
-};
-
-template <class Domain = Int3, class Op>
-Pending<typename Op::Result> reduce(Executor& executor, Domain domain, const Op& op) {
-  return run(executor, grid_of(domain), Reduce<Domain, Op>{domain, op});
-}
-
-template <class Domain, class Op>
-struct CountBins {
-  Domain domain;
-  Op op;
-  u32* below;
-
-  template <class CooperativeGrid>
-  GPUSEG_COOPERATIVE void operator()(CooperativeGrid& team) const {
-    team.histogram(domain, op, [&](auto block, Histogram counts) {
-      block.for_each(kHistogramBins + 1, [&](int bin) { below[bin] = static_cast<u32>(counts.below(bin)); });
-    });
-  }
-};
-
-/// A histogram for the host. Reading it waits for the GPU.
-struct PendingHistogram {
-  Pending<u32> below;
-  int bin_width = 1;
-
-  Histogram operator*() const { return Histogram(below.values().data()).in_units(bin_width); }
-};
-
-template <class Domain = Int3, class Op>
-PendingHistogram histogram(Executor& executor, Domain domain, const Op& op, int bin_width = 1) {
-  Volume<u32> below(executor, kHistogramBins + 1);
-  run(executor, grid_of(domain), CountBins<Domain, Op>{domain, op, below.data()});
-  return {Pending(std::move(below)), bin_width};
 }
 
 }  // namespace gpuseg

@@ -1,6 +1,7 @@
-// The loops of loops.h on the CPU: threads take ranges of rows, and vectors run along them.
+// This file runs the parallel loops on the CPU. Threads take ranges of rows, and vectors run along each row.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <mutex>
 #include <numeric>
@@ -14,8 +15,8 @@
 
 namespace gpuseg::cpu {
 
-/// Calls `row(y, z)` for rows [begin, end) of the grid. `row` is copied so that the compiler sees that no
-/// store can change what it holds.
+/// Calls `row(y, z)` for the rows [begin, end) of the grid. The functor is copied, so that the compiler can
+/// see that no store changes its members.
 template <class Row>
 void visit_rows(Int3 grid, i64 begin, i64 end, const Row& row) {
   vectorised([&] {
@@ -24,21 +25,25 @@ void visit_rows(Int3 grid, i64 begin, i64 end, const Row& row) {
     int z = static_cast<int>(begin / grid.y);
     for (i64 left = end - begin, height = grid.y; left > 0; --left) {
       own(y, z);
-      if (++y == height) y = 0, ++z;
+      if (++y == height) {
+        y = 0;
+        ++z;
+      }
     }
   });
 }
 
 inline i64 row_count(Int3 grid) { return is_empty(grid) ? 0 : i64{grid.y} * grid.z; }
 
-/// GCC vectorises a test against these, but not one after a shift.
+/// This table holds each single bit of a word. GCC vectorises a test against it, but not a test after a
+/// shift.
 inline constexpr auto kSingleBits = [] {
   std::array<u32, kWordBits> bits{};
   for (int i = 0; i < kWordBits; ++i) bits[i] = 1U << i;
   return bits;
 }();
 
-/// Each calls `visit` for the part of a domain that lies in one row.
+/// Each overload of `visit_row` calls `visit` for the positions of a domain that lie in one row.
 template <class Visit>
 void visit_row(Int3 grid, int y, int z, Visit visit) {
   GPUSEG_INDEPENDENT
@@ -60,7 +65,11 @@ void visit_row(MaskWords domain, int y, int z, Visit visit) {
       GPUSEG_INDEPENDENT
       for (int i = 0; i < count; ++i) visit(Int3{x + i, y, z}, (word & kSingleBits[i]) != 0);
     };
-    x + kWordBits <= domain.mask.size.x ? run(kWordBits) : run(domain.mask.size.x - x);
+    if (x + kWordBits <= domain.mask.size.x) {
+      run(kWordBits);
+    } else {
+      run(domain.mask.size.x - x);
+    }
   }
 }
 
@@ -72,7 +81,8 @@ void for_each(Executor& executor, Domain domain, const Op& op) {
   });
 }
 
-/// A row's answers are stored as bytes in a vector loop, and then packed.
+/// Fills masks from a functor. A vector loop stores a row's answers as bytes, which are then packed into
+/// bits.
 template <class Domain, class Op, int kCount>
 void select(Executor& executor, Domain domain, const Op& op, MaskSet<kCount> out) {
   const int words = out.of[0].words.size.x;
@@ -108,13 +118,13 @@ typename Op::Result reduce(Executor& executor, Domain domain, const Op& op) {
   return total;
 }
 
-/// Counts a range of rows. Neighbouring voxels go to separate tables, since they often share a bin and each
-/// increment would wait for the one before.
+/// This class counts a histogram over a range of rows. Neighbouring voxels go to separate tables, since they
+/// often share a bin, and each increment would then wait for the one before.
 class BinTables {
  public:
   explicit BinTables(int width) : counts_(i64{kTables} * (kHistogramBins + 1)), row_(width) {}
 
-  /// A row's bins are computed in a vector loop, and then counted.
+  /// Computes the bins of each row in a vector loop, and then counts them.
   template <class Op>
   void count(Int3 grid, i64 begin, i64 end, const Op& op) {
     visit_rows(grid, begin, end, [grid, op, bins = row_.data(), counts = counts_.data()](int y, int z) {
@@ -144,10 +154,10 @@ class BinTables {
   std::vector<int> row_;
 };
 
-/// The cumulative counts that a Histogram views.
+/// Stores in `below` the kHistogramBins + 1 cumulative counts of the bins `op(p)`, which Histogram reads.
 template <class Domain, class Op>
-std::vector<u32> histogram(Executor& executor, Domain domain, const Op& op) {
-  std::vector<u32> below(kHistogramBins + 1);
+void histogram(Executor& executor, Domain domain, const Op& op, u32* below) {
+  std::fill_n(below, kHistogramBins + 1, 0);
   std::mutex mutex;
   executor.parallel_for(row_count(grid_of(domain)), [&](i64 begin, i64 end) {
     BinTables tables(grid_of(domain).x);
@@ -155,8 +165,7 @@ std::vector<u32> histogram(Executor& executor, Domain domain, const Op& op) {
     const std::lock_guard lock(mutex);
     tables.add_to(&below[1]);
   });
-  std::partial_sum(below.begin(), below.end(), below.begin());
-  return below;
+  std::partial_sum(below, below + kHistogramBins + 1, below);
 }
 
 }  // namespace gpuseg::cpu

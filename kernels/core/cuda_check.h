@@ -1,4 +1,4 @@
-// Turns the status of a CUDA call into an exception.
+// This file turns the status of a CUDA call into an exception.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -12,7 +12,7 @@ namespace gpuseg::cuda {
 /// Throws GpuOutOfMemory, GpuFault or CudaError unless `status` is cudaSuccess.
 inline void check(cudaError_t status, const char* doing) {
   if (status == cudaSuccess) return;
-  cudaGetLastError();  // so that the next call does not report it again
+  cudaGetLastError();  // This clears the error, so that the next call does not report it again.
   const std::string message = std::string("CUDA failed while ") + doing + ": " + cudaGetErrorString(status);
   switch (status) {
     case cudaErrorMemoryAllocation:

@@ -1,4 +1,4 @@
-// Failures of CUDA calls, as exceptions.
+// These exceptions report the failures of CUDA calls.
 #pragma once
 
 #include <stdexcept>
@@ -10,13 +10,14 @@ class CudaError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// An allocation failed. The GPU stays usable.
+/// GpuOutOfMemory reports a failed allocation, after which the GPU stays usable.
 class GpuOutOfMemory : public CudaError {
  public:
   using CudaError::CudaError;
 };
 
-/// A kernel or the hardware has failed. CUDA then refuses all work on that GPU until the process ends.
+/// GpuFault reports a failed kernel or failed hardware. CUDA then refuses all work on that GPU until the
+/// process ends.
 class GpuFault : public CudaError {
  public:
   using CudaError::CudaError;

@@ -6,7 +6,8 @@
 namespace gpuseg::cuda {
 namespace {
 
-/// The driver is not linked, so that the program also starts on machines that have none.
+/// Looks up a function of the CUDA driver at run time. The driver is not linked, so that the program also
+/// starts on machines that have none.
 template <class Function>
 Function* driver_function(const char* name) {
   void* function = nullptr;

@@ -1,13 +1,13 @@
-// Selects a GPU for the CUDA calls of one scope.
+// This file selects a GPU for the CUDA calls of one scope.
 #pragma once
 
 struct CUctx_st;
 
 namespace gpuseg::cuda {
 
-/// Makes a GPU the calling thread's current one, and then puts back what was current before. It saves the
-/// driver's context, not the device number: a thread with no context reports device 0, and selecting that
-/// would make a context on a GPU that nobody asked for.
+/// This guard makes a GPU the calling thread's current one, and restores the previous one when it is
+/// destroyed. It saves the driver's context and not the device number, because a thread with no context
+/// reports device 0, and selecting that would make a context on a GPU that nobody asked for.
 class CurrentDevice {
  public:
   /// Throws CudaError if the GPU is busy or unavailable.

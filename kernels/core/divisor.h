@@ -1,11 +1,12 @@
-// Division by a constant that is known only at run time. A GPU has no instruction for integer division.
+// This file divides by a number that is fixed at run time, since a GPU has no instruction for integer
+// division.
 #pragma once
 
 #include "kernels/core/position.h"
 
 namespace gpuseg {
 
-/// Divides numbers below 2³¹ by a multiplication and a shift (Granlund and Montgomery's method).
+/// A Divisor divides numbers below 2³¹ by a multiplication and a shift (Granlund and Montgomery's method).
 class Divisor {
  public:
   GPUSEG_HD explicit Divisor(int divisor)
@@ -21,7 +22,8 @@ class Divisor {
   u32 multiplier_;
 };
 
-/// The position of each index of a grid that is not empty and has fewer than 2³¹ positions.
+/// A GridIndex converts a linear index to a position in a grid. The grid must not be empty, and must have
+/// fewer than 2³¹ positions.
 struct GridIndex {
   Int3 size;
   Divisor by_width, by_height;

@@ -1,13 +1,13 @@
-// The three kinds of domain that a loop runs over:
+// A domain is the set of positions that a loop runs over. There are three kinds:
 //
-//   Int3       every position of a grid; the functor is called as op(p)
-//   MaskView   the voxels of a mask; op(p)
-//   MaskWords  all voxels of a mask's words that are not 0; op(p, whether the mask has p)
+//   An Int3 covers every position of a grid, and the loop calls op(p).
+//   A MaskView covers the voxels of a mask, and the loop calls op(p).
+//   MaskWords covers all the voxels of a mask's words that are not 0, and the loop calls op(p, is_in_mask).
 //
-// The last suits a cheap functor, which the CPU then runs on whole vectors.
+// MaskWords suits a cheap functor, because the CPU can then run the functor on whole vectors.
 //
-// A functor of a for_each or a histogram may instead have `op.row(y, z)`, which does the work that a row's
-// voxels share, and returns the functor for them.
+// The functor of a for_each or of a program's histogram may instead have a member `row(y, z)`, which does the
+// work that a row's voxels share and returns the functor for those voxels.
 #pragma once
 
 #include "kernels/core/view.h"
@@ -33,7 +33,8 @@ GPUSEG_HD decltype(auto) in_row(const Op& op, int y, int z) {
   }
 }
 
-/// Masks of one size that a selection fills together, from the bits of what its functor returns.
+/// A MaskSet holds masks of one size that a selection fills together, each from one bit of the functor's
+/// result.
 template <int kCount>
 struct MaskSet {
   BitView<u32> of[kCount];

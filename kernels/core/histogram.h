@@ -1,4 +1,4 @@
-// A view of a histogram as cumulative counts, so that a quantile takes a binary search on either processor.
+// A Histogram is a view of cumulative counts, so a quantile takes one binary search on either processor.
 #pragma once
 
 #include "kernels/core/portable.h"
@@ -10,16 +10,17 @@ inline constexpr int kNoBin = -1;
 
 class Histogram {
  public:
-  /// `below[bin]` counts what lies below each of the kHistogramBins bins, and its last entry all.
+  /// `below[bin]` is the number of samples in the bins before `bin`, and `below[kHistogramBins]` is the
+  /// total.
   GPUSEG_HD explicit Histogram(const u32* below) : below_(below) {}
 
-  /// The same counts for bins that are `width` units wide, which is the unit of the quantiles.
+  /// Returns this histogram with bins that are `width` units wide, so that its quantiles come in those units.
   GPUSEG_HD Histogram in_units(int width) const { return {below_, first_, end_, width}; }
-  /// The `index`-th of several histograms of `bins` bins that were counted side by side.
+  /// Returns histogram number `index` of several that were counted side by side, with `bins` bins each.
   GPUSEG_HD Histogram part(int index, int bins) const {
     return {below_ + i64{index} * bins, 0, bins, width_};
   }
-  /// Without the bins whose centres lie below `value`.
+  /// Returns this histogram without the bins whose centres lie below `value`.
   GPUSEG_HD Histogram from(float value) const {
     const float first = ceilf(value / static_cast<float>(width_) - 0.5F);
     return {below_, static_cast<int>(clamp(first, 0.0F, static_cast<float>(end_))), end_, width_};
@@ -29,16 +30,21 @@ class Histogram {
   GPUSEG_HD i64 below(int bin) const { return below_[bin] - below_[first_]; }
   GPUSEG_HD i64 total() const { return below(end_); }
 
-  /// The first bin up to and including which there are at least `count`, from 1 to the total.
+  /// Returns the first bin at which the cumulative count reaches `count`, which must be from 1 to the total.
   GPUSEG_HD int bin_reaching(i64 count) const {
     int low = first_;
     for (int high = end_ - 1; low < high;) {
       const int middle = (low + high) >> 1;
-      below(middle + 1) >= count ? high = middle : low = middle + 1;
+      if (below(middle + 1) >= count) {
+        high = middle;
+      } else {
+        low = middle + 1;
+      }
     }
     return low;
   }
-  /// Interpolated within its bin; 0 if there are no counts.
+  /// Returns the value below which `share` of the samples lie, interpolated within its bin, or 0 with no
+  /// samples.
   GPUSEG_HD float quantile(double share) const {
     if (total() == 0) return 0;
     const double count = share * static_cast<double>(total());

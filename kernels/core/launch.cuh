@@ -1,4 +1,4 @@
-// Helpers to launch CUDA kernels, and to map blocks to tiles.
+// These helpers launch CUDA kernels and map their blocks to tiles of a grid.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -12,7 +12,18 @@ namespace gpuseg::cuda {
 inline constexpr int kWarpThreads = 32;
 inline constexpr u32 kWholeWarp = 0xFFFFFFFF;
 
-/// kAllBlocks is a cooperative launch, whose blocks may wait for each other.
+/// Every block of a cooperative program has this many threads.
+inline constexpr int kCooperativeThreads = 512;
+
+/// Returns how many blocks of a kernel one multiprocessor of the current GPU can hold at once.
+template <class Kernel>
+int blocks_per_multiprocessor(Kernel* kernel, int threads) {
+  int blocks = 0;
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, threads, 0), "sizing a kernel");
+  return blocks;
+}
+
+/// Residency::kAllBlocks asks for a cooperative launch, whose blocks may wait for each other.
 enum class Residency { kAny, kAllBlocks };
 
 /// Queues a kernel on `stream` and does not wait. Throws CudaError if the launch fails.
@@ -32,17 +43,18 @@ void launch(void (*kernel)(Parameters...), const Stream& stream, dim3 blocks, di
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
 }
 
-/// One block for each tile. Blocks are numbered along x alone, since CUDA allows only 65,535 along y and z.
+/// Returns a launch size with one block for each tile. Blocks are numbered along x alone, since CUDA allows
+/// only 65,535 of them along y and z.
 inline dim3 blocks_for(Int3 size, Int3 tile) {
   return {static_cast<unsigned>(voxel_count(ceil_div(size, tile)))};
 }
 
-/// The first voxel of this block's tile, in a grid from `blocks_for`.
+/// Returns the first voxel of this block's tile, in a launch that `blocks_for` has sized.
 __device__ inline Int3 tile_origin(Int3 size, Int3 tile) {
   return position_of(static_cast<int>(blockIdx.x), ceil_div(size, tile)) * tile;
 }
 
-/// Blocks have one dimension.
+/// Returns this thread's index in its block. Every kernel here has one-dimensional blocks.
 __device__ inline int thread_index() { return static_cast<int>(threadIdx.x); }
 __device__ inline int lane_index() { return static_cast<int>(threadIdx.x % kWarpThreads); }
 

@@ -1,4 +1,6 @@
-// The loops of loops.h in CUDA, and the macros that compile them for a functor.
+// This file implements the loops of loops.h in CUDA, and has the macros that compile them for a functor. The
+// kernels are our own because Thrust's loops can neither skip a mask's empty words, nor share work along a
+// row, nor pack a warp's answers into the word of a mask.
 #pragma once
 
 #include "kernels/core/loops.h"
@@ -21,7 +23,8 @@ __global__ void __launch_bounds__(kLoopThreads)
   select_words(walk, op, out);
 }
 
-/// Enough blocks to fill the GPU twice over. More would only repeat each thread's set-up.
+/// Returns the number of blocks for a loop, which is at most enough to fill the GPU twice over. More blocks
+/// would only repeat each thread's set-up.
 inline unsigned loop_blocks(const Stream& stream, u32 threads) {
   constexpr int kBlocksPerMultiprocessor = 16;
   return min<u32>(ceil_div<u32>(threads, kLoopThreads), kBlocksPerMultiprocessor * stream.multiprocessors);
@@ -45,6 +48,7 @@ void select(const Stream& stream, Domain domain, const Op& op, MaskSet<kCount> o
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
 #define GPUSEG_FOR_EACH(Domain, Op) template void cuda::for_each(const Stream&, Domain, const Op&)
 #define GPUSEG_GENERATE(Domain, Op) GPUSEG_FOR_EACH(Domain, Store<Op>)
+#define GPUSEG_HISTOGRAM(Domain, Op) GPUSEG_FOR_EACH(Domain, StoreBin<Op>)
 #define GPUSEG_SELECT_EACH(Domain, Op, count) \
   template void cuda::select(const Stream&, Domain, const Op&, MaskSet<count>)
 #define GPUSEG_SELECT(Domain, Op) GPUSEG_SELECT_EACH(Domain, Op, 1)

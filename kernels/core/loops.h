@@ -1,5 +1,5 @@
-// Parallel loops that run a functor over a domain (domain.h), on the CPU or a GPU: for_each, generate and
-// select. cooperative.h has reductions and histograms. None waits for the GPU.
+// The parallel loops for_each, generate and select run a functor over a domain (domain.h), on the CPU or on a
+// GPU. None of them waits for the GPU. Reductions and histograms are in reductions.h.
 //
 // The CPU loops are compiled where they are called. The CUDA loops are only declared here: a `.cu` file
 // instantiates them for each functor with the macros of loops.cuh, and the link fails if one is missing.
@@ -42,7 +42,7 @@ void for_each(const Mask& mask, const Op& op) {
   for_each(mask.executor(), mask.view(), op);
 }
 
-/// Stores what `op(p)` returns, or 0 outside the mask of a MaskWords.
+/// This functor stores `op(p)` in a volume. Over MaskWords it stores 0 for the voxels outside the mask.
 template <class Op>
 struct Store {
   using Value = decltype(std::declval<Op>()(Int3{}));
@@ -57,14 +57,15 @@ struct Store {
   }
 };
 
-/// The volume of `op(p)`.
+/// Returns a new volume that holds `op(p)` at each position of the grid.
 template <class Op>
 auto generate(Executor& executor, Int3 grid, const Op& op) {
   Volume<typename Store<Op>::Value> out(executor, grid);
   for_each(executor, grid, Store<Op>{op, out.view()});
   return out;
 }
-/// The same inside a mask, and 0 outside it. `op` is also called for some voxels beside the mask.
+/// Returns a new volume that holds `op(p)` inside the mask and 0 outside it. `op` is also called for some
+/// voxels beside the mask.
 template <class Op>
 auto generate(const Mask& mask, const Op& op) {
   auto out = Volume<typename Store<Op>::Value>::zeros(mask.executor(), mask.size());
@@ -72,7 +73,7 @@ auto generate(const Mask& mask, const Op& op) {
   return out;
 }
 
-/// For each of the low `kCount` bits of `op(p)`, the voxels of the domain that have it.
+/// Returns `kCount` masks, of which mask i holds the voxels of the domain where `op(p)` has bit i set.
 template <int kCount, class Domain, class Op>
 std::array<Mask, kCount> select_each(Executor& executor, Domain domain, const Op& op) {
   std::array<Mask, kCount> masks;
@@ -84,7 +85,7 @@ std::array<Mask, kCount> select_each(Executor& executor, Domain domain, const Op
   return masks;
 }
 
-/// The voxels of the domain for which `op(p)` holds.
+/// Returns the mask of the voxels of the domain for which `op(p)` is true.
 template <class Domain = Int3, class Op>
 Mask select(Executor& executor, Domain domain, const Op& op) {
   return std::move(select_each<1>(executor, domain, op)[0]);

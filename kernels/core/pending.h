@@ -1,16 +1,17 @@
-// Results that the executor may still be computing. Later kernels take them as parameters without the host.
-// The host waits only when it reads one, and that wait brings all the others too.
+// A pending result is one that the executor may still be computing. Later kernels can take it as a parameter
+// without the host. The host waits only when it reads such a result, and that wait downloads all the others.
 #pragma once
 
 #include "kernels/core/volume.h"
 
 namespace gpuseg {
 
-/// A functor's parameter: a value that the host knows, or one that an earlier kernel leaves on the GPU.
+/// A Parameter gives a functor either a value that the host knows, or one that an earlier kernel leaves on
+/// the GPU.
 template <class T>
 struct Parameter {
   T value{};
-  const T* source = nullptr;  // in GPU memory
+  const T* source = nullptr;  // This points into GPU memory, and is null if the host knew the value.
 
   GPUSEG_HD Parameter(const T& known = {}) : value(known) {}
   GPUSEG_HD void load() {
@@ -20,23 +21,24 @@ struct Parameter {
   GPUSEG_HD const T* operator->() const { return &value; }
 };
 
-/// A functor with parameters has a member `load`, which each GPU thread calls once before its loop.
+/// Calls a functor's member `load`, if it has one, to fetch its Parameters. Each GPU thread does this once,
+/// before its loop.
 template <class Op>
 GPUSEG_HD void load_parameters(Op& op) {
   if constexpr (requires { op.load(); }) op.load();
 }
 
-/// Copies share the values. T has no padding, since the GPU would leave that unwritten.
+/// Copies of a Pending result share its values. T must have no padding, which the GPU would leave unwritten.
 template <class T>
 class Pending {
  public:
   Pending() = default;
-  /// Takes a volume that the work queued so far fills.
+  /// Takes ownership of a volume that the work queued so far will fill.
   explicit Pending(Volume<T> values) : values_(std::make_shared<const Volume<T>>(std::move(values))) {
     download_ = values_->executor().request(values_->data(), values_->bytes());
   }
 
-  /// These three wait for the GPU, unless the values have arrived.
+  /// Reading the values waits for the GPU, unless they have arrived already.
   [[nodiscard]] std::span<const T> values() const {
     if (download_->arrived == nullptr) values_->executor().wait();
     return {static_cast<const T*>(download_->arrived), download_->bytes / sizeof(T)};
@@ -44,7 +46,8 @@ class Pending {
   const T& operator*() const { return values()[0]; }
   const T* operator->() const { return values().data(); }
 
-  /// The value, or one of its members, for a later kernel. Does not wait.
+  /// Returns the value, or one of its members, as a parameter for a later kernel. This does not wait for the
+  /// GPU.
   [[nodiscard]] Parameter<T> parameter() const {
     return parameter_at([](const T* whole) { return whole; });
   }
@@ -69,8 +72,8 @@ class Pending {
   std::shared_ptr<const Download> download_;
 };
 
-/// What the host will make of pending results. Calling it waits for the GPU, so a caller queues all its work
-/// first.
+/// A Deferred value is a function that computes a result on the host from pending results. Calling it waits
+/// for the GPU, so a caller should queue all its other work first.
 template <class T>
 using Deferred = std::function<T()>;
 

@@ -1,4 +1,4 @@
-// Macros, integer types and small functions that compile for both the CPU and CUDA, with identical results.
+// These macros, types and small functions compile for both the CPU and CUDA, and give identical results.
 #pragma once
 
 #include <cmath>
@@ -6,13 +6,19 @@
 #include <cstring>
 
 #ifdef __CUDACC__
+#include <cuda/std/bit>
+#else
+#include <bit>
+#endif
+
+#ifdef __CUDACC__
 #define GPUSEG_HD __host__ __device__ __forceinline__
 #else
 #define GPUSEG_HD inline
 #endif
 
-// GPUSEG_COOPERATIVE marks a function that a whole team runs (cooperative.h). GPUSEG_SHARED declares a
-// variable that the threads of its block share.
+// GPUSEG_COOPERATIVE marks a function that all the threads of a cooperative program run (cooperative.h).
+// GPUSEG_SHARED declares a variable that the threads of one block share.
 #ifdef __CUDACC__
 #define GPUSEG_COOPERATIVE __device__ __forceinline__
 #define GPUSEG_SHARED __shared__
@@ -44,6 +50,13 @@
 
 namespace gpuseg {
 
+// `portable_std` is the standard library that both host code and device code may call.
+#ifdef __CUDACC__
+namespace portable_std = ::cuda::std;
+#else
+namespace portable_std = std;
+#endif
+
 using u8 = std::uint8_t;
 using u16 = std::uint16_t;
 using u32 = std::uint32_t;
@@ -51,7 +64,8 @@ using u64 = std::uint64_t;
 using i16 = std::int16_t;
 using i64 = std::int64_t;
 
-// These take values, not references as the standard's do: device code cannot refer to a host constant.
+// Our min, max and clamp take values instead of references, because device code cannot refer to a host
+// constant.
 template <class T>
 GPUSEG_HD constexpr T min(T a, T b) {
   return b < a ? b : a;
@@ -64,7 +78,7 @@ template <class T>
 GPUSEG_HD constexpr T clamp(T value, T low, T high) {
   return min(max(value, low), high);
 }
-/// `clamp` for a value that is not NaN, which takes a GPU half the instructions.
+/// Clamps a value that is not NaN, which takes a GPU half as many instructions as `clamp` does.
 GPUSEG_HD float clamp_number(float value, float low, float high) {
 #ifdef __CUDA_ARCH__
   return fminf(fmaxf(value, low), high);
@@ -101,40 +115,20 @@ GPUSEG_HD To bits_as(From from) {
   return to;
 }
 
-/// For a functor that returns early on a GPU, which must not read memory that was never written. The CPU
-/// computes a result either way and discards it, so that its loop vectorises.
+/// kOnGpu lets a functor return early on a GPU, where it must not read memory that was never written. The CPU
+/// instead computes a result and discards it, so that its loop vectorises.
 #ifdef __CUDA_ARCH__
 inline constexpr bool kOnGpu = true;
 #else
 inline constexpr bool kOnGpu = false;
 #endif
 
-GPUSEG_HD int count_bits(u32 word) {
-#ifdef __CUDA_ARCH__
-  return __popc(word);
-#else
-  return __builtin_popcount(word);
-#endif
-}
+GPUSEG_HD int count_bits(u32 word) { return portable_std::popcount(word); }
 
-/// Position of the lowest set bit of a word that is not 0.
-GPUSEG_HD int lowest_bit(u32 word) {
-#ifdef __CUDA_ARCH__
-  return __ffs(static_cast<int>(word)) - 1;
-#else
-  return __builtin_ctz(word);
-#endif
-}
+/// Returns the position of the lowest set bit. The word must not be 0.
+GPUSEG_HD int lowest_bit(u32 word) { return portable_std::countr_zero(word); }
 
-/// Position of the highest set bit of a word that is not 0.
-GPUSEG_HD int highest_bit(u32 word) {
-#ifdef __CUDA_ARCH__
-  int position;
-  asm("bfind.u32 %0, %1;" : "=r"(position) : "r"(word));
-  return position;
-#else
-  return 31 - __builtin_clz(word);
-#endif
-}
+/// Returns the position of the highest set bit. The word must not be 0.
+GPUSEG_HD int highest_bit(u32 word) { return static_cast<int>(portable_std::bit_width(word)) - 1; }
 
 }  // namespace gpuseg

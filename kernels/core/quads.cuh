@@ -1,6 +1,6 @@
-// For kernels that spend hundreds of instructions on each voxel of a mask. A block lists the quads of its
-// tile that have work, a quad being four voxels along x, and shares them out. So its warps stay full where
-// the mask is ragged.
+// These helpers serve kernels that spend hundreds of instructions on each voxel of a mask. A quad is four
+// voxels along x. A block lists the quads of its tile that have work and shares them among its threads, so
+// its warps stay full where the mask is ragged.
 #pragma once
 
 #include "kernels/core/divisor.h"
@@ -13,25 +13,26 @@ inline constexpr int kRowQuads = kWordBits / kQuadVoxels;
 GPUSEG_HD constexpr Int3 quad_tile() { return {kWordBits, 8, 4}; }
 inline constexpr int kTileQuads = voxel_count(quad_tile()) / kQuadVoxels;
 
-/// A tile of bytes in shared memory with a halo of one voxel, as words. A row has a whole word at either end.
+/// A HaloTile holds a tile of bytes in shared memory, packed in words, with a halo of one voxel. Each row has
+/// a whole word of halo at either end.
 struct HaloTile {
   static constexpr int kRowWords = kRowQuads + 2;
   static constexpr int kSliceWords = kRowWords * (quad_tile().y + 2);
   static constexpr int kWords = kSliceWords * (quad_tile().z + 2);
   u32 words[kWords];
 
-  /// The first voxel of a quad, in the tile.
+  /// Returns the position of a quad's first voxel, relative to the tile.
   __device__ static Int3 position(u32 quad) {
     return {static_cast<int>(quad % kRowQuads * kQuadVoxels),
             static_cast<int>(quad / kRowQuads % quad_tile().y),
             static_cast<int>(quad / kRowQuads / quad_tile().y)};
   }
-  /// The word that holds a voxel of the tile or its halo.
+  /// Returns the index of the word that holds a voxel of the tile or of its halo.
   GPUSEG_HD static int word_of(Int3 p) {
     return (p.z + 1) * kSliceWords + (p.y + 1) * kRowWords + (p.x + kQuadVoxels) / kQuadVoxels;
   }
 
-  /// All threads call it. Beyond the grid there are zeros. Rows of whole words are loaded as words.
+  /// Loads the tile at `origin`, with zeros beyond the grid. All the block's threads must call this function.
   __device__ void load(View<const u8> image, Int3 origin) {
     const bool aligned = (image.size.x | reinterpret_cast<std::uintptr_t>(image.data)) % kQuadVoxels == 0;
     GPUSEG_NO_UNROLL
@@ -50,12 +51,13 @@ struct HaloTile {
   }
 };
 
-/// In shared memory. `count` is 0, and a barrier has passed, before quads are added.
+/// A QuadList lives in shared memory. The block must zero `count` and pass a barrier before it adds quads.
 struct QuadList {
   int count;
   u8 quads[kTileQuads];
 
-  /// All threads call it. A warp's quads stay in order, so that neighbouring lanes mostly share a row.
+  /// Lists the quads for which `wanted` is true. All the block's threads must call this function. A warp's
+  /// quads stay in order, so that neighbouring lanes mostly share a row.
   template <class Wanted>
   __device__ void add(const Wanted& wanted) {
     GPUSEG_NO_UNROLL

@@ -1,11 +1,13 @@
-// Seeded random numbers that are the same with every compiler, which the standard's distributions are not.
+// This file gives seeded random numbers that, unlike the standard distributions, are the same with every
+// compiler.
 #pragma once
 
 #include "kernels/core/position.h"
 
 namespace gpuseg {
 
-/// SplitMix64. A generator is cheap to construct, so parallel work gives each row or sample its own `stream`.
+/// Random is a SplitMix64 generator. It is cheap to construct, so parallel work gives each row or sample a
+/// generator with its own `stream` number.
 class Random {
  public:
   GPUSEG_HD explicit Random(u64 seed, u64 stream = 0) : state_(seed) {
@@ -25,16 +27,18 @@ class Random {
   }
   GPUSEG_HD bool chance(float probability) { return uniform() < probability; }
 
-  /// Approximately standard normal: the scaled sum of eight uniform numbers (Irwin-Hall), so within ±4.9.
+  /// Returns a nearly standard normal number within ±4.9, as the scaled sum of eight uniform numbers
+  /// (Irwin-Hall).
   GPUSEG_HD float normal() {
     i64 sum = 0;
     for (int draw = 0; draw < 2; ++draw) {
       const u64 four = bits();
       for (int shift = 0; shift < 64; shift += 16) sum += static_cast<i64>(four >> shift & 0xFFFF);
     }
-    return static_cast<float>(sum - i64{4} * 0xFFFF) * (1.2247449F / 65536);  // √(12/8) gives variance 1
+    // The factor √(12/8) gives the sum a variance of 1.
+    return static_cast<float>(sum - i64{4} * 0xFFFF) * (1.2247449F / 65536);
   }
-  /// A random unit vector.
+  /// Returns a random unit vector.
   GPUSEG_HD Float3 direction() {
     const Float3 v{normal(), normal(), normal()};
     return v * (1 / max(length(v), 1e-6F));

@@ -1,4 +1,5 @@
-// Compiles a plain loop once for each x86 instruction set and runs the best that the processor has.
+// `vectorised` compiles a loop once for each x86 instruction set, and runs the best version for the
+// processor.
 #pragma once
 
 #include "kernels/core/portable.h"
@@ -10,10 +11,10 @@ enum class InstructionSet { kBaseline, kAvx2, kAvx512 };
 InstructionSet best_instruction_set();
 const char* name_of(InstructionSet set);
 
-/// The set in use: the best one, unless a test has lowered it.
+/// Returns the instruction set in use, which is the processor's best unless a test has lowered it.
 InstructionSet& active_instruction_set();
 
-/// Whether the set in use has AVX-512's integer dot products.
+/// Returns whether the instruction set in use has AVX-512's integer dot products (VNNI).
 bool has_vnni();
 
 #ifdef __x86_64__

@@ -1,5 +1,5 @@
-// Volume and Mask: owning, move-only 3D arrays in an executor's memory. They must not outlive their executor.
-// `download` waits for the GPU.
+// Volume and Mask are move-only 3D arrays that own memory of an executor, which they must not outlive. Their
+// `download` functions wait for the GPU.
 #pragma once
 
 #include <memory>
@@ -15,7 +15,7 @@ template <class T>
 class Volume {
  public:
   Volume() = default;
-  /// The content starts undefined.
+  /// Allocates a volume whose content is undefined.
   Volume(Executor& executor, Int3 size)
       : size_(size), data_(static_cast<T*>(executor.allocate(bytes())), Release{&executor}) {}
   Volume(Executor& executor, int count) : Volume(executor, Int3{count, 1, 1}) {}
@@ -68,12 +68,13 @@ class Volume {
   std::unique_ptr<T, Release> data_;
 };
 
-/// A binary volume, one bit per voxel. Its storage has a row and a word of padding at either end, so that the
-/// CPU can load a stencil's neighbours within a slice first and discard those beyond the grid afterwards.
+/// A Mask is a binary volume with one bit for each voxel. Its storage has a row and a word of padding at
+/// either end, so that the CPU can load a stencil's neighbours within a slice first, and afterwards discard
+/// those that lie beyond the grid.
 class Mask {
  public:
   Mask() = default;
-  /// The content starts undefined.
+  /// Allocates a mask whose content is undefined.
   Mask(Executor& executor, Int3 size) : Mask(Volume<u32>(executor, storage_for(size)), size) {}
   static Mask none(Executor& executor, Int3 size) {
     return {Volume<u32>::zeros(executor, storage_for(size)), size};
@@ -92,7 +93,7 @@ class Mask {
     executor().copy(copy.view().words.data, view().words.data, voxel_count(word_grid(size_)) * sizeof(u32));
     return copy;
   }
-  /// A copy of the words.
+  /// Returns a copy of the mask's words, without the padding.
   [[nodiscard]] Volume<u32> words() const {
     Volume<u32> copy(executor(), word_grid(size_));
     executor().copy(copy.data(), view().words.data, copy.bytes());

@@ -1,5 +1,5 @@
-// How the threads of a launch share a domain. Neighbouring threads take neighbouring voxels, and a thread
-// stays in one row for several, so that it computes the row's addresses once.
+// A walk shares a domain among the threads of a launch. Neighbouring threads take neighbouring voxels, and a
+// thread takes several voxels of one row, so that it computes the row's addresses only once.
 #pragma once
 
 #include "kernels/core/divisor.h"
@@ -16,7 +16,8 @@ __device__ __forceinline__ void for_own(u32 count, const Visit& visit) {
     visit(static_cast<int>(index));
 }
 
-/// Gives each row a warp, or several if it is long, or a thread for each position if it is short.
+/// A GridWalk gives each row of a grid to one warp. A long row gets several warps, and a short row gets only
+/// one thread for each position.
 class GridWalk {
  public:
   GPUSEG_HD explicit GridWalk(Int3 grid)
@@ -47,8 +48,8 @@ class GridWalk {
   u32 count_;
 };
 
-/// Gives a warp a row of a mask, or 32 words of it. The lanes load the words at once, and the warp skips
-/// those that are 0.
+/// A WordWalk gives each warp up to 32 words of one row of a mask. The lanes load one word each, and the warp
+/// then skips the words that are 0.
 template <class Domain>
 class WordWalk {
  public:
@@ -59,9 +60,9 @@ class WordWalk {
 
   GPUSEG_HD u32 threads() const { return count_ * kWarpThreads; }
 
-  /// Calls `visit(row, p, inside, is_own)` with the whole warp for each word that is not 0, and then
+  /// Calls `visit(row, p, inside, is_own)` in the whole warp for each word that is not 0, and then calls
   /// `finish(w)` in the lane that owns word w. `row` is the functor of `op` for that row. `p` may lie past
-  /// the end of the row, but is then not inside.
+  /// the end of the row, in which case `inside` is false.
   template <class Op, class Visit, class Finish>
   __device__ __forceinline__ void by_words(const Op& op, const Visit& visit, const Finish& finish) const {
     const int lane = lane_index();
@@ -123,7 +124,8 @@ class WordWalk {
 template <class Domain>
 using Walk = std::conditional_t<std::is_same_v<Domain, Int3>, GridWalk, WordWalk<Domain>>;
 
-/// Each ballot is a word of a mask. Its owner keeps it, so that a warp stores its words together.
+/// Fills masks from a functor, with one warp ballot for each word. The lane that owns a word keeps it until
+/// the end, so that the warp stores all its words in one instruction.
 template <class Domain, class Op, int kCount>
 __device__ __forceinline__ void select_words(const WordWalk<Domain>& walk, const Op& op,
                                              const MaskSet<kCount>& out) {
@@ -140,7 +142,10 @@ __device__ __forceinline__ void select_words(const WordWalk<Domain>& walk, const
       },
       [&](Int3 w) {
         GPUSEG_UNROLL
-        for (int bit = 0; bit < kCount; ++bit) out.of[bit].words[w] = words[bit], words[bit] = 0;
+        for (int bit = 0; bit < kCount; ++bit) {
+          out.of[bit].words[w] = words[bit];
+          words[bit] = 0;
+        }
       });
 }
 

@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "kernels/core/cooperative.h"
 #include "kernels/core/exact_math.h"
+#include "kernels/core/reductions.h"
 #include "kernels/gfrls/gfrls_math.h"
 
 namespace gpuseg {

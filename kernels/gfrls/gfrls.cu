@@ -1,7 +1,9 @@
 // One iteration of the Gaussian-filtering regularised level set (GFRLS) in one CUDA kernel: Gaussian,
 // gradient, update, binarisation and the region sums. A tile reads 1.4 bytes a voxel and its halo, and the
 // real-valued φ stays in shared memory.
-#include "kernels/core/cooperative.cuh"
+#include <cub/block/block_reduce.cuh>
+
+#include "kernels/core/reductions.cuh"
 #include "kernels/gfrls/gfrls_math.h"
 
 namespace gpuseg {

@@ -5,7 +5,8 @@
 namespace gpuseg {
 namespace {
 
-/// The usual widths are constants, so that the loop over the blocks is vectorised.
+/// Stores the mean of each block in a row. Widths up to 4 become template constants, so that the loop over
+/// the blocks is vectorised.
 template <int kWidth = 1, class T>
 void store_means(const Binning<T>& job, const ColumnSum<T>* columns, int blocks, int rows, float* out) {
   constexpr int kMaxConstantWidth = 4;

@@ -1,5 +1,5 @@
-// Block averaging in CUDA. A warp takes a row of blocks. Its lanes sum columns straight from the scan, with
-// wide loads if the rows are aligned, and then share them to sum each block.
+// This kernel averages blocks of voxels, with one warp for each row of blocks. The lanes sum columns straight
+// from the scan, with wide loads if the rows are aligned, and then share those sums to total each block.
 #include "kernels/core/loops.cuh"
 #include "kernels/image/binning.h"
 
@@ -8,13 +8,14 @@ namespace {
 
 constexpr int kWarps = 4;
 constexpr int kLaneColumns = 8;
-constexpr int kColumns = kLaneColumns * kWarpThreads;  // at a time
+constexpr int kColumns = kLaneColumns * kWarpThreads;  // A warp sums this many columns at a time.
 static_assert(kMaxBlockWidth + kLaneColumns <= kColumns);
 
 template <class T>
 constexpr int kWideLoad = min<int>(kLaneColumns, 16 / sizeof(T));
 
-/// Sums the columns of `box` from `first`, which is a multiple of kLoad. Returns the number of their rows.
+/// Sums the columns of `box` from x = `first`, which is a multiple of kLoad, and returns how many rows it
+/// summed.
 template <class T, int kLoad>
 __device__ int sum_columns(View<const T> voxels, const Box& box, int stride, int first,
                            ColumnSum<T>* columns) {

@@ -1,4 +1,4 @@
-// Block averaging of a scan's values.
+// Binning shrinks a scan by averaging blocks of its voxels.
 #pragma once
 
 #include "kernels/core/volume.h"
@@ -8,9 +8,9 @@ namespace gpuseg {
 
 inline constexpr int kMaxBlockWidth = 128;
 
-/// The mean value of each block's finite voxels, or NaN. The blocks start at voxel `origin`, and those at the
-/// scan's far edges may be smaller. A block is at most kMaxBlockWidth wide, and has under 2¹⁵ rows. Only
-/// every `stride`-th row and slice of a block counts.
+/// Stores in `out` the mean of each block's finite voxels, or NaN if it has none. The blocks start at voxel
+/// `origin`, and may be smaller at the scan's far edges. A block must be at most kMaxBlockWidth wide and have
+/// fewer than 2¹⁵ rows. Only every `stride`-th row and slice of a block counts.
 void bin_values(Executor& executor, const StoredView& scan, Int3 origin, Int3 block, View<float> out,
                 int stride = 1);
 
@@ -38,7 +38,10 @@ struct ColumnSum<float> {
   }
   GPUSEG_HD static float mean(const ColumnSum* columns, int count, int /*rows*/) {
     ColumnSum total{};
-    for (int i = 0; i < count; ++i) total.sum += columns[i].sum, total.count += columns[i].count;
+    for (int i = 0; i < count; ++i) {
+      total.sum += columns[i].sum;
+      total.count += columns[i].count;
+    }
     return total.sum / total.count;
   }
 };
@@ -50,7 +53,7 @@ struct Binning {
   View<float> out;
   int stride;
 
-  /// The scan's voxels that a row of blocks covers.
+  /// Returns the box of the scan's voxels that one row of blocks covers.
   GPUSEG_HD Box covered(int y, int z) const {
     const Int3 low = origin + Int3{0, y, z} * block;
     return {low, min(low + Int3{out.size.x, 1, 1} * block, values.voxels.size)};

@@ -5,7 +5,7 @@
 namespace gpuseg {
 namespace {
 
-/// EdgeRatioBin's ratio for a step that is blurred by `sigma`.
+/// Returns the ratio that EdgeRatioBin would measure on a step edge with a Gaussian blur of `sigma` voxels.
 float edge_ratio(float sigma) {
   constexpr int kStepsPerVoxel = 16;
   float near = 0;
@@ -20,14 +20,14 @@ float edge_ratio(float sigma) {
 }  // namespace
 
 Deferred<float> edge_blur(const Volume<u16>& intensities, int min_step) {
-  // The search range and resolution, in voxels. The ratio hardly changes beyond this range.
+  // The search for sigma has these limits and this step, in voxels. The ratio hardly changes beyond the
+  // limits.
   constexpr float kMinSigma = 0.4F;
   constexpr float kMaxSigma = 4;
   constexpr float kSigmaStep = 0.05F;
   const Int3 grid = ceil_div(intensities.size(), {1, EdgeRatioBin::kStride, EdgeRatioBin::kStride});
   const Pending<float> median =
-      run(intensities.executor(), grid,
-          FindQuantile<Int3, EdgeRatioBin>{grid, {intensities.view(), min_step}, 1, 0.5});
+      quantile(intensities.executor(), grid, EdgeRatioBin{intensities.view(), min_step}, 1, 0.5);
   return [median] {
     float sigma = kMinSigma;
     while (sigma < kMaxSigma && edge_ratio(sigma) < *median / EdgeRatioBin::kBinsPerUnit) sigma += kSigmaStep;

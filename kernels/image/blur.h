@@ -1,16 +1,17 @@
-// Estimates how far a scan's edges are blurred.
+// This file estimates how far a scan's edges are blurred.
 #pragma once
 
 #include "kernels/image/intensity_ops.h"
 
 namespace gpuseg {
 
-/// The standard deviation, in voxels, of the Gaussian blur that best explains edges with a contrast of at
-/// least `min_step`.
+/// Returns the standard deviation, in voxels, of the Gaussian blur that best explains edges with a contrast
+/// of at least `min_step`.
 Deferred<float> edge_blur(const Volume<u16>& intensities, int min_step);
 
-/// At the steepest voxel of an edge that lies across an axis: the rise over 6 voxels divided by that over 2.
-/// The ratio depends on the blur but not on the contrast. It is taken on every third row and slice.
+/// This functor bins a measure of blur that does not depend on contrast: an edge's rise over 6 voxels,
+/// divided by its rise over 2. It measures at the steepest voxel of edges that face along an axis, on every
+/// third row and slice.
 struct EdgeRatioBin {
   static constexpr int kStride = 3;
   static constexpr int kBinsPerUnit = 1024;
@@ -21,7 +22,8 @@ struct EdgeRatioBin {
     p = p * Int3{1, kStride, kStride};
     const Int3 near = dense_differences(intensities, p);
     const int steepest = max(abs(near.x), max(abs(near.y), abs(near.z)));
-    // An edge with σ up to 3 voxels rises by a quarter of its contrast over 2 voxels. Less is skipped.
+    // An edge with a blur of up to 3 voxels rises by at least a quarter of its contrast over 2 voxels, so
+    // voxels with a smaller rise are skipped.
     constexpr int kMaxContrastToRise = 4;
     // The edge must face along an axis: the other two differences sum to at most half the steepest.
     constexpr int kMinAxialRatio = 2;

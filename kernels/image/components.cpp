@@ -8,7 +8,7 @@ namespace gpuseg {
 
 namespace {
 
-/// An integer for each run that a mask could have.
+/// Allocates a table with one integer for each run that the mask could have.
 Volume<int> run_table(const Mask& mask) {
   return {mask.executor(), word_grid(mask.size()) * Int3{1, 1, Runs::kMaxInWord}};
 }
@@ -18,7 +18,9 @@ Mask filter_components(const Mask& mask, u32 invert, MaskView counted, int min_v
   Volume<int> counts = run_table(mask);
   Mask out(mask.executor(), mask.size());
   run(mask.executor(), mask.size(),
-      FilterComponents{{{mask.view(), invert}, {parents.view()}, counts.view()},
+      FilterComponents{{mask.view(), invert},
+                       {parents.view()},
+                       counts.view(),
                        counted,
                        min_voxels,
                        min_share,
@@ -35,10 +37,13 @@ Components::Components(Mask mask) : mask_(std::move(mask)) {
   Volume<int> parents = run_table(mask_);
   const Forest forest{parents.view()};
   slots_ = run_table(mask_);
-  run(executor, mask_.size(), JoinAllRuns{runs, forest, slots_.view()});
-  auto count = Volume<int>::zeros(executor, all_axes(1));
-  for_each(executor, words, NumberRoots{runs, forest, slots_.view(), count.view()});
-  auto table = Volume<Component>::upload(executor, std::vector<Component>(count.download()[0]));
+  for_each(executor, words, InitialiseRuns{runs, forest, slots_.view()});
+  for_each(executor, words, JoinRuns{runs, forest});
+  const Int3 rows{1, words.y, words.z};
+  const Volume<u32> offsets = row_offsets(executor, words, CountRoots{runs, forest});
+  for_each(executor, rows, NumberRoots{runs, forest, {offsets.data(), rows}, slots_.view()});
+  const u32 count = offsets.download(voxel_count(rows), 1)[0];
+  auto table = Volume<Component>::upload(executor, std::vector<Component>(count));
   for_each(executor, words, DescribeRuns{runs, forest, slots_.view(), table.view()});
   list_ = table.download();
   std::sort(list_.begin(), list_.end(), [](const Component& a, const Component& b) {

@@ -1,4 +1,5 @@
-// Functors behind components.h: a union-find whose nodes are the runs of set bits in each word of a mask.
+// These functors find connected components by a union-find whose nodes are the runs of set bits in a mask's
+// words.
 #pragma once
 
 #include "kernels/core/atomics.h"
@@ -13,13 +14,13 @@ namespace gpuseg {
 struct Runs {
   static constexpr int kMaxInWord = kWordBits / 2;
   MaskView mask;
-  u32 invert = 0;  // all bits for the runs of the mask's complement
+  u32 invert = 0;  // With all bits set, this selects the runs of the mask's complement.
 
   GPUSEG_HD u32 word(Int3 w) const { return (mask.words[w] ^ invert) & mask.valid_bits(w.x); }
   GPUSEG_HD int node(Int3 w, int rank) const {
     return static_cast<int>(rank * voxel_count(mask.words.size) + offset_of(w, mask.words.size));
   }
-  /// Which of the runs of `bits` holds a set bit.
+  /// Returns the number, counted from 0, of the run in `bits` that holds the set bit at position `bit`.
   GPUSEG_HD static int rank_at(u32 bits, int bit) {
     return count_bits(bits & ~(bits << 1) & (~0U >> (31 - bit))) - 1;
   }
@@ -28,14 +29,15 @@ struct Runs {
   GPUSEG_HD void each(Int3 w, const Visit& visit) const {
     int rank = 0;
     for (u32 left = word(w); left != 0; ++rank) {
-      const u32 run = left & ~(left + (left & (0U - left)));  // the carry clears exactly the lowest run
+      const u32 run = left & ~(left + (left & (0U - left)));  // The carry clears exactly the lowest run.
       visit(node(w, rank), run);
       left ^= run;
     }
   }
 };
 
-/// Parents only ever decrease, so a stale read costs a step and never gives a wrong root.
+/// This is the union-find forest. A node's parent only ever decreases, so a stale read costs a step and never
+/// gives a wrong root.
 struct Forest {
   View<int> parents;
 
@@ -54,13 +56,13 @@ struct Forest {
       const int low = min(a, b);
       const int before = atomic_min(parents[high], low);
       if (before == high) return;
-      a = root(before);  // another thread linked `high` first, so its new parent is joined instead
+      a = root(before);  // Another thread linked `high` first, so its new parent is joined instead.
       b = root(low);
     }
   }
 };
 
-/// Makes each run its own root, with a value of 0.
+/// This functor makes each run its own root, with a value of 0.
 struct InitialiseRuns {
   Runs runs;
   Forest forest;
@@ -74,8 +76,8 @@ struct InitialiseRuns {
   }
 };
 
-/// Unites each run with those that it touches in the previous word, row and slice. It leaves out a contact
-/// whose two sides also meet one step back along x or y, since they are united there.
+/// This functor unites each run with the runs that it touches in the previous word, row and slice. It skips a
+/// contact whose two sides also meet one step back along x or y, since they are united there.
 struct JoinRuns {
   Runs runs;
   Forest forest;
@@ -105,34 +107,43 @@ struct JoinRuns {
   }
 };
 
-/// The union-find forest of a mask's runs, with one zeroed integer for each run.
-struct JoinAllRuns {
+/// Calls `visit(node)` for each root among the runs of a row.
+template <class Visit>
+GPUSEG_HD void for_each_root(const Runs& runs, const Forest& forest, Int3 row, const Visit& visit) {
+  for (Int3 w = row; w.x < runs.mask.words.size.x; ++w.x) {
+    runs.each(w, [&](int node, u32) {
+      if (forest.parents[node] == node) visit(node);
+    });
+  }
+}
+
+struct CountRoots {
   Runs runs;
   Forest forest;
-  View<int> values;
 
-  template <class CooperativeGrid>
-  GPUSEG_COOPERATIVE void operator()(CooperativeGrid& team) const {
-    team.for_each(runs.mask.words.size, InitialiseRuns{runs, forest, values});
-    team.for_each(runs.mask.words.size, JoinRuns{runs, forest});
+  GPUSEG_HD u32 operator()(Int3 row) const {
+    u32 count = 0;
+    for_each_root(runs, forest, row, [&](int /*node*/) { ++count; });
+    return count;
   }
 };
 
-/// Gives each root the next free slot.
+/// This functor gives the roots in each row consecutive slots, starting from that row's offset.
 struct NumberRoots {
   Runs runs;
   Forest forest;
+  View<const u32> offsets;
   View<int> slots;
-  View<int> count;
 
-  GPUSEG_HD void operator()(Int3 w) const {
-    runs.each(w, [&](int node, u32) {
-      if (forest.parents[node] == node) slots[node] = atomic_add(count[0], 1);
-    });
+  GPUSEG_HD void operator()(Int3 row) const {
+    const u32* offset = &offsets[row];
+    if (offset[0] == offset[1]) return;
+    auto next = static_cast<int>(offset[0]);
+    for_each_root(runs, forest, row, [&](int node) { slots[node] = next++; });
   }
 };
 
-/// Copies each root's slot to its runs, and measures the components.
+/// This functor copies each root's slot to the runs under it, and measures each component's volume and box.
 struct DescribeRuns {
   Runs runs;
   Forest forest;
@@ -153,7 +164,8 @@ struct DescribeRuns {
       atomic_add(component.voxels, count_bits(bits));
       const Box box = box_of_bits(w, bits);
       GPUSEG_UNROLL
-      for (int axis = 0; axis < 3; ++axis) {  // few runs widen the box, so test before the atomic
+      // Few runs widen the box, so a plain load saves most of the atomics.
+      for (int axis = 0; axis < 3; ++axis) {
         if (box.low[axis] < atomic_load(component.box.low[axis]))
           atomic_min(component.box.low[axis], box.low[axis]);
         if (box.high[axis] > atomic_load(component.box.high[axis]))
@@ -163,8 +175,9 @@ struct DescribeRuns {
   }
 };
 
-/// Counts, at each component's root, its voxels that are in `counted`, and finds the largest count. It runs
-/// over the rows, and adds a row's share of a component at once, since a large component's root is contended.
+/// This functor counts, at each component's root, the component's voxels that lie in `counted`, and finds the
+/// largest count. It runs over rows and adds a row's share of a component in one atomic, since many threads
+/// contend for a large component's root.
 struct CountComponentVoxels {
   struct Result {
     int largest = 0;
@@ -173,8 +186,8 @@ struct CountComponentVoxels {
   };
   Runs runs;
   Forest forest;
-  MaskView counted;  // or none, for the grid's border
-  int count_limit;   // counting may stop here
+  MaskView counted;  // If this view is null, the voxels on the grid's border are counted.
+  int count_limit;   // A component's count may stop growing once it reaches this limit.
   View<int> counts;
 
   GPUSEG_HD u32 counted_bits(Int3 w) const {
@@ -196,7 +209,10 @@ struct CountComponentVoxels {
       if (wanted == 0) continue;
       runs.each(w, [&](int node, u32 bits) {
         if ((bits & wanted) == 0) return;
-        if (const int own = forest.root(node); own != root) add(), root = own;
+        if (const int own = forest.root(node); own != root) {
+          add();
+          root = own;
+        }
         voxels += count_bits(bits & wanted);
       });
     }
@@ -218,25 +234,29 @@ struct KeepLargeComponents {
   }
 };
 
-/// Keeps the components with at least `min_voxels` voxels in `counted`, and at least `min_share` of the
-/// largest such count. If the runs are those of the complement, so is the result.
+/// This program keeps the components that have at least `min_voxels` voxels in `counted`, and at least
+/// `min_share` of the largest such count. If the runs come from the mask's complement, the result is
+/// complemented too. The program is cooperative because its last step needs that largest count.
 struct FilterComponents {
-  JoinAllRuns joined;
+  Runs runs;
+  Forest forest;
+  View<int> counts;
   MaskView counted;
   int min_voxels;
   float min_share;
   View<u32> out;
 
   template <class CooperativeGrid>
-  GPUSEG_COOPERATIVE void operator()(CooperativeGrid& team) const {
-    joined(team);
-    const auto& [runs, forest, counts] = joined;
+  GPUSEG_COOPERATIVE void operator()(CooperativeGrid& threads) const {
+    threads.for_each(out.size, InitialiseRuns{runs, forest, counts});
+    threads.for_each(out.size, JoinRuns{runs, forest});
     const int largest =
-        team.reduce({1, out.size.y, out.size.z},
+        threads
+            .reduce({1, out.size.y, out.size.z},
                     CountComponentVoxels{runs, forest, counted, min_share > 0 ? INT_MAX : min_voxels, counts})
             .largest;
     const int least = max(min_voxels, static_cast<int>(ceil(double{min_share} * largest)));
-    team.for_each(out.size, KeepLargeComponents{runs, forest, counts, least, out});
+    threads.for_each(out.size, KeepLargeComponents{runs, forest, counts, least, out});
   }
 };
 

@@ -1,4 +1,4 @@
-// The taps of a separable Gaussian, in fixed point.
+// This file computes the weights of a separable Gaussian filter in fixed point.
 #pragma once
 
 #include "kernels/core/exact_math.h"
@@ -8,16 +8,17 @@ namespace gpuseg {
 
 struct GaussianTaps {
   static constexpr int kMaxRadius = 4;
-  static constexpr float kMaxSigma = 2;  // beyond it, the radius would cut off too much of the Gaussian
+  static constexpr float kMaxSigma = 2;  // The largest radius would cut off too much of a wider Gaussian.
 
   u16 radius = 0;
-  u16 weights[kMaxRadius + 1] = {0xFFFF};  // in 65,536ths, from the centre outwards
+  u16 weights[kMaxRadius + 1] = {0xFFFF};  // The weights run from the centre outwards, in 65,536ths.
 
-  /// `sigma` is in voxels.
+  /// Returns the taps for a standard deviation of `sigma` voxels.
   GPUSEG_HD static GaussianTaps of(float sigma) {
-    constexpr float kMinSigma = 0.3F;    // below it the neighbours weigh under half a percent
-    constexpr float kTruncation = 2.5F;  // in standard deviations
-    constexpr int kWeightOne = 1 << 16;  // the weights sum to this
+    // With a smaller sigma, the neighbours would weigh under half a percent.
+    constexpr float kMinSigma = 0.3F;
+    constexpr float kTruncation = 2.5F;  // The filter ends this many standard deviations from its centre.
+    constexpr int kWeightOne = 1 << 16;  // The weights sum to this value.
     GaussianTaps taps;
     if (!(sigma >= kMinSigma)) return taps;
     sigma = min(sigma, kMaxSigma);
@@ -36,11 +37,12 @@ struct GaussianTaps {
     return taps;
   }
 
-  /// A sum starts from this, which makes up for its truncated products. So no result is 0.
+  /// Returns the value that a filtered sum starts from. It makes up for the truncation of the products, and
+  /// keeps every result above 0.
   GPUSEG_HD u16 start() const { return max<u16>(radius, 1); }
 
-  /// Adds the tap `d` steps from the centre: the high half of a product, which is one instruction on a GPU,
-  /// and one for 32 voxels on the CPU.
+  /// Adds to `sum` the weighted intensity of the voxel `d` steps from the centre. The high half of a product
+  /// takes one instruction on a GPU, and one for 32 voxels on the CPU.
   template <class Sum>
   GPUSEG_HD Sum add(Sum sum, Sum intensity, int d) const {
 #ifdef __CUDA_ARCH__
@@ -54,7 +56,8 @@ struct GaussianTaps {
 #endif
   }
 
-  /// `intensity(d)` is the voxel d steps from the centre. `kRadius` is at least the radius.
+  /// Returns the filtered intensity, where `intensity(d)` gives the voxel d steps from the centre. `kRadius`
+  /// must be at least the filter's radius.
   template <int kRadius, class Intensity>
   GPUSEG_HD auto apply(const Intensity& intensity) const {
     auto sum = static_cast<decltype(intensity(0))>(start());
@@ -64,11 +67,12 @@ struct GaussianTaps {
   }
 };
 
-/// It is applied along z, then x, then y.
+/// A 3D Gaussian filter is applied along z, then along x, and then along y.
 struct Gaussian {
   GaussianTaps x, y, z;
 
-  /// `sigma` is in voxels along each axis, at most GaussianTaps::kMaxSigma.
+  /// Returns the filter with a standard deviation of `sigma` voxels along each axis, up to
+  /// GaussianTaps::kMaxSigma.
   GPUSEG_HD static Gaussian of(Float3 sigma) {
     return {GaussianTaps::of(sigma.x), GaussianTaps::of(sigma.y), GaussianTaps::of(sigma.z)};
   }

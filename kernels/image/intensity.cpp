@@ -6,7 +6,7 @@
 namespace gpuseg {
 namespace {
 
-/// `mask` is null, or clears what lies outside it.
+/// Converts a box of a scan to intensities on the CPU. If `mask` is not null, the voxels outside it become 0.
 void convert_on_cpu(Executor& executor, const ScanIntensities& source, Int3 origin, const MaskView* mask,
                     View<u16> out) {
   executor.parallel_for(cpu::row_count(out.size), [&](i64 begin, i64 end) {
@@ -37,14 +37,15 @@ void convert_on_gpu(const auto& stream, Domain domain, const ScanIntensities& so
 
 Pending<IntensityScale> robust_range(Executor& executor, const StoredView& scan, const Mask* mask) {
   return with_values(scan, [&]<class T>(Values<T> values) {
-    const Sample<T> sample{values, mask != nullptr ? mask->view() : MaskView{}, sampling_stride(scan.size)};
+    const SampledScan<T> sample{values, mask != nullptr ? mask->view() : MaskView{},
+                                sampling_stride(scan.size)};
     return run(executor, sample.grid(), FindRange<T>{sample});
   });
 }
 
 Pending<float> corner_value(Executor& executor, const StoredView& scan, float otherwise) {
   return with_values(scan, [&]<class T>(Values<T> values) {
-    return run(executor, all_axes(1), FindCornerValue<T>{values, otherwise});
+    return evaluate(executor, CornerValue<T>{values, otherwise});
   });
 }
 
@@ -110,7 +111,9 @@ PendingHistogram intensity_histogram(const Volume<u16>& intensities, const Mask&
 }
 
 Pending<float> estimate_noise(const Volume<u16>& intensities, const Mask& region) {
-  return run(region.executor(), region.size(), EstimateNoise{intensities.view(), region.view()});
+  const DifferenceBin bin{intensities.view(), region.view()};
+  const Volume<u32> counts = cumulative_counts(region.executor(), bin.grid(), bin);
+  return evaluate(region.executor(), NoiseOfCounts{counts.data()});
 }
 
 }  // namespace gpuseg

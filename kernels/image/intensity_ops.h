@@ -1,4 +1,4 @@
-// Functors behind intensity.h: conversion, thresholds, finite differences and noise.
+// These functors implement the conversions, thresholds and noise estimates of intensity.h.
 #pragma once
 
 #include "kernels/image/intensity.h"
@@ -10,15 +10,18 @@ struct IsPresent {
   Values<T> values;
   Parameter<float> padding;
 
-  GPUSEG_HD void load() { padding.load(), values.decoding.padding = *padding; }
+  GPUSEG_HD void load() {
+    padding.load();
+    values.decoding.padding = *padding;
+  }
   GPUSEG_HD bool operator()(Int3 p) const { return values.decoding.present(values[p]); }
 };
 
 GPUSEG_HD u16 masked_intensity(u16 intensity) { return intensity; }
 GPUSEG_HD u16 masked_intensity(u16 intensity, bool inside) { return inside ? max<u16>(intensity, 1) : 0; }
 
-/// Converts the voxels of a box from `origin`. Over a mask's words, they are at least 1 inside it and 0
-/// outside.
+/// This functor converts the voxels of a box that starts at `origin` to intensities. When it runs over a
+/// mask's words, the intensities are at least 1 inside the mask and 0 outside it.
 template <class T>
 struct ToIntensities {
   ScanIntensities source;
@@ -51,7 +54,7 @@ struct IntensityBin {
   }
 };
 
-/// The same in the middle one of every `stride` slices.
+/// This functor bins the intensities in the middle slice of each group of `stride` slices.
 struct SliceSampleBin {
   IntensityBin bin;
   int stride;
@@ -68,8 +71,8 @@ GPUSEG_HD int sampling_stride(Int3 size) {
   return stride;
 }
 
-/// The differences between a voxel's opposite neighbours, written so that every load is contiguous along x.
-/// The difference along x is 0 at the ends of a row, and in the grid's first and last row.
+/// Returns the central differences at a voxel along x, y and z, with loads that are all contiguous along x.
+/// The difference along x is 0 at the ends of a row, and in the grid's first and last rows.
 GPUSEG_HD Int3 dense_differences(View<const u16> intensities, Int3 p) {
   const int span =
       (p.y == 0 && p.z == 0) || (p.y == intensities.size.y - 1 && p.z == intensities.size.z - 1) ? 0 : 1;
@@ -80,8 +83,8 @@ GPUSEG_HD Int3 dense_differences(View<const u16> intensities, Int3 p) {
           intensities.row(p.y, p.z + 1)[p.x] - intensities.row(p.y, p.z - 1)[p.x]};
 }
 
-/// A voxel on every `stride`-th row and slice, and its neighbours along one axis. Successive rows cycle
-/// through the axes.
+/// A NoiseSample is a voxel on every `stride`-th row and slice, with its two neighbours along one axis.
+/// Successive rows cycle through the three axes.
 struct NoiseSample {
   Int3 at;
   int axis;
@@ -100,12 +103,13 @@ struct NoiseSample {
   }
 };
 
-/// The histogram bin of the absolute central difference at a NoiseSample.
+/// This functor returns the histogram bin of the absolute central difference at a NoiseSample.
 struct DifferenceBin {
   View<const u16> intensities;
   MaskView region;
-  int stride;
+  int stride = sampling_stride(intensities.size);
 
+  GPUSEG_HD Int3 grid() const { return ceil_div(intensities.size, {1, stride, stride}); }
   GPUSEG_HD int operator()(Int3 p) const {
     const NoiseSample sample(p, stride);
     return region[sample.at]
@@ -114,44 +118,35 @@ struct DifferenceBin {
   }
 };
 
-/// The quantile at `share` of what `op` counts in bins of `bin_width`.
-template <class Domain, class Op>
-struct FindQuantile {
-  using Result = float;
-  Domain domain;
-  Op op;
+/// This functor returns the quantile `share` of cumulative counts whose bins are `bin_width` units wide.
+struct Quantile {
+  const u32* counts;
   int bin_width;
   double share;
 
-  template <class CooperativeGrid>
-  GPUSEG_COOPERATIVE Result operator()(CooperativeGrid& team) const {
-    return team.histogram(domain, op, [&](auto /*block*/, Histogram counts) {
-      return counts.in_units(bin_width).quantile(share);
-    });
+  GPUSEG_HD float operator()(Int3 /*p*/) const {
+    return Histogram(counts).in_units(bin_width).quantile(share);
   }
 };
 
-/// The quantile `share` of the histogram of `op` over a grid, whose bins are `bin_width` units wide.
+/// Returns the quantile `share` of the bins `op(p)` over a grid. Each bin is `bin_width` units wide.
 template <class Op>
 Pending<float> quantile(Executor& executor, Int3 size, const Op& op, int bin_width, double share) {
-  return run(executor, size, FindQuantile<Int3, Op>{size, op, bin_width, share});
+  const Volume<u32> counts = cumulative_counts(executor, size, op);
+  return evaluate(executor, Quantile{counts.data(), bin_width, share});
 }
 
-struct EstimateNoise {
-  using Result = float;
-  View<const u16> intensities;
-  MaskView region;
+/// Returns the standard deviation of the noise, in intensities, from a histogram of DifferenceBin.
+GPUSEG_HD float noise_of(Histogram differences) {
+  // The median absolute difference of two standard normal variables is 0.6745·√2.
+  constexpr float kMedianDifference = 0.9539F;
+  return differences.in_units(kIntensityBinWidth).median() / kMedianDifference;
+}
 
-  template <class CooperativeGrid>
-  GPUSEG_COOPERATIVE Result operator()(CooperativeGrid& team) const {
-    constexpr float kMedianDifference = 0.9539F;  // of two unit normal variables: 0.6745·√2
-    const int stride = sampling_stride(intensities.size);
-    const FindQuantile<Int3, DifferenceBin> median{ceil_div(intensities.size, {1, stride, stride}),
-                                                   {intensities, region, stride},
-                                                   kIntensityBinWidth,
-                                                   0.5};
-    return median(team) / kMedianDifference;
-  }
+struct NoiseOfCounts {
+  const u32* counts;
+
+  GPUSEG_HD float operator()(Int3 /*p*/) const { return noise_of(Histogram(counts)); }
 };
 
 }  // namespace gpuseg

@@ -1,8 +1,10 @@
-// Compiles this folder's functors for the GPU: one line for each functor and the loop that it is used with.
+// This file compiles the folder's functors for the GPU, with one line for each functor and its kind of loop.
 #include "kernels/core/loops.cuh"
+#include "kernels/image/blur.h"
 #include "kernels/image/components_ops.h"
 #include "kernels/image/intensity_ops.h"
 #include "kernels/image/packing.h"
+#include "kernels/image/range.h"
 #include "kernels/image/runs.h"
 #include "kernels/image/smooth.cuh"
 
@@ -14,11 +16,15 @@ GPUSEG_FOR_EACH(Int3, FillBox);
 GPUSEG_FOR_EACH(Int3, CropWords);
 GPUSEG_FOR_EACH(Int3, BoundSlices);
 
+GPUSEG_FOR_EACH(Int3, InitialiseRuns);
+GPUSEG_FOR_EACH(Int3, JoinRuns);
+GPUSEG_GENERATE(Int3, CountRoots);
 GPUSEG_FOR_EACH(Int3, NumberRoots);
 GPUSEG_FOR_EACH(Int3, DescribeRuns);
 GPUSEG_FOR_EACH(Int3, KeepRuns);
 
 #define GPUSEG_FOR_VOXEL_TYPE(T)           \
+  GPUSEG_GENERATE(Int3, CornerValue<T>);   \
   GPUSEG_SELECT(Int3, IsPresent<T>);       \
   GPUSEG_FOR_EACH(Int3, ToIntensities<T>); \
   GPUSEG_FOR_EACH(MaskWords, ToIntensities<T>)
@@ -32,9 +38,17 @@ GPUSEG_SELECT(Int3, IntensityFrom);
 GPUSEG_SELECT(MaskWords, IntensityFrom);
 GPUSEG_SMOOTH(VolumeIntensities, StoreIntensity);
 
+GPUSEG_HISTOGRAM(Int3, IntensityBin);
+GPUSEG_HISTOGRAM(MaskView, IntensityBin);
+GPUSEG_HISTOGRAM(Int3, SliceSampleBin);
+GPUSEG_HISTOGRAM(Int3, DifferenceBin);
+GPUSEG_HISTOGRAM(Int3, EdgeRatioBin);
+GPUSEG_GENERATE(Int3, Quantile);
+GPUSEG_GENERATE(Int3, NoiseOfCounts);
+
 GPUSEG_GENERATE(Int3, PackLabels);
 GPUSEG_GENERATE(Int3, ScaleBytes);
-GPUSEG_GENERATE(Int3, PlaceRuns);
+GPUSEG_GENERATE(Int3, CountRuns);
 GPUSEG_FOR_EACH(Int3, WriteRuns);
 
 }  // namespace gpuseg

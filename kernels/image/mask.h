@@ -1,5 +1,5 @@
-// Set algebra, morphology and measures on masks, 32 voxels at a time. Operands share a grid and an executor.
-// Nothing here waits for the GPU.
+// These functions combine, grow, shrink and measure masks, 32 voxels at a time. The operands must share a
+// grid and an executor. None of the functions waits for the GPU.
 #pragma once
 
 #include "kernels/core/pending.h"
@@ -8,26 +8,26 @@ namespace gpuseg {
 
 Mask operator&(const Mask& a, const Mask& b);
 Mask operator|(const Mask& a, const Mask& b);
-/// The voxels of `a` that are not in `b`.
+/// Returns the voxels of `a` that are not in `b`.
 Mask operator-(const Mask& a, const Mask& b);
 Mask operator^(const Mask& a, const Mask& b);
 Mask operator~(const Mask& a);
 
-/// The voxels with low ≤ byte ≤ high.
+/// Returns the mask of the voxels whose byte lies from `low` to `high`, inclusive.
 Mask bytes_between(const Volume<u8>& bytes, int low, int high = 255);
 Mask box_mask(Executor& executor, Int3 size, const Box& box);
-/// What lies beyond a mask's grid: nothing, or the nearest voxel on it.
+/// Beyond says whether a position outside a mask's grid is empty or repeats the nearest voxel on the grid.
 enum class Beyond { kNothing, kNearest };
-/// The part of `mask` in `box`, which may reach beyond the grid.
+/// Returns the part of `mask` that lies in `box`. The box may reach beyond the grid.
 Mask crop(const Mask& mask, const Box& box, Beyond beyond = Beyond::kNothing);
 
-/// Binary dilation by an approximate ball of `radius` voxels: 6- and 18-connected steps alternate.
+/// Dilates a mask by an approximate ball of `radius` voxels, in which 6- and 18-connected steps alternate.
 Mask dilate(const Mask& mask, int radius);
-/// Binary erosion by the same ball. Voxels beyond the grid count as set.
+/// Erodes a mask by an approximate ball of `radius` voxels. Voxels beyond the grid count as set.
 Mask erode(const Mask& mask, int radius);
 Mask opening(const Mask& mask, int radius);
 Mask closing(const Mask& mask, int radius);
-/// Geodesic dilation: grows `seed` by `steps` voxels along paths that stay in `allowed`.
+/// Grows `seed` by `steps` voxels along paths that stay in `allowed`, which is a geodesic dilation.
 Mask grow_within(const Mask& seed, const Mask& allowed, int steps);
 
 struct MaskMeasures {
@@ -40,9 +40,9 @@ struct MaskMeasures {
   }
 };
 
-/// The voxel count and bounding box.
+/// Returns the number of a mask's voxels and their bounding box.
 Pending<MaskMeasures> measure(const Mask& mask);
-/// The bounding box of each slice's voxels.
+/// Returns the bounding box of the mask's voxels in each slice.
 Pending<Box> slice_boxes(const Mask& mask);
 
 }  // namespace gpuseg

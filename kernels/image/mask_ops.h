@@ -1,4 +1,4 @@
-// Functors behind mask.h. Most run over the 32-bit words of a mask.
+// These functors implement mask.h. Most of them run over the 32-bit words of a mask instead of its voxels.
 #pragma once
 
 #include "kernels/core/atomics.h"
@@ -13,8 +13,8 @@ struct ByteBetween {
   GPUSEG_HD bool operator()(Int3 p) const { return static_cast<u8>(bytes[p] - low) <= span; }
 };
 
-/// Rows are only a few words long, so the commonest operations run over a grid that has a whole slice in each
-/// row.
+/// SliceWords treats all the words of a mask's slice as one long row. The commonest operations run over such
+/// rows, because a real row is only a few words long and would not fill a vector.
 struct SliceWords {
   Int3 words;
   float rows_per_word;
@@ -25,7 +25,8 @@ struct SliceWords {
             mask.valid_bits(mask.words.size.x - 1)};
   }
   GPUSEG_HD Int3 grid() const { return {words.x * words.y, 1, words.z}; }
-  /// The division is exact in floats for the 2²² words that a slice can have, and vectorises.
+  /// Returns a word's position in the mask from its position in the long rows. The division is done in
+  /// floats, which vectorises and is exact for the 2²² words that a slice can have.
   GPUSEG_HD Int3 word_at(Int3 p) const {
     const auto y = static_cast<int>((static_cast<float>(p.x) + 0.5F) * rows_per_word);
     return {p.x - y * words.x, y, p.z};
@@ -33,7 +34,8 @@ struct SliceWords {
   GPUSEG_HD u32 valid_bits(Int3 w) const { return w.x == words.x - 1 ? last_valid : ~0U; }
 };
 
-/// Any Boolean function of two masks. Bit 2a + b of `truth_table` is its value for the inputs a and b.
+/// This functor applies any Boolean function to two masks. Bit 2a + b of `truth_table` is the function's
+/// value for the inputs a and b.
 struct CombineWords {
   SliceWords slices;
   View<const u32> a, b;
@@ -64,7 +66,7 @@ struct FillBox {
 struct CropWords {
   MaskView in;
   Int3 origin;
-  bool repeats;  // beyond the grid the nearest voxel does
+  bool repeats;  // If this is set, positions beyond the grid repeat the nearest voxel.
   BitView<u32> out;
 
   GPUSEG_HD void operator()(Int3 w) const {
@@ -80,7 +82,7 @@ struct CropWords {
   }
 };
 
-/// The box around the set bits of word `w`.
+/// Returns the box, in voxels, around the set bits of the word at `w`.
 GPUSEG_HD Box box_of_bits(Int3 w, u32 bits) {
   const int x = w.x * kWordBits;
   return {{x + lowest_bit(bits), w.y, w.z}, {x + highest_bit(bits) + 1, w.y + 1, w.z + 1}};
@@ -96,7 +98,7 @@ struct MeasureWords {
   }
 };
 
-/// Counts a mask's voxels. Runs over a SliceWords grid.
+/// This functor counts a mask's voxels. It runs over the grid of SliceWords.
 struct CountBits {
   struct Result {
     i64 voxels = 0;
@@ -111,11 +113,11 @@ struct CountBits {
 };
 
 template <class CooperativeGrid>
-GPUSEG_COOPERATIVE i64 count_voxels(CooperativeGrid& team, MaskView mask) {
-  return team.reduce(SliceWords::of(mask).grid(), CountBits{mask.words}).voxels;
+GPUSEG_COOPERATIVE i64 count_voxels(CooperativeGrid& threads, MaskView mask) {
+  return threads.reduce(SliceWords::of(mask).grid(), CountBits{mask.words}).voxels;
 }
 
-/// Widens each slice's box around its voxels. Runs over the rows.
+/// This functor runs over the rows of a mask, and widens each slice's box to hold the row's voxels.
 struct BoundSlices {
   MaskView in;
   View<Box> boxes;

@@ -1,5 +1,5 @@
-// A step of dilation on a GPU. A warp holds consecutive words of a slice and marches along z, so that it gets
-// most neighbours from its other lanes and from the slice before.
+// This file takes one step of dilation on a GPU. A warp holds consecutive words of a slice and marches along
+// z, so it gets most neighbours from its other lanes and from the slice before.
 #pragma once
 
 #include "kernels/core/cooperative.cuh"
@@ -7,9 +7,9 @@
 
 namespace gpuseg::cuda {
 
-__device__ __forceinline__ void take_step(CooperativeGrid& team, const DilationStep& step) {
+__device__ __forceinline__ void take_step(CooperativeGrid& threads, const DilationStep& step) {
   constexpr int kSlices = 12;
-  constexpr int kWords = kWarpThreads - 2;  // the outer lanes only supply neighbours
+  constexpr int kWords = kWarpThreads - 2;  // The two outer lanes only supply neighbours.
   const Int3 size = step.in.size;
   const int area = size.x * size.y;
   const int warps = ceil_div(area, kWords);
@@ -27,7 +27,8 @@ __device__ __forceinline__ void take_step(CooperativeGrid& team, const DilationS
     const auto is_in_warp = [&](int offset) { return static_cast<u32>(lane + offset) < kWarpThreads; };
     const u32 has_before = all_bits_if(exists && w.y > 0);
     const u32 has_after = all_bits_if(exists && w.y + 1 < size.y);
-    // Every load is issued before the first is needed. `far` has the rows beside that no lane holds.
+    // Every load is issued before the first is needed. `far` holds the words of the neighbouring rows that no
+    // lane of this warp has.
     u32 own[kSlices + 2], far[kSlices + 2];
     const int slices = min(kSlices, size.z - first);
     const u32* word = step.in.row(0, first - 1) + index;
@@ -39,12 +40,13 @@ __device__ __forceinline__ void take_step(CooperativeGrid& team, const DilationS
       own[i] = load(0, exists);
       far[i] = load(-size.x, has_before != 0 && !is_in_warp(-size.x)) |
                load(size.x, has_after != 0 && !is_in_warp(size.x));
-      word += (i > 0 || first > 0) && first + i < size.z ? area : 0;  // beyond the grid a slice repeats
+      // Beyond the grid, the nearest slice repeats.
+      word += (i > 0 || first > 0) && first + i < size.z ? area : 0;
     }
     const u32 near_before = has_before & all_bits_if(is_in_warp(-size.x));
     const u32 near_after = has_after & all_bits_if(is_in_warp(size.x));
     u32* out = step.out.row(0, first) + index;
-    u32 grown = 0;  // in the slice before, from all but this one
+    u32 grown = 0;  // This holds the previous slice's result, which still lacks what the current slice adds.
     u32 beside = 0;
     GPUSEG_UNROLL
     for (int i = 0; i < kSlices + 2; ++i) {
@@ -58,7 +60,7 @@ __device__ __forceinline__ void take_step(CooperativeGrid& team, const DilationS
       beside = reach.beside;
     }
   });
-  team.synchronise();
+  threads.synchronise();
 }
 
 }  // namespace gpuseg::cuda

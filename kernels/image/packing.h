@@ -1,5 +1,5 @@
-// Changes how a volume of bytes is stored: as two bits a voxel, in which a brain's labels come down from a
-// GPU, or as floats.
+// These functions convert a volume of bytes to floats, or pack it into two bits a voxel. A brain's labels are
+// downloaded from a GPU in the packed form.
 #pragma once
 
 #include "kernels/core/loops.h"
@@ -8,7 +8,7 @@ namespace gpuseg {
 
 inline constexpr int kMaxPackedLabel = 3;
 
-/// A word holds 16 consecutive voxels: bits 8i + 2j and 8i + 2j + 1 are those of voxel 4j + i.
+/// Sixteen labels pack into one word, in which bits 8i + 2j and 8i + 2j + 1 hold the label of voxel 4j + i.
 struct alignas(16) SixteenLabels {
   static constexpr int kVoxels = 16;
   u32 of[4];
@@ -37,14 +37,15 @@ struct ScaleBytes {
   GPUSEG_HD float operator()(Int3 p) const { return slope * static_cast<float>(bytes[p]); }
 };
 
-/// The labels are at most kMaxPackedLabel, and fewer than 2³¹.
+/// Packs labels into two bits each. No label may exceed kMaxPackedLabel, and there must be fewer than 2³¹
+/// voxels.
 inline Volume<u32> pack_labels(const Volume<u8>& labels) {
   const i64 count = voxel_count(labels.size());
   return generate(labels.executor(), {static_cast<int>(ceil_div<i64>(count, SixteenLabels::kVoxels)), 1, 1},
                   PackLabels{labels.data(), count});
 }
 
-/// On the host. The voxels are followed by up to 15 more.
+/// Unpacks labels on the host. The result is padded to a multiple of 16 voxels.
 inline Volume<u8> unpack_labels(Executor& host, std::span<const u32> packed) {
   Volume<u8> labels(host, {SixteenLabels::kVoxels, static_cast<int>(packed.size()), 1});
   host.parallel_for(std::ssize(packed), [&](i64 begin, i64 end) {

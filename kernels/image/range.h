@@ -1,4 +1,4 @@
-// Programs that find a scan's range of values without its outliers, and the value that pads it.
+// This file finds the range of a scan's values without their outliers, and the value that pads the scan.
 #pragma once
 
 #include "kernels/core/cooperative.h"
@@ -6,9 +6,10 @@
 
 namespace gpuseg {
 
-/// Every `stride`-th row and slice of a scan, within a mask if it has one.
+/// A SampledScan gives every `stride`-th row and slice of a scan, and only the voxels in `mask` if that is
+/// set.
 template <class T>
-struct Sample {
+struct SampledScan {
   Values<T> values;
   MaskView mask;
   int stride;
@@ -32,7 +33,7 @@ struct Extremes {
 template <class T>
 struct FindExtremes {
   using Result = Extremes;
-  Sample<T> sample;
+  SampledScan<T> sample;
 
   GPUSEG_HD void operator()(Int3 p, Result& result) const {
     float value = 0;
@@ -42,7 +43,7 @@ struct FindExtremes {
 
 template <class T>
 struct ValueBin {
-  Sample<T> sample;
+  SampledScan<T> sample;
   Ramp ramp;
 
   GPUSEG_HD int operator()(Int3 p) const {
@@ -53,8 +54,9 @@ struct ValueBin {
 
 /// Narrows `range`, whose histogram is `counts`, by dropping the outliers at either end.
 GPUSEG_HD IntensityScale trimmed(IntensityScale range, Histogram counts) {
-  constexpr i64 kVoxelsPerOutlier = 20000;   // at each end: drops hot voxels, but not a small filling
-  constexpr i64 kMinVoxelsPerOutlier = 100;  // a tiny sample loses at most 1% at each end
+  // Each end drops one voxel in this many, which removes hot voxels but not a small filling.
+  constexpr i64 kVoxelsPerOutlier = 20000;
+  constexpr i64 kMinVoxelsPerOutlier = 100;  // A tiny sample loses at most 1% at each end.
   constexpr i64 kMinOutliers = 32;
   const i64 total = counts.total();
   const i64 outliers = min(max(total / kVoxelsPerOutlier, kMinOutliers), total / kMinVoxelsPerOutlier);
@@ -64,22 +66,25 @@ GPUSEG_HD IntensityScale trimmed(IntensityScale range, Histogram counts) {
               min<double>(range.low + (counts.bin_reaching(total - outliers) + 1) * width, range.high))};
 }
 
+/// This program narrows a scan's range by one histogram after another until the outliers are gone. It is
+/// cooperative because the data decide how many histograms that takes.
 template <class T>
 struct FindRange {
   using Result = IntensityScale;
-  Sample<T> sample;
+  SampledScan<T> sample;
 
   template <class CooperativeGrid>
-  GPUSEG_COOPERATIVE Result operator()(CooperativeGrid& team) const {
-    constexpr int kMaxPasses = 30;     // each gains up to 12 of the 277 binary orders of magnitude of a float
-    constexpr int kMinNarrowing = 16;  // a pass that narrows the range by a smaller factor is the last
-    const Extremes extremes = team.reduce(sample.grid(), FindExtremes<T>{sample});
+  GPUSEG_COOPERATIVE Result operator()(CooperativeGrid& threads) const {
+    // A pass narrows the range by up to 12 of the 277 binary orders of magnitude of a float.
+    constexpr int kMaxPasses = 30;
+    constexpr int kMinNarrowing = 16;  // A pass that narrows the range by less than this factor is the last.
+    const Extremes extremes = threads.reduce(sample.grid(), FindExtremes<T>{sample});
     IntensityScale range{extremes.low, extremes.high};
     GPUSEG_NO_UNROLL
     for (int pass = 0; pass < kMaxPasses && !range.empty(); ++pass) {
       const IntensityScale narrower =
-          team.histogram(sample.grid(), ValueBin<T>{sample, Ramp::over(range, kHistogramBins - 1)},
-                         [&](auto /*block*/, Histogram counts) { return trimmed(range, counts); });
+          threads.histogram(sample.grid(), ValueBin<T>{sample, Ramp::over(range, kHistogramBins - 1)},
+                            [&](auto /*block*/, Histogram counts) { return trimmed(range, counts); });
       if (narrower.step() * kMinNarrowing > range.step()) return narrower;
       range = narrower;
     }
@@ -88,14 +93,12 @@ struct FindRange {
 };
 
 template <class T>
-struct FindCornerValue {
-  using Result = float;
+struct CornerValue {
   Values<T> values;
   float otherwise;
 
-  template <class CooperativeGrid>
-  GPUSEG_COOPERATIVE Result operator()(CooperativeGrid& /*team*/) const {
-    constexpr int kMinEqual = 6;  // of 8: the specimen may reach a corner or two
+  GPUSEG_HD float operator()(Int3 /*p*/) const {
+    constexpr int kMinEqual = 6;  // Not all 8 corners must agree, since the specimen may reach one or two.
     const auto corner = [&](int i) {
       return values[Int3{i & 1, i >> 1 & 1, i >> 2} * (values.voxels.size - all_axes(1))];
     };

@@ -7,9 +7,10 @@ namespace gpuseg {
 namespace cpu {
 namespace {
 
-constexpr int kVector = 32;  // intensities; slices and rows start on a whole one
+// A vector holds this many intensities, and each slice's buffer is aligned to it.
+constexpr int kVector = 32;
 
-/// One pass over `count` voxels. `shifted(d)` is the input, shifted by d steps along the pass's axis.
+/// Filters `count` voxels along one axis. `shifted(d)` returns the input, shifted by d steps along that axis.
 template <int kRadius = 0, class Shifted>
 void filter_along(const GaussianTaps taps, const Shifted& shifted, u16* out, i64 count) {
   if constexpr (kRadius < GaussianTaps::kMaxRadius) {

@@ -1,6 +1,7 @@
-// Gaussian smoothing in one CUDA kernel. A block marches through its tile along z and reads each voxel once.
-// The pass along z runs in registers, as a transposed filter whose partial sums move on by one at each slice.
-// The passes along x and y run in shared memory, where a thread makes several results from one set of loads.
+// This kernel does all three passes of Gaussian smoothing. A block marches through its tile along z and reads
+// each voxel once. The pass along z runs in registers, as a transposed filter whose partial sums move on by
+// one at each slice. The passes along x and y run in shared memory, where a thread makes several results from
+// one set of loads.
 #pragma once
 
 #include "kernels/core/launch.cuh"
@@ -13,17 +14,19 @@ struct SmoothingBlock {
   static constexpr int kThreads = 256;
   static constexpr int kSlices = kSmoothingTile / 2;
   static constexpr int kSide = kSmoothingTile + 2 * kRadius;
-  static constexpr int kColumns = ceil_div(kSide * kSide, kThreads);  // of a thread, along z
-  static constexpr int kRunX = 8;                                     // results of a thread
+  // Each thread filters this many columns along z.
+  static constexpr int kColumns = ceil_div(kSide * kSide, kThreads);
+  static constexpr int kRunX = 8;  // Each thread makes this many results along x.
   static constexpr int kRunY = square(kSmoothingTile) / kThreads;
-  static constexpr int kPitch = kSmoothingTile + 4;  // spreads the stores of two rows over the banks
+  // The padding spreads the stores of two rows over the memory banks.
+  static constexpr int kPitch = kSmoothingTile + 4;
 
   struct Shared {
     alignas(16) u32 along_z[kSide * kSide];
     alignas(16) u32 along_x[kSide * kPitch];
   };
 
-  /// Whether this thread has its `index`-th column.
+  /// Returns whether this thread's column number `index` lies within the tile and its halo.
   __device__ static bool has_column(int index) {
     return (index + 1) * kThreads <= kSide * kSide || thread_index() < kSide * kSide - index * kThreads;
   }
@@ -77,7 +80,7 @@ __global__ void __launch_bounds__(SmoothingBlock<kRadius>::kThreads)
   const Int3 size = job.source.size;
   const Int3 corner = job.origin + origin - all_axes(kRadius);
 
-  int offsets[Block::kColumns];  // within a slice
+  int offsets[Block::kColumns];  // Each of the thread's columns lies at this offset within a slice.
   GPUSEG_UNROLL
   for (int c = 0; c < Block::kColumns; ++c) {
     const int index = c * Block::kThreads + thread_index();
@@ -85,7 +88,8 @@ __global__ void __launch_bounds__(SmoothingBlock<kRadius>::kThreads)
     offsets[c] = p.y * size.x + p.x;
   }
 
-  u32 sums[Block::kColumns][2 * kRadius] = {};  // of the results that are still to come, the next one first
+  // These are the partial sums of the results still to come, with the next result's first.
+  u32 sums[Block::kColumns][2 * kRadius] = {};
   GPUSEG_NO_UNROLL
   for (int step = 0; step < min(Block::kSlices, job.size.z - origin.z) + 2 * kRadius; ++step) {
     u32 intensities[Block::kColumns];

@@ -1,5 +1,5 @@
-// Separable Gaussian smoothing of 16-bit intensities, in one pass from any source to any sink. Beyond the
-// source's grid the nearest voxel repeats.
+// This file smooths 16-bit intensities with a separable Gaussian, in one pass from any source to any sink.
+// Beyond the source's grid, the nearest voxel repeats.
 #pragma once
 
 #include "kernels/core/loops.h"
@@ -8,15 +8,17 @@
 
 namespace gpuseg {
 
-/// `sigma` is in voxels along each axis, at most GaussianTaps::kMaxSigma.
+/// Smooths a volume with a standard deviation of `sigma` voxels along each axis, up to
+/// GaussianTaps::kMaxSigma.
 Volume<u16> smooth(const Volume<u16>& in, Float3 sigma);
-/// The same for a Gaussian that the host need not know, but for a bound on its radius.
+/// Smooths a volume with a Gaussian that may be a pending result. Its radius must not exceed `max_radius`
+/// voxels.
 Volume<u16> smooth(const Volume<u16>& in, Parameter<Gaussian> gaussian, int max_radius);
 
-inline constexpr int kSmoothingTile = 32;  // along each axis
+inline constexpr int kSmoothingTile = 32;  // A tile has this many voxels along each axis.
 
-/// Calls `sink.row(y, z)(x, intensity)` for each position of a grid that lies on the source from `origin`.
-/// values.h says what a source is.
+/// A Smoothing job calls `sink.row(y, z)(x, intensity)` for each position of a grid of `size`, which starts
+/// at the source's voxel `origin`. values.h says what a source is.
 template <class Source, class Sink>
 struct Smoothing {
   Source source;
@@ -24,7 +26,7 @@ struct Smoothing {
   Parameter<Gaussian> gaussian;
   int max_radius;
   Sink sink;
-  /// Null, or a byte for each tile of the grid. Tiles with 0 are left out.
+  /// If this view is not null, it has a byte for each tile of the grid, and the tiles with 0 are skipped.
   View<const u8> wanted = {};
 
   GPUSEG_HD bool wants(Int3 tile) const { return wanted.data == nullptr || wanted[tile] != 0; }
@@ -45,10 +47,12 @@ void smooth(const Stream& stream, const Smoothing<Source, Sink>& job);
 
 namespace cpu {
 
-/// Smooths a box slice by slice. A slice with its halo is one flat array, so each pass is one vector loop.
+/// This class smooths a box slice by slice. A slice with its halo is one flat array, so each pass is one
+/// vector loop.
 class SliceFilter {
  public:
-  static constexpr int kMaxWidth = 8 * kSmoothingTile;  // so that the slices stay in the second-level cache
+  // This width keeps the slices in the second-level cache.
+  static constexpr int kMaxWidth = 8 * kSmoothingTile;
 
   explicit SliceFilter(const Gaussian& gaussian);
 
@@ -56,7 +60,7 @@ class SliceFilter {
   void start(int width, int height);
   [[nodiscard]] int radius() const { return radius_; }
   [[nodiscard]] i64 pitch() const { return pitch_; }
-  /// Where the next slice goes, with its halo.
+  /// Returns the buffer that the caller must fill with the next slice and its halo.
   u16* next_slice();
   /// Smooths the middle one of the last 2·radius + 1 slices, and returns its first voxel.
   const u16* filter();
@@ -97,7 +101,7 @@ void smooth_box(const Smoothing<Source, Sink>& job, const Box& box, SliceFilter&
   }
 }
 
-/// Neighbouring tiles along x make one box.
+/// Smooths the wanted tiles on the CPU, and joins neighbouring tiles along x into one box.
 template <class Source, class Sink>
 void smooth(Executor& executor, const Smoothing<Source, Sink>& job) {
   const Int3 tiles = ceil_div(job.size, all_axes(kSmoothingTile));

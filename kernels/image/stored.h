@@ -1,4 +1,5 @@
-// Voxels in the type that their file stores, which is how they travel to a GPU.
+// These types describe voxels as their file stores them, which is the form in which they are uploaded to a
+// GPU.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +10,7 @@ namespace gpuseg {
 
 enum class VoxelType { kU8, kI16, kU16, kF32 };
 
-/// Calls `use` with a value of the C++ type.
+/// Calls `use` with a zero of the C++ type that `type` names, and returns the result.
 template <class Use>
 decltype(auto) with_voxel_type(VoxelType type, const Use& use) {
   if (type == VoxelType::kU8) return use(u8{});
@@ -22,7 +23,7 @@ inline std::size_t bytes_of(VoxelType type) {
   return with_voxel_type(type, [](auto voxel) { return sizeof voxel; });
 }
 
-/// How stored voxels become values: slope·stored + intercept.
+/// An Encoding turns a stored voxel into the value slope·stored + intercept.
 struct Encoding {
   VoxelType type = VoxelType::kF32;
   float slope = 1;
@@ -35,7 +36,8 @@ struct StoredView {
   const void* data = nullptr;
   Int3 size;
   Encoding encoding;
-  /// NaN and infinity always stand for no data. So does this value, with which a scan was padded or masked.
+  /// Voxels with this value hold no data, because the scan was padded or masked with it. NaN and infinity
+  /// never hold data.
   float padding = NAN;
 };
 

@@ -1,4 +1,4 @@
-// From a scan's stored voxels to its values, and from those to 16-bit intensities.
+// This file converts a scan's stored voxels to its values, and those values to 16-bit intensities.
 #pragma once
 
 #include <algorithm>
@@ -7,11 +7,11 @@
 
 namespace gpuseg {
 
-/// The brightest intensity, which can still be smoothed without overflow.
+/// This is the highest intensity, which is low enough to be smoothed without overflow.
 inline constexpr int kMaxIntensity = 65520;
 
-/// A linear map from scan values to intensities: `low` becomes 1 and `high` kMaxIntensity. Values beyond them
-/// are clamped. Intensity 0 means no data.
+/// An IntensityScale maps scan values linearly to intensities: `low` becomes 1 and `high` becomes
+/// kMaxIntensity. Values beyond those two are clamped. Intensity 0 means that there is no data.
 struct IntensityScale {
   float low = 0;
   float high = 0;
@@ -20,11 +20,12 @@ struct IntensityScale {
   GPUSEG_HD bool empty() const { return !(high / 2 - low / 2 > 1e-33F); }
   GPUSEG_HD double step() const { return (double{high} - low) / (kMaxIntensity - 1); }
   GPUSEG_HD double value_of(double intensity) const { return low + (intensity - 1) * step(); }
-  /// Users' values may lie anywhere. The bound is far beyond any intensity, and keeps casts to int defined.
+  /// Returns the intensity of any scan value. The result is clamped to ±1e7, which keeps a cast to int
+  /// defined.
   GPUSEG_HD double intensity_of(double value) const { return clamp(1 + (value - low) / step(), -1e7, 1e7); }
 };
 
-/// Decodes stored voxels to values. A value is present if it is finite and not the padding.
+/// A Decoding turns stored voxels into values. A value is present if it is finite and not the padding.
 struct Decoding {
   float slope, intercept, padding;
 
@@ -38,7 +39,7 @@ struct Decoding {
   GPUSEG_HD bool present(float value) const { return fabsf(value == padding ? INFINITY : value) < INFINITY; }
 };
 
-/// A scan's voxels, in their own type.
+/// Values reads a scan's voxels in their stored type, and returns them decoded.
 template <class T>
 struct Values {
   View<const T> voxels;
@@ -47,7 +48,7 @@ struct Values {
   GPUSEG_HD float operator[](Int3 p) const { return decoding.value(voxels[p]); }
 };
 
-/// Returns `use(values)`.
+/// Calls `use` with the scan's Values of its own voxel type, and returns the result.
 template <class Use>
 decltype(auto) with_values(const StoredView& scan, const Use& use) {
   return with_voxel_type(scan.encoding.type, [&]<class T>(T) {
@@ -55,8 +56,8 @@ decltype(auto) with_values(const StoredView& scan, const Use& use) {
   });
 }
 
-/// Maps a range onto [0, top]. It works on halves, since the width of a range of floats can overflow. An
-/// empty range maps everything to 0.
+/// A Ramp maps a range linearly onto [0, top]. It halves the values first, since the width of a range of
+/// floats can overflow. An empty range maps every value to 0.
 struct Ramp {
   float half_low, gain, top;
 
@@ -64,7 +65,7 @@ struct Ramp {
     const auto height = static_cast<float>(top);
     return {range.low / 2, range.empty() ? 0 : height / (range.high / 2 - range.low / 2), height};
   }
-  /// The value is finite.
+  /// Returns the place of a finite value on the ramp, clamped to [0, top].
   GPUSEG_HD float operator()(float value) const {
     return clamp_number(fmaf(value, 0.5F, -half_low) * gain, 0, top);
   }
@@ -73,7 +74,7 @@ struct Ramp {
 // A source of intensities has a `size`, a function from a stored voxel to its intensity, and `with_voxels`,
 // which passes a pointer to the voxels in their own type.
 
-/// A scan, on an IntensityScale.
+/// This source of intensities reads a scan and converts its values by an IntensityScale.
 struct ScanIntensities {
   const void* data;
   Int3 size;
@@ -104,7 +105,7 @@ struct ScanIntensities {
   }
 };
 
-/// A volume of intensities.
+/// This source of intensities reads a volume that holds intensities already.
 struct VolumeIntensities {
   const u16* data;
   Int3 size;
@@ -116,8 +117,8 @@ struct VolumeIntensities {
   GPUSEG_HD int operator()(u16 stored) const { return stored; }
 };
 
-/// Converts `count` voxels along x from `first`, in a loop that the CPU vectorises. Beyond the grid the
-/// nearest voxel repeats, and at least one lies within it along x.
+/// Converts `count` voxels along x from `first` to intensities, in a loop that the CPU vectorises. Beyond the
+/// grid the nearest voxel repeats, but at least one of the voxels must lie within the grid along x.
 template <class Source>
 void convert_row(const Source source, Int3 first, int count, u16* out) {
   const int begin = max(-first.x, 0);

@@ -2,7 +2,7 @@
 // result is judged.
 #pragma once
 
-#include "kernels/core/cooperative.h"
+#include "kernels/core/reductions.h"
 #include "kernels/nn/cells.h"
 #include "kernels/tooth/decision.h"
 
@@ -66,7 +66,7 @@ struct CoreLevels {
 
 struct FindCoreLevels {
   using Result = CoreLevels;
-  CoreBin bin;
+  const u32* core_counts;
   Parameter<float> air;
 
   GPUSEG_HD void load() { air.load(); }
@@ -85,17 +85,15 @@ struct FindCoreLevels {
         nearest_int(*air + kDimmestTooth * (result.of[kDentine] < 0 ? 0 : result.of[kDentine] - *air));
     return result;
   }
-  template <class CooperativeGrid>
-  GPUSEG_COOPERATIVE Result operator()(CooperativeGrid& team) const {
-    return team.histogram(bin.cores.size, bin,
-                          [&](auto /*block*/, Histogram counts) { return levels(counts); });
-  }
+  GPUSEG_HD Result operator()(Int3 /*p*/) const { return levels(Histogram(core_counts)); }
 };
 
 /// The median intensity of each tissue's core. `cores` comes from CoreTissue.
 inline Pending<CoreLevels> core_levels(const Volume<u8>& cores, const Volume<u16>& intensities,
                                        Parameter<float> air) {
-  return run(cores.executor(), cores.size(), FindCoreLevels{{cores.view(), intensities.view()}, air});
+  const Volume<u32> counts =
+      cumulative_counts(cores.executor(), cores.size(), CoreBin{cores.view(), intensities.view()});
+  return evaluate(cores.executor(), FindCoreLevels{counts.data(), air});
 }
 
 /// Counts of the teeth's cells.

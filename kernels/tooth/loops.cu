@@ -1,5 +1,5 @@
-// Compiles this folder's functors for the GPU: one line for each functor and the loop that it is used with.
-#include "kernels/core/cooperative.cuh"
+// This file compiles the folder's functors for the GPU, with one line for each functor and its kind of loop.
+#include "kernels/core/reductions.cuh"
 #include "kernels/image/smooth.cuh"
 #include "kernels/tooth/cells.h"
 #include "kernels/tooth/decide.h"
@@ -11,13 +11,15 @@ namespace gpuseg {
 
 GPUSEG_SELECT(MaskView, IsHard);
 GPUSEG_GENERATE(Int3, CoreTissue);
-GPUSEG_PROGRAM_WITH_RESULT(FindCoreLevels);
+GPUSEG_HISTOGRAM(Int3, CoreBin);
+GPUSEG_GENERATE(Int3, FindCoreLevels);
 GPUSEG_REDUCE(MaskView, CountCells);
 
-GPUSEG_PROGRAM(SumAndSpreadCores);
+GPUSEG_FOR_EACH(Int3, SumCores);
+GPUSEG_FOR_EACH(Int3, SpreadSums);
 GPUSEG_FOR_EACH(MaskView, MakePrior);
 
-GPUSEG_PROGRAM_WITH_RESULT(FindQuantile<Int3, CurvatureBin>);
+GPUSEG_HISTOGRAM(Int3, CurvatureBin);
 GPUSEG_FOR_EACH(Int3, FindColumns);
 GPUSEG_FOR_EACH(MaskView, Decide);
 GPUSEG_SELECT_EACH(MaskWords, FlagBits, kDecisionFlags);

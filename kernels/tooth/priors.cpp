@@ -10,8 +10,11 @@ Volume<Prior<u16>> make_priors(const Volume<nn::Probabilities>& probabilities, c
   const Int3 blocks = zone.size() / all_axes(2);
   Volume<float> sums(executor, blocks * Int3{1, 1, kCoreSums});
   Volume<float> spare(executor, sums.size());
-  run(executor, sums.size(),
-      SumAndSpreadCores{{cores.view(), intensities.view(), {sums.data(), blocks}}, spare.data()});
+  for_each(executor, blocks, SumCores{cores.view(), intensities.view(), {sums.data(), blocks}});
+  for (int axis = 0; axis < 3; ++axis) {
+    for_each(executor, blocks, SpreadSums{{sums.data(), blocks}, axis, spare.data()});
+    std::swap(sums, spare);
+  }
   Volume<Prior<u16>> priors(executor, zone.size());
   for_each(zone, MakePrior{probabilities.view(), {sums.data(), blocks}, rules, priors.view()});
   return priors;

@@ -1,6 +1,6 @@
-// What is known of each cell before the scan's own voxels are looked at: the network's probabilities, and
-// each tissue's level (its typical intensity) near the cell. Local levels follow cupping, and tell a mount
-// from the air beside it.
+// A cell's priors are what is known before the scan's own voxels are examined: the U-Net's probabilities, and
+// each tissue's level, which is its typical intensity near the cell. Local levels follow the cupping
+// artefact, and tell a mount from the air beside it.
 #pragma once
 
 #include "kernels/core/volume.h"
@@ -9,18 +9,19 @@
 
 namespace gpuseg {
 
-/// A value for each tissue, by its label.
+/// PerTissue holds one value for each tissue, indexed by its label.
 struct PerTissue {
   float of[kToothLabels] = {};
 };
 
-/// Three groups of five lanes, so that one vector operation interpolates them all.
+/// A Prior stores three groups of five values in one vector, so that one operation interpolates them all.
 template <class Lane>
 struct alignas(32) Prior {
   static constexpr int kLanes = 16;
-  static constexpr int kSharp = 0;                 // the probabilities, from 0 to kCertain
-  static constexpr int kBlurred = kToothLabels;    // the same, blurred by about half a cell
-  static constexpr int kLevel = 2 * kToothLabels;  // intensities
+  static constexpr int kSharp = 0;  // The probabilities start here, and run from 0 to kCertain.
+  // The probabilities after a blur of about half a cell start here.
+  static constexpr int kBlurred = kToothLabels;
+  static constexpr int kLevel = 2 * kToothLabels;  // The tissues' levels start here, in intensities.
   static constexpr int kCertain = 255 * nn::Blurred::kGain;
   Lane lanes[kLanes];
 
@@ -30,12 +31,14 @@ struct alignas(32) Prior {
 };
 
 struct LevelRules {
-  PerTissue typical;  // where a tissue has no core nearby
-  /// A local level counts only if it exceeds the typical one by this much. It is -∞ to always take it.
+  PerTissue typical;  // A tissue has this level wherever it has no core nearby.
+  /// A local level is used only if it exceeds the typical level by this many intensities. With −∞ it is
+  /// always used.
   PerTissue min_excess;
 };
 
-/// The priors of the cells in `zone`; the others are undefined. `cores` is from CoreTissue.
+/// Returns the priors of the cells in `zone`, and leaves the other cells undefined. `cores` comes from
+/// CoreTissue.
 Volume<Prior<u16>> make_priors(const Volume<nn::Probabilities>& probabilities, const Volume<u16>& intensities,
                                const Volume<u8>& cores, const Mask& zone, const LevelRules& rules);
 

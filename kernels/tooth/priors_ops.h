@@ -1,16 +1,17 @@
-// Functors behind priors.h. A local level is a normalised convolution: the weighted mean of a tissue's core.
+// These functors compute the priors of priors.h. A tissue's local level is the weighted mean intensity of its
+// core nearby, which is a normalised convolution.
 #pragma once
 
-#include "kernels/core/cooperative.h"
+#include "kernels/core/loops.h"
 #include "kernels/tooth/priors.h"
 
 namespace gpuseg {
 
-/// Sums are volumes, one after another along z: for each tissue the total intensity of its core, and then the
-/// core's total weight.
+/// The sums over the cores are this many volumes, stacked along z. The first five hold each tissue's total
+/// intensity, and the next five hold each tissue's total weight.
 inline constexpr int kCoreSums = 2 * kToothLabels;
 
-/// Sums blocks of 2×2×2 cells.
+/// This functor sums the intensity and the cell count of each tissue's core over blocks of 2×2×2 cells.
 struct SumCores {
   View<const u8> cores;
   View<const u16> intensities;
@@ -35,9 +36,10 @@ struct SumCores {
   }
 };
 
-/// One axis of a kernel with a narrow peak and long tails, so that the nearest core counts most.
+/// This functor filters the sums along one axis. The filter has a narrow peak and long tails, so that the
+/// nearest core counts most.
 struct SpreadSums {
-  static constexpr int kRadius = 4;  // blocks
+  static constexpr int kRadius = 4;  // The filter reaches this many blocks to either side.
   View<const float> first;
   int axis;
   float* out;
@@ -60,22 +62,6 @@ struct SpreadSums {
   }
 };
 
-/// The sums of the cores, spread along each axis in turn. They end in `first`.
-struct SumAndSpreadCores {
-  SumCores sum;
-  float* spare;
-
-  template <class CooperativeGrid>
-  GPUSEG_COOPERATIVE void operator()(CooperativeGrid& team) const {
-    const View<float> other{spare, sum.first.size};
-    team.for_each(other.size, SumCores{sum.cores, sum.intensities, other});
-    GPUSEG_NO_UNROLL
-    for (int axis = 0; axis < 3; ++axis)
-      team.for_each(other.size,
-                    SpreadSums{axis == 1 ? sum.first : other, axis, axis == 1 ? spare : sum.first.data});
-  }
-};
-
 struct MakePrior {
   View<const nn::Probabilities> probabilities;
   View<const float> first_sums;
@@ -84,7 +70,7 @@ struct MakePrior {
 
   GPUSEG_HD void operator()(Int3 p) const {
     using Lanes = Prior<u16>;
-    constexpr float kTypicalWeight = 0.02F;  // in cells
+    constexpr float kTypicalWeight = 0.02F;  // The typical level weighs as much as this many cells of core.
     const nn::Blurred blurred(probabilities, p);
     const auto near = [&](int sum) {
       return (&first_sums[p / all_axes(2)])[sum * voxel_count(first_sums.size)];

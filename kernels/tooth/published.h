@@ -1,4 +1,4 @@
-// Functors of the method of Wang et al. (2016).
+// These functors belong to the method of Wang et al. (2016).
 #pragma once
 
 #include "kernels/core/view.h"
@@ -6,7 +6,8 @@
 
 namespace gpuseg {
 
-/// Inside the level set: enamel by a threshold, and pulp or dentine by the pulse-coupled neural network.
+/// Inside the level set, this functor tells enamel by a threshold, and leaves it to the PCNN to tell pulp
+/// from dentine.
 struct DecideAsPublished {
   MaskView inside;
   int pulp_threshold, enamel_threshold;
@@ -18,7 +19,7 @@ struct DecideAsPublished {
   }
 };
 
-/// Maps intensities from 0 to `white` onto a byte.
+/// This functor maps the intensities from 0 to `white` linearly onto a byte.
 struct ToByte {
   View<const u16> intensities;
   int white;

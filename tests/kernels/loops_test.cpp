@@ -1,4 +1,5 @@
-// The loops themselves: empty grids, indices, and reductions of one block and of many.
+// These tests check the parallel loops, reductions, histograms and prefix sums, on empty, small and large
+// grids.
 #include "kernels/brain/bias.h"
 #include "kernels/brain/partial_volume.h"
 #include "kernels/core/divisor.h"
@@ -7,7 +8,9 @@
 #include "kernels/image/atlas.h"
 #include "kernels/image/binning.h"
 #include "kernels/image/components.h"
+#include "kernels/image/intensity_ops.h"
 #include "kernels/image/mask.h"
+#include "kernels/image/runs.h"
 #include "kernels/image/smooth.h"
 #include "kernels/pcnn/pcnn.h"
 #include "tests/support/testing.h"
@@ -42,6 +45,47 @@ TEST_ON_BOTH("an empty grid gives empty results") {
     spatial_entropy(executor, {bytes.view(), {48, 128, 192}, nullptr});
     executor.wait();
   }
+}
+
+TEST_ON_BOTH("a prefix sum is right within one block and across many") {
+  for (const int count : {1, 33, 200'001}) {
+    std::vector<u32> values(count);
+    for (int i = 0; i < count; ++i) values[i] = i % 7;
+    auto sums = Volume<u32>::upload(executor, values);
+    exclusive_scan(sums);
+    std::exclusive_scan(values.begin(), values.end(), values.begin(), 0U);
+    CHECK(count_differences(sums.download(), values) == 0);
+  }
+}
+
+TEST_ON_BOTH("a histogram counts every bin, in a grid and in a mask, and leaves out missing voxels") {
+  const Int3 size{256, 32, 8};
+  const auto intensities = upload(executor, make_grid<u16>(size, [&](Int3 p) { return offset_of(p, size); }));
+  const PendingHistogram all = intensity_histogram(intensities);
+  const PendingHistogram part = intensity_histogram(intensities, box_mask(executor, size, {{0, 0, 4}, size}));
+  for (int bin = 0; bin < kHistogramBins; ++bin) {
+    REQUIRE((*all)[bin] == (bin == 0 ? kIntensityBinWidth - 1 : kIntensityBinWidth));
+    REQUIRE((*part)[bin] == (bin < kHistogramBins / 2 ? 0 : kIntensityBinWidth));
+  }
+  CHECK(*quantile(executor, size, IntensityBin{intensities.view()}, kIntensityBinWidth, 0.25) ==
+        (*all).quantile(0.25));
+}
+
+TEST_ON_BOTH("the runs of each row are listed in order, and empty rows have none") {
+  const Int3 size{64, 70, 60};
+  const Bytes labels =
+      make_grid<u8>(size, [](Int3 p) { return p.y % 3 == 0 ? 0 : (p.x / (1 + p.z) + p.y) % 4; });
+  const RunList list = list_runs(executor, upload(executor, labels).view());
+  std::vector<u8> decoded(labels.values.size());
+  for (i64 row = 0; row < i64{size.y} * size.z; ++row) {
+    int end = 0;
+    for (const Run& run : list.row(row)) {
+      REQUIRE(run.first >= std::exchange(end, run.end()));
+      REQUIRE(run.label != 0);
+      std::fill_n(&decoded[row * size.x + run.first], run.length(), run.label);
+    }
+  }
+  CHECK(count_differences(decoded, labels.values) == 0);
 }
 
 TEST_ON_BOTH("an atlas holds three stacks of slices, black outside the scan and beside a narrow stack") {
@@ -90,7 +134,7 @@ TEST_ON_BOTH("the range of a field and the excess at a boundary are found on gri
   for (const Int3 size : {Int3{6, 4, 4}, {60, 50, 40}}) {
     INFO(size);
     BiasField field = BiasField::flat(size);
-    field.coefficients[BiasField::kTerms - 2] = 1;  // the term in z
+    field.coefficients[BiasField::kTerms - 2] = 1;  // This is the term that is linear in z.
     const Mask all = ~Mask::none(executor, size);
     const FieldRange::Result range = *reduce(executor, size / all_axes(2), FieldRange{all.view(), field});
     CHECK(range.low == field.log2_at({}));

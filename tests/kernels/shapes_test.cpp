@@ -1,4 +1,4 @@
-// Masks, morphology, connected components and enclosure against the scalar reference.
+// These tests compare masks, morphology, connected components and hole filling with the scalar reference.
 #include <map>
 
 #include "kernels/image/components.h"
@@ -55,7 +55,8 @@ TEST_ON_BOTH("dilation and erosion equal the reference") {
 
 TEST_ON_BOTH("connected components equal the reference") {
   for (const Int3 size : kAwkwardSizes) {
-    for (const float share : {0.0F, 0.33F, 0.7F}) {  // a third is near the threshold of percolation
+    // A share of a third is near the threshold of percolation.
+    for (const float share : {0.0F, 0.33F, 0.7F}) {
       INFO(size << " at " << share);
       const Bytes mask = random_mask(size, share, 4);
       const Bytes seeds = random_mask(size, 0.01F, 5);

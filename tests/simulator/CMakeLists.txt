@@ -5,7 +5,7 @@ target_link_libraries(gpuseg_simulator PUBLIC gpuseg_options CUDA::toolkit fmt::
 target_compile_options(gpuseg_simulator PRIVATE -march=native -fwrapv
   $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-mprefer-vector-width=512>)
 
-# The same library on the simulator. With this folder in LD_LIBRARY_PATH, the Python package uses it too.
+# This is the library linked with the simulator. With its folder in LD_LIBRARY_PATH, the Python package uses it too.
 set(folder ${PROJECT_BINARY_DIR}/simulated)
 gpuseg_add_library(gpuseg_simulated_library gpuseg_simulator)
 set_target_properties(gpuseg_simulated_library PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${folder} EXCLUDE_FROM_ALL ON)
@@ -35,8 +35,8 @@ endforeach()
 add_simulated_test(pipelines shuffled */host/*)
 add_simulated_test(arrays forwards */gpu_arrays_test.cpp)
 
-# The networks have one `mma` for 7.5 and another for later GPUs. This runs the later one, whatever the build's
-# architecture. Its objects come before the archive, and so take the place of the engine's.
+# The U-Nets and the perceptron use one `mma` instruction for 7.5 and another for later GPUs. This program tests the later
+# one, whatever the build's architecture. Its objects come before the archive, and so take the place of the engine's.
 add_executable(gpuseg-simulated-mma-tests EXCLUDE_FROM_ALL
                ../main.cpp ../kernels/network_test.cpp ../kernels/perceptron_test.cpp
                ${PROJECT_SOURCE_DIR}/kernels/nn/convolution.cu ${PROJECT_SOURCE_DIR}/kernels/brain/perceptron.cu)

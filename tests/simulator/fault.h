@@ -1,4 +1,4 @@
-// What a kernel did wrong, or what the simulator does not know.
+// A Fault reports a kernel's mistake, or something in the PTX that the simulator does not know.
 #pragma once
 
 #include <fmt/format.h>

@@ -1,5 +1,5 @@
-// Controls and counters of the CUDA simulator: a PTX interpreter behind a stand-in for the CUDA runtime.
-// docs/simulator.md says what it checks.
+// The CUDA simulator is a PTX interpreter behind a stand-in for the CUDA runtime. This file has its settings
+// and counters, and docs/simulator.md says what it checks.
 #pragma once
 
 #include <cstdint>
@@ -9,45 +9,49 @@
 
 namespace simulator {
 
-/// Of a launch's blocks, and of a block's warps between barriers. kShuffled also interleaves the streams.
+/// The simulator runs a launch's blocks, and a block's warps between barriers, in this order. kShuffled also
+/// interleaves the streams.
 enum class Order : std::uint8_t { kForwards, kBackwards, kShuffled };
 
 struct Settings {
   Order order = Order::kShuffled;
-  int devices = 1;                                   // 0 is a machine with no driver
-  std::size_t memory_bytes = std::size_t{80} << 30;  // of each device
-  std::size_t foreign_bytes = 0;                     // of that, what other processes hold
-  std::set<int> busy_devices;                        // in exclusive mode, and held by another process
-  std::set<int> devices_without_code;                // of a generation that the build leaves out
-  std::int64_t failing_allocation = 0;               // this allocation fails, counted from 1
-  std::int64_t refused_launch = 0;                   // this launch is refused, and its device stays usable
-  std::size_t faulting_upload_bytes = 0;             // an upload of this size faults its device
-  std::string removed_barrier;                       // one of Counts::barriers
+  int devices = 1;                                   // With 0 devices, the machine has no driver.
+  std::size_t memory_bytes = std::size_t{80} << 30;  // Each device has this much memory.
+  std::size_t foreign_bytes = 0;          // Other processes hold this much of each device's memory.
+  std::set<int> busy_devices;             // Another process holds these devices in exclusive mode.
+  std::set<int> devices_without_code;     // The build has no code for these devices.
+  std::set<int> uncooperative_devices;    // These devices cannot launch cooperative kernels.
+  int resident_threads = 1024;            // A multiprocessor holds this many threads of a kernel at once.
+  std::int64_t failing_allocation = 0;    // The allocation with this number, counted from 1, fails.
+  std::int64_t refused_launch = 0;        // The launch with this number is refused, without a fault.
+  std::size_t faulting_upload_bytes = 0;  // An upload of exactly this size faults its device.
+  std::string removed_barrier;            // This barrier, named as in Counts::barriers, has no effect.
 };
 
 struct KernelCounts {
   std::int64_t launches = 0;
   std::int64_t warp_instructions = 0;
-  std::int64_t sector_bytes = 0;  // 32 for each sector of global memory that a warp instruction touches
+  // This counts 32 bytes for each sector of global memory that a warp instruction touches.
+  std::int64_t sector_bytes = 0;
 };
 
 struct Counts : KernelCounts {
-  std::int64_t waits = 0;  // times that the host blocked on work that it had queued
+  std::int64_t waits = 0;  // The host blocked this often on work that it had queued.
   std::int64_t uploaded_bytes = 0;
   std::int64_t downloaded_bytes = 0;
   std::int64_t allocations = 0;
   std::int64_t peak_bytes = 0;
   std::int64_t pinned_allocations = 0;
-  std::map<std::string, KernelCounts> kernels;  // by demangled name
-  std::set<std::string> barriers;               // those that a block reached
+  std::map<std::string, KernelCounts> kernels;  // The keys are the kernels' demangled names.
+  std::set<std::string> barriers;               // These are the barriers that any block reached.
 };
 
-/// Neither may be used while another thread calls CUDA. The settings start from the JSON object in the
-/// environment variable GPUSEG_SIMULATOR_SETTINGS.
+/// The settings and the counts must not be used while another thread calls CUDA. The settings start from the
+/// JSON object in the environment variable GPUSEG_SIMULATOR_SETTINGS.
 Settings& settings();
 Counts& counts();
 
-/// Device memory that is allocated now, on all devices.
+/// Returns the bytes of device memory that are allocated now, on all devices together.
 std::size_t bytes_in_use();
 
 /// Makes faulted devices usable again, which on a real machine takes a new process.
@@ -55,12 +59,13 @@ void clear_faults();
 
 }  // namespace simulator
 
-/// The simulated library exports these two, so that Python's tests can call them.
+/// The simulated library exports `upload` and `download`, so that Python's tests can call them.
 namespace gpuseg::simulated {
 
-/// The copy is queued on the legacy default stream, and happens only once another stream waits for it.
+/// Allocates GPU memory and queues a copy to it on the legacy default stream. The copy happens only once
+/// another stream waits for it.
 [[gnu::visibility("default")]] void* upload(const void* values, std::size_t bytes);
-/// It waits for no stream. Returns a cudaError_t.
+/// Copies GPU memory to the host without waiting for any stream, and returns a cudaError_t.
 [[gnu::visibility("default")]] int download(void* values, const void* memory, std::size_t bytes);
 
 }  // namespace gpuseg::simulated

@@ -1,4 +1,5 @@
-// A CUDA stream as an executor, with stream-ordered pooled memory and pinned staging buffers.
+// CudaExecutor runs operations on a CUDA stream, with stream-ordered pooled memory and pinned staging
+// buffers.
 #include <cstring>
 #include <utility>
 
@@ -14,19 +15,21 @@ namespace {
 using cuda::check;
 using cuda::CurrentDevice;
 
-/// Each call selects the GPU and deselects it again, so any thread may use the executor.
+/// Each member function selects the GPU and then restores the previous one, so any thread may use the
+/// executor.
 class CudaExecutor final : public Executor {
  public:
   CudaExecutor(int gpu, int host_threads)
       : host_(host_threads), memory_(GpuMemory::of(gpu)), uploads_(memory_) {
-    const CurrentDevice current(stream_.device = gpu);
+    stream_.device = gpu;
+    const CurrentDevice current(gpu);
     check(cudaDeviceGetAttribute(&stream_.multiprocessors, cudaDevAttrMultiProcessorCount, gpu),
           "querying the GPU");
     check(cudaStreamCreateWithFlags(&stream_.handle, cudaStreamNonBlocking), "creating a stream");
   }
   ~CudaExecutor() override {
     clean_up([&] {
-      if (stream_.team_scratch != nullptr) cudaFreeAsync(stream_.team_scratch, stream_.handle);
+      if (stream_.cooperative_scratch != nullptr) cudaFreeAsync(stream_.cooperative_scratch, stream_.handle);
       cudaStreamSynchronize(stream_.handle);
       uploads_.clear();
       memory_.give_back(download_);
@@ -35,8 +38,12 @@ class CudaExecutor final : public Executor {
     });
   }
 
-  /// Apart from the constructor, so that a failure still ends in the destructor.
-  void make_team_scratch() { fill(stream_.team_scratch = allocate(kTeamScratchBytes), 0, kTeamScratchBytes); }
+  /// Allocates the cooperative kernels' scratch memory. The constructor does not, so that a failure still
+  /// runs the destructor.
+  void make_cooperative_scratch() {
+    stream_.cooperative_scratch = allocate(kCooperativeScratchBytes);
+    fill(stream_.cooperative_scratch, 0, kCooperativeScratchBytes);
+  }
 
   [[nodiscard]] const Stream* stream() const override { return &stream_; }
 
@@ -85,12 +92,12 @@ class CudaExecutor final : public Executor {
   }
 
  private:
-  /// Leaves `bytes` from `memory` at the start of the download buffer, and delivers all that was requested.
-  /// Those copies are put off until now, so that none comes between two kernels.
+  /// Copies `bytes` from `memory` to the start of the download buffer, and delivers all requested downloads.
+  /// Those are put off until now, so that no copy comes between two kernels.
   void download_and_wait(const void* memory, std::size_t bytes) {
     const CurrentDevice current(stream_.device);
     std::vector<std::pair<std::shared_ptr<Download>, std::size_t>>
-        wanted;  // each with its place in the buffer
+        wanted;  // Each download is paired with its offset in the buffer.
     std::size_t total = bytes;
     for (const std::weak_ptr<Download>& request : requests_) {
       if (const auto download = request.lock())
@@ -113,7 +120,8 @@ class CudaExecutor final : public Executor {
     requests_.clear();
   }
 
-  /// After a fault these calls fail too. The call that met the fault has reported it.
+  /// Makes CUDA calls and ignores their errors, since the call that first met a fault has already reported
+  /// it.
   template <class Calls>
   void clean_up(const Calls& calls) noexcept try {
     const CurrentDevice current(stream_.device);
@@ -135,7 +143,7 @@ class CudaExecutor final : public Executor {
 
 std::unique_ptr<Executor> make_cuda_executor(int gpu, int host_threads) {
   auto executor = std::make_unique<CudaExecutor>(gpu, host_threads);
-  executor->make_team_scratch();
+  executor->make_cooperative_scratch();
   return executor;
 }
 

@@ -13,7 +13,8 @@ namespace {
 using cuda::check;
 
 constexpr std::size_t kKeptDeviceBytes = std::size_t{1} << 30;
-constexpr std::size_t kKeptPinnedBytes = std::size_t{1} << 30;  // the buffers of eight workers
+// This is enough for the buffers of eight workers.
+constexpr std::size_t kKeptPinnedBytes = std::size_t{1} << 30;
 constexpr std::size_t kMinPinnedBytes = std::size_t{1} << 20;
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The memory that gpuseg keeps for one GPU, which all its executors and calls share.
+// GpuMemory holds the device memory and the pinned memory that all the executors of one GPU share.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -9,27 +9,27 @@
 
 namespace gpuseg {
 
-/// All members but `of` need the GPU to be the current one. Any thread may call them.
+/// Any thread may call GpuMemory's functions, but all except `of` need the GPU to be the current one.
 class GpuMemory {
  public:
-  /// It lasts as long as the process, since CUDA may be unloaded before static objects are destroyed.
+  /// Returns a GPU's memory, which is never destroyed, since CUDA may be unloaded before static objects are.
   static GpuMemory& of(int gpu);
 
-  /// gpuseg's own pool. The GPU's default pool belongs to the program that calls the library.
+  /// Returns gpuseg's own pool. The GPU's default pool is left to the program that calls the library.
   [[nodiscard]] cudaMemPool_t pool() const { return pool_; }
-  /// What is free on the GPU, and what the pool holds already.
+  /// Returns the bytes that are free on the GPU plus those that the pool holds already.
   [[nodiscard]] std::size_t available_bytes() const;
-  /// Gives back to the driver what the pool holds unused, but for enough to label an ordinary scan.
+  /// Returns the pool's unused memory to the driver, but keeps enough to label an ordinary scan.
   void trim() noexcept;
 
   struct Pinned {
     void* data = nullptr;
     std::size_t bytes = 0;
   };
-  /// Pinning is slow, and unpinning waits for the whole GPU. So buffers come in powers of two, and one that
-  /// is given back is kept for the next request. This replaces `buffer` if it has fewer than `bytes`.
+  /// Replaces `buffer` if it has fewer than `bytes`. Pinning is slow and unpinning waits for the whole GPU,
+  /// so buffers come in powers of two, and an old one is kept for later requests.
   void grow(Pinned& buffer, std::size_t bytes);
-  /// No copy may still be using the buffer, here or above.
+  /// Takes back a buffer for reuse. Both here and in `grow`, no copy may still be using the buffer.
   void give_back(Pinned buffer) noexcept;
 
  private:

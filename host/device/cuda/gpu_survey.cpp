@@ -1,4 +1,4 @@
-// Which GPUs the machine has, and whether one can take work now.
+// This file lists the machine's GPUs, and tests whether one can take work now.
 #include <fmt/format.h>
 
 #include "host/device/cuda/gpu_memory.h"
@@ -32,11 +32,11 @@ GpuSurvey find_gpus() {
 }
 
 void probe_gpu(int gpu) {
-  constexpr std::size_t kMinFreeBytes = 256 << 20;  // what a brain at 1 mm takes
+  constexpr std::size_t kMinFreeBytes = 256 << 20;  // Labelling a brain at 1 mm takes this much memory.
   const cuda::CurrentDevice current(gpu);
   if (const std::size_t bytes = GpuMemory::of(gpu).available_bytes(); bytes < kMinFreeBytes)
     throw GpuOutOfMemory(fmt::format("its memory is full, with {} MiB free", bytes >> 20));
-  cuda::check_kernels_load();
+  cuda::check_kernels_run(gpu);
 }
 
 }  // namespace gpuseg

@@ -1,4 +1,5 @@
-// What arrays in the caller's GPU memory need: its stream, and memory for results.
+// This file supports arrays in the caller's GPU memory, by following the caller's stream and allocating
+// results.
 #include <map>
 #include <mutex>
 
@@ -39,7 +40,7 @@ std::shared_ptr<void> allocate_result(int gpu, std::size_t bytes) {
               const cuda::CurrentDevice own(gpu);
               check(cudaFree(done), "freeing a result");
             } catch (const CudaError&) {
-              return;  // the GPU has faulted, or the process is ending
+              return;  // The GPU has faulted, or the process is ending.
             }
           }};
 }

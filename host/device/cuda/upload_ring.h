@@ -1,4 +1,4 @@
-// Pinned buffers through which uploads go, so that the host fills one while others are on their way.
+// Uploads go through a ring of pinned buffers, so that the host fills one while the others are being copied.
 #pragma once
 
 #include <deque>
@@ -7,30 +7,30 @@
 
 namespace gpuseg {
 
-/// All members need the GPU to be the current one.
+/// Every function of an UploadRing needs its GPU to be the current one.
 class UploadRing {
  public:
   explicit UploadRing(GpuMemory& memory) : memory_(memory) {}
 
-  /// Pinned memory for the next upload. The ring grows while the GPU is behind, and waits only once it is
-  /// full.
+  /// Returns pinned memory for the next upload. The ring grows while the GPU is behind, and waits only when
+  /// it is full.
   void* reserve(std::size_t bytes);
-  /// To be called once the copy from that memory is queued.
+  /// Records that the copy from the memory that was last reserved has been queued on `stream`.
   void queued(cudaStream_t stream);
-  /// Gives the buffers back. No copy may still be using them.
+  /// Returns the buffers to the GPU's memory. No copy may still be using them.
   void clear() noexcept;
 
  private:
   struct Buffer {
     GpuMemory::Pinned memory;
     std::size_t used = 0;
-    cudaEvent_t emptied = nullptr;  // after its last copy
+    cudaEvent_t emptied = nullptr;  // This event is recorded after the buffer's last copy.
   };
 
   void take_buffer(std::size_t bytes);
 
   GpuMemory& memory_;
-  std::deque<Buffer> buffers_;  // the oldest first
+  std::deque<Buffer> buffers_;  // The oldest buffer comes first.
 };
 
 }  // namespace gpuseg

@@ -5,7 +5,7 @@
 namespace simulator {
 namespace {
 
-/// The distinct 32-byte sectors of one warp instruction.
+/// This class counts the distinct 32-byte sectors of one warp instruction.
 class Sectors {
  public:
   static constexpr int kBytes = 32;

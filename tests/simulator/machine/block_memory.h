@@ -1,4 +1,5 @@
-// All the memory that a running block can address.
+// BlockMemory resolves every address that a running block uses, in global, shared, local and parameter
+// memory.
 #pragma once
 
 #include "tests/simulator/machine/grid.h"
@@ -9,7 +10,7 @@ namespace simulator {
 
 enum class Space : u8 { kGlobal, kShared, kLocal, kParameter, kGeneric };
 
-/// Where shared and local memory lie among generic addresses.
+/// Shared and local memory start at these generic addresses.
 inline constexpr u64 kSharedWindow = u64{2} << 60;
 inline constexpr u64 kLocalWindow = u64{3} << 60;
 

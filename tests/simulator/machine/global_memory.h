@@ -1,4 +1,5 @@
-// Device memory. Its addresses are not the host's, so neither side can follow the other's pointers.
+// This file simulates device memory. Its addresses are not the host's, so neither side can follow the other's
+// pointers.
 #pragma once
 
 #include <algorithm>
@@ -12,14 +13,14 @@ enum class Access : u8 { kRead, kWrite, kAtomic };
 
 class GlobalMemory {
  public:
-  /// Addresses are never used twice.
+  /// Returns the address of a new allocation. No address is ever used twice.
   u64 allocate(std::size_t bytes, int device);
   void free(u64 address);
-  /// The size of the allocation that starts at `address`. Throws Fault if there is none.
+  /// Returns the size of the allocation that starts at `address`. Throws Fault if there is none.
   [[nodiscard]] std::size_t size_of(u64 address) const;
 
-  /// Where the bytes are kept. Throws Fault unless they lie in one live allocation of `device` and, for any
-  /// access but a plain write, have all been written.
+  /// Returns where the simulator keeps the bytes. Throws Fault unless they lie in one live allocation of
+  /// `device` and, for any access but a plain write, have all been written.
   u8* locate(u64 address, std::size_t bytes, Access access, int device) {
     const u64 offset = (address & kOffsetMask) - kStart;
     const u64 number = (address - kWindow) >> kOffsetBits;
@@ -33,8 +34,8 @@ class GlobalMemory {
   }
 
  private:
-  /// An address is kWindow, the allocation's number, and an offset from kStart. So an access before or after
-  /// an allocation never lands in another.
+  /// An address is the sum of kWindow, the allocation's shifted number, and an offset from kStart. An access
+  /// just before or after an allocation therefore never lands in another.
   static constexpr u64 kWindow = u64{1} << 60;
   static constexpr int kOffsetBits = 38;
   static constexpr u64 kOffsetMask = (u64{1} << kOffsetBits) - 1;

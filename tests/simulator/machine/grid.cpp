@@ -14,7 +14,7 @@
 namespace simulator {
 namespace {
 
-/// Places in kSpecialRegisters.
+/// These values are indices into kSpecialRegisters.
 enum Special : u8 { kThread = 0, kThreads = 3, kBlock = 6, kBlocks = 9, kLane = 12, kWorkspace = 17 };
 
 std::vector<u32> in_order(u64 count, Order order) {
@@ -53,7 +53,8 @@ class Block {
     }
   }
 
-  /// Returns true once the block has ended, and false if it gives way to the others before that.
+  /// Runs the block. Returns true once it has ended, and false if it gives way to the other blocks before
+  /// then.
   bool resume() {
     for (std::optional<u32> barrier; run_to_barrier(barrier); barrier.reset()) {
       if (!barrier) return true;
@@ -87,8 +88,8 @@ class Block {
     }
   }
 
-  /// Sets the barrier at which all remaining threads wait, unless all have ended. Returns false if a warp
-  /// polls instead.
+  /// Runs all the warps until they end or reach a barrier, which is stored in `barrier`. Returns false if a
+  /// warp stopped to poll memory instead.
   bool run_to_barrier(std::optional<u32>& barrier) {
     bool arrived = true;
     for (const u32 index : in_order(warps_.size(), settings().order)) {
@@ -121,7 +122,8 @@ class Block {
   u64 index_ = 0;
 };
 
-/// What the driver gives a cooperative launch: a counter of arrivals, after a word with its own size.
+/// Allocates the workspace that the driver gives a cooperative launch, which holds its own size and a counter
+/// of the blocks that have reached a barrier.
 u64 make_workspace(GlobalMemory& global, int device) {
   const u32 words[2] = {sizeof words, 0};
   const u64 address = global.allocate(sizeof words, device);
@@ -130,7 +132,7 @@ u64 make_workspace(GlobalMemory& global, int device) {
 }
 
 void run_together(std::list<Block>& blocks) {
-  constexpr int kMaxTurns = 100'000;  // a barrier takes one
+  constexpr int kMaxTurns = 100'000;  // Each grid barrier takes one turn.
   std::vector<Block*> running;
   for (Block& block : blocks) {
     block.start(running.size());
@@ -146,7 +148,9 @@ void run_together(std::list<Block>& blocks) {
 }
 
 void run_in_turn(const Launch& launch, Block& block) {
-  for (const u32 index : in_order(launch.blocks.count(), settings().order)) {
+  // A block of CUB's prefix sum waits for the blocks before it, and relies on a GPU to start them in order.
+  const bool looks_back = launch.program->name.find("DeviceScanKernel") != std::string::npos;
+  for (const u32 index : in_order(launch.blocks.count(), looks_back ? Order::kForwards : settings().order)) {
     for (block.start(index); !block.resume();) {
     }
   }
@@ -157,14 +161,18 @@ void run_in_turn(const Launch& launch, Block& block) {
 void run_grid(Launch& launch, GlobalMemory& global) {
   const u64 resident = launch.cooperative ? launch.blocks.count() : 1;
   const u64 block_registers = warps_in(launch) * launch.program->register_count;
-  static std::vector<Lanes> registers;  // kept between launches, since it is large
+  static std::vector<Lanes> registers;  // The registers are kept between launches, since they are large.
   registers.resize(std::max<std::size_t>(registers.size(), resident * block_registers));
   const u64 workspace = launch.cooperative ? make_workspace(global, launch.device) : 0;
   std::list<Block> blocks;
   for (u64 i = 0; i < resident; ++i)
     blocks.emplace_back(launch, global, &registers[i * block_registers], workspace);
-  launch.cooperative ? run_together(blocks) : run_in_turn(launch, blocks.front());
-  if (launch.cooperative) global.free(workspace);
+  if (launch.cooperative) {
+    run_together(blocks);
+    global.free(workspace);
+  } else {
+    run_in_turn(launch, blocks.front());
+  }
   for (KernelCounts* total :
        {static_cast<KernelCounts*>(&counts()), &counts().kernels[launch.program->name]}) {
     for (const Block& block : blocks) {

@@ -1,5 +1,5 @@
-// Runs a launch: one block at a time, and within it one warp at a time from barrier to barrier. The blocks of
-// a cooperative launch take turns, each as far as it can get.
+// The simulator runs a launch one block at a time, and a block one warp at a time from barrier to barrier.
+// The blocks of a cooperative launch take turns, and each runs as far as it can get.
 #pragma once
 
 #include "tests/simulator/machine/global_memory.h"
@@ -18,13 +18,14 @@ struct Dimensions {
 struct Launch {
   const Program* program = nullptr;
   Dimensions blocks, threads;
-  std::vector<u8> parameters;  // laid out as the program says
+  std::vector<u8> parameters;  // The bytes are laid out as Program::parameters says.
   std::size_t dynamic_shared_bytes = 0;
   int device = 0;
-  bool cooperative = false;  // all its blocks are resident at once
+  bool cooperative = false;  // All the blocks of a cooperative launch are resident at once.
 };
 
-/// Follows `settings()` and adds to `counts()`. Throws Fault, with the kernel, the block and the instruction.
+/// Runs a launch under `settings()`, and adds its work to `counts()`. Throws a Fault that names the kernel,
+/// the block and the instruction.
 void run_grid(Launch& launch, GlobalMemory& global);
 
 }  // namespace simulator

@@ -1,4 +1,4 @@
-// A block's shared memory, with a detector of data races that does not depend on the order of the warps.
+// This file simulates a block's shared memory, and detects data races in it whatever the order of the warps.
 #pragma once
 
 #include "tests/simulator/machine/global_memory.h"
@@ -16,29 +16,29 @@ class SharedMemory {
   void synchronise_block() { block_barrier_ = ++now_; }
   void synchronise_warp(int warp) { warp_barriers_.at(warp) = ++now_; }
 
-  /// Where the bytes are kept. Throws Fault at a race, an access outside an array, or a read of unwritten
-  /// bytes.
+  /// Returns where the simulator keeps the bytes. Throws Fault at a race, at an access outside an array, or
+  /// at a read of unwritten bytes.
   u8* locate(u64 address, std::size_t bytes, Access access, int thread);
 
  private:
-  /// The threads that have touched a cell in one way since the last barrier.
+  /// A Touch records which threads have read, written or atomically changed a granule since the last barrier.
   struct Touch {
     static constexpr std::int16_t kSeveral = -1;
     u32 time = 0;
     std::int16_t warp = 0, lane = 0;
   };
-  /// As many bytes as the kernel's narrowest access.
-  struct Cell {
-    std::array<Touch, 3> touches;  // by Access
+  /// A Granule is the unit in which races are tracked, and is as wide as the kernel's narrowest access.
+  struct Granule {
+    std::array<Touch, 3> touches;  // The index is the kind of Access.
     bool mapped = false;
   };
 
   [[nodiscard]] bool is_unordered(const Touch& earlier, const Touch& now) const;
 
-  int cell_shift_;
+  int granule_shift_;
   std::vector<u8> data_;
-  std::vector<Cell> cells_;
-  u32 now_ = 0;  // advances at every barrier
+  std::vector<Granule> granules_;
+  u32 now_ = 0;  // This clock advances at every barrier.
   u32 block_start_ = 0, block_barrier_ = 0;
   std::array<u32, 32> warp_barriers_{};
 };

@@ -1,4 +1,4 @@
-// The registers of 32 threads.
+// A Warp holds the registers of 32 threads.
 #pragma once
 
 #include <bit>
@@ -10,7 +10,8 @@ namespace simulator {
 
 inline constexpr int kLanes = 32;
 
-/// One register of a warp. Every type is held in 64 bits, of which an instruction reads the lowest.
+/// Lanes holds one register for each thread of a warp. Every type takes 64 bits, and an instruction reads as
+/// many of the low bits as it needs.
 struct alignas(64) Lanes : std::array<u64, kLanes> {};
 
 template <class T>
@@ -20,8 +21,8 @@ T from_bits(u64 bits) {
   return static_cast<T>(std::is_same_v<T, bool> ? bits & 1 : bits);
 }
 
-/// Signed types are extended. A GPU's single-precision arithmetic keeps neither the sign nor the payload of a
-/// NaN.
+/// Returns a value as a register's bits, with signed types sign-extended. Every float NaN becomes the same
+/// NaN, since a GPU's arithmetic keeps neither its sign nor its payload.
 template <class T>
 u64 to_bits(T value) {
   if constexpr (std::is_same_v<T, float>) {
@@ -49,8 +50,8 @@ class BlockMemory;
 struct Warp {
   Lanes* registers = nullptr;
   BlockMemory* memory = nullptr;
-  int index = 0;   // in its block
-  u32 active = 0;  // the lanes that carry out the current instruction
+  int index = 0;   // This is the warp's index in its block.
+  u32 active = 0;  // These lanes carry out the current instruction.
 
   [[nodiscard]] Lanes& operand(const Instruction& instruction, std::size_t term) const {
     return registers[instruction.operands[term]];

@@ -10,7 +10,8 @@ void WarpScheduler::start(u32 lanes) {
 }
 
 bool WarpScheduler::run(std::optional<u32>& barrier) {
-  constexpr std::int64_t kMaxInstructions = 200'000'000;  // of one warp in one block
+  // A warp that takes more instructions than this in one block is taken to be stuck.
+  constexpr std::int64_t kMaxInstructions = 200'000'000;
   while (true) {
     auto deepest = paths_.end();
     for (auto path = paths_.begin(); path != paths_.end(); ++path) {

@@ -1,5 +1,6 @@
-// Integer and floating-point arithmetic, and comparisons. Floating-point instructions must round to nearest
-// explicitly: without `.rn` the assembler may fuse them, and approximate ones differ between GPUs.
+// This file simulates arithmetic and comparisons. A floating-point instruction must ask for rounding to
+// nearest with `.rn`, because the assembler may otherwise fuse it, and approximate instructions differ
+// between GPUs.
 #include <cmath>
 
 #include "tests/simulator/ptx/lanewise.h"
@@ -59,7 +60,7 @@ Handler divide_integers(Decoder& d) {
   });
 }
 
-/// A NaN gives way to a number, and −0 is less than +0.
+/// In a minimum or a maximum, a number wins over NaN, and −0 is less than +0.
 template <bool kMaximum>
 Handler extreme(Decoder& d) {
   return lanewise(d, Numbers(), []<class T>(T a, T b) {

@@ -1,4 +1,4 @@
-// Logic, shifts and bit fields.
+// This file simulates the instructions for logic, shifts and bit fields.
 #include <algorithm>
 
 #include "tests/simulator/ptx/lanewise.h"
@@ -46,7 +46,7 @@ Handler shift_right(Decoder& d) {
   return lanewise(d, Integers(), []<class T>(T a, u32 count) { return shifted_right(a, count); });
 }
 
-/// Bit 4a + 2b + c of the table is the result for the bits a, b and c.
+/// Decodes `lop3`, whose result for the input bits a, b and c is bit 4a + 2b + c of a table.
 Handler look_up(Decoder& d) {
   d.require("b32");
   return lanewise(d, [](u32 a, u32 b, u32 c, u32 table) {
@@ -93,7 +93,7 @@ Handler reverse(Decoder& d) {
   });
 }
 
-/// A signed field is extended with its highest bit.
+/// Decodes `bfe`, which extracts a bit field and sign-extends it if the type is signed.
 Handler extract_field(Decoder& d) {
   return lanewise(d, WideIntegers(), []<class T>(T a, u8 position, u8 length) -> T {
     const T field = shifted_right(a, position);
@@ -108,7 +108,8 @@ Handler insert_field(Decoder& d) {
   });
 }
 
-/// Each nibble of the selector picks one of eight bytes, and its top bit asks for that byte's sign instead.
+/// Decodes `prmt`. Each nibble of the selector picks one of eight bytes, and its top bit asks for that byte's
+/// sign instead.
 Handler permute(Decoder& d) {
   d.require("b32");
   return lanewise(d, [](u32 low, u32 high, u32 selector) {

@@ -1,4 +1,5 @@
-// Instructions in which the lanes of a warp, or the threads of a block, work together.
+// This file simulates the instructions in which the lanes of a warp, or the threads of a block, work
+// together.
 #include <algorithm>
 
 #include "tests/simulator/machine/block_memory.h"
@@ -8,7 +9,7 @@
 namespace simulator {
 namespace {
 
-/// The member mask is the last operand.
+/// Marks an instruction as one that waits for the lanes of its member mask, which is its last operand.
 void make_collective(Decoder& d) {
   d.require("sync");
   d.instruction.flow = Flow::kCollective;
@@ -21,7 +22,7 @@ u32 members_for(int lane, const Instruction& instruction, const Warp& warp) {
 
 enum Shuffle : u8 { kUp, kDown, kButterfly, kIndex };
 
-/// The value of a lane that takes no part is undefined, and here all ones.
+/// Runs `shfl`. Reading a lane that takes no part is undefined on a GPU, and gives all ones here.
 void shuffle(const Instruction& instruction, Warp& warp) {
   const bool has_predicate = instruction.operand_count == 6;
   const int first = has_predicate ? 2 : 1;
@@ -110,7 +111,7 @@ Handler decode_barrier(Decoder& d) {
   }
   d.require("sync");
   d.instruction.flow = Flow::kBarrier;
-  if (d.instruction.operand_count != 1) return nullptr;  // a barrier for part of a block
+  if (d.instruction.operand_count != 1) return nullptr;  // A barrier for part of a block is not simulated.
   return [](const Instruction& /*instruction*/, Warp& /*warp*/) {};
 }
 
@@ -126,14 +127,14 @@ void unpack_fragment(const Lanes& lanes, Row* rows, int first) {
 template <std::size_t kCount>
 s32 dot(const std::array<s16, kCount>& a, const std::array<s16, kCount>& b) {
   s32 sum = 0;
-#pragma GCC unroll 1  // GCC vectorises the loop, but not its unrolled form
+#pragma GCC unroll 1  // GCC vectorises this loop, but not its unrolled form.
   for (std::size_t k = 0; k < kCount; ++k) sum += a[k] * b[k];
   return sum;
 }
 
-/// D = A·B + C on bytes, with 8 columns. A register of A or B holds four consecutive k. Lane 4g + t holds, in
-/// register 2j + i (or j, if A has 8 rows), row g + 8i of A at k = 16j + 4t; in register j, column g of B at
-/// the same k; and in register 2i + j, row g + 8i and column 2t + j of C and D.
+/// Computes D = A·B + C on bytes, with 8 columns. A register of A or B holds four consecutive k. Lane 4g + t
+/// holds row g + 8i of A at k = 16j + 4t in register 2j + i, or in register j if A has 8 rows. It holds
+/// column g of B at the same k in register j, and row g + 8i and column 2t + j of C and D in register 2i + j.
 template <class A, class B, int kRows, int kDepth>
 void multiply_matrices(const Instruction& instruction, Warp& warp) {
   constexpr int kHalves = kRows / 8;

@@ -1,4 +1,4 @@
-// Moves, selections and conversions between types.
+// This file simulates moves, selections and conversions between types.
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -11,7 +11,8 @@ namespace {
 using AllIntegers = Types<u8, u16, u32, u64, s8, s16, s32, s64>;
 using Copyable = Types<bool, u16, u32, u64, s16, s32, s64, float, double>;
 
-/// `{a, b} = c` and `c = {a, b}`. The first element is the lowest.
+/// Unpacks a register into a vector, or packs a vector into a register. The first element takes the lowest
+/// bits.
 template <class T, bool kPack>
 void repack(const Instruction& instruction, Warp& warp) {
   const int parts = instruction.operand_count - 1;
@@ -43,7 +44,8 @@ Handler select(Decoder& d) {
   });
 }
 
-/// `kMode` counts through rni, rzi, rmi and rpi.
+/// Rounds a float to a whole number. `kMode` is 0 for the nearest, 1 for towards zero, 2 for down and 3 for
+/// up.
 template <int kMode, class Float>
 Float round_to_integer(Float a) {
   return kMode == 0   ? std::nearbyint(a)
@@ -52,7 +54,8 @@ Float round_to_integer(Float a) {
                       : std::ceil(a);
 }
 
-/// A float always saturates. NaN gives 0, or only the top bit if either type has 64 bits.
+/// Converts a float to an integer, with saturation. NaN gives 0, or only the top bit if either type has 64
+/// bits.
 template <class To, class Float>
 To saturate_float(Float whole) {
   using Limits = std::numeric_limits<To>;
@@ -91,7 +94,8 @@ Handler convert_saturating(Decoder& d) {
   });
 }
 
-/// Two saturated bytes, the first operand's above the second's, and above them the low half of the third.
+/// Decodes `cvt.pack`, whose result holds, from the lowest byte up, the second operand saturated to a byte,
+/// the first operand saturated to a byte, and the low half of the third operand.
 Handler pack_saturating(Decoder& d) {
   for (const char* modifier : {"sat", "u8", "s32", "b32"}) d.require(modifier);
   return lanewise(d, [](s32 a, s32 b, u32 c) {

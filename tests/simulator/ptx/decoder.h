@@ -1,4 +1,4 @@
-// Chooses the function that carries out a statement, from its opcode and modifiers.
+// A Decoder chooses the function that carries out a PTX statement, from its opcode and its modifiers.
 #pragma once
 
 #include <optional>
@@ -29,7 +29,7 @@ class Decoder {
   /// Sets the instruction's function. Throws Fault unless the opcode and all its modifiers are known.
   void decode();
 
-  /// These use up modifiers.
+  /// Each of these three functions removes the modifier that it finds, so that unknown ones are left over.
   bool take(std::string_view modifier);
   std::optional<int> take_one_of(std::initializer_list<std::string_view> modifiers);
   void require(std::string_view modifier);
@@ -66,7 +66,7 @@ class Decoder {
   std::vector<std::string> modifiers_;
 };
 
-/// Each opcode's decoder. One that returns null does not know the variant.
+/// This table maps each opcode to its decoder, which returns null for a variant that it does not know.
 using Opcodes = std::map<std::string_view, Handler (*)(Decoder&)>;
 Opcodes arithmetic_opcodes();
 Opcodes bit_opcodes();

@@ -1,4 +1,4 @@
-// Makes an instruction out of a function of one lane's values.
+// This file turns a function of one lane's values into an instruction for a whole warp.
 #pragma once
 
 #include <utility>
@@ -29,14 +29,14 @@ Handler handler_of(const Decoder& decoder, Result (Function::* /*signature*/)(Ar
 
 }  // namespace detail
 
-/// The instruction `d = function(a, b, …)`, with the operands' types taken from the lambda's. Inactive lanes
-/// are computed too and discarded, so the lambda must be defined for any input.
+/// Returns the instruction `d = function(a, b, …)`, whose operands have the types of the lambda's parameters.
+/// Inactive lanes are computed too and discarded, so the lambda must be defined for any input.
 template <class Function>
 Handler lanewise(const Decoder& decoder, Function /*function*/) {
   return detail::handler_of<Function, &Function::operator()>(decoder, &Function::operator());
 }
 
-/// The same for a lambda with one template parameter, which becomes the statement's type.
+/// Returns an instruction from a lambda with one template parameter, which is set to the statement's type.
 template <class Allowed, class Function>
 Handler lanewise(Decoder& decoder, Allowed allowed, Function /*function*/) {
   return decoder.for_type(allowed, [&]<class T>(T /*type*/) {

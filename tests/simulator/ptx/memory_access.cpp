@@ -1,4 +1,4 @@
-// Loads, stores, atomics and conversions of addresses.
+// This file simulates loads, stores, atomics and conversions of addresses.
 #include <algorithm>
 #include <cstring>
 
@@ -9,7 +9,7 @@
 namespace simulator {
 namespace {
 
-/// The address is the two terms from `first`.
+/// Returns each lane's address, which is the operand at index `first` plus the offset that follows it.
 Lanes addresses_of(const Instruction& instruction, const Warp& warp, int first) {
   Lanes addresses = warp.operand(instruction, first);
   for (u64& address : addresses) address += warp.operand(instruction, first + 1)[0];
@@ -40,8 +40,8 @@ template <class T, Space kSpace>
 void load(const Instruction& instruction, Warp& warp) {
   const int count = instruction.operand_count - 2;
   const Lanes addresses = addresses_of(instruction, warp, count);
-  // For a broadcast, checking two lanes tells all that checking 32 would. Each thread has its own local
-  // memory.
+  // If all lanes load one address, checking two of them finds every fault that checking 32 would. That does
+  // not hold for local memory, where each thread has its own.
   const bool broadcast =
       kSpace != Space::kLocal && kSpace != Space::kGeneric && is_uniform(addresses, warp.active);
   const u32 first = warp.active & (0 - warp.active);
@@ -71,7 +71,7 @@ void store(const Instruction& instruction, Warp& warp) {
   }
 }
 
-/// `atom` has a destination for the old value, and `red` has none.
+/// Runs `atom`, which has a destination for the old value, or `red`, which has none.
 template <class T, Space kSpace, bool kReturns>
 void atomic(const Instruction& instruction, Warp& warp) {
   const int first = kReturns ? 1 : 0;
@@ -86,7 +86,8 @@ void atomic(const Instruction& instruction, Warp& warp) {
   });
 }
 
-/// Returns `make(space, T{})`. Orders, scopes and cache hints change nothing while one warp runs at a time.
+/// Returns `make(space, T{})` for a statement's state space and type. Memory orders, scopes and cache hints
+/// are ignored, since only one warp runs at a time.
 template <class Allowed, class Make>
 Handler for_space_and_type(Decoder& d, Allowed allowed, const Make& make) {
   d.take_one_of({"volatile", "relaxed", "acquire", "release", "acq_rel"});
@@ -103,7 +104,7 @@ Handler for_space_and_type(Decoder& d, Allowed allowed, const Make& make) {
   });
 }
 
-/// Floats move as their bits.
+/// Floats are loaded and stored as integers of the same size, which keeps all their bits.
 template <class T>
 using Stored = std::conditional_t<std::is_integral_v<T>, T, std::conditional_t<sizeof(T) == 4, u32, u64>>;
 

@@ -26,7 +26,7 @@ std::map<std::string, u64> lay_out(const ptx::Kernel& kernel, Program& program) 
     } else if (space == ".local") {
       program.local_bytes = (addresses[name] = round_up(program.local_bytes, alignment)) + bytes;
     } else if (space == ".shared" && bytes > 0) {
-      // No better aligned than it is declared to be.
+      // An array is aligned no better than it is declared to be, so that a hidden assumption fails.
       addresses[name] = round_up(shared_end + kSharedGap, kSharedGap) + alignment;
       program.shared_arrays.push_back({addresses[name], bytes});
       shared_end = addresses[name] + bytes;
@@ -142,7 +142,7 @@ Program::Program(std::string kernel_name, const ptx::Kernel& kernel)
       throw Fault("{} at `{}` in {}", error.what(), text, name);
     }
   }
-  instructions.push_back({.flow = Flow::kExit});  // a label may stand at the very end
+  instructions.push_back({.flow = Flow::kExit});  // A label may stand after the last statement.
   texts.emplace_back("ret");
   find_depths(instructions);
 }

@@ -1,4 +1,5 @@
-// A kernel in the form that the interpreter runs: every operand is a register, and every opcode a function.
+// A Program is a kernel in the form that the interpreter runs, where every operand is a register and every
+// opcode is a function.
 #pragma once
 
 #include <array>
@@ -21,9 +22,9 @@ enum class Flow : u8 {
   kNext,
   kBranch,
   kExit,
-  kPoll,        // an acquiring load, before which a block gives way to the others of a cooperative launch
-  kBarrier,     // waits for the block
-  kCollective,  // waits for the lanes of `member_mask`
+  kPoll,        // Before an acquiring load, a block gives way to the others of a cooperative launch.
+  kBarrier,     // The instruction waits for the whole block.
+  kCollective,  // The instruction waits for the lanes of `member_mask`.
 };
 
 struct Instruction {
@@ -35,12 +36,12 @@ struct Instruction {
   Flow flow = Flow::kNext;
   bool starts_basic_block = false;
   u8 operand_count = 0;
-  std::array<u32, 14> operands{};  // the terms of all operands, in the order of the text
+  std::array<u32, 14> operands{};  // These are the registers of all the operands, in the order of the text.
   u32 member_mask = 0;
-  u8 variant = 0;  // which of its opcode's operations, where one function serves several
-  u32 target = 0;  // of a branch
-  /// How many basic blocks post-dominate this one. A diverged warp runs its deepest path first, so its lanes
-  /// meet again at the branch's immediate post-dominator.
+  u8 variant = 0;  // This selects the operation, where one function serves several.
+  u32 target = 0;  // A branch goes to the instruction with this index.
+  /// The depth is the number of basic blocks that post-dominate this one. A diverged warp runs its deepest
+  /// path first, so its lanes meet again at the branch's immediate post-dominator.
   u32 depth = 0;
 };
 
@@ -55,21 +56,21 @@ struct Extent {
 };
 
 struct Program {
-  /// Throws Fault at an instruction, a modifier or a name that it does not know.
+  /// Decodes a kernel. Throws Fault at an unknown instruction, modifier or name.
   Program(std::string kernel_name, const ptx::Kernel& kernel);
 
   std::string name;
   std::vector<Instruction> instructions;
-  std::vector<std::string> texts;  // of the instructions, for messages
+  std::vector<std::string> texts;  // Fault messages quote each instruction's text from here.
   u32 register_count = kSpecialRegisters.size();
-  std::map<u64, u32> constants;  // the register that holds each literal or address
+  std::map<u64, u32> constants;  // This maps each literal or address to the register that holds it.
   unsigned max_threads;
   std::vector<Extent> parameters;
   std::size_t local_bytes = 0;
-  /// With gaps between them, so that an index past one array does not land in the next.
+  /// The shared arrays have gaps between them, so that an index past one array does not land in the next.
   std::vector<Extent> shared_arrays;
   std::size_t dynamic_shared_offset = 0;
-  std::size_t narrowest_shared_access = 16;  // bytes
+  std::size_t narrowest_shared_access = 16;  // The width is in bytes.
 };
 
 }  // namespace simulator

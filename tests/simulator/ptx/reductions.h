@@ -1,4 +1,4 @@
-// The integer operations that atomics and warp reductions share.
+// This file has the integer operations that atomics and warp reductions share.
 #pragma once
 
 #include <algorithm>
@@ -7,12 +7,12 @@
 
 namespace simulator {
 
-/// Returns the `operation` that `combine` takes.
+/// Removes the modifier that names a statement's operation, and returns the code that `combine` takes for it.
 inline u8 take_reduction(Decoder& decoder) {
   return decoder.take_one_of({"add", "min", "max", "and", "or", "xor", "exch", "cas"}).value();
 }
 
-/// `swapped` is what a compare-and-swap stores.
+/// Applies an operation to `old` and `b`. A compare-and-swap returns `swapped` if those two are equal.
 template <class T>
 T combine(u8 operation, T old, T b, T swapped = 0) {
   return std::array<T, 8>{old + b, std::min(old, b),        std::max(old, b), old & b, old | b, old ^ b,

@@ -8,7 +8,8 @@
 namespace simulator::ptx {
 namespace {
 
-/// Words, quoted strings and single punctuation marks, without comments. The end is an empty token.
+/// This class splits PTX into words, quoted strings and punctuation marks, and skips comments. An empty token
+/// marks the end.
 class Tokens {
  public:
   explicit Tokens(std::string_view text) : text_(text) { next(); }
@@ -71,7 +72,8 @@ Variable parse_variable(Tokens& tokens) {
     const std::string word = tokens.next();
     if (word == ".align") {
       const std::size_t alignment = std::stoul(tokens.next());
-      if (variable.bytes == 0) variable.alignment = alignment;  // after the type, it is the pointee's
+      // An alignment that follows the type belongs to a pointer's target.
+      if (variable.bytes == 0) variable.alignment = alignment;
     } else if (std::isdigit(word.back()) != 0) {
       variable.bytes = std::stoul(word.substr(2)) / 8;
       variable.alignment = std::max(variable.alignment, variable.bytes);
@@ -118,7 +120,7 @@ void parse_statement(Tokens& tokens, Kernel& kernel) {
 }
 
 void parse_registers(Tokens& tokens, Kernel& kernel) {
-  tokens.next();  // the type: every register holds 64 bits here
+  tokens.next();  // The type is skipped, since every simulated register holds 64 bits.
   do {
     kernel.registers.insert(tokens.next());
     if (tokens.take("<")) tokens.skip_past(">");

@@ -1,4 +1,4 @@
-// What another array library would do on GPU 0, for tests of arrays that are in GPU memory.
+// This file stands in for another array library on GPU 0, for the tests of arrays that are in GPU memory.
 #include <cstring>
 
 #include "tests/simulator/runtime/state.h"

@@ -1,4 +1,4 @@
-// The runtime's devices, contexts, streams and events.
+// This file simulates the runtime's devices, contexts, streams and events.
 #include <cuda.h>
 
 #include <cstring>
@@ -37,7 +37,8 @@ cudaError_t find_driver_function(std::string_view name, void** function) {
 
 }  // namespace
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): CUDA's are in another style
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): CUDA names its parameters in another
+// style.
 
 #if CUDART_VERSION >= 12050
 cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned /*version*/,
@@ -73,7 +74,8 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
   return api_call([&](Runtime& /*r*/) {
-    static const std::map<cudaDeviceAttr, int> values{
+    const std::map<cudaDeviceAttr, int> values{
+        {cudaDevAttrCooperativeLaunch, settings().uncooperative_devices.contains(device) ? 0 : 1},
         {cudaDevAttrMultiProcessorCount, kMultiprocessors},
         {cudaDevAttrComputeCapabilityMajor, 9},
         {cudaDevAttrComputeCapabilityMinor, 0},
@@ -143,7 +145,8 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
   });
 }
 
-/// Work is done only once the host has waited for it, so code must not count on this to succeed.
+/// An event counts as complete only once the host has waited for it, so code must not rely on a query
+/// succeeding.
 cudaError_t cudaEventQuery(cudaEvent_t event) {
   const std::lock_guard lock(runtime().mutex);
   return event->stream == nullptr || event->stream->awaited >= event->position ? cudaSuccess

@@ -1,4 +1,5 @@
-// The settings and the counts, and the environment variables that carry them into and out of a process.
+// This file reads the simulator's settings from an environment variable, and writes its counts to a file at
+// exit.
 #include <cstdlib>
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -12,15 +13,16 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Order, {{Order::kShuffled, "shuffled"},
                                      {Order::kForwards, "forwards"},
                                      {Order::kBackwards, "backwards"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Settings, order, devices, memory_bytes, foreign_bytes,
-                                                busy_devices, devices_without_code, failing_allocation,
-                                                refused_launch, faulting_upload_bytes)
+                                                busy_devices, devices_without_code, uncooperative_devices,
+                                                resident_threads, failing_allocation, refused_launch,
+                                                faulting_upload_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelCounts, launches, warp_instructions, sector_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counts, launches, waits, warp_instructions, sector_bytes, uploaded_bytes,
                                    downloaded_bytes, allocations, peak_bytes, pinned_allocations, kernels)
 
 namespace {
 
-/// Kernels that were never launched are listed too.
+/// Writes the counts as JSON, including those of the kernels that were never launched.
 [[gnu::destructor]] void write_counts() {
   const char* path = std::getenv("GPUSEG_SIMULATOR_COUNTS");
   if (path == nullptr) return;
@@ -31,7 +33,7 @@ namespace {
 
 }  // namespace
 
-// Neither object is ever destroyed, since static objects use CUDA as they go.
+// The settings and the counts are never destroyed, since static objects call CUDA in their destructors.
 Settings& settings() {
   static auto* const instance = [] {
     const char* text = std::getenv("GPUSEG_SIMULATOR_SETTINGS");

@@ -1,5 +1,5 @@
-// Registration and launches. The functions with leading underscores are those that nvcc's host code calls;
-// the Toolkit declares them in crt/host_runtime.h and crt/device_functions.h.
+// This file simulates the registration and the launch of kernels. nvcc's host code calls the functions with
+// leading underscores, which the Toolkit declares in crt/host_runtime.h and crt/device_functions.h.
 #include "tests/simulator/runtime/kernels.h"
 
 #include <cxxabi.h>
@@ -16,7 +16,7 @@ using namespace simulator;
 
 namespace {
 
-/// The device code of one .cu file.
+/// A Module holds the device code of one .cu file.
 class Module {
  public:
   /// A fat binary has its length after a magic number and a version, and holds uncompressed PTX as a C
@@ -59,7 +59,7 @@ struct Function {
   }
 };
 
-/// By the address of the host's stub.
+/// Returns the registered kernels, by the address of each one's stub on the host.
 std::map<const void*, Function>& functions() {
   static auto* const instance = new std::map<const void*, Function>;
   return *instance;
@@ -86,6 +86,10 @@ bool is_within_limits(const Launch& launch) {
          static_shared_bytes(*program) + shared_bytes <= kSharedBytesPerBlock;
 }
 
+/// Returns a kernel's occupancy. A setting stands in for the limit that registers would set, because PTX does
+/// not tell how many registers a kernel takes.
+u64 blocks_per_multiprocessor(u64 threads) { return settings().resident_threads / threads; }
+
 cudaError_t queue_launch(const cudaLaunchConfig_t& config, const void* stub, void** arguments) {
   return api_call([&](Runtime& r) {
     const Program& program = function_at(r, stub).program();
@@ -101,9 +105,11 @@ cudaError_t queue_launch(const cudaLaunchConfig_t& config, const void* stub, voi
     }
     require(r.use(config.stream).device == launch.device, cudaErrorInvalidResourceHandle);
     require(is_within_limits(launch), cudaErrorInvalidConfiguration);
-    // Only one block is sure to fit on a multiprocessor, since PTX does not tell how many registers it takes.
-    require(!launch.cooperative || launch.blocks.count() <= kMultiprocessors,
-            cudaErrorCooperativeLaunchTooLarge);
+    if (launch.cooperative) {
+      require(!settings().uncooperative_devices.contains(launch.device), cudaErrorNotPermitted);
+      require(launch.blocks.count() <= kMultiprocessors * blocks_per_multiprocessor(launch.threads.count()),
+              cudaErrorCooperativeLaunchTooLarge);
+    }
     require(++counts().launches != settings().refused_launch, cudaErrorLaunchOutOfResources);
     ++counts().kernels[program.name].launches;
     for (const auto& [offset, bytes] : program.parameters) {
@@ -145,13 +151,12 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* st
   });
 }
 
-/// PTX does not tell how many registers a kernel takes, so only the threads limit the blocks.
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* stub, int threads,
                                                                    std::size_t /*shared_bytes*/,
                                                                    unsigned /*flags*/) {
   return api_call([&](Runtime& r) {
     function_at(r, stub);
-    *blocks = kThreadsPerMultiprocessor / threads;
+    *blocks = static_cast<int>(blocks_per_multiprocessor(threads));
   });
 }
 

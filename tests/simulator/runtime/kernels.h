@@ -1,4 +1,4 @@
-// The kernels that the program's nvcc objects have registered.
+// This file lists the kernels that the program's nvcc objects have registered.
 #pragma once
 
 #include <string>
@@ -6,7 +6,7 @@
 
 namespace simulator {
 
-/// Their demangled names.
+/// Returns the demangled names of all registered kernels.
 std::vector<std::string> registered_kernels();
 
 }  // namespace simulator

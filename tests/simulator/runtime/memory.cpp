@@ -1,4 +1,4 @@
-// The runtime's allocations and copies.
+// This file simulates the runtime's allocations and copies.
 #include <cstring>
 
 #include "tests/simulator/runtime/state.h"
@@ -9,7 +9,8 @@ namespace {
 
 u64 address_of(const void* pointer) { return reinterpret_cast<u64>(pointer); }
 
-/// Stricter than CUDA: a copy from or to other host memory would not be asynchronous.
+/// Returns the pinned memory at `pointer`. Unlike CUDA it refuses other host memory, whose copies would
+/// block.
 u8* pinned_bytes(Runtime& r, const void* pointer, std::size_t bytes) {
   const auto after = r.pinned.upper_bound(static_cast<const u8*>(pointer));
   if (after != r.pinned.begin()) {
@@ -22,7 +23,8 @@ u8* pinned_bytes(Runtime& r, const void* pointer, std::size_t bytes) {
 
 }  // namespace
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): CUDA's are in another style
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): CUDA names its parameters in another
+// style.
 
 cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
   return api_call([&](Runtime& r) {
@@ -85,7 +87,8 @@ cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
     CUstream_st& queue = r.use(stream);
     const bool is_idle = queue.awaited == queue.end();
     queue.queue.emplace_back([&r, pointer] { r.memory.free(address_of(pointer)); });
-    if (is_idle) r.advance(queue, queue.awaited = queue.end());  // freeing gives the host nothing to wait for
+    // Freeing memory does not count as work that the host waits for.
+    if (is_idle) r.advance(queue, queue.awaited = queue.end());
   });
 }
 

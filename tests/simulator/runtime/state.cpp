@@ -23,7 +23,8 @@ void step(Runtime& r, CUstream_st& stream) {
 }  // namespace
 
 Runtime& runtime() {
-  static auto* const instance = new Runtime;  // outlives the static objects that call CUDA as they go
+  // The runtime outlives the static objects whose destructors call CUDA.
+  static auto* const instance = new Runtime;
   return *instance;
 }
 

@@ -1,4 +1,4 @@
-// gpuseg on GPUs that are busy, full or faulty, which only a simulator can provide on demand.
+// These tests run gpuseg on GPUs that are busy, full or faulty, which only a simulator can provide on demand.
 #include <cuda_runtime_api.h>
 
 #include <future>
@@ -50,6 +50,21 @@ TEST_SUITE("failures") {
       settings.devices_without_code = {0};
       check_no_gpu_is_taken("no kernel image");
     }
+    SUBCASE("without cooperative launches") {
+      settings.uncooperative_devices = {0};
+      check_no_gpu_is_taken("cannot launch cooperative kernels");
+    }
+    SUBCASE("with no room for a block of a cooperative kernel") {
+      settings.resident_threads = 256;
+      check_no_gpu_is_taken("cannot launch cooperative kernels");
+    }
+  }
+
+  TEST_CASE("the same work always gets the same kind of device") {
+    for (int call = 0; call < 100; ++call) {
+      REQUIRE_FALSE(is_worth_a_gpu(Workload::of_scans(1, 1 << 20), 4));
+      REQUIRE(is_worth_a_gpu(Workload::of_scans(50, 50 << 20), 4));
+    }
   }
 
   TEST_CASE_FIXTURE(FreshSimulator, "a busy GPU is left out, and the others are taken") {
@@ -95,7 +110,7 @@ TEST_SUITE("failures") {
       }
     };
     transfer();
-    CHECK(counts.pinned_allocations <= 3 * 5);  // three buffers, in five powers of two
+    CHECK(counts.pinned_allocations <= 3 * 5);  // Three buffers each grow through five powers of two.
     counts = {};
     transfer();
     CHECK(counts.pinned_allocations == 0);
@@ -132,7 +147,7 @@ TEST_SUITE("failures") {
   TEST_CASE_FIXTURE(FreshSimulator, "a scan that faults its GPU finishes on the CPU, and the study goes on") {
     settings.devices = 2;
     SmallStudy study(9);
-    study.share.scans.erase(study.share.scans.begin() + 3);  // scans 0, 3 and 6 have one size
+    study.share.scans.erase(study.share.scans.begin() + 3);  // Scans 0, 3 and 6 have the same size.
     study.share.scans.erase(study.share.scans.begin() + 5);
     settings.faulting_upload_bytes = study.expected[0].size() * sizeof(i16);
     const Outcomes outcomes = study.run(choose_devices(kCuda, 2).devices);
@@ -140,7 +155,7 @@ TEST_SUITE("failures") {
     CHECK(outcomes.stopped == 1);
     CHECK(count_on(outcomes, "a planted fault") >= 1);
     CHECK(count_on(outcomes, "cuda:") >= 3);
-    CHECK(choose_devices(kCuda, 2).devices.at(0).gpu);  // the other never met that scan
+    CHECK(choose_devices(kCuda, 2).devices.at(0).gpu);  // The other GPU never met that scan.
   }
 
   TEST_CASE_FIXTURE(FreshSimulator, "once the last GPU has faulted, studies and calls run on the CPU") {

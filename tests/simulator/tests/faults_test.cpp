@@ -1,4 +1,5 @@
-// The simulator must fail where a GPU might. Each planted fault stands beside its correct twin.
+// These tests check that the simulator fails where a GPU might. Each runs a faulty kernel beside a correct
+// one.
 #include <cuda_runtime_api.h>
 
 #include <numeric>
@@ -7,6 +8,7 @@
 #include "kernels/core/cuda_check.h"
 #include "kernels/entropy/entropy.h"
 #include "kernels/gfrls/gfrls.h"
+#include "kernels/image/intensity.h"
 #include "kernels/image/mask.h"
 #include "kernels/image/smooth.h"
 #include "tests/simulator/tests/planted.h"
@@ -34,8 +36,8 @@ struct OneGpu : FreshSimulator {
   }
 };
 
-/// Launches every kernel that has a barrier, but for the teams', whose barriers also order global memory.
-/// Blocks take several tiles.
+/// Launches each of gpuseg's ordinary kernels that has a barrier, on grids large enough that a block takes
+/// several tiles.
 void run_kernels_with_barriers(Executor& executor) {
   const Int3 size{37, 27, 6};
   const Volume<u8> image = upload(executor, noisy_ball(size, 20));
@@ -85,7 +87,10 @@ TEST_SUITE("simulator") {
   TEST_CASE_FIXTURE(OneGpu, "removing any one barrier from any of gpuseg's kernels is found") {
     run_kernels_with_barriers(*gpu);
     std::set<std::string> barriers = counts.barriers;
-    std::erase_if(barriers, [](const std::string& name) { return mentions(name, "team_kernel"); });
+    // A cooperative kernel's barriers also order global memory, and CUB's are not ours to justify.
+    std::erase_if(barriers, [](const std::string& name) {
+      return mentions(name, "cooperative_kernel") || mentions(name, "cub::");
+    });
     CHECK(barriers.size() >= 12);
     for (const std::string& barrier : barriers) {
       INFO(barrier);
@@ -207,6 +212,43 @@ TEST_SUITE("simulator") {
                 std::to_string(cudaErrorCooperativeLaunchTooLarge));
   }
 
+  TEST_CASE_FIXTURE(OneGpu, "a cooperative program takes as many blocks as fit the GPU, and no more") {
+    const Int3 size{256, 64, 32};  // This grid has work for 256 blocks, which is two on a multiprocessor.
+    const Volume<u8> scan = upload(*gpu, make_grid<u8>(size, [](Int3 p) { return 10 + p.x % 100; }));
+    const auto instructions_with = [&](int resident_threads) {
+      settings.resident_threads = resident_threads;
+      counts = {};
+      const IntensityScale range = *robust_range(*gpu, {scan.data(), size, {VoxelType::kU8}});
+      CHECK(range.low == 10);
+      CHECK(range.high == 109);
+      return counts.warp_instructions;
+    };
+    // Every block clears a histogram of its own, so more blocks take more instructions.
+    CHECK(instructions_with(512) < instructions_with(1024));
+  }
+
+  TEST_CASE_FIXTURE(OneGpu, "reductions and histograms use CUB, and neither wait nor leak") {
+    const Int3 size{64, 40, 30};
+    const Volume<u16> intensities = upload(*gpu, make_grid<u16>(size, [](Int3 p) { return 1 + p.x; }));
+    const Mask all = ~Mask::none(*gpu, size);
+    gpu->wait();
+    const std::size_t held = simulator::bytes_in_use();
+    counts = {};
+    {
+      const Pending<MaskMeasures> measures = measure(all);
+      const PendingHistogram histogram = intensity_histogram(intensities, all);
+      CHECK(counts.waits == 0);
+      CHECK((*histogram).total() == measures->voxels);
+      CHECK(counts.waits == 1);
+    }
+    gpu->wait();
+    CHECK(simulator::bytes_in_use() == held);
+    for (const char* wanted : {"DeviceReduce", "DeviceHistogram", "DeviceScan"}) {
+      const auto is_wanted = [&](const auto& kernel) { return mentions(kernel.first, wanted); };
+      CHECK_MESSAGE(std::ranges::any_of(counts.kernels, is_wanted), std::string(wanted));
+    }
+  }
+
   TEST_CASE_FIXTURE(OneGpu, "the counts are those of the work") {
     const Volume<int> wide = counting(8 * planted::kThreads);
     gpu->wait();
@@ -215,7 +257,8 @@ TEST_SUITE("simulator") {
     gpu->wait();
     const std::int64_t of_one_warp = counts.warp_instructions;
     CHECK(counts.sector_bytes == 2 * 128);
-    planted::copy(stream, wide.data(), out.data(), 1, 64, 8);  // a sector for each number that is read
+    // Each number that is read lies in a sector of its own.
+    planted::copy(stream, wide.data(), out.data(), 1, 64, 8);
     CHECK(out.download(0, 3) == std::vector{0, 8, 16});
     gpu->wait();
     CHECK(counts.sector_bytes == 2 * 128 + 64 * 32 + 256);

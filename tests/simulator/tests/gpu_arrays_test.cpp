@@ -1,4 +1,4 @@
-// The library on arrays in a GPU's memory.
+// These tests call the library on arrays in a GPU's memory.
 #include "gpuseg/gpuseg.h"
 #include "host/phantom/brain_phantom.h"
 #include "host/phantom/tooth_phantom.h"
@@ -14,7 +14,7 @@ std::vector<T> fetch(const GpuVolume& volume, std::size_t count) {
   return values;
 }
 
-/// The same voxels on the host and on the GPU.
+/// This fixture holds the same voxels on the host and on the GPU.
 template <class T>
 struct Twins {
   Array host, gpu;

@@ -1,4 +1,4 @@
-// Single instructions against the definitions in NVIDIA's PTX manual.
+// These tests check single instructions against their definitions in NVIDIA's PTX manual.
 #include <doctest/doctest.h>
 
 #include <cstring>
@@ -11,7 +11,8 @@ namespace {
 
 using Warpful = std::array<u64, 32>;
 
-/// Runs `code` in one warp. It finds `inputs` in %a0, %a1 and so on, and leaves its results in %d0 to %d3.
+/// Runs `code` in one warp, with `inputs` in the registers %a0, %a1 and so on, and returns the registers %d0
+/// to %d3.
 std::array<Warpful, 4> run(const std::string& code, const std::vector<Warpful>& inputs = {}) {
   std::string text = R"(.entry test(.param .u64 data) {
     .reg .b64 %a<10>, %d<4>, %at, %lane; .reg .pred %p;
@@ -36,7 +37,8 @@ std::array<Warpful, 4> run(const std::string& code, const std::vector<Warpful>& 
   return results;
 }
 
-/// Each row is an instruction without its destination, and the low 32 bits of its result.
+/// Checks a table, each row of which has an instruction without its destination and the low 32 bits of its
+/// result.
 void check_results(std::initializer_list<std::pair<std::string, std::int64_t>> rows) {
   for (const auto& [row, expected] : rows) {
     const std::string code = std::string(row).insert(row.find(' '), " %d0,");
@@ -53,7 +55,7 @@ struct Shape {
   const char* operands;
 };
 
-/// Element `i` of a lane's fragments, as the manual's formulas place it.
+/// Fragments says where element `i` of a lane's matrix fragments lies, by the formulas of the PTX manual.
 struct Fragments {
   Shape shape;
   int group, thread;
@@ -131,7 +133,7 @@ TEST_SUITE("simulator") {
     check_results(
         {{fmt::format("fma.rn.f32 {0}, {0}, {1}", near_one, literal(-1)), bits(0x1p-11F + 0x1p-24F)},
          {fmt::format("mul.rn.f32 {0}, {0}", near_one), bits(1 + 0x1p-11F)},
-         {"mul.rn.f32 0f00800000, " + literal(0.5F), 0x00400000},  // subnormals are kept
+         {"mul.rn.f32 0f00800000, " + literal(0.5F), 0x00400000},  // Subnormal numbers are kept.
          {"add.rn.f32 0f00000000, " + nan, 0x7FFFFFFF},
          {"max.f32 " + nan + ", " + literal(-2), bits(-2)},
          {"min.f32 " + literal(2) + ", " + nan, bits(2)},
@@ -175,9 +177,10 @@ TEST_SUITE("simulator") {
     const auto shuffle = [](const std::string& mode, const std::string& operands) {
       return run(fmt::format("shfl.sync.{}.b32 %d0|%d1, %lane, {}, -1", mode, operands));
     };
-    const auto up = shuffle("up", "3, 0x1800");  // segments of 8
+    const auto up = shuffle("up", "3, 0x1800");  // The warp is split into segments of 8 lanes.
     const auto down = shuffle("down", "3, 0x181F");
-    const auto butterfly = shuffle("bfly", "16, 0x101F");  // segments of 16, which may read earlier ones
+    // A segment of 16 lanes may read an earlier segment.
+    const auto butterfly = shuffle("bfly", "16, 0x101F");
     const auto index = shuffle("idx", "13, 0x181F");
     for (u64 lane = 0; lane < 32; ++lane) {
       CHECK(up[0][lane] == (lane % 8 >= 3 ? lane - 3 : lane));

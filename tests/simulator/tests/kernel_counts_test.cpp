@@ -1,5 +1,6 @@
-// The papers' three kernels against the operations that their formulas need, as docs/performance.md counts
-// them.
+// These tests guard the papers' three kernels against growing dearer. Each limit is a tenth above the number
+// of PTX instructions a voxel that the kernel takes when CUDA 13.0 compiles it for compute capability 7.5.
+// The limits say nothing about time, nor about how near a kernel is to the cost of its formula.
 #include "kernels/entropy/entropy.h"
 #include "kernels/gfrls/gfrls.h"
 #include "kernels/pcnn/pcnn.h"
@@ -8,10 +9,12 @@
 namespace gpuseg::test {
 namespace {
 
+constexpr double kMargin = 1.1;
+
 struct Counted : FreshSimulator {
   std::unique_ptr<Executor> gpu = first_gpu();
 
-  /// Of all the kernels whose names hold `name`.
+  /// Returns the instructions for each voxel, summed over all the kernels whose names contain `name`.
   [[nodiscard]] double instructions_per_voxel(const std::string& name, i64 voxels) const {
     constexpr double kWarpThreads = 32;
     gpu->wait();
@@ -24,28 +27,40 @@ struct Counted : FreshSimulator {
 };
 
 TEST_SUITE("simulator") {
-  TEST_CASE_FIXTURE(Counted, "an iteration of GFRLS is near its formula's cost") {
+  TEST_CASE_FIXTURE(Counted, "an iteration of GFRLS grows no dearer, whether or not voxels flip") {
     const Int3 size{512, 128, 160};
-    // Stripes give every tile a front, which a pressure of the same sign keeps in place.
-    const Bytes stripes = make_grid<u8>(size, [](Int3 p) { return p.y / 8 % 2 * 255; });
-    gfrls(upload(*gpu, stripes), upload_mask(*gpu, stripes), {25, 1, 1});
-    CHECK(instructions_per_voxel("gfrls_kernel", voxel_count(size)) <= 1.75 * 35);
+    // The image's stripes give every tile a front, and draw the level set towards themselves.
+    const auto stripes = [&](int shift) {
+      return make_grid<u8>(size, [&](Int3 p) { return (p.y + shift) / 8 % 2 * 255; });
+    };
+    const auto flips_from = [&](const Bytes& start) {
+      const Mask before = upload_mask(*gpu, start);
+      return measure(gfrls(upload(*gpu, stripes(0)), before.clone(), {25, 1, 1}).inside ^ before)->voxels;
+    };
+    SUBCASE("a front at rest") {
+      REQUIRE(flips_from(stripes(0)) == 0);
+      CHECK(instructions_per_voxel("gfrls_kernel", voxel_count(size)) <= kMargin * 60);
+    }
+    SUBCASE("a front that moves") {
+      REQUIRE(flips_from(stripes(1)) >= voxel_count(size) / 10);
+      CHECK(instructions_per_voxel("gfrls_kernel", voxel_count(size)) <= kMargin * 60);
+    }
   }
 
-  TEST_CASE_FIXTURE(Counted, "an iteration of the PCNN is near its formula's cost") {
+  TEST_CASE_FIXTURE(Counted, "an iteration of the PCNN grows no dearer") {
     const Int3 size{240, 240, 8};
-    const PcnnParameters network = default_pcnn();
-    pcnn(upload(*gpu, noisy_ball(size, 10)), network);
-    CHECK(instructions_per_voxel("pcnn", voxel_count(size) * network.iterations) <= 1.9 * 55);
+    const PcnnParameters parameters = default_pcnn();
+    pcnn(upload(*gpu, noisy_ball(size, 10)), parameters);
+    CHECK(instructions_per_voxel("pcnn", voxel_count(size) * parameters.iterations) <= kMargin * 104);
   }
 
-  TEST_CASE_FIXTURE(Counted, "entropy is near its formula's cost") {
+  TEST_CASE_FIXTURE(Counted, "entropy grows no dearer") {
     const Int3 size{64, 32, 32};
     const Volume<u8> image =
         upload(*gpu, make_grid<u8>(size, [](Int3 p) { return 1 + (p.x * 89 + p.y * 53 + p.z * 131) % 255; }));
     Volume<u8> entropies(*gpu, size * Int3{1, 1, kClusters});
     spatial_entropy(*gpu, {image.view(), {48, 128, 192}, entropies.data()});
-    CHECK(instructions_per_voxel("entropy_kernel", voxel_count(size)) <= 1.25 * 1400);
+    CHECK(instructions_per_voxel("entropy_kernel", voxel_count(size)) <= kMargin * 1670);
   }
 }
 

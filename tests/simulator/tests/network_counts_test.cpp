@@ -1,4 +1,4 @@
-// What a network asks of a GPU.
+// This test checks how many uploads, waits and bytes of memory a U-Net asks of a GPU.
 #include "kernels/nn/network.h"
 #include "tests/simulator/tests/support.h"
 #include "tests/support/networks.h"
@@ -23,7 +23,7 @@ TEST_CASE("a network uploads its weights once, never waits, and frees tensors ea
   gpu->wait();
   const std::size_t weights = network.tiles(nn::TileOrder::kFragments).size_bytes();
   CHECK(fresh.counts.uploaded_bytes == weights);
-  CHECK(fresh.counts.peak_bytes <= kTeamScratchBytes + image.bytes() + weights + 2 * last.bytes());
+  CHECK(fresh.counts.peak_bytes <= kCooperativeScratchBytes + image.bytes() + weights + 2 * last.bytes());
 }
 
 }  // namespace

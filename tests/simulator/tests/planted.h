@@ -1,4 +1,4 @@
-// Small kernels, built by nvcc, that are right or wrong according to their arguments.
+// These small kernels are compiled by nvcc, and their arguments decide whether they are correct or faulty.
 #pragma once
 
 #include "kernels/core/executor.h"
@@ -22,9 +22,10 @@ void copy_wide(const Stream& stream, const int* from, int* to);
 void divide(const Stream& stream, int* value, int divisor);
 /// The threads from `first_stray` wait at a barrier of their own, while the others wait at another or vote.
 void part_ways(const Stream& stream, int* values, int first_stray, bool vote);
-/// Lane i loops i times, and then the lanes report who is with them.
+/// Lane i loops i times, and then each lane stores the mask of the lanes that are active with it.
 void diverge_and_meet(const Stream& stream, int* values);
-/// In a cooperative launch each block writes its number, and then copies the next block's behind them all.
+/// In a cooperative launch, each block writes its own number and then copies the next block's number into the
+/// second half of `values`.
 void pass_on(const Stream& stream, int* values, unsigned blocks, bool with_barrier);
 
 }  // namespace gpuseg::planted

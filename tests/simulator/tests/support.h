@@ -1,4 +1,4 @@
-// What the simulator's tests share.
+// This file has the fixture that the simulator's tests share.
 #pragma once
 
 #include "kernels/image/mask.h"
@@ -7,7 +7,7 @@
 
 namespace gpuseg::test {
 
-/// Starts a test with fresh counts, and ends it with the settings as they were and no faulted device.
+/// This fixture starts a test with fresh counts. Afterwards it restores the settings and clears any fault.
 struct FreshSimulator {
   simulator::Settings& settings = simulator::settings();
   simulator::Counts& counts = simulator::counts();
