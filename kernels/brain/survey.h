@@ -57,9 +57,7 @@ struct FindBrightLevel {
   }
 };
 
-inline Pending<BrightLevel> bright_level(const Volume<u16>& intensities) {
-  return run(intensities.executor(), intensities.size(), FindBrightLevel{intensities.view()});
-}
+Pending<BrightLevel> bright_level(const Volume<u16>& intensities);
 
 /// This functor bins the intensities in a mask, on every `stride`-th row and slice.
 struct SampledIntensityBin {
