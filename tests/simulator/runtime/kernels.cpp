@@ -110,7 +110,14 @@ cudaError_t queue_launch(const cudaLaunchConfig_t& config, const void* stub, voi
       require(launch.blocks.count() <= kMultiprocessors * blocks_per_multiprocessor(launch.threads.count()),
               cudaErrorCooperativeLaunchTooLarge);
     }
-    require(++counts().launches != settings().refused_launch, cudaErrorLaunchOutOfResources);
+    const bool is_refused = ++counts().launches == settings().refused_launch;
+    // CUB checks the launch that zeroes a histogram only after it has queued the next, which would then read
+    // unwritten memory. A planted refusal must not cause a fault, so it moves on to that next launch.
+    if (is_refused && program.name.find("DeviceHistogramInitKernel") != std::string::npos) {
+      ++settings().refused_launch;
+    } else {
+      require(!is_refused, cudaErrorLaunchOutOfResources);
+    }
     ++counts().kernels[program.name].launches;
     for (const auto& [offset, bytes] : program.parameters) {
       launch.parameters.resize(offset + bytes);

@@ -4,7 +4,10 @@
 #include <future>
 
 #include "gpuseg/gpuseg.h"
+#include "kernels/core/cuda_error.h"
+#include "kernels/image/intensity.h"
 #include "tests/simulator/runtime/state.h"
+#include "tests/simulator/tests/planted.h"
 #include "tests/simulator/tests/support.h"
 #include "tests/support/small_study.h"
 
@@ -12,6 +15,14 @@ namespace gpuseg::test {
 namespace {
 
 const DeviceRequest kCuda{DeviceRequest::Kind::kCuda, {}};
+
+/// CUB refuses any GPU beyond the number that it first counted, but these tests add GPUs as they go. So CUB
+/// is shown the largest machine before any test starts.
+[[maybe_unused]] const int kDevicesInCub = [] {
+  const FreshSimulator fresh;
+  fresh.settings.devices = simulator::kMaxDevices;
+  return planted::count_devices_in_cub();
+}();
 
 i64 count_on(const Outcomes& outcomes, const std::string& device) {
   return std::ranges::count_if(outcomes.devices,
@@ -142,6 +153,36 @@ TEST_SUITE("failures") {
     CHECK(count_on(outcomes, "cuda:1") > 0);
     CHECK(outcomes.stopped == 0);
     CHECK(simulator::bytes_in_use() == 0);
+  }
+
+  TEST_CASE_FIXTURE(FreshSimulator,
+                    "a failure inside CUB or Thrust is a CudaError, and leaves the GPU usable") {
+    const std::unique_ptr<Executor> gpu = first_gpu();
+    const Int3 size{64, 40, 30};
+    const Volume<u16> intensities = upload(*gpu, make_grid<u16>(size, [](Int3 p) { return 1 + p.x; }));
+    const Mask all = ~Mask::none(*gpu, size);
+    const auto count_twice = [&] {
+      counts = {};
+      return (*intensity_histogram(intensities)).total() + measure(all)->voxels;
+    };
+    count_twice();
+    const simulator::Counts needed = counts;
+    const std::size_t held = simulator::bytes_in_use();
+    for (i64 launch = 1; launch <= needed.launches; ++launch) {
+      INFO("launch " << launch);
+      settings.refused_launch = launch;
+      CHECK_THROWS_AS(count_twice(), CudaError);
+      CHECK_NOTHROW(gpu->wait());
+    }
+    settings.refused_launch = 0;
+    for (i64 allocation = 1; allocation <= needed.allocations; ++allocation) {
+      INFO("allocation " << allocation);
+      settings.failing_allocation = allocation;
+      CHECK_THROWS_AS(count_twice(), GpuOutOfMemory);
+    }
+    settings.failing_allocation = 0;
+    CHECK(count_twice() == 2 * voxel_count(size));
+    CHECK(simulator::bytes_in_use() <= held);
   }
 
   TEST_CASE_FIXTURE(FreshSimulator, "a scan that faults its GPU finishes on the CPU, and the study goes on") {

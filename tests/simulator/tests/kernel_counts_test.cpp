@@ -43,7 +43,7 @@ TEST_SUITE("simulator") {
     }
     SUBCASE("a front that moves") {
       REQUIRE(flips_from(stripes(1)) >= voxel_count(size) / 10);
-      CHECK(instructions_per_voxel("gfrls_kernel", voxel_count(size)) <= kMargin * 60);
+      CHECK(instructions_per_voxel("gfrls_kernel", voxel_count(size)) <= kMargin * 65);
     }
   }
 

@@ -1,5 +1,7 @@
 #include <cooperative_groups.h>
 
+#include <cub/util_device.cuh>
+
 #include "kernels/core/launch.cuh"
 #include "tests/simulator/tests/planted.h"
 
@@ -108,5 +110,7 @@ void diverge_and_meet(const Stream& stream, int* values) {
 void pass_on(const Stream& stream, int* values, unsigned blocks, bool with_barrier) {
   launch<cuda::Residency::kAllBlocks>(pass_on_kernel, stream, blocks, kThreads, values, with_barrier);
 }
+
+int count_devices_in_cub() { return cub::DeviceCount(); }
 
 }  // namespace gpuseg::planted

@@ -28,4 +28,7 @@ void diverge_and_meet(const Stream& stream, int* values);
 /// second half of `values`.
 void pass_on(const Stream& stream, int* values, unsigned blocks, bool with_barrier);
 
+/// Makes CUB count the GPUs, which it does only once in a process, and returns that count.
+int count_devices_in_cub();
+
 }  // namespace gpuseg::planted
