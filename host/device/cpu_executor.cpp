@@ -17,8 +17,8 @@ namespace {
 /// BlockPool is a caching allocator for large blocks. The operating system zeroes fresh pages, which costs
 /// more than most operations on them, so blocks use huge pages and are reused. A request that fits no free
 /// block grows the next smaller one, or else first unmaps as many free bytes, so the pool stays near its peak
-/// use. A general allocator would not do: it keeps or returns memory for the whole process, whereas a study's
-/// memory budget needs an executor's memory to be returned when the executor is dropped.
+/// use. With mimalloc 2.0.9 in its place, a study of teeth has 22 times as many page faults, or 3 times as
+/// many with mimalloc's large pages.
 class BlockPool {
  public:
   BlockPool() = default;

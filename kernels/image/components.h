@@ -28,7 +28,7 @@ class Components {
 
  private:
   Mask mask_;
-  Volume<int> slots_;  // for each run, its component's slot
+  Volume<int> slots_;  // This table holds the slot of each run's component.
   std::vector<Component> list_;
 };
 
