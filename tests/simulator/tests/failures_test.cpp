@@ -1,10 +1,13 @@
-// gpuseg on GPUs that are busy, full or faulty, which only a simulator can provide on demand.
+// These tests run gpuseg on GPUs that are busy, full or faulty, which only a simulator can provide on demand.
 #include <cuda_runtime_api.h>
 
 #include <future>
 
 #include "gpuseg/gpuseg.h"
+#include "kernels/core/cuda_error.h"
+#include "kernels/image/intensity.h"
 #include "tests/simulator/runtime/state.h"
+#include "tests/simulator/tests/planted.h"
 #include "tests/simulator/tests/support.h"
 #include "tests/support/small_study.h"
 
@@ -12,6 +15,14 @@ namespace gpuseg::test {
 namespace {
 
 const DeviceRequest kCuda{DeviceRequest::Kind::kCuda, {}};
+
+/// CUB refuses any GPU beyond the number that it first counted, but these tests add GPUs as they go. So CUB
+/// is shown the largest machine before any test starts.
+[[maybe_unused]] const int kDevicesInCub = [] {
+  const FreshSimulator fresh;
+  fresh.settings.devices = simulator::kMaxDevices;
+  return planted::count_devices_in_cub();
+}();
 
 i64 count_on(const Outcomes& outcomes, const std::string& device) {
   return std::ranges::count_if(outcomes.devices,
@@ -49,6 +60,21 @@ TEST_SUITE("failures") {
     SUBCASE("of another generation") {
       settings.devices_without_code = {0};
       check_no_gpu_is_taken("no kernel image");
+    }
+    SUBCASE("without cooperative launches") {
+      settings.uncooperative_devices = {0};
+      check_no_gpu_is_taken("cannot launch cooperative kernels");
+    }
+    SUBCASE("with no room for a block of a cooperative kernel") {
+      settings.resident_threads = 256;
+      check_no_gpu_is_taken("cannot launch cooperative kernels");
+    }
+  }
+
+  TEST_CASE("the same work always gets the same kind of device") {
+    for (int call = 0; call < 100; ++call) {
+      REQUIRE_FALSE(is_worth_a_gpu(Workload::of_scans(1, 1 << 20), 4));
+      REQUIRE(is_worth_a_gpu(Workload::of_scans(50, 50 << 20), 4));
     }
   }
 
@@ -95,7 +121,7 @@ TEST_SUITE("failures") {
       }
     };
     transfer();
-    CHECK(counts.pinned_allocations <= 3 * 5);  // three buffers, in five powers of two
+    CHECK(counts.pinned_allocations <= 3 * 5);  // Three buffers each grow through five powers of two.
     counts = {};
     transfer();
     CHECK(counts.pinned_allocations == 0);
@@ -129,10 +155,40 @@ TEST_SUITE("failures") {
     CHECK(simulator::bytes_in_use() == 0);
   }
 
+  TEST_CASE_FIXTURE(FreshSimulator,
+                    "a failure inside CUB or Thrust is a CudaError, and leaves the GPU usable") {
+    const std::unique_ptr<Executor> gpu = first_gpu();
+    const Int3 size{64, 40, 30};
+    const Volume<u16> intensities = upload(*gpu, make_grid<u16>(size, [](Int3 p) { return 1 + p.x; }));
+    const Mask all = ~Mask::none(*gpu, size);
+    const auto count_twice = [&] {
+      counts = {};
+      return (*intensity_histogram(intensities)).total() + measure(all)->voxels;
+    };
+    count_twice();
+    const simulator::Counts needed = counts;
+    const std::size_t held = simulator::bytes_in_use();
+    for (i64 launch = 1; launch <= needed.launches; ++launch) {
+      INFO("launch " << launch);
+      settings.refused_launch = launch;
+      CHECK_THROWS_AS(count_twice(), CudaError);
+      CHECK_NOTHROW(gpu->wait());
+    }
+    settings.refused_launch = 0;
+    for (i64 allocation = 1; allocation <= needed.allocations; ++allocation) {
+      INFO("allocation " << allocation);
+      settings.failing_allocation = allocation;
+      CHECK_THROWS_AS(count_twice(), GpuOutOfMemory);
+    }
+    settings.failing_allocation = 0;
+    CHECK(count_twice() == 2 * voxel_count(size));
+    CHECK(simulator::bytes_in_use() <= held);
+  }
+
   TEST_CASE_FIXTURE(FreshSimulator, "a scan that faults its GPU finishes on the CPU, and the study goes on") {
     settings.devices = 2;
     SmallStudy study(9);
-    study.share.scans.erase(study.share.scans.begin() + 3);  // scans 0, 3 and 6 have one size
+    study.share.scans.erase(study.share.scans.begin() + 3);  // Scans 0, 3 and 6 have the same size.
     study.share.scans.erase(study.share.scans.begin() + 5);
     settings.faulting_upload_bytes = study.expected[0].size() * sizeof(i16);
     const Outcomes outcomes = study.run(choose_devices(kCuda, 2).devices);
@@ -140,7 +196,7 @@ TEST_SUITE("failures") {
     CHECK(outcomes.stopped == 1);
     CHECK(count_on(outcomes, "a planted fault") >= 1);
     CHECK(count_on(outcomes, "cuda:") >= 3);
-    CHECK(choose_devices(kCuda, 2).devices.at(0).gpu);  // the other never met that scan
+    CHECK(choose_devices(kCuda, 2).devices.at(0).gpu);  // The other GPU never met that scan.
   }
 
   TEST_CASE_FIXTURE(FreshSimulator, "once the last GPU has faulted, studies and calls run on the CPU") {
