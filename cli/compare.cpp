@@ -6,21 +6,21 @@ namespace {
 
 void print_table(const Comparison& comparison) {
   const double voxel = comparison.voxel_volume_mm3.value_or(1);
-  const auto cell = [](double value, int digits) {
+  const auto text = [](double value, int digits) {
     return std::isnan(value) ? "-" : fmt::format("{:.{}f}", value, digits);
   };
   constexpr const char* kRow = "{:>5} {:>7} {:>8} {:>12} {:>10} {:>8} {:>12} {:>12} {:>13}\n";
   print_result(kRow, "label", "Dice", "Jaccard", "sensitivity", "precision", "HD95", "volume", "true volume",
                "volume error");
   for (const LabelAgreement& a : comparison.labels) {
-    print_result(kRow, a.label, cell(a.dice(), 4), cell(a.jaccard(), 4), cell(a.sensitivity(), 4),
-                 cell(a.precision(), 4), cell(a.hausdorff_95, 3),
-                 cell(voxel * static_cast<double>(a.voxels), 1),
-                 cell(voxel * static_cast<double>(a.true_voxels), 1), cell(a.relative_volume_error(), 4));
+    print_result(kRow, a.label, text(a.dice(), 4), text(a.jaccard(), 4), text(a.sensitivity(), 4),
+                 text(a.precision(), 4), text(a.hausdorff_95, 3),
+                 text(voxel * static_cast<double>(a.voxels), 1),
+                 text(voxel * static_cast<double>(a.true_voxels), 1), text(a.relative_volume_error(), 4));
   }
   print_result("Volumes: correlation {}, mean absolute deviation {}. Units: {}.\n",
-               cell(comparison.volume_correlation, 5),
-               cell(voxel * comparison.mean_volume_deviation_voxels, 1),
+               text(comparison.volume_correlation, 5),
+               text(voxel * comparison.mean_volume_deviation_voxels, 1),
                comparison.voxel_volume_mm3 ? "mm and mm³" : "voxels");
 }
 
@@ -32,7 +32,8 @@ struct CompareCommand {
 
   void run() const {
     const Comparison comparison = compare(labels, truth, spacing_mm, session);
-    json ? write_result(to_json(comparison)) : print_table(comparison);
+    if (json) return write_result(to_json(comparison));
+    print_table(comparison);
   }
 };
 

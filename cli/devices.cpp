@@ -27,7 +27,11 @@ struct DevicesCommand {
 
   void run() const {
     const DeviceList list = list_devices(check);
-    json ? write_result(to_json(list)) : print_list(list);
+    if (json) {
+      write_result(to_json(list));
+    } else {
+      print_list(list);
+    }
     for (const DeviceInfo& device : list.devices) {
       if (!std::ranges::all_of(device.checks, &DeviceCheck::passed)) throw CLI::RuntimeError(kFailure);
     }

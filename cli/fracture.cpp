@@ -38,22 +38,17 @@ void add_fracture(CLI::App& app) {
       ->type_name("DIR")
       ->required();
   add_spacing(command, settings.spacing_mm);
-  command
-      .add_option("--element-size", settings.element_size_mm,
-                  "A tetrahedron's longest edge (default: to suit the tooth)")
-      ->type_name("MM");
+  add_element_options(command, settings.element_size_mm, settings.tooth);
   command.add_option("--bite", settings.bite_newtons, "The force of both bites")
       ->type_name("N")
       ->capture_default_str();
-  command.add_option("--angle", settings.oblique_degrees, "Of the oblique bite, from the long axis")
+  command.add_option("--angle", settings.oblique_degrees, "The oblique bite's angle from the long axis")
       ->type_name("DEGREES")
       ->capture_default_str();
-  command.add_option("--pressure", settings.pressure_mpa, "On the canals' walls")
+  command.add_option("--pressure", settings.pressure_mpa, "The pressure on the canals' walls")
       ->type_name("MPA")
       ->capture_default_str();
-  command.add_option("--tooth", settings.tooth, "Which of several teeth, from the largest (default: 1)")
-      ->type_name("N");
-  command.add_flag("--force", settings.force, "Replace files that exist");
+  add_force(command, settings.force);
   add_session(command, fracture->session);
   command.callback([fracture] { fracture->run(); });
 }

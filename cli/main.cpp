@@ -8,6 +8,11 @@ namespace {
 
 using namespace gpuseg::cli;
 
+void collect_flags(const CLI::App& command, std::set<std::string>& flags) {
+  for (const CLI::Option* option : command.get_options()) flags.insert(option->get_name());
+  for (const CLI::App* part : command.get_subcommands({})) collect_flags(*part, flags);
+}
+
 int run(const std::vector<std::string>& arguments) {
   CLI::App app("Labels the tissues in CT scans of teeth and in T1 MRI scans of brains.", "gpuseg");
   app.set_version_flag("--version", gpuseg::describe_build);
@@ -16,6 +21,8 @@ int run(const std::vector<std::string>& arguments) {
   for (const auto add : {add_tooth, add_brain, add_train, add_compare, add_measure, add_mesh, add_fracture,
                          add_info, add_phantom, add_devices})
     add(app);
+  collect_flags(app, flag_names().flags);
+  flag_names().arguments = arguments;
   try {
     // An empty argument is nearly always a shell variable that was not set.
     if (const auto empty = std::ranges::find(arguments, ""); empty != arguments.end())
@@ -29,10 +36,10 @@ int run(const std::vector<std::string>& arguments) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kSuccess : kWrongCommandLine;
   } catch (const gpuseg::SettingError& error) {
-    // A setting has its option's name, with underscores.
-    std::string message = error.what();
-    std::replace(message.begin(), std::ranges::find(message, ':'), '_', '-');
-    app.exit(CLI::ValidationError("--" + message));
+    const std::string message = error.what();
+    const std::size_t colon = message.find(':');
+    app.exit(
+        CLI::ValidationError(flag_of(message.substr(0, colon)) + flag_names().in(message.substr(colon))));
     return kWrongCommandLine;
   }
 }

@@ -17,8 +17,11 @@ void print_line(const std::string& name, const Measure& value) {
 
 void print_tissues(const std::vector<TissueVolume>& tissues) {
   for (const TissueVolume& tissue : tissues) {
-    tissue.volume_mm3 ? print_line(tissue.name + "_mm3", tissue.volume_mm3)
-                      : print_line(tissue.name + "_voxels", std::to_string(tissue.voxels));
+    if (tissue.volume_mm3) {
+      print_line(tissue.name + "_mm3", tissue.volume_mm3);
+    } else {
+      print_line(tissue.name + "_voxels", std::to_string(tissue.voxels));
+    }
     if (tissue.partial_volume_mm3) print_line(tissue.name + "_partial_mm3", tissue.partial_volume_mm3);
   }
 }
@@ -69,7 +72,8 @@ struct MeasureCommand {
     if (!canals.empty()) write_canal_table(measured, canals, force);
     if (!profiles.empty()) write_canal_profiles(measured, profiles, force);
     if (!centre_lines.empty()) write_centre_lines(measured, centre_lines, force);
-    json ? write_result(to_json(measured)) : print_table(measured);
+    if (json) return write_result(to_json(measured));
+    print_table(measured);
   }
 };
 
@@ -92,7 +96,7 @@ void add_measure(CLI::App& app) {
   command
       .add_option("--scan", measure->scan, "A brain's scan, for partial volumes, noise and non-uniformity")
       ->type_name("PATH");
-  command.add_flag("--force", measure->force, "Replace files that exist");
+  add_force(command, measure->force);
   command.add_flag("--json", measure->json, "Print JSON, with the canals");
   add_session(command, measure->session);
   command.callback([measure] { measure->run(); });

@@ -40,22 +40,15 @@ void add_mesh(CLI::App& app) {
       ->required();
   add_kind(command, settings.kind);
   add_spacing(command, settings.spacing_mm);
-  command
-      .add_option("--element-size", settings.element_size_mm,
-                  "A cube's edge, or a tetrahedron's longest (default: to suit the tooth)")
-      ->type_name("MM");
+  add_element_options(command, settings.element_size_mm, settings.tooth);
   command
       .add_option("--elements", settings.elements, "hex for cubes (default), or tet for quadratic tetrahedra")
       ->type_name("KIND");
   command.add_flag("--socket", settings.socket, "With tet: also a ligament and bone around the root");
-  command.add_option("--max-triangles", settings.max_triangles, "In each STL file")
+  command.add_option("--max-triangles", settings.max_triangles, "The most triangles in each STL file")
       ->type_name("N")
       ->default_str(std::to_string(MeshSettings::kDefaultMaxTriangles));
-  command
-      .add_option("--tooth", settings.tooth,
-                  "Which of several teeth, from the largest (default: all in STL, else 1)")
-      ->type_name("N");
-  command.add_flag("--force", settings.force, "Replace files that exist");
+  add_force(command, settings.force);
   add_session(command, mesh->session);
   command.callback([mesh] { mesh->run(); });
 }

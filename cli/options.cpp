@@ -82,6 +82,21 @@ void add_kind(CLI::App& command, std::string& kind) {
       ->type_name("KIND");
 }
 
+void add_force(CLI::App& command, bool& force) {
+  command.add_flag("--force", force, "Replace files that exist");
+}
+
+void add_element_options(CLI::App& command, std::optional<double>& element_size_mm,
+                         std::optional<int>& tooth) {
+  command
+      .add_option("--element-size", element_size_mm, "An element's longest edge (default: to suit the tooth)")
+      ->type_name("MM");
+  command
+      .add_option("--tooth", tooth,
+                  "Which of several teeth, from the largest (default: 1, or all in STL files)")
+      ->type_name("N");
+}
+
 void add_raw_layout(CLI::App& command, std::optional<RawLayout>& layout) {
   const auto raw = [&layout]() -> RawLayout& { return layout ? *layout : layout.emplace(); };
   const auto store_size = [raw](const std::vector<double>& sides) {

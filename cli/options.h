@@ -23,11 +23,15 @@ void add_session(CLI::App& command, Session& session);
 void add_threads(CLI::App& command, Session& session);
 void add_spacing(CLI::App& command, std::optional<Spacing>& spacing_mm);
 void add_kind(CLI::App& command, std::string& kind);
+void add_force(CLI::App& command, bool& force);
+/// Adds --element-size and --tooth, which `mesh` and `fracture` share.
+void add_element_options(CLI::App& command, std::optional<double>& element_size_mm,
+                         std::optional<int>& tooth);
 /// Adds the options that describe a file with no header. The layout stays empty unless they are given.
-/// `suffix` becomes what `with_series` adds to a scan's path.
+void add_raw_layout(CLI::App& command, std::optional<RawLayout>& layout);
+/// Adds --series, which sets `suffix` to the "#N" that `with_series` appends to a scan's path.
 void add_series(CLI::App& command, std::string& suffix);
 std::filesystem::path with_series(const std::filesystem::path& scan, const std::string& suffix);
-void add_raw_layout(CLI::App& command, std::optional<RawLayout>& layout);
 
 /// The program's arguments, with each list that was typed with spaces, as in `--spacing 0.1 0.1 0.3`, made
 /// into one word. A word that names an existing file is a scan, and never part of a list.

@@ -25,7 +25,7 @@ CLI::App& add_subcommand(CLI::App& parent, const std::shared_ptr<PhantomCommand>
   command.add_option("--spacing", settings.spacing_mm, "The voxel size")->type_name("MM");
   command.add_option("--noise", settings.noise_percent, noise_help)->type_name("PERCENT");
   add_threads(command, phantom->session);
-  command.add_flag("--force", settings.force, "Replace files that exist");
+  add_force(command, settings.force);
   command.callback([phantom, kind] {
     phantom->settings.kind = kind;
     const PhantomFiles files = write_phantom(phantom->settings, phantom->folder, phantom->session);
@@ -44,7 +44,7 @@ void add_phantom(CLI::App& app) {
   command.require_subcommand(1);
 
   CLI::App& tooth = add_subcommand(command, phantom, "tooth", "A molar in a CT scan, with 0.1 mm voxels",
-                                   "Of dentine's attenuation (default 5)");
+                                   "The noise, as a share of dentine's attenuation (default 5)");
   tooth
       .add_option("--with", settings.conditions,
                   fmt::format("Any of {}", fmt::join(tooth_phantom_conditions(), ", ")))
@@ -52,7 +52,7 @@ void add_phantom(CLI::App& app) {
       ->delimiter(',');
 
   CLI::App& brain = add_subcommand(command, phantom, "brain", "A folded brain in a T1 scan, with 1 mm voxels",
-                                   "Of white matter's signal (default 3)");
+                                   "The noise, as a share of white matter's signal (default 3)");
   brain
       .add_option("--non-uniformity", settings.non_uniformity_percent, "The bias field's range (default 20)")
       ->type_name("PERCENT");

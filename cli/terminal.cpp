@@ -28,9 +28,14 @@ void write_result(const std::string& text) {
   std::fflush(stdout);
 }
 
+FlagNames& flag_names() {
+  static FlagNames names;
+  return names;
+}
+
 void print_message(const std::string& line) {
   clear_progress();
-  std::fprintf(stderr, "%s\n", line.c_str());
+  std::fprintf(stderr, "%s\n", flag_names().in(line).c_str());
 }
 
 void print_warnings(const std::vector<std::string>& warnings, const std::string& subject) {

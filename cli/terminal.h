@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "cli/flags.h"
+
 namespace gpuseg::cli {
 
 /// A failed write does not stop the work. `main` finds it at the end.
@@ -16,6 +18,9 @@ void print_result(fmt::format_string<Arguments...> text, Arguments&&... argument
   write_result(fmt::format(text, std::forward<Arguments>(arguments)...));
 }
 
+/// Returns the names by which messages are rewritten. `main` fills them in before any command runs.
+FlagNames& flag_names();
+/// Prints a line on standard error, with flags in place of the settings that it names.
 void print_message(const std::string& line);
 /// `subject`, such as a file's name, may be empty.
 void print_warnings(const std::vector<std::string>& warnings, const std::string& subject = "");

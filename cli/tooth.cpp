@@ -40,14 +40,13 @@ void add_paper_options(CLI::App& group, PaperSettings& paper) {
       ->type_name("VALUE");
   add("--erosion", paper.erosion, "Voxels taken off the level set's region");
   add("--alpha", paper.level_set.alpha, "The level set's speed");
-  add("--sigma", paper.level_set.sigma, "Its Gaussian, in voxels");
-  add("--gfrls-iterations", paper.level_set.most_iterations, "Its iterations at most");
-  add_three("--decays", paper.network.decays,
-            "The pulse-coupled network's feeding, linking and threshold decays");
-  add_three("--gains", paper.network.gains, "Its feeding, linking and threshold gains");
-  add("--beta", paper.network.beta, "Its linking strength");
-  add("--pcnn-levels", paper.network.levels, "Its output levels k");
-  add("--pcnn-iterations", paper.network.iterations, "Its iterations");
+  add("--sigma", paper.level_set.sigma, "The level set's Gaussian, in voxels");
+  add("--gfrls-iterations", paper.level_set.most_iterations, "The level set's iterations at most");
+  add_three("--decays", paper.network.decays, "The PCNN's feeding, linking and threshold decays");
+  add_three("--gains", paper.network.gains, "The PCNN's  feeding, linking and threshold gains");
+  add("--beta", paper.network.beta, "The PCNN's  linking strength");
+  add("--pcnn-levels", paper.network.levels, "The PCNN's  output levels k");
+  add("--pcnn-iterations", paper.network.iterations, "The PCNN's  iterations");
 }
 
 }  // namespace
@@ -70,7 +69,7 @@ void add_tooth(CLI::App& app) {
   command
       .add_option("--without", settings.without,
                   "To see what a step adds: gfrls or pcnn gives way to a plain threshold, and refinement "
-                  "leaves the network alone")
+                  "leaves the U-Net alone")
       ->type_name("STEP");
   CLI::App* paper = command.add_option_group("With --method paper");
   add_paper_options(*paper, tooth->paper);

@@ -20,7 +20,7 @@ COLOURS = {"ENAMEL": "#f2f0e6", "DENTINE": "#e0b060", "PULP": "#d04050", "FILLIN
 
 
 class Model:
-    """The nodes, elements and node sets of a deck that gpuseg wrote. Both are numbered from 1, in order."""
+    """Reads a deck that gpuseg wrote, whose nodes and elements are numbered in order from 1."""
 
     def __init__(self, path: Path) -> None:
         self.text = path.read_text()
@@ -42,7 +42,7 @@ class Model:
         self.elements = np.concatenate(list(self.tissues.values()))[:, 1:] - 1
 
     def solve(self, step: str) -> Array:
-        """Each element's mean stress, as xx, yy, zz, xy, xz and yz in MPa."""
+        """Solves a load step, and returns each element's mean stress, as xx, yy, zz, xy, xz and yz in MPa."""
         prints = "".join(f"*EL PRINT, ELSET={name}\nS\n" for name in self.tissues)
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "job.inp").write_text(f"{self.text}*STEP\n*STATIC\n{step}{prints}*END STEP\n")
@@ -68,19 +68,19 @@ def von_mises(stress: Array) -> Array:
 
 
 def draw(model: Model, stress: Array, path: Path) -> None:
-    """The layer of elements through the tooth's centre in which it is longest and widest, crown up."""
+    """Draws the layer of elements through the tooth's centre in which it is longest and widest, crown up."""
     first = model.nodes[model.elements[0]]
     edges = first[[1, 3, 4]] - first[0]
-    cells = np.rint((model.nodes[model.elements[:, 0]] - first[0]) @ np.linalg.inv(edges)).astype(int)
+    voxels = np.rint((model.nodes[model.elements[:, 0]] - first[0]) @ np.linalg.inv(edges)).astype(int)
     up = int(np.abs(edges @ model.axis).argmax())
-    cells[:, up] *= int(np.sign(edges[up] @ model.axis))
-    cells -= cells.min(0)
-    through, across = sorted({0, 1, 2} - {up}, key=lambda axis: cells[:, axis].std())
-    layer = cells[:, through] == round(cells[:, through].mean())
+    voxels[:, up] *= int(np.sign(edges[up] @ model.axis))
+    voxels -= voxels.min(0)
+    through, across = sorted({0, 1, 2} - {up}, key=lambda axis: voxels[:, axis].std())
+    layer = voxels[:, through] == round(voxels[:, through].mean())
 
     def section(values: Array) -> Array:
-        picture = np.full(cells.max(0)[[up, across]] + 1, np.nan)
-        picture[cells[layer, up], cells[layer, across]] = values[layer]
+        picture = np.full(voxels.max(0)[[up, across]] + 1, np.nan)
+        picture[voxels[layer, up], voxels[layer, across]] = values[layer]
         return picture
 
     tissue = np.concatenate([np.full(len(rows), i) for i, rows in enumerate(model.tissues.values())])

@@ -8,7 +8,7 @@ target_link_libraries(_core PRIVATE gpuseg_library gpuseg_options)
 set_target_properties(_core PROPERTIES INSTALL_RPATH $ORIGIN/${CMAKE_INSTALL_LIBDIR})
 install(TARGETS _core DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
 
-# The packages as a wheel lays them out, for the tests.
+# This target lays out the packages as a wheel does, for the tests.
 set(site ${PROJECT_BINARY_DIR}/site)
 add_custom_target(python_site
   COMMAND ${CMAKE_COMMAND} -E copy_directory ${CMAKE_CURRENT_SOURCE_DIR} ${site}

@@ -1,4 +1,5 @@
-#include "host/api/array_reader.h"
+// Reads the caller's array in place, on the host or on a GPU, whatever its strides and type.
+#include "host/api/sources.h"
 
 #include <algorithm>
 #include <utility>

@@ -7,21 +7,25 @@
 #include "host/study/sidecar.h"
 
 namespace gpuseg::api {
+namespace {
+
+ScanSource by_tissue_names(const ScanSource& source, const std::optional<Sidecar>& sidecar) {
+  const auto own = sidecar ? sidecar->record.measurements.tissues : std::vector<TissueVolume>();
+  return {source.name, [=] { return by_segment_names(source.make_reader(), own); }};
+}
+
+}  // namespace
 
 ScanSource labels_source(const Scan& labels, const std::string& role, const Session& session) {
   const ScanSource source = source_of(labels, role, session);
-  const std::optional<Sidecar> sidecar = Sidecar::beside(source.name);
-  return {source.name,
-          [source, own = sidecar ? sidecar->record.measurements.tissues : std::vector<TissueVolume>()] {
-            return by_segment_names(source.make_reader(), own);
-          }};
+  return by_tissue_names(source, Sidecar::beside(source.name));
 }
 
 OpenedLabels open_labels(const Scan& labels, const std::string& kind,
                          const std::optional<Spacing>& spacing_mm, const Session& session) {
   if (!kind.empty()) require_one_of("kind", kind, {"tooth", "brain"});
   checked_spacing(spacing_mm);
-  const ScanSource source = labels_source(labels, "the labels", session);
+  const ScanSource source = source_of(labels, "the labels", session);
   std::optional<Anatomy> anatomy;
   std::vector<TissueVolume> names;
   const std::optional<Sidecar> sidecar = Sidecar::beside(source.name);
@@ -31,15 +35,14 @@ OpenedLabels open_labels(const Scan& labels, const std::string& kind,
   }
   if (!kind.empty()) anatomy = kind == "brain" ? Anatomy::kBrain : Anatomy::kTooth;
   CpuExecutor threads(threads_of(session));
-  OpenedLabels opened{source.name,
-                      source.with_reader([&](ScanReader& reader) {
-                        if (spacing_mm) reader.set_spacing(*spacing_mm);
-                        if (!anatomy) anatomy = anatomy_of(reader.header().segments);
-                        return LabelFile(reader, anatomy, names, threads);
-                      }),
-                      {}};
+  const auto read = [&](ScanReader& reader) {
+    if (spacing_mm) reader.set_spacing(*spacing_mm);
+    if (!anatomy) anatomy = anatomy_of(reader.header().segments);
+    return LabelFile(reader, anatomy, names, threads);
+  };
+  OpenedLabels opened{source.name, by_tissue_names(source, sidecar).with_reader(read), {}};
   if (!anatomy) {
-    opened.warnings.push_back(fmt::format("{}: taken for those of a {}; --kind says otherwise", source.name,
+    opened.warnings.push_back(fmt::format("{}: taken for those of a {}; `kind` says otherwise", source.name,
                                           opened.file.anatomy == Anatomy::kBrain ? "brain" : "tooth"));
   }
   if (sidecar && !sidecar->labels.corrected.empty() && !source.name.ends_with(sidecar->labels.corrected))

@@ -30,7 +30,7 @@ class InMemory final : public Destination {
   Labelling finish(Record record) {
     const Int3 size = geometry_.size;
     Labelling result{{size.x, size.y, size.z}, {}, std::move(labels_), {}, std::move(record)};
-    if (geometry_.spacing_mm()) result.affine = geometry_.best_affine();
+    if (geometry_.spacing_mm()) result.affine = to_rows(geometry_.nifti_grid().to_world);
     for (const auto& [suffix, map] : maps_) result.maps[suffix] = real_values(map.second, map.first);
     if (gpu_) result.gpu_labels = on_gpu_.extract(kLabelsSuffix).mapped();
     result.gpu_maps = std::move(on_gpu_);
@@ -42,11 +42,9 @@ class InMemory final : public Destination {
   VoxelSink create(const std::string& suffix, Encoding encoding, Content /*content*/) override {
     std::vector<u8>& voxels = suffix == kLabelsSuffix ? labels_ : (maps_[suffix] = {encoding, {}}).second;
     reserve_huge(voxels, voxel_count(geometry_.size) * bytes_of(encoding.type));
-    return std::bind_front(append, std::ref(voxels));
-  }
-
-  static void append(std::vector<u8>& all, const void* voxels, std::size_t bytes) {
-    all.insert(all.end(), static_cast<const u8*>(voxels), static_cast<const u8*>(voxels) + bytes);
+    return [&voxels](const void* more, std::size_t bytes) {
+      voxels.insert(voxels.end(), static_cast<const u8*>(more), static_cast<const u8*>(more) + bytes);
+    };
   }
 
   Geometry geometry_;
@@ -78,10 +76,12 @@ Labelling label_one(const Job& job, const Scan& scan, const Session& session) {
     if (!std::holds_alternative<Array>(scan))
       opened = open_ahead(source.make_reader, api::threads_of(session), is_ready);
   };
-  gpu ? api::run_beside_input(*gpu, session, work)
-      : api::run_on(api::devices_of(session, 1, Workload::of_scans(1, api::rough_bytes(scan)), read_meanwhile)
-                        .front(),
-                    session, work);
+  if (gpu) {
+    api::run_beside_input(*gpu, session, work);
+  } else {
+    const Workload workload = Workload::of_scans(1, api::rough_bytes(scan));
+    api::run_on(api::devices_of(session, 1, workload, read_meanwhile).front(), session, work);
+  }
   progress(1);
   return result;
 }

@@ -37,7 +37,7 @@ Measurements measure_labels(const Scan& labels, const std::string& kind,
   const LabelFile& file = opened.file;
   if (file.anatomy == Anatomy::kTooth && scan) {
     throw input_error(
-        "{}: is taken for a tooth, which is measured without its scan; for a brain, give --kind brain",
+        "{}: is taken for a tooth, which is measured without its scan; for a brain, give `kind` brain",
         opened.name);
   }
   Measurements measured;
@@ -55,7 +55,7 @@ Measurements measure_labels(const Scan& labels, const std::string& kind,
                   measured = measure_brain(file.geometry, file.tissues, file.runs.counts());
                   if (session.notice)
                     session.notice(
-                        "Partial volumes, noise and non-uniformity need the scan too: give it with --scan");
+                        "Partial volumes, noise and non-uniformity need the scan too: give it with `scan`");
                 }
               });
   measured.warnings.insert(measured.warnings.begin(), opened.warnings.begin(), opened.warnings.end());

@@ -32,13 +32,13 @@ bool check_settings(const std::filesystem::path& output, const MeshSettings& set
 LabelRuns one_tooth(const LabelFile& labels, std::optional<int> number, Executor& executor,
                     std::vector<std::string>& warnings) {
   if (labels.anatomy != Anatomy::kTooth)
-    throw input_error("is a brain, and finite elements and --tooth are for teeth");
+    throw input_error("is a brain, and finite elements and `tooth` are for teeth");
   std::vector<LabelRuns> teeth = separate_teeth(labels.runs, labels.geometry.voxel_shape(), executor);
   if (number > std::ssize(teeth))
     throw input_error("has no tooth {}: there are {}", number.value_or(0), teeth.size());
   if (!number && teeth.size() > 1)
     warnings.push_back(
-        fmt::format("the largest of {} teeth is meshed; --tooth chooses another", teeth.size()));
+        fmt::format("the largest of {} teeth is meshed; `tooth` chooses another", teeth.size()));
   return std::move(teeth[number.value_or(1) - 1]);
 }
 
@@ -50,7 +50,7 @@ void warn_of_changed_volumes(Mesh& mesh) {
       continue;
     mesh.warnings.push_back(
         fmt::format("{} has lost or gained over {:g}% of its volume; give a {}", part.name, 100 * tolerance,
-                    mesh.has_elements ? "smaller --element-size" : "larger --max-triangles"));
+                    mesh.has_elements ? "smaller `element_size`" : "larger `max_triangles`"));
   }
 }
 
@@ -62,7 +62,7 @@ void with_source(const Scan& labels, const MeshSettings& settings, const Session
   const LabelFile& file = opened.file;
   const auto run = [&](Executor& executor) {
     if (!file.geometry.spacing_mm())
-      throw input_error("states no voxel size, and a mesh is in mm; give it with --spacing");
+      throw input_error("states no voxel size, and a mesh is in mm; give it with `spacing`");
     result.warnings = opened.warnings;
     std::optional<LabelRuns> tooth;
     if (result.has_elements || settings.tooth)

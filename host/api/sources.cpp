@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "host/api/array_reader.h"
 #include "host/api/session.h"
 #include "host/study/file_stamp.h"
 

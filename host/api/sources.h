@@ -6,6 +6,8 @@
 
 namespace gpuseg::api {
 
+std::unique_ptr<ScanReader> open_array(const Array& array);
+
 /// The GPU in whose memory the scan is.
 std::optional<int> gpu_of(const Scan& scan);
 /// A measure of its size that takes no reading: that of its files, or of an array at 16 bits.

@@ -92,32 +92,32 @@ std::string reconcile_sizes(Geometry& g) {
   if (agree) return "";
   return fmt::format(
       "its header gives two voxel sizes, {:g} in pixdim and {:g} in the sform; the {} is used, so if that is "
-      "wrong give --spacing",
+      "wrong give `spacing`",
       fmt::join(stated, " x "), fmt::join(lengths, " x "), g.voxel_size == stated ? "first" : "second");
 }
 
 }  // namespace
 
-std::vector<std::string> Geometry::reconcile() {
+std::vector<Note> Geometry::reconcile() {
   constexpr double kMaxShearDegrees = 1;
-  std::vector<std::string> notes;
+  std::vector<Note> notes;
   if (sform_code <= 0) return notes;
   if (!std::ranges::all_of(upright_sides(sform), is_sane_length)) {
     sform_code = 0;
-    return {"its sform is singular, and is left out"};
+    return {Note{"its sform is singular, and is left out"}};
   }
   if (sform_code >= NIFTI_XFORM_TALAIRACH && std::ranges::count(voxel_size, 0) > 0)
     voxel_size = upright_sides(sform);
-  if (std::string note = reconcile_sizes(*this); !note.empty()) notes.push_back(std::move(note));
+  if (std::string note = reconcile_sizes(*this); !note.empty()) notes.push_back({note, Note::Kind::kSpacing});
   Geometry by_qform = *this;
   by_qform.sform_code = 0;
   if (qform_code > 0 && axes_of(by_qform.best_affine()).determinant() * axes_of(sform).determinant() < 0)
-    notes.emplace_back("its qform and its sform mirror each other, so check which side is left");
+    notes.push_back({"its qform and its sform mirror each other, so check which side is left"});
   if (const double degrees = shear_degrees(voxel_to_world()); degrees > kMaxShearDegrees) {
-    notes.push_back(
-        fmt::format("its grid is sheared by {:.0f}°, as by a tilted gantry; volumes, places and meshes allow "
-                    "for that, but lengths, areas and angles do not",
-                    degrees));
+    notes.push_back({fmt::format(
+        "its grid is sheared by {:.0f}°, as by a tilted gantry; volumes, places and meshes allow "
+        "for that, but lengths, areas and angles do not",
+        degrees)});
   }
   return notes;
 }

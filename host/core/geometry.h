@@ -27,7 +27,7 @@ inline std::optional<Spacing> checked_spacing(const std::optional<Spacing>& spac
 
 /// The warning about a scan or a label map without one.
 inline constexpr const char* kNoVoxelSize =
-    "states no voxel size, so nothing is measured in mm; give it with --spacing";
+    "states no voxel size, so nothing is measured in mm; give it with `spacing`";
 
 /// These convert between the public interface's rows and columns and the engine's types.
 inline Spacing to_array(Double3 v) { return {v.x, v.y, v.z}; }
@@ -41,6 +41,14 @@ inline Affine to_rows(const AffineTransform& transform) {
   const auto row = [&](int i) { return std::array{axes[0][i], axes[1][i], axes[2][i], transform.origin[i]}; };
   return {row(0), row(1), row(2)};
 }
+
+/// A warning about how a scan's files were read.
+struct Note {
+  /// A note of the kind kSpacing doubts the voxel size, and is dropped when the user gives one.
+  enum class Kind { kGeneral, kSpacing };
+  std::string text;
+  Kind kind = Kind::kGeneral;
+};
 
 struct Geometry {
   static constexpr int kMillimetres = 2;
@@ -69,7 +77,7 @@ struct Geometry {
 
   /// Makes the voxel size and the transforms agree, and returns what the user should know of that. In a
   /// sheared grid, a voxel's sides become those of an upright box of its volume.
-  std::vector<std::string> reconcile();
+  std::vector<Note> reconcile();
 
   /// Null unless all three are known.
   [[nodiscard]] std::optional<Spacing> spacing_mm() const;

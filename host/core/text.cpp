@@ -1,8 +1,8 @@
 #include "host/core/text.h"
 
 #include <iconv.h>
+#include <utf8.h>
 
-#include <bit>
 #include <charconv>
 #include <locale>
 #include <memory>
@@ -10,24 +10,6 @@
 #include "host/core/error.h"
 
 namespace gpuseg {
-namespace {
-
-/// The bytes of the character at the start of `text`, or 0 if it is not UTF-8 (RFC 3629).
-std::size_t utf8_length(std::string_view text) {
-  const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<u8>(text[i]) : u8{0}; };
-  const int length = std::countl_one(byte(0));
-  if (length == 0) return 1;
-  if (length == 1 || length > 4) return 0;
-  u32 code = byte(0) & 0x7FU >> length;
-  for (int i = 1; i < length; ++i) {
-    if ((byte(i) & 0xC0) != 0x80) return 0;
-    code = code << 6 | (byte(i) & 0x3FU);
-  }
-  constexpr u32 kLeast[] = {0x80, 0x800, 0x10000};
-  return code >= kLeast[length - 2] && code <= 0x10FFFF && code >> 11 != 0xD800 >> 11 ? length : 0;
-}
-
-}  // namespace
 namespace {
 
 // µ comes as two Unicode letters, as Latin-1, and as ImageJ's escape.
@@ -136,10 +118,12 @@ std::string_view name_of_unit(double mm) {
 
 std::string escaped_bytes(std::string_view text, std::string_view also) {
   std::string escaped;
-  for (std::size_t at = 0, length = 0; at < text.size(); at += max<std::size_t>(length, 1)) {
-    length = also.find(text[at]) == std::string_view::npos ? utf8_length(text.substr(at)) : 0;
-    length > 0 ? escaped += text.substr(at, length)
-               : escaped += fmt::format("%{:02X}", static_cast<u8>(text[at]));
+  while (!text.empty()) {
+    const std::string_view valid = text.substr(0, utf8::find_invalid(text));
+    const std::size_t plain = min(valid.find_first_of(also), valid.size());
+    escaped += text.substr(0, plain);
+    if (plain < text.size()) escaped += fmt::format("%{:02X}", static_cast<u8>(text[plain]));
+    text.remove_prefix(min(plain + 1, text.size()));
   }
   return escaped;
 }
@@ -171,16 +155,16 @@ std::string Fields::text(std::string_view name) const {
 
 std::vector<double> Fields::numbers(std::string_view name, std::size_t count) const {
   std::vector<double> found;
-  std::string list = text(name);
-  if (list.find_first_of(".(") == list.npos && split(list).size() == count &&
-      split(list, " \t,").size() != count)
-    std::ranges::replace(list, ',', '.');
-  for (const std::string& word : split(list, " \t(),")) {
+  for (const std::string& word : split(text(name), " \t(),")) {
     const std::optional<double> number = parse_number(word);
     if (!number) throw bad_field(name);
     found.push_back(*number);
   }
-  if (!found.empty() && found.size() != count) throw bad_field(name);
+  if (!found.empty() && found.size() != count)
+    throw input_error(
+        "the header's \"{}\" has {} numbers, not {}, so it is damaged or has decimal commas; write them as "
+        "points",
+        name, found.size(), count);
   return found;
 }
 

@@ -3,9 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <clocale>
 #include <cmath>
-#include <ctime>
 #include <utility>
 
 #include "host/core/text.h"
@@ -18,9 +16,10 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";  // without which Ex
 bool starts_formula(std::string_view text) { return trimmed(text).find_first_of("=+-@") == 0; }
 
 bool is_month(const std::string& word) {
-  static const locale_t english = newlocale(LC_TIME_MASK, "C", nullptr);
-  std::tm date{};
-  return strptime_l(word.c_str(), "%b", &date, english) == word.c_str() + word.size() || word == "sept";
+  constexpr std::string_view kMonths =
+      " jan january feb february mar march apr april may jun june jul july aug august sep sept september oct "
+      "october nov november dec december ";
+  return kMonths.find(' ' + word + ' ') != kMonths.npos;
 }
 
 /// A spreadsheet converts a cell only if all of it is a value: digits and signs, with at most a month, an
@@ -45,11 +44,6 @@ std::string quoted(std::string_view text, bool as_text) {
       cell += '\'';
   }
   return cell + '"';
-}
-
-std::string text_of(const Cell& cell) {
-  return std::holds_alternative<std::string>(cell) ? csv_text_cell(std::get<std::string>(cell))
-                                                   : number_text(cell);
 }
 
 }  // namespace
@@ -79,9 +73,7 @@ std::string csv_header(const std::vector<std::string>& columns) {
 
 std::vector<std::vector<std::string>> parse_csv(std::string_view text) {
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  const std::string_view header = text.substr(0, text.find('\n'));
-  const char separator =
-      std::ranges::max({',', ';', '\t'}, {}, [&](char c) { return std::ranges::count(header, c); });
+  std::string_view separators = ",;\t";
   std::vector<std::vector<std::string>> rows;
   bool in_quotes = false;
   bool starts_row = true;
@@ -95,7 +87,8 @@ std::vector<std::vector<std::string>> parse_csv(std::string_view text) {
     if (c == '"') {
       in_quotes = !in_quotes;
       if (in_quotes && at > 0 && text[at - 1] == '"') rows.back().back() += c;
-    } else if (c == separator && !in_quotes) {
+    } else if (!in_quotes && separators.find(c) != separators.npos) {
+      separators = text.substr(at, 1);
       rows.back().emplace_back();
     } else {
       rows.back().back() += c;
@@ -108,9 +101,11 @@ std::string csv_text(const Table& table) {
   std::string csv = csv_header(table.columns);
   for (const Row& row : table.rows) {
     for (const std::string& column : table.columns) {
-      const auto cell = std::ranges::find(row, column, &Row::value_type::first);
-      csv += (cell != row.end() ? text_of(cell->second) : "") +
-             (&column == &table.columns.back() ? "\r\n" : ",");
+      if (const auto entry = std::ranges::find(row, column, &Row::value_type::first); entry != row.end()) {
+        const auto* text = std::get_if<std::string>(&entry->second);
+        csv += text != nullptr ? csv_text_cell(*text) : number_text(entry->second);
+      }
+      csv += &column == &table.columns.back() ? "\r\n" : ",";
     }
   }
   return csv;

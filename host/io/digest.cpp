@@ -8,13 +8,10 @@
 #include <xxhash.h>
 
 namespace gpuseg {
-namespace {
 
-std::string in_digits(XXH64_hash_t hash) { return fmt::format("{:016x}", hash); }
-
-}  // namespace
-
-std::string digest_of_text(std::string_view text) { return in_digits(XXH3_64bits(text.data(), text.size())); }
+std::string digest_of_text(std::string_view text) {
+  return fmt::format("{:016x}", XXH3_64bits(text.data(), text.size()));
+}
 
 std::string digest_of_files(const std::vector<std::filesystem::path>& files) {
   constexpr std::streamsize kBufferBytes = 128 << 10;  // within the second-level cache
@@ -27,7 +24,7 @@ std::string digest_of_files(const std::vector<std::filesystem::path>& files) {
     while (file) XXH3_64bits_update(&state, buffer.get(), file.read(buffer.get(), kBufferBytes).gcount());
     if (!file.eof()) return "";
   }
-  return in_digits(XXH3_64bits_digest(&state));
+  return fmt::format("{:016x}", XXH3_64bits_digest(&state));
 }
 
 }  // namespace gpuseg

@@ -96,7 +96,7 @@ void write_synced_file(const fs::path& path, std::string_view text) {
 void refuse_to_replace(const fs::path& path, bool force) {
   std::error_code unreadable;  // writing will report it
   if (!force && fs::exists(path, unreadable))
-    throw OutputError(fmt::format("{} exists already; give --force to replace it", path.string()));
+    throw OutputError(fmt::format("{} exists already; give `force` to replace it", path.string()));
 }
 
 }  // namespace gpuseg

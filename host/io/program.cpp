@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -45,39 +46,54 @@ ScratchFolder::~ScratchFolder() {
   fs::remove_all(path_, ignored);
 }
 
+ChildProcess::ChildProcess(std::vector<std::string> arguments, const fs::path& folder, const fs::path& log,
+                           int socket_in_child) {
+  std::vector<std::string> variables{"OMP_NUM_THREADS=1"};
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    if (!std::string_view(*variable).starts_with("OMP_NUM_THREADS=")) variables.emplace_back(*variable);
+  }
+  int ends[2] = {};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    throw std::system_error(errno, std::generic_category());
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  if (socket_in_child != 0) posix_spawn_file_actions_adddup2(&actions, ends[1], socket_in_child);
+  if (!folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
+  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+  const int error = posix_spawn(&process_, arguments[0].c_str(), &actions, nullptr,
+                                pointers_to(arguments).data(), pointers_to(variables).data());
+  posix_spawn_file_actions_destroy(&actions);
+  close(ends[1]);
+  socket_ = ends[0];
+  if (error == 0) return;
+  close(socket_);
+  throw Error(fmt::format("{} cannot be started: {}", arguments[0], std::generic_category().message(error)));
+}
+
+ChildProcess::~ChildProcess() {
+  close(socket_);
+  kill(process_, SIGKILL);
+  waitpid(process_, nullptr, 0);
+}
+
+bool ChildProcess::wait(const std::stop_token& stop) const {
+  // Only the destructor reaps the child, so until then its id cannot go to another process.
+  const std::stop_callback on_stop(stop, [this] { kill(process_, SIGKILL); });
+  siginfo_t info{};
+  TEMP_FAILURE_RETRY(waitid(P_PID, process_, &info, WEXITED | WNOWAIT));
+  return info.si_status == 0;
+}
+
 void Program::require() const { located(*this); }
 
 Program::Result Program::run(std::vector<std::string> arguments, const ScratchFolder& folder,
                              const std::stop_token& stop) const {
   const fs::path log = folder.path() / "output.txt";
   arguments.insert(arguments.begin(), located(*this));
-  std::vector<std::string> variables{"OMP_NUM_THREADS=1"};
-  for (char** variable = environ; *variable != nullptr; ++variable) {
-    if (!std::string_view(*variable).starts_with("OMP_NUM_THREADS=")) variables.emplace_back(*variable);
-  }
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addchdir_np(&actions, folder.path().c_str());
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT | O_TRUNC,
-                                   S_IRUSR | S_IWUSR);
-  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-  pid_t process = 0;
-  const int error = posix_spawn(&process, arguments[0].c_str(), &actions, nullptr,
-                                pointers_to(arguments).data(), pointers_to(variables).data());
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0)
-    throw Error(fmt::format("{} cannot be started: {}", name, std::generic_category().message(error)));
-  {
-    // It is not reaped yet, so its number cannot go to another process while the callback lives.
-    const std::stop_callback on_stop(stop, [process] { kill(process, SIGKILL); });
-    siginfo_t info{};
-    while (waitid(P_PID, process, &info, WEXITED | WNOWAIT) != 0 && errno == EINTR) {
-    }
-  }
-  int status = 0;
-  waitpid(process, &status, 0);
+  const bool succeeded = ChildProcess(std::move(arguments), folder.path(), log).wait(stop);
   throw_if_stopped(stop);
-  return {status == 0, read_whole_file(log)};
+  return {succeeded, read_whole_file(log)};
 }
 
 }  // namespace gpuseg

@@ -1,6 +1,8 @@
 // Runs another program, such as a mesher or a solver, on files in a folder of its own.
 #pragma once
 
+#include <sys/types.h>
+
 #include <filesystem>
 #include <stop_token>
 #include <vector>
@@ -20,6 +22,26 @@ class ScratchFolder {
 
  private:
   std::filesystem::path path_;
+};
+
+/// A running program, started with no shell and one OpenMP thread. The destructor kills it.
+class ChildProcess {
+ public:
+  /// Starts the program in `folder`, with both its output streams going to the file `log`. Unless
+  /// `socket_in_child` is 0, the child gets the other end of `socket()` under that descriptor.
+  ChildProcess(std::vector<std::string> arguments, const std::filesystem::path& folder,
+               const std::filesystem::path& log, int socket_in_child = 0);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess();
+
+  [[nodiscard]] int socket() const { return socket_; }
+  /// Waits for the program's end, and returns whether it succeeded. A stop request kills it.
+  [[nodiscard]] bool wait(const std::stop_token& stop) const;
+
+ private:
+  pid_t process_ = 0;
+  int socket_ = -1;
 };
 
 struct Program {

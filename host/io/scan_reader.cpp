@@ -21,9 +21,15 @@ std::vector<std::filesystem::path> visible_files(const std::filesystem::path& fo
   return files;
 }
 
+std::vector<std::string> ScanHeader::warnings() const {
+  std::vector<std::string> texts(notes.size());
+  std::ranges::transform(notes, texts.begin(), &Note::text);
+  return texts;
+}
+
 void ScanReader::set_spacing(const Spacing& spacing_mm) {
   header_.geometry.set_spacing(spacing_mm);
-  std::erase_if(header_.notes, [](const std::string& note) { return note.find("--spacing") != note.npos; });
+  std::erase_if(header_.notes, [](const Note& note) { return note.kind == Note::Kind::kSpacing; });
 }
 
 void ScanReader::reconcile_geometry() {

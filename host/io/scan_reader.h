@@ -25,7 +25,7 @@ struct ScanHeader {
   Encoding encoding;
   std::string format;
   /// What the user should know about how the files were read.
-  std::vector<std::string> notes;
+  std::vector<Note> notes;
   /// How Slicer and Fiji show these files, where that differs from the geometry.
   struct Viewer {
     double mm_per_unit = 1;        // Slicer takes a text header's numbers as they are
@@ -33,6 +33,7 @@ struct ScanHeader {
   } viewer = {};
   std::vector<Segment> segments = {};
 
+  [[nodiscard]] std::vector<std::string> warnings() const;
   [[nodiscard]] std::size_t slice_bytes() const {
     return slice_area(geometry.size) * bytes_of(encoding.type);
   }
@@ -50,7 +51,7 @@ class ScanReader {
   void set_spacing(const Spacing& spacing_mm);
   /// Whoever opens a scan calls this once.
   void reconcile_geometry();
-  void add_note(std::string note) { header_.notes.push_back(std::move(note)); }
+  void add_note(std::string text) { header_.notes.push_back({std::move(text)}); }
 
   /// Stores `count` slices from `first` in `out`, in the header's type and this machine's byte order.
   /// Going backwards may mean reading the file again from its start.
@@ -66,6 +67,24 @@ class ScanReader {
   ScanHeader header_;
 };
 
+/// Returns a reader that calls `read_slice(z, out)` for each slice. `is_concurrent` says whether several
+/// threads may do so at once.
+template <class ReadSlice>
+std::unique_ptr<ScanReader> slice_reader(const ScanHeader& header, bool is_concurrent, ReadSlice read_slice) {
+  struct Reader final : ScanReader {
+    Reader(const ScanHeader& own, bool shared, ReadSlice each) : concurrent(shared), slice(std::move(each)) {
+      header_ = own;
+    }
+    [[nodiscard]] bool is_concurrent() const override { return concurrent; }
+    void read(int first, int count, void* out) override {
+      for (int i = 0; i < count; ++i) slice(first + i, static_cast<u8*>(out) + i * header_.slice_bytes());
+    }
+    bool concurrent;
+    ReadSlice slice;
+  };
+  return std::make_unique<Reader>(header, is_concurrent, std::move(read_slice));
+}
+
 /// Calls `body(begin, end)` for ranges of [0, count), in parallel if the reader allows it. If several fail,
 /// the error of the lowest is rethrown.
 void for_slices(Executor& threads, const ScanReader& reader, int count,
@@ -74,9 +93,18 @@ void for_slices(Executor& threads, const ScanReader& reader, int count,
 /// The type of a raw file's voxels. Throws SettingError if any part of the layout is out of range.
 SampleType checked_sample_type(const RawLayout& raw);
 
-/// Throws an InputError that gives the cause if `path` is not a scan that can be read.
-std::unique_ptr<ScanReader> open_scan(const std::filesystem::path& path,
-                                      const std::optional<RawLayout>& raw = std::nullopt);
+/// The files that a scan is read from, and the function that opens it.
+struct FoundScan {
+  std::vector<std::filesystem::path> files;
+  std::function<std::unique_ptr<ScanReader>()> open;
+};
+
+/// Surveys a scan's folder or header once. An unreadable scan is reported only by `open`, with an InputError.
+FoundScan find_scan(const std::filesystem::path& path, const std::optional<RawLayout>& raw = {});
+inline std::unique_ptr<ScanReader> open_scan(const std::filesystem::path& path,
+                                             const std::optional<RawLayout>& raw = {}) {
+  return find_scan(path, raw).open();
+}
 
 /// A file or an array, and the name by which messages call it.
 struct ScanSource {
@@ -89,10 +117,6 @@ struct ScanSource {
     return with_error_context(name, [&] { return work(*make_reader()); });
   }
 };
-
-/// All the files that a scan is read from. It throws nothing: what cannot be read is reported when it is
-/// opened.
-std::vector<std::filesystem::path> files_of_scan(const std::filesystem::path& path);
 
 /// Leaves one path for each DICOM series of which several files are named, as by a shell's wildcard.
 std::vector<std::filesystem::path> without_repeated_series(std::vector<std::filesystem::path> paths);

@@ -29,7 +29,7 @@ std::size_t choose_series(const std::vector<SeriesSummary>& series, std::optiona
   std::string list;
   for (std::size_t i = 0; i < min(series.size(), kMaxListed); ++i)
     list += fmt::format("\n    {}: {}", i + 1, series[i].description);
-  throw input_error("holds {} series; choose one with --series N, or with #N after the path:{}",
+  throw input_error("holds {} series; choose one with #N after the path, or in a command with `series` N:{}",
                     series.size() == 2 ? "two" : std::to_string(series.size()), list);
 }
 

@@ -48,7 +48,7 @@ LabelFile::LabelFile(ScanReader& reader, std::optional<Anatomy> known, const std
     if (runs.voxels(label) > 0) {
       throw input_error(
           "holds the label {}, but a tooth's are 1 enamel, 2 dentine, 3 pulp and 4 filling; for a brain, "
-          "give --kind brain",
+          "give `kind` brain",
           label);
     }
   }

@@ -24,39 +24,13 @@ std::optional<int> label_in(const Tissues& tissues, const Segment& segment) {
   return found != tissues.end() ? std::optional(found->label) : std::nullopt;
 }
 
-class Renumbered final : public ScanReader {
- public:
-  static constexpr int kUnknown = -1;
-  using Labels = std::array<int, kLabelValues>;  // by value
-
-  Renumbered(std::unique_ptr<ScanReader> reader, const Labels& labels)
-      : reader_(std::move(reader)), labels_(labels) {
-    header_ = reader_->header();
-    header_.encoding = {VoxelType::kU8};
-  }
-
-  void read(int first, int count, void* out) override {
-    read_labels(*reader_, first, count, static_cast<u8*>(out));
-    for (u8& voxel : std::span(static_cast<u8*>(out), count * header_.slice_bytes())) {
-      if (labels_[voxel] == kUnknown) refuse(voxel);
-      voxel = static_cast<u8>(labels_[voxel]);
-    }
-  }
-
- private:
-  [[noreturn]] void refuse(int value) const {
-    const auto segment = std::ranges::find(header_.segments, value, &Segment::value);
-    if (segment == header_.segments.end())
-      throw input_error("holds the value {}, which belongs to no segment", value);
-    throw input_error(
-        "has a segment named '{}', which is no tissue's name; in Slicer, name it after its tissue or remove "
-        "it",
-        escaped_bytes(segment->name));
-  }
-
-  std::unique_ptr<ScanReader> reader_;
-  Labels labels_;
-};
+InputError unknown_segment(const std::vector<Segment>& segments, int value) {
+  const auto segment = std::ranges::find(segments, value, &Segment::value);
+  if (segment == segments.end()) return input_error("holds the value {}, which belongs to no segment", value);
+  return input_error(
+      "has a segment named '{}', which is no tissue's name; in Slicer, name it after its tissue or remove it",
+      escaped_bytes(segment->name));
+}
 
 }  // namespace
 
@@ -73,16 +47,26 @@ std::unique_ptr<ScanReader> by_segment_names(std::unique_ptr<ScanReader> reader,
   const std::vector<Segment>& segments = reader->header().segments;
   const std::vector<Tissue> usual =
       anatomy_of(segments) == Anatomy::kTooth ? tooth_tissues() : brain_tissues();
-  Renumbered::Labels labels{};
-  std::fill(labels.begin() + 1, labels.end(), Renumbered::kUnknown);
+  std::array<std::optional<u8>, kLabelValues> labels{u8{0}};
   bool goes_by_names = false;
   for (const Segment& segment : segments) {
     std::optional<int> label = label_in(own, segment);
     if (!label) label = label_in(usual, segment);
-    if (label && segment.value > 0 && segment.value < kLabelValues) labels[segment.value] = *label;
+    if (label && segment.value > 0 && segment.value < kLabelValues)
+      labels[segment.value] = static_cast<u8>(*label);
     goes_by_names |= label || segment.layer > 0;  // values of several layers mean nothing
   }
-  return goes_by_names ? std::make_unique<Renumbered>(std::move(reader), labels) : std::move(reader);
+  if (!goes_by_names) return reader;
+  ScanHeader header = reader->header();
+  header.encoding = {VoxelType::kU8};
+  return slice_reader(header, false, [=, source = std::move(reader)](int z, u8* out) {
+    read_labels(*source, z, 1, out);
+    for (u8& voxel : std::span(out, header.slice_bytes())) {
+      const std::optional<u8> label = labels[voxel];
+      if (!label) throw unknown_segment(header.segments, voxel);
+      voxel = *label;
+    }
+  });
 }
 
 }  // namespace gpuseg

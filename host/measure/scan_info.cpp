@@ -54,9 +54,9 @@ ScanInfo scan_info(ScanReader& scan, Executor& threads) {
   };
   const auto ends =
       std::minmax({static_cast<float>(value(all.lowest)), static_cast<float>(value(all.highest))});
-  return {header.format, voxel_of(size), header.geometry.spacing_mm(),
-          ends.first,    ends.second,    value(all.sum / all.count),
-          header.notes};
+  return {header.format,    voxel_of(size), header.geometry.spacing_mm(),
+          ends.first,       ends.second,    value(all.sum / all.count),
+          header.warnings()};
 }
 
 }  // namespace gpuseg

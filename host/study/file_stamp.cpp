@@ -37,11 +37,19 @@ fs::path resolved_path(const fs::path& path) {
   return resolved.has_filename() ? resolved : resolved.parent_path();
 }
 
-FileStamp FileStamp::of(const fs::path& scan) { return stamp_of(resolved_path(scan), files_of_scan(scan)); }
+FileStamp FileStamp::of(const fs::path& scan) { return of(scan, find_scan(scan).files); }
+
+FileStamp FileStamp::of(const fs::path& scan, const std::vector<fs::path>& files) {
+  return stamp_of(resolved_path(scan), files);
+}
 
 FileStamp FileStamp::with_content() const {
+  return content.empty() ? with_content(find_scan(path).files) : *this;
+}
+
+FileStamp FileStamp::with_content(const std::vector<fs::path>& files) const {
   FileStamp stamp = *this;
-  if (content.empty()) stamp.content = digest_of_files(files_of_scan(path));
+  if (content.empty()) stamp.content = digest_of_files(files);
   return stamp;
 }
 

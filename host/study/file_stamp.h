@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "kernels/core/portable.h"
 
@@ -22,6 +23,9 @@ struct FileStamp {
   /// Reads no file's content. Throws nothing: what cannot be read is reported when it is opened.
   static FileStamp of(const std::filesystem::path& scan);
   [[nodiscard]] FileStamp with_content() const;
+  /// These forms take the scan's files from `find_scan`, so that its folder is not surveyed again.
+  static FileStamp of(const std::filesystem::path& scan, const std::vector<std::filesystem::path>& files);
+  [[nodiscard]] FileStamp with_content(const std::vector<std::filesystem::path>& files) const;
 
   /// Whether `now` is of the very files that were stamped, so that they need not be read to compare them.
   [[nodiscard]] bool is_untouched(const FileStamp& now) const {

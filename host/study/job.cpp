@@ -1,5 +1,7 @@
 #include "host/study/job.h"
 
+#include "host/core/parallel.h"
+
 namespace gpuseg {
 
 Geometry Job::apply_spacing(ScanReader& scan) const {
@@ -14,7 +16,7 @@ JobResult Job::run(const Task& task, const Device& device) const {
   JobResult result = label(task, times);
   Record& record = result.record;
   const ScanHeader& scan = task.scan.header();
-  record.warnings.insert(record.warnings.begin(), scan.notes.begin(), scan.notes.end());
+  record.warnings = joined<std::string>({scan.warnings(), record.warnings});
   if (!scan.geometry.spacing_mm()) record.warnings.push_back(fmt::format("the scan {}", kNoVoxelSize));
   record.version = GPUSEG_VERSION;
   record.device = device.describe();

@@ -30,10 +30,11 @@ Outcome outcome_of(const Entry& entry, Outcome::Status status, const Sidecar& si
 
 Outcome ScanRunner::run(Entry& entry) try {
   const std::string relative = entry.input.relative;
-  entry.input = FileStamp::of(entry.scan);
+  const FoundScan found = find_scan(entry.scan);
+  entry.input = FileStamp::of(entry.scan, found.files);
   entry.input.relative = relative;
   placement_.place(entry);
-  return must_label(entry) ? label(entry) : resume(entry);
+  return must_label(entry) ? label(entry, found) : resume(entry);
 } catch (const std::bad_alloc&) {
   return fail(entry, kNotEnoughMemory);
 } catch (const std::exception& error) {
@@ -86,17 +87,17 @@ Outcome ScanRunner::resume(Entry& entry) {
   return outcome;
 }
 
-Outcome ScanRunner::label(Entry& entry) {
+Outcome ScanRunner::label(Entry& entry, const FoundScan& found) {
   constexpr std::size_t kFixedBytes = 48
                                       << 20;  // a network's tensors, the files' buffers and a thread's stack
   if (!share_.give_up.empty()) throw InputError(share_.give_up);
-  const std::shared_ptr<ScanReader> scan =
-      entry.opened ? std::move(entry.opened) : open_scan(entry.scan, share_.raw);
+  std::shared_ptr<ScanReader> scan = std::move(entry.opened);
+  if (!scan) scan = share_.raw ? open_scan(entry.scan, share_.raw) : found.open();
   const Geometry stated = job_.apply_spacing(*scan);
   const Admission admission = hooks_.admit(kFixedBytes + job_.memory_bytes(scan->header()));
   if (admission.threads != processor_.device().threads) processor_.reset(admission.threads);
-  const std::shared_future<FileStamp> input =
-      std::async(std::launch::async, &FileStamp::with_content, entry.input);
+  const std::shared_future<FileStamp> input = std::async(
+      std::launch::async, [&found, stamp = entry.input] { return stamp.with_content(found.files); });
   const std::string settings = job_.stored_settings(share_, entry.name.text);
   Outcome outcome;
   processor_.run([&](Executor& executor, const Device& device) {

@@ -38,7 +38,7 @@ class ScanRunner {
  private:
   [[nodiscard]] bool must_label(Entry& entry) const;
   Outcome resume(Entry& entry);
-  Outcome label(Entry& entry);
+  Outcome label(Entry& entry, const FoundScan& found);
   Outcome fail(Entry& entry, const std::string& cause);
   [[nodiscard]] ScanFiles files_of(const Entry& entry) const { return {share_.folder, entry.name.text}; }
 

@@ -1,4 +1,4 @@
-"""Tissue labels for CT scans of teeth and T1 MRI scans of brains, on NVIDIA GPUs or the CPU.
+"""gpuseg labels tissues in CT scans of teeth and T1 MRI scans of brains, on NVIDIA GPUs or the CPU.
 
 A scan is a path, an array on the CPU or a GPU, a nibabel image or a `RawFile`. Arrays are indexed [x, y, z].
 `gpuseg.study` labels many scans into a folder, and `gpuseg.cluster` spreads that over a Dask cluster.

@@ -44,7 +44,7 @@ class CallOptions:
         self, device: str, threads: int, progress: Callable[[str, float, float], object] | None, /
     ) -> None: ...
 
-# The settings are filled by name. These are the fields whose defaults the package shows.
+# The settings are filled by name, so only the fields whose defaults the package shows are declared here.
 class LevelSetSettings:
     alpha: float
     sigma: float

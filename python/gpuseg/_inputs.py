@@ -1,4 +1,4 @@
-"""Users' paths, arrays, images and raw files, as the library takes them."""
+"""Converts users' paths, arrays, images and raw files to the forms that the library takes."""
 
 import os
 import sys
@@ -15,7 +15,7 @@ from . import _core
 
 @runtime_checkable
 class Image(Protocol):
-    """What is read of a nibabel image."""
+    """gpuseg reads these attributes of a nibabel image."""
 
     @property
     def dataobj(self) -> Any: ...
@@ -27,7 +27,7 @@ class Image(Protocol):
 
 @runtime_checkable
 class Tensor(Protocol):
-    """An array of any library that has DLPack, such as CuPy, PyTorch or JAX."""
+    """A tensor is an array of any library that has DLPack, such as CuPy, PyTorch or JAX."""
 
     @property
     def shape(self) -> Any: ...
@@ -40,7 +40,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 @dataclass(frozen=True)
 class RawLayout:
-    """What a file with no header holds. x runs fastest. `type` is such as "uint16"."""
+    """Describes a file with no header, in which x runs fastest. `type` is a name such as "uint16"."""
 
     size: Sequence[int]
     type: str
@@ -57,7 +57,7 @@ class RawLayout:
 
 @dataclass(frozen=True)
 class RawFile:
-    """A scan in a file with no header."""
+    """Names a scan in a file with no header, and gives its layout."""
 
     path: PathLike
     layout: RawLayout
@@ -67,7 +67,7 @@ Scan: TypeAlias = PathLike | NDArray[Any] | Tensor | Image | RawFile
 Numbers: TypeAlias = Sequence[float] | NDArray[Any]
 Spacing: TypeAlias = float | Numbers | None
 
-DLPACK_GPUS = (2, 13)  # kDLCUDA and kDLCUDAManaged
+DLPACK_GPUS = (2, 13)  # These are DLPack's device types kDLCUDA and kDLCUDAManaged.
 LEGACY_STREAM = 1
 MM_PER_UNIT = {"meter": 1000.0, "micron": 0.001}
 
@@ -108,7 +108,7 @@ def borrow(
     if len(shape) < 3 or any(size != 1 for size in shape[3:]):
         raise _core.InputError(f"expected one volume with three axes, not an array of shape {shape}")
     if is_on_gpu(voxels):
-        # Its library makes that stream wait for the array's pending work, and gpuseg follows that stream.
+        # The array's library makes the legacy stream wait for pending work, and gpuseg follows that stream.
         tensor = _core.Tensor(voxels.__dlpack__(stream=LEGACY_STREAM))
         return _core.Array(tensor, False, slope, intercept, spacing, affine)
     voxels = np.asarray(voxels)
@@ -134,7 +134,8 @@ def borrow_image(image: Image) -> _core.Array:
         return borrow(voxels, *scale)
     is_nifti = hasattr(header, "get_xyzt_units")
     unit = MM_PER_UNIT.get(header.get_xyzt_units()[0], 1.0) if is_nifti else 1.0
-    placed = not is_nifti or header["sform_code"] > 0 or header["qform_code"] > 0  # else nibabel makes one up
+    # nibabel makes up an affine for a NIfTI file that has none, and that one is not passed on.
+    placed = not is_nifti or header["sform_code"] > 0 or header["qform_code"] > 0
     spacing = [unit * float(length) for length in (*header.get_zooms(), 0, 0)[:3]]
     array = borrow(voxels, *scale, spacing, (unit * image.affine[:3]).tolist() if placed else None)
     array.sform_code = max(int(header["sform_code"]), 1) if is_nifti else 1

@@ -1,4 +1,4 @@
-"""The commands that label, train, compare and measure.
+"""These functions label, train, compare and measure.
 
 `device` and `threads` are the program's options; 0 threads is all cores.
 """
@@ -35,41 +35,41 @@ _TRAINING = _core.Training()
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """The labels of one scan, on its grid, and what was measured on them.
+    """A result holds the labels of one scan, on its grid, and what was measured on them.
 
     For an array on a GPU, the volumes are arrays of its library, on that GPU.
     """
 
     labels: NDArray[np.uint8] = field(repr=False)
     measurements: dict[str, Any] = field(repr=False)
-    """The sidecar's `tissues`, `measures`, `teeth`, `estimated` and `warnings`, and for teeth `canals`."""
+    """This holds the sidecar's `tissues`, `measures`, `teeth`, `estimated`, `warnings` and any `canals`."""
     volumes: dict[str, float | None]
-    """Of each tissue in mm³, or None if the scan has no voxel size."""
+    """Each tissue's volume is in mm³, or None if the scan has no voxel size."""
     affine: NDArray[np.float64] | None = field(repr=False)
-    """From voxel indices to the world, in mm."""
+    """The affine takes voxel indices to the world, in mm."""
     mask: NDArray[np.bool_] | None = field(repr=False)
-    """The intracranial cavity of a whole head."""
+    """The mask marks the intracranial cavity of a whole head."""
     probabilities: dict[str, NDArray[np.float32]] = field(repr=False)
     corrected: NDArray[np.float32] | None = field(repr=False)
-    """With `probabilities`, the brain without its bias."""
+    """With `probabilities`, this is the brain's scan divided by its bias field."""
     bias_field: NDArray[np.float32] | None = field(default=None, repr=False)
     partial_volumes: dict[str, NDArray[np.float32]] = field(default_factory=dict, repr=False)
-    """With `probabilities`, the share of each voxel that each tissue fills."""
+    """With `probabilities`, these maps give the share of each voxel that each tissue fills."""
     regions: NDArray[np.uint8] | None = field(default=None, repr=False)
-    """1 ventricles, 2 deep grey, 3 cortex, 4 cerebellum, 5 brainstem, 6 cerebral white, 7 outer CSF."""
+    """Values 1 to 7 mark ventricles, deep grey, cortex, cerebellum, brainstem, white matter and outer CSF."""
 
     @property
     def status(self) -> Literal["ok", "check"]:
-        """`check` if the scan or its labels are implausible; the warnings say what to look at."""
+        """The status is `check` if the scan or its labels are implausible, and the warnings then say why."""
         return "check" if self.measurements["status"] == "check" else "ok"
 
     def to_nibabel(self) -> "Nifti1Image":
-        """The labels as an image that lies on the scan."""
+        """Returns the labels as a nibabel image that lies on the scan."""
         from nibabel.nifti1 import Nifti1Image
 
         if self.affine is None:
             raise _core.InputError(
-                "the scan states no voxel size, and nibabel would make one up; give spacing="
+                "the scan states no voxel size, and nibabel would make one up; give `spacing`"
             )
         image = Nifti1Image(self.labels, self.affine)
         image.header.set_xyzt_units("mm")
@@ -191,7 +191,7 @@ def compare(
     device: str = DEFAULT_DEVICE,
     threads: int = 0,
 ) -> dict[str, Any]:
-    """Overlap, distance and volume measures, as `gpuseg compare --json` prints them.
+    """Returns overlap, distance and volume measures, as `gpuseg compare --json` prints them.
 
     `spacing` is the voxel size of plain arrays; without one, distances are in voxels. `override_spacing`
     replaces the voxel size of any input, as the command's `--spacing` does.
@@ -215,10 +215,10 @@ def measure(
     device: str = DEFAULT_DEVICE,
     threads: int = 0,
 ) -> dict[str, Any]:
-    """The measurements again, for labels that were corrected, as `gpuseg measure --json` prints them.
+    """Measures labels that were corrected, and returns what `gpuseg measure --json` prints.
 
-    Without `kind` or a sidecar, it guesses and warns. For a tooth, `canals` and `profiles` are CSV
-    files to write, and `centre_lines` is one for 3D Slicer.
+    Without `kind` or a sidecar, the anatomy is guessed, with a warning. For a tooth, `canals` and
+    `profiles` are CSV files to write, and `centre_lines` is one for 3D Slicer.
     """
     values = None if scan is None else source(scan)
     table, steps, lines = (

@@ -1,4 +1,4 @@
-"""The papers' three kernels on their own. They take uint8 arrays, indexed [x, y, z].
+"""These functions run the papers' three kernels on their own. They take uint8 arrays, indexed [x, y, z].
 
 For an array on a GPU, the result is an array of its library, on that GPU.
 """
@@ -56,7 +56,7 @@ def pcnn(
     device: str = DEFAULT_DEVICE,
     threads: int = 0,
 ) -> NDArray[np.uint8]:
-    """The network's last output in each slice of constant z, from 1 to `levels`.
+    """Returns the PCNN's last output in each slice of constant z, from 1 to `levels`.
 
     A stimulus of 255 stands for 1. `decays` and `gains` are those of feeding, linking and threshold.
     """
@@ -74,7 +74,7 @@ def entropy(
     device: str = DEFAULT_DEVICE,
     threads: int = 0,
 ) -> NDArray[np.float32]:
-    """The entropies in bits, along a fourth axis, of three k-means clusters in each voxel's 3×3×3 window.
+    """Returns the entropies in bits of three k-means clusters in each 3×3×3 window, along a fourth axis.
 
     The clusters start from the three rising intensities `centres`. Voxels that are 0 belong to none.
     """

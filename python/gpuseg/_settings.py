@@ -1,4 +1,4 @@
-"""Users' keyword arguments, as the library's settings, which hold the defaults."""
+"""Converts users' keyword arguments to the library's settings, which hold the defaults."""
 
 import os
 import warnings
@@ -12,27 +12,27 @@ from ._inputs import Numbers, PathLike, Scan, Spacing, lengths, source
 Kind: TypeAlias = Literal["tooth", "brain"]
 Method: TypeAlias = Literal["default", "paper"]
 Progress: TypeAlias = Callable[[str, float, float], object] | None
-"""Receives the activity, the work that is done, and the total. An exception from it stops the call."""
+"""A progress callback receives the activity, the work done and the total. Its exceptions stop the call."""
 
 DEFAULT_METHOD = _core.ToothSettings().method
 Settings = TypeVar("Settings")
 
 
 class Paper(TypedDict, total=False):
-    """The parameters of the published tooth method, as `gpuseg tooth --help` explains them."""
+    """Holds the parameters of the published tooth method, as `gpuseg tooth --help` explains them."""
 
     seed_point: Numbers
     radius: int
     enamel_threshold: float
     erosion: int
     gfrls: Mapping[str, Any]
-    """Any of `alpha`, `sigma` and `iterations`."""
+    """The level set takes any of `alpha`, `sigma` and `iterations`."""
     pcnn: Mapping[str, Any]
-    """Any of `decays`, `gains`, `beta`, `levels` and `iterations`."""
+    """The PCNN takes any of `decays`, `gains`, `beta`, `levels` and `iterations`."""
 
 
 def filled(settings: Settings, /, **fields: Any) -> Settings:
-    """Sets the fields that are not None."""
+    """Sets each field of `settings` for which a value other than None is given, and returns `settings`."""
     for name, value in fields.items():
         if not hasattr(type(settings), name):
             raise TypeError(f"there is no setting {name!r}")
@@ -41,18 +41,18 @@ def filled(settings: Settings, /, **fields: Any) -> Settings:
                 setattr(settings, name, value)
         except TypeError:
             raise TypeError(f"{name}: cannot be {value!r}") from None
-    vars(settings)["given"] = fields  # the library only points at an array's voxels
+    vars(settings)["given"] = fields  # This keeps alive the arrays that the library only points at.
     return settings
 
 
 def output_path(path: PathLike) -> Path:
-    if not os.fspath(path):  # pathlib would make it the current folder
+    if not os.fspath(path):  # pathlib would turn an empty path into the current folder.
         raise _core.SettingError("output: expected a name, not nothing")
     return Path(path)
 
 
 def warn(messages: Iterable[str], depth: int = 1) -> None:
-    """`depth` counts the package's own functions between this one and the user's code."""
+    """Raises the warnings in the user's code, which is `depth` of the package's functions away."""
     for message in messages:
         warnings.warn(message, stacklevel=depth + 2)
 

@@ -1,4 +1,4 @@
-"""Many scans into one result folder, as the commands `tooth` and `brain` do it."""
+"""Labels many scans into one result folder, as the commands `tooth` and `brain` do it."""
 
 import json
 import os
@@ -30,13 +30,13 @@ class ScansFailed(_core.Error):
 
 @dataclass(eq=False, repr=False)
 class Study:
-    """What all the shards of a study share. Its paths are absolute, so it can be sent to another process."""
+    """Holds the settings that a study's shards share, with absolute paths, so other processes can use it."""
 
     job: Kind
     scans: list[Path]
     out: Path
     shared: dict[str, Any]
-    """The other fields of the library's `Share`."""
+    """These are the other fields of the library's `Share`."""
     raw: RawLayout | None
     options: dict[str, Any]
 
@@ -67,7 +67,7 @@ class Study:
         subjects = [participants] if isinstance(participants, str) else list(participants)
         shared = {"force": force, "update": update, "formats": list(formats), "participants": subjects}
         study = Study(job, paths, output_path(out).absolute(), shared, raw, options | files)
-        study.settings()  # an unknown option fails here, before any work
+        study.settings()  # An unknown option fails here, before any work.
         return study
 
     def settings(self) -> _core.ToothSettings | _core.BrainSettings:
@@ -121,5 +121,5 @@ def study(
 
 
 def read_scan_list(file: PathLike) -> list[Path]:
-    """The paths in a text file, as `--list` reads them."""
+    """Returns the paths in a text file, as `--list` reads them."""
     return _core.read_scan_list(Path(file))

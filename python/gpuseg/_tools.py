@@ -1,4 +1,4 @@
-"""The commands that write meshes and phantoms, study fracture, and describe scans and devices."""
+"""These functions write meshes and phantoms, study fracture, and describe scans and devices."""
 
 import json
 from collections.abc import Sequence
@@ -15,15 +15,15 @@ _PHANTOM = _core.PhantomSettings()
 
 class MeshPart(NamedTuple):
     name: str
-    """Of the STL file, or of the element set."""
+    """This is the name of the STL file or of the element set."""
     cells: int
-    """Triangles or elements."""
+    """The part has this many triangles or elements."""
     volume_mm3: float
     labelled_volume_mm3: float
 
 
 class StressPeak(NamedTuple):
-    """The largest principal stress in the root's dentine, at its peak."""
+    """A stress peak is where the largest principal stress in the root's dentine is highest."""
 
     mpa: float
     place: list[float]
@@ -105,7 +105,7 @@ def fracture(
 
 
 def info(scan: Scan) -> dict[str, Any]:
-    """A scan's format, size, voxel size and values, as `gpuseg info --json` prints them."""
+    """Returns a scan's format, size, voxel size and values, as `gpuseg info --json` prints them."""
     text, warnings = _core.info(source(scan), CallOptions("cpu", 0, None))
     warn(warnings)
     return dict(json.loads(text))
@@ -143,5 +143,5 @@ def phantom(
 
 
 def devices(*, check: bool = False, threads: int = 0) -> dict[str, Any]:
-    """The processors that can take work, as `gpuseg devices --json` prints them."""
+    """Returns the processors that can take work, as `gpuseg devices --json` prints them."""
     return dict(json.loads(_core.devices(check, CallOptions(DEFAULT_DEVICE, threads, None))))

@@ -1,4 +1,4 @@
-"""A study on a Dask cluster. The workers need gpuseg, and the same paths to the scans and results."""
+"""Runs a study on a Dask cluster. The workers need gpuseg, and the same paths to the scans and results."""
 
 import threading
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 __all__ = ["ScansFailed", "run"]
 
-# A shard keeps its worker's GPU or all its threads busy, and bounds its own memory.
+# A worker runs one shard at a time, since a shard keeps its GPU or all its threads busy.
 _one_shard_at_a_time = threading.Lock()
 _KILLED = "it killed each worker that took it, as too little memory would; label it on a larger machine"
 
@@ -38,7 +38,7 @@ def _run_shards(
         _label_shard, numbers, shards=shards, study=study, device=device, give_up=give_up, pure=False
     )
     try:
-        errors = [task.exception() for task in tasks]  # a shard that raises must not cancel the others
+        errors = [task.exception() for task in tasks]  # A shard that raises must not cancel the others.
         outcomes, killed = [], []
         for number, task, error in zip(numbers, tasks, errors, strict=True):
             if isinstance(error, KilledWorker) and not give_up:
@@ -82,7 +82,7 @@ def run(
     total = client.submit(study.count, pure=False).result()
     count = min(count, total)
     outcomes, killed = _run_shards(client, study, device, range(1, count + 1), count)
-    # With a shard for each scan, and one at a time, a death can have only one cause.
+    # The scans of killed shards are retried one at a time, so that a worker's death points to one scan.
     for scan in (scan for shard in killed for scan in range(shard, total + 1, count)):
         done, died = _run_shards(client, study, device, [scan], total)
         outcomes += _run_shards(client, study, "cpu", died, total, _KILLED)[0] if died else done

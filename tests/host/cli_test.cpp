@@ -156,6 +156,14 @@ TEST_CASE("a wrong command line has exit status 2") {
   s.fail("tooth a.nii -o out --device cuda:99", 1, "GPU");
 }
 
+TEST_CASE("messages name flags, and quote a user's paths as they are") {
+  Shell s;
+  s.succeed("phantom tooth --spacing 0.4 -o 'a `force` b'");
+  s.fail("phantom tooth -o 'a `force` b'", 1, "a `force` b/tooth.nii.gz exists already; give --force to");
+  s.fail("info 'x/`spacing`.nii'", 1, "x/`spacing`.nii");
+  s.fail("mesh a.nii -o t.stl --element-size 1", 2, "--element-size: needs");
+}
+
 TEST_CASE("devices --check passes") {
   const Run run = Shell().run("devices --check --json");
   CHECK(run.status == 0);

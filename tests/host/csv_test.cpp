@@ -1,6 +1,7 @@
 // Text in a table stays text in a spreadsheet, and ordinary names stay as they are.
 #include "host/io/csv.h"
 
+#include "host/core/text.h"
 #include "tests/support/testing.h"
 
 namespace gpuseg::test {
@@ -14,6 +15,20 @@ TEST_CASE("only what a spreadsheet would convert gets an apostrophe") {
        {"=1+1", "+x",         "-x",       "@x",   "\t=x",  " =x",   "007",     "1e5",  "(5)",  "5%",
         "1,5",  "2020-01-02", "10:30 PM", "MAR1", "sept2", "1-Dec", "March 3", "TRUE", "#N/A", "'x"})
     CHECK(cell(text) == "\"'" + text + "\"\r\n");
+}
+
+TEST_CASE("the first separator outside quotes holds for the whole table") {
+  using Rows = std::vector<std::vector<std::string>>;
+  CHECK(parse_csv("name;size, in mm, at most\r\na;1,5\r\n") ==
+        Rows{{"name", "size, in mm, at most"}, {"a", "1,5"}});
+  CHECK(parse_csv("\"a;b\",c;d\n1,2\n") == Rows{{"a;b", "c;d"}, {"1", "2"}});
+  CHECK(parse_csv("a\tb,c\n") == Rows{{"a", "b,c"}});
+}
+
+TEST_CASE("bytes that are not UTF-8 are escaped, and come back") {
+  const std::string text = "ä%\xE4 \xED\xA0\x80\xC0\xAF\xC3";
+  CHECK(escaped_bytes(text, "%") == "ä%25%E4 %ED%A0%80%C0%AF%C3");
+  CHECK(unescaped_bytes(escaped_bytes(text, "%")) == text);
 }
 
 }  // namespace gpuseg::test

@@ -193,7 +193,7 @@ TEST_CASE("what is written reads back, with both transforms, in nifti_clib too")
     const fs::path path =
         write_volume(scratch / "out.nii.gz", geometry, VoxelType::kF32, counting(4 * width));
     CHECK(values_in(path) == counting(4 * width));
-    CHECK(open_scan(path)->header().geometry.best_affine() == geometry.sform);
+    CHECK(to_rows(open_scan(path)->header().geometry.nifti_grid().to_world) == geometry.sform);
     const std::unique_ptr<nifti_image, void (*)(nifti_image*)> image(nifti_image_read(path.c_str(), 1),
                                                                      nifti_image_free);
     REQUIRE(image);
@@ -215,9 +215,9 @@ TEST_CASE("a new voxel size rescales both transforms alike") {
                     {{{-1, 0, 0, 3}, {0, -1, 0, 4}, {0, 0, 2, -6}}}};
   geometry.set_spacing({0.5, 0.25, 0.5});
   const Affine expected{{{-0.5, 0, 0, 1.5}, {0, -0.25, 0, 1}, {0, 0, 0.5, -1.5}}};
-  CHECK(geometry.voxel_to_world() == expected);
+  CHECK(to_rows(geometry.grid().to_world) == expected);
   geometry.sform_code = 0;
-  CHECK(geometry.voxel_to_world() == expected);
+  CHECK(to_rows(geometry.grid().to_world) == expected);
 }
 
 TEST_CASE("a mask is placed by its geometry") {

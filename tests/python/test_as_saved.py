@@ -1,4 +1,4 @@
-"""Folders and files as people and scanners leave them."""
+"""Tests folders and files as people and scanners leave them."""
 
 import numpy as np
 import pydicom
@@ -183,14 +183,23 @@ def test_a_header_with_a_size_left_out(gpuseg, folder):
     assert "6 times the voxels" in gpuseg.refusal(header)
 
 
+def test_decimal_commas_in_a_header_are_refused(gpuseg, folder):
+    (header,) = detached_metaimage(folder, VOLUME)
+    lines = ["NDims = 3", "DimSize = 10 12 6", "ElementSpacing = 0,5 0,5 0,5", "ElementType = MET_UCHAR"]
+    header.write_text("\n".join([*lines, "ElementDataFile = scan.raw"]))
+    assert "decimal commas" in gpuseg.refusal(header)
+
+
 def test_bytes_around_raw_voxels(gpuseg, folder):
     voxels, other = np.full((6, 12, 10), 100, np.uint8).tobytes(), b"\0" * 7
     words = [folder / "a.raw", "--raw-size", "10,12,6", "--raw-type", "uint8"]
     words[0].write_bytes(voxels + other)
-    assert gpuseg.info(*words)["mean"] == 100
+    assert "--raw-trailer 7" in gpuseg.refusal(*words)
+    words[0].write_bytes(other + voxels + other)
+    assert gpuseg.info(*words, "--raw-offset", 7)["mean"] == 100
     words[0].write_bytes(other + voxels)
     assert "--raw-offset 7" in gpuseg.refusal(*words)
-    words[0].write_bytes(voxels + bytes(72))  # as if x were 11
+    words[0].write_bytes(voxels + bytes(72))  # The file is as long as if its width were 11.
     assert "--raw-trailer 72" in gpuseg.refusal(*words)
     assert gpuseg.info(*words, "--raw-trailer", 72)["mean"] == 100
 

@@ -1,4 +1,4 @@
-"""Command lines as people and their scripts type them."""
+"""Tests command lines as people and their scripts type them."""
 
 import json
 import resource

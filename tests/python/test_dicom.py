@@ -1,4 +1,4 @@
-"""DICOM as cone-beam and micro-CT scanners export it."""
+"""Tests DICOM as cone-beam and micro-CT scanners export it."""
 
 import json
 import shutil

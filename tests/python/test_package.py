@@ -102,7 +102,7 @@ def test_train_compare_and_measure(gpuseg, tmp_path, phantoms, results):
     words = [f"--{name}={value}" for name, value in options.items()]
     gpuseg.run("train", "--scan", scan, "--labels", truth, "-o", tmp_path / "b.json", *words)
     assert (tmp_path / "a.json").read_text() == (tmp_path / "b.json").read_text()
-    with pytest.raises(package.Error, match="--force"):
+    with pytest.raises(package.Error, match="`force`"):
         package.train(scan, truth, tmp_path / "a.json")
     labels = package.brain(scan, model=tmp_path / "a.json").labels
     assert package.compare(labels, truth)["labels"]["3"]["dice"] > 0.8

@@ -1,4 +1,4 @@
-"""Each of the program's commands from Python, with its progress and its types of error."""
+"""Tests each of the program's commands from Python, with its progress and its types of error."""
 
 import json
 import logging

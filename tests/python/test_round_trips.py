@@ -1,4 +1,4 @@
-"""Seeded random volumes in every format, type and byte order."""
+"""Writes and reads seeded random volumes in every format, type and byte order."""
 
 import json
 

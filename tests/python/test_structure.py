@@ -1,4 +1,4 @@
-"""One way into the engine, and includes that point one way."""
+"""The library has one public header, its includes point down, and its messages name no flags."""
 
 import re
 import subprocess
@@ -22,6 +22,27 @@ def test_the_library_exports_its_public_header_and_nothing_else():
     calls = re.findall(r"^\w.* (\w+)\(", (headers / "gpuseg.h").read_text(), re.MULTILINE)
     errors = re.findall(r"^class (\w+)", (headers / "errors.h").read_text(), re.MULTILINE)
     assert {f"gpuseg::{call}" for call in calls} <= names <= {f"gpuseg::{name}" for name in calls + errors}
+
+
+def library_strings():
+    """Yields each string literal in the library's source, with its file. One file is a program of its own."""
+    for path in sorted((ROOT / "host").rglob("*")):
+        if path.suffix in (".cpp", ".h", ".cu") and path.name != "make_built_in_model.cpp":
+            for token in re.findall(r"""//.*|'\\?.'|"(?:\\.|[^"\\\n])*\"""", path.read_text()):
+                if token.startswith('"'):
+                    yield path.name, token
+
+
+def test_the_library_names_no_flag():
+    assert [found for found in library_strings() if re.search(r"(?<![\w-])--[a-z]", found[1])] == []
+
+
+def test_each_setting_that_the_library_names_has_a_flag():
+    command_line = "".join(path.read_text() for path in (ROOT / "cli").glob("*.cpp"))
+    known = {name.replace("-", "_") for name in re.findall(r'--([a-z-]+)"', command_line)}
+    known |= set(re.findall(r'\{"(\w+)", "', (ROOT / "cli/flags.cpp").read_text()))
+    named = {name for _, text in library_strings() for name in re.findall(r"`([\w=-]+)`", text)}
+    assert "spacing" in named and named <= known
 
 
 @pytest.mark.parametrize(

@@ -146,7 +146,7 @@ def pictures(extension, mode=None):
     def write(folder, volume):
         for z, pixels in enumerate(volume):
             image = Image.fromarray(pixels.astype(pixels.dtype.newbyteorder("=")))
-            if mode == "P":  # a palette that is not in order
+            if mode == "P":  # The palette is deliberately out of order.
                 image = Image.fromarray(255 - pixels)
                 image.putpalette([255 - i for i in range(256) for _ in range(3)])
             (image.convert(mode) if mode else image).save(folder / f"tooth 36_{z:04}.{extension}")
@@ -354,7 +354,7 @@ def nrrd_list(folder, volume):
     return [header]
 
 
-# Each writer, the types that it can store, and whether it states the voxel size.
+# Each entry has a writer, the types that it can store, and whether it states the voxel size.
 FORMATS = [
     *[
         (write, ALL_TYPES, True)

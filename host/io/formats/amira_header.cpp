@@ -1,6 +1,6 @@
 // Parses the header of an Amira or Avizo .am file that holds a uniform lattice.
 #include "host/core/text.h"
-#include "host/io/formats/headers.h"
+#include "host/io/formats/formats.h"
 #include "host/io/refusals.h"
 
 namespace gpuseg {
@@ -76,8 +76,11 @@ void read_geometry(const Declarations& found, ScanHeader& header) {
   const bool is_default = found.unit.empty() && mm == Spacing{1, 1, 1};
   header.geometry = is_default ? Geometry{size} : Geometry::from_lps(size, mm, origin);
   if (found.unit.empty() && header.geometry.is_placed())
-    header.notes.push_back(fmt::format(
-        "its voxel size of {:g} has no unit, and is taken as mm; if that is wrong give --spacing", mm[0]));
+    header.notes.push_back(
+        {fmt::format(
+             "its voxel size of {:g} has no unit, and is taken as mm; if that is wrong give `spacing`",
+             mm[0]),
+         Note::Kind::kSpacing});
 }
 
 SampleType type_of(const std::string& name) {

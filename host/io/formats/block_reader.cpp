@@ -3,8 +3,6 @@
 #include <utility>
 
 #include "host/core/text.h"
-#include "host/io/formats/coded_reader.h"
-#include "host/io/formats/segment_layers.h"
 #include "host/io/refusals.h"
 
 namespace gpuseg {
@@ -12,49 +10,30 @@ namespace {
 
 namespace fs = std::filesystem;
 
-class BlockReader final : public ScanReader {
- public:
-  BlockReader(const fs::path& path, BlockLayout layout)
-      : file_(path, layout.compression, layout.start),
-        type_(layout.type),
-        skip_(layout.skip),
-        has_footer_(layout.has_footer) {
-    const u64 needed = skip_ + layout.bytes();
-    if (needed > file_.max_bytes())
-      throw input_error("the file is cut short: its header calls for {} bytes", layout.start + needed);
-    if (layout.at_end) skip_ = file_.max_bytes() - layout.bytes();
-    // A header with a size left out, or too small, describes a whole fraction of its file.
-    if (const u64 held = file_.max_bytes() - skip_;
-        !has_footer_ && !file_.is_compressed() && held >= 2 * layout.bytes() && held % layout.bytes() == 0) {
-      throw input_error(
-          "holds {} times the voxels that its header describes; correct the sizes in the header",
-          held / layout.bytes());
-    }
-    header_ = std::move(layout.header);
-    header_.encoding.type = type_.voxel_type();
-  }
-
-  [[nodiscard]] bool is_concurrent() const override { return !file_.is_compressed(); }
-  void read(int first, int count, void* out) override {
-    const i64 area = slice_area(header_.geometry.size);
-    for (int i = 0; i < count; ++i) {
-      read_samples(
-          type_, area, static_cast<u8*>(out) + i * header_.slice_bytes(),
-          [&](void* to, std::size_t bytes) { file_.read_at(skip_ + (first + i) * bytes, to, bytes); });
-    }
-    if (first + count < header_.geometry.size.z) return;
-    const u64 slice = area * type_.bytes;
-    if (const u64 rest = file_.verify(); !has_footer_ && rest >= slice && rest % slice == 0)
+std::unique_ptr<ScanReader> open_plain(const fs::path& path, BlockLayout layout) {
+  auto file = std::make_shared<InputFile>(path, layout.compression, layout.start);
+  const u64 bytes = layout.bytes();
+  if (layout.skip + bytes > file->max_bytes())
+    throw input_error("the file is cut short: its header calls for {} bytes",
+                      layout.start + layout.skip + bytes);
+  if (layout.at_end) layout.skip = file->max_bytes() - bytes;
+  // A file that holds a whole multiple of the described voxels has a header with a missing or too small size.
+  if (const u64 held = file->max_bytes() - layout.skip;
+      !layout.has_footer && !file->is_compressed() && held >= 2 * bytes && held % bytes == 0)
+    throw input_error("holds {} times the voxels that its header describes; correct the sizes in the header",
+                      held / bytes);
+  layout.header.encoding.type = layout.type.voxel_type();
+  return slice_reader(layout.header, !file->is_compressed(), [file, layout](int z, u8* out) {
+    const Int3 size = layout.header.geometry.size;
+    const u64 slice = slice_area(size) * layout.type.bytes;
+    read_samples(layout.type, slice_area(size), out,
+                 [&](void* to, std::size_t count) { file->read_at(layout.skip + z * slice, to, count); });
+    if (const u64 rest = z == size.z - 1 ? file->verify() : 0;
+        !layout.has_footer && rest >= slice && rest % slice == 0)
       throw input_error("holds {} more slices than its header describes; correct the sizes in the header",
                         rest / slice);
-  }
-
- private:
-  InputFile file_;
-  SampleType type_;
-  u64 skip_;
-  bool has_footer_;
-};
+  });
+}
 
 std::unique_ptr<ScanReader> open_one(const fs::path& file, BlockLayout layout) {
   if (layout.skipped_lines > 0) {
@@ -63,8 +42,7 @@ std::unique_ptr<ScanReader> open_one(const fs::path& file, BlockLayout layout) {
     for (u64 line = 0; line < layout.skipped_lines && !rest.empty(); ++line) take_line(rest);
     layout.start += text.size() - rest.size();
   }
-  if (layout.coding != Coding::kPlain) return open_coded(file, std::move(layout));
-  return std::make_unique<BlockReader>(file, std::move(layout));
+  return layout.coding == Coding::kPlain ? open_plain(file, layout) : open_coded(file, layout);
 }
 
 /// Each read opens its own files.

@@ -1,8 +1,9 @@
 // Reads scans whose voxels are one contiguous block of a file: every format that is a header and an array.
 #pragma once
 
+#include <bit>
+
 #include "host/io/input_file.h"
-#include "host/io/samples.h"
 #include "host/io/scan_reader.h"
 
 namespace gpuseg {
@@ -39,5 +40,13 @@ struct BlockLayout {
 
 /// Throws InputError if the file is too small for the layout, before any memory is allocated for voxels.
 std::unique_ptr<ScanReader> open_block(const std::filesystem::path& header_file, BlockLayout layout);
+std::unique_ptr<ScanReader> open_coded(const std::filesystem::path& file, const BlockLayout& layout);
+
+/// Merges a segmentation's layers, which `samples` holds side by side along x. Each segment's value becomes
+/// its place in the list, counted from 1. Where segments overlap the later one wins, as in Slicer's export.
+std::unique_ptr<ScanReader> merge_layers(std::unique_ptr<ScanReader> samples, ScanHeader header);
+
+/// Converts a VAX F_floating number, whose halves are swapped and whose exponent is larger by 2.
+inline float from_vax(u32 bits) { return std::bit_cast<float>(std::rotl(bits, 16)) / 4; }
 
 }  // namespace gpuseg

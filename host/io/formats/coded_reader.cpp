@@ -1,6 +1,5 @@
-#include "host/io/formats/coded_reader.h"
-
-#include <bit>
+// Reads voxels that are stored as runs, as text or as VAX numbers, and so must be decoded in order.
+#include "host/io/formats/block_reader.h"
 
 #include "host/core/text.h"
 #include "host/io/refusals.h"
@@ -26,6 +25,18 @@ class Decoder {
     if (coding_ == Coding::kScancoBinaryRuns) two_values_ = {sample(), sample()};
   }
 
+  template <class T>
+  void decode(T* to, i64 count) {
+    while (count > 0) {
+      if (run_.length == 0) run_ = next();
+      const i64 taken = min(run_.length, count);
+      to = std::fill_n(to, taken, static_cast<T>(run_.value));
+      run_.length -= taken;
+      count -= taken;
+    }
+  }
+
+ private:
   SampleRun next() {
     switch (coding_) {
       case Coding::kText:
@@ -41,10 +52,12 @@ class Decoder {
     }
   }
 
- private:
   bool has_byte() {
     constexpr std::size_t kBufferBytes = 1 << 16;
-    if (at_ == buffer_.size()) buffer_ = file_.read_text(kBufferBytes), at_ = 0;
+    if (at_ == buffer_.size()) {
+      buffer_ = file_.read_text(kBufferBytes);
+      at_ = 0;
+    }
     return at_ < buffer_.size();
   }
   u8 byte() {
@@ -95,60 +108,28 @@ class Decoder {
   bool is_signed_;
   std::string buffer_;
   std::size_t at_ = 0;
+  SampleRun run_;
   int literals_ = 0;
   std::array<float, 2> two_values_{};
 };
 
-class CodedReader final : public ScanReader {
- public:
-  CodedReader(std::filesystem::path path, BlockLayout layout)
-      : path_(std::move(path)), layout_(std::move(layout)) {
-    header_ = layout_.header;
-    header_.encoding.type = layout_.type.bytes == 1 && layout_.coding != Coding::kText
-                                ? layout_.type.voxel_type()
-                                : VoxelType::kF32;
-    restart();
-  }
-
-  void read(int first, int count, void* out) override {
-    if (first < next_slice_) restart();
-    with_voxel_type(header_.encoding.type, [&]<class T>(T) {
-      const i64 area = slice_area(header_.geometry.size);
-      for (; next_slice_ < first + count; ++next_slice_)
-        decode(static_cast<T*>(out) + max(next_slice_ - first, 0) * area, area);
-    });
-  }
-
- private:
-  void restart() {
-    decoder_.emplace(path_, layout_);
-    run_ = {};
-    next_slice_ = 0;
-  }
-  template <class T>
-  void decode(T* to, i64 count) {
-    while (count > 0) {
-      if (run_.length == 0) run_ = decoder_->next();
-      const i64 taken = min(run_.length, count);
-      to = std::fill_n(to, taken, static_cast<T>(run_.value));
-      run_.length -= taken, count -= taken;
-    }
-  }
-
-  std::filesystem::path path_;
-  BlockLayout layout_;
-  std::optional<Decoder> decoder_;
-  SampleRun run_;
-  int next_slice_ = 0;
-};
-
 }  // namespace
 
-std::unique_ptr<ScanReader> open_coded(const std::filesystem::path& file, BlockLayout layout) {
-  return std::make_unique<CodedReader>(file, std::move(layout));
+std::unique_ptr<ScanReader> open_coded(const std::filesystem::path& file, const BlockLayout& layout) {
+  ScanHeader header = layout.header;
+  header.encoding.type =
+      layout.type.bytes == 1 && layout.coding != Coding::kText ? layout.type.voxel_type() : VoxelType::kF32;
+  auto decoder = std::make_shared<Decoder>(file, layout);
+  return slice_reader(header, false, [=, next_slice = 0](int z, void* out) mutable {
+    if (z < next_slice) {
+      decoder = std::make_shared<Decoder>(file, layout);
+      next_slice = 0;
+    }
+    with_voxel_type(header.encoding.type, [&]<class T>(T) {
+      for (; next_slice <= z; ++next_slice)
+        decoder->decode(static_cast<T*>(out), slice_area(header.geometry.size));
+    });
+  });
 }
-
-// Its halves are swapped, and its exponent is larger by 2.
-float from_vax(u32 bits) { return std::bit_cast<float>(std::rotl(bits, 16)) / 4; }
 
 }  // namespace gpuseg

@@ -1,9 +1,9 @@
-#include "host/io/formats/collection.h"
+// Finds the scan in a folder, on a disc or in a zip archive: a DICOM series, or numbered pictures.
+#include "host/io/formats/formats.h"
 
 #include <numeric>
 
 #include "host/io/file_names.h"
-#include "host/io/formats/dicom/reader.h"
 #include "host/io/formats/slice_folder.h"
 
 namespace gpuseg {
@@ -59,11 +59,22 @@ struct Contents {
                                                            each.first().name.string())});
     return stacks[choose_series(summaries, number)];
   }
+
+  [[nodiscard]] std::unique_ptr<ScanReader> open(std::optional<std::size_t> number) const {
+    if (!dicom.empty()) return open_dicom_series(dicom, number);
+    const SliceStack& chosen = stack(number);
+    std::unique_ptr<ScanReader> reader = chosen.open();
+    if (!left_out.empty())
+      reader->add_note(fmt::format("its pictures are read, and {} is left out", left_out));
+    if (stacks.size() > 1 && !number)
+      reader->add_note(fmt::format("the series with {} is read, and a few other pictures are left out",
+                                   chosen.first().name.string()));
+    return reader;
+  }
 };
 
 /// Subfolders are searched unless the folder itself plainly holds the scan.
 Contents contents_of(const fs::path& path) {
-  if (is_zip(path)) return Contents(files_in_zip(path));
   const fs::path folder = fs::is_directory(path) ? path : fs::absolute(path).parent_path();
   Contents own(files_in_folder(folder, false));
   if (own.dicom.size() >= kPlainlyAScan ||
@@ -80,27 +91,15 @@ bool is_collection(const fs::path& path) {
          (fs::is_regular_file(path, missing) && (is_dicom_directory(path) || is_zip(path)));
 }
 
-std::unique_ptr<ScanReader> open_collection(const SeriesChoice& choice) {
+FoundScan find_in_collection(const SeriesChoice& choice) {
+  if (is_zip(choice.path))
+    return {{choice.path}, [=] { return Contents(files_in_zip(choice.path)).open(choice.number); }};
   const Contents contents = contents_of(choice.path);
-  if (!contents.dicom.empty()) return open_dicom_series(contents.dicom, choice.number);
-  const SliceStack& stack = contents.stack(choice.number);
-  std::unique_ptr<ScanReader> reader = stack.open();
-  if (!contents.left_out.empty())
-    reader->add_note(fmt::format("its pictures are read, and {} is left out", contents.left_out));
-  if (contents.stacks.size() > 1 && !choice.number)
-    reader->add_note(fmt::format("the series with {} is read, and a few other pictures are left out",
-                                 stack.first().name.string()));
-  return reader;
-}
-
-std::vector<fs::path> files_of_collection(const SeriesChoice& choice) {
-  if (is_zip(choice.path)) return {choice.path};
-  const Contents contents = contents_of(choice.path);
-  std::vector<fs::path> paths;
+  FoundScan found{{}, [=] { return contents.open(choice.number); }};
   for (const SourceFile& file :
        contents.dicom.empty() ? contents.stack(choice.number).files() : contents.dicom)
-    paths.push_back(file.stored);
-  return paths;
+    found.files.push_back(file.stored);
+  return found;
 }
 
 }  // namespace gpuseg

@@ -2,7 +2,7 @@
 #include <regex>
 
 #include "host/core/text.h"
-#include "host/io/formats/headers.h"
+#include "host/io/formats/formats.h"
 #include "host/io/refusals.h"
 
 namespace gpuseg {

@@ -1,18 +1,12 @@
 // The table of the formats that gpuseg reads, and the choice among them.
+#include "host/io/formats/formats.h"
 #include "host/io/file_names.h"
-#include "host/io/formats/collection.h"
-#include "host/io/formats/dicom/reader.h"
-#include "host/io/formats/headers.h"
-#include "host/io/formats/nifti_reader.h"
-#include "host/io/formats/raw_reader.h"
-#include "host/io/formats/tiff_stack.h"
 
 namespace gpuseg {
 namespace {
 
 namespace fs = std::filesystem;
 using namespace std::string_view_literals;
-using Reader = std::unique_ptr<ScanReader>;
 
 std::string start_of(const fs::path& file, std::size_t bytes) {
   return InputFile(file, Compression::kNone).read_text(bytes);
@@ -30,133 +24,81 @@ bool begins_with(const fs::path& file, std::initializer_list<std::string_view> m
   });
 }
 
-std::vector<fs::path> alone(const fs::path& file) { return {file}; }
-
-struct Format {
-  bool (*recognises)(const fs::path&);
-  Reader (*open)(const fs::path&);
-  std::vector<fs::path> (*files)(const fs::path&) = alone;  // all that the scan is read from
-};
-
-struct Block {
-  fs::path header_file;
-  BlockLayout layout;
-};
-
-template <BlockLayout (*kParse)(std::string_view), Compression kCompression = Compression::kNone>
-Block parsed(const fs::path& file) {
-  return {file, kParse(InputFile(file, kCompression).read_text(kMaxHeaderBytes))};
+FoundScan block_scan(const fs::path& header_file, const BlockLayout& layout) {
+  FoundScan found{{header_file}, [=] { return open_block(header_file, layout); }};
+  for (const std::string& name : layout.data_files) found.files.push_back(header_file.parent_path() / name);
+  return found;
 }
 
-/// A header that lies apart from its voxels may have been saved by any editor.
+template <BlockLayout (*kParse)(std::string_view), Compression kCompression = Compression::kNone>
+FoundScan with_header(const fs::path& file) {
+  return block_scan(file, kParse(InputFile(file, kCompression).read_text(kMaxHeaderBytes)));
+}
+
+/// Parses a text header. One that lies apart from its voxels may have any editor's encoding and line ends.
 template <BlockLayout (*kParse)(std::string_view)>
-Block parsed_text(const fs::path& file) {
+FoundScan with_text_header(const fs::path& file) {
   const std::string text = start_of(file, kMaxHeaderBytes);
-  BlockLayout apart = has_extension(file, {".nhdr", ".mhd"}) ? kParse(as_plain_lines(text)) : BlockLayout();
-  return {file, apart.data_files.empty() ? kParse(text) : std::move(apart)};
+  const BlockLayout apart =
+      has_extension(file, {".nhdr", ".mhd"}) ? kParse(as_plain_lines(text)) : BlockLayout();
+  return block_scan(file, apart.data_files.empty() ? kParse(text) : apart);
 }
 
 fs::path with_extension(fs::path file, const std::string& extension) {
   return fs::exists(file.replace_extension(upper_case(extension))) ? file : file.replace_extension(extension);
 }
 
-/// Either file of the pair may be named, and both may have been renamed.
-Block parsed_vgi(const fs::path& file) {
+/// Finds a .vgi/.vol pair from either of its files, even if both were renamed.
+FoundScan find_vgi(const fs::path& file) {
   const fs::path header = with_extension(file, ".vgi");
-  if (!fs::exists(header)) throw input_error("has no .vgi file beside it; give --raw-size and --raw-type");
-  Block block = parsed<parse_vgi>(header);
-  std::vector<std::string>& names = block.layout.data_files;
-  if (const fs::path own = with_extension(file, ".vol"); names.size() == 1 && fs::exists(own))
-    names[0] = own.filename();
-  return block;
+  if (!fs::exists(header)) throw input_error("has no .vgi file beside it; give `raw_size` and `raw_type`");
+  BlockLayout layout = parse_vgi(start_of(header, kMaxHeaderBytes));
+  if (const fs::path own = with_extension(file, ".vol"); layout.data_files.size() == 1 && fs::exists(own))
+    layout.data_files[0] = own.filename();
+  return block_scan(header, layout);
 }
 
-/// A format whose header describes a block of voxels, in its own file or in others.
-template <Block (*kRead)(const fs::path&)>
-constexpr Format with_header(bool (*recognises)(const fs::path&)) {
-  return {recognises,
-          [](const fs::path& file) {
-            Block block = kRead(file);
-            return open_block(block.header_file, std::move(block.layout));
-          },
-          [](const fs::path& file) {
-            const Block block = kRead(file);
-            std::vector files{block.header_file};
-            for (const std::string& name : block.layout.data_files)
-              files.push_back(file.parent_path() / name);
-            return files;
-          }};
-}
-
-/// The first that recognises a file reads it. NIfTI comes last, and words the refusal of anything unknown.
-constexpr Format kFormats[] = {
-    with_header<parsed_text<parse_nrrd>>(
-        [](const fs::path& file) { return has_extension(file, {".nhdr"}) || begins_with(file, {"NRRD"}); }),
-    with_header<parsed_text<parse_metaimage>>([](const fs::path& file) {
-      return has_extension(file, {".mha", ".mhd"});
-    }),
-    with_header<parsed_vgi>([](const fs::path& file) {
-      return has_extension(file, {".vgi"}) ||
-             (has_extension(file, {".vol"}) && !is_dicom(SourceFile::on_disk(file, file)));
-    }),
-    with_header<parsed<parse_mgh, Compression::kDetect>>([](const fs::path& file) {
-      return has_extension(file, {".mgz", ".mgh"});
-    }),
-    with_header<parsed<parse_amira>>([](const fs::path& file) {
-      return begins_with(file, {"# AmiraMesh", "# Avizo"});
-    }),
-    {[](const fs::path& file) { return has_extension(file, {".rsq"}); },
-     [](const fs::path& /*file*/) -> Reader {
-       throw input_error("holds projections, not slices; name the ISQ file that is reconstructed from them");
-     }},
-    with_header<parsed<parse_isq>>(
-        [](const fs::path& file) { return begins_with(file, {"CTDATA-HEADER_V1"}); }),
-    with_header<parsed<parse_aim>>([](const fs::path& file) {
-      return begins_with(file, {"AIMDATA_V030", "\x14\0\0\0\x8C\0\0\0"sv});
-    }),
-    {[](const fs::path& file) {
-       return (!has_extension(file, {".img"}) || nifti_partner(file).empty()) &&
-              is_dicom(SourceFile::on_disk(file, file));
-     },
-     open_dicom_file, files_of_dicom_file},
-    {[](const fs::path& file) {
-       return begins_with(file, {"II", "MM"});
-     },
-     open_tiff_stack},
-    {[](const fs::path& file) {
-       return begins_with(file, {"BM", "\x89P", "\xFF\xD8"});
-     },
-     [](const fs::path& /*file*/) -> Reader {
-       throw input_error("is a single picture; name the folder that holds all the slices");
-     }},
-    {[](const fs::path& /*file*/) { return true; }, open_nifti,
-     [](const fs::path& file) {
-       const fs::path partner = nifti_partner(file);
-       return partner.empty() ? alone(file) : std::vector{file, partner};
-     }}};
-
-const Format& format_of(const fs::path& file) {
-  return *std::ranges::find_if(kFormats, [&](const Format& format) { return format.recognises(file); });
+/// Tries each format in turn. NIfTI comes last, and words the refusal of an unknown file.
+FoundScan find_by_format(const SeriesChoice& choice, const std::optional<RawLayout>& raw) {
+  const fs::path& file = choice.path;
+  const auto looks_like_dicom = [&] { return is_dicom(SourceFile::on_disk(file, file)); };
+  if (choice.number > 1U && !is_collection(file) && fs::exists(file))
+    throw input_error("is one scan; only a folder or a zip archive has series to choose from");
+  if (raw) return {{file}, [=] { return open_raw(choice.path, *raw); }};
+  if (is_collection(file)) return find_in_collection(choice);
+  if (has_extension(file, {".nhdr"}) || begins_with(file, {"NRRD"}))
+    return with_text_header<parse_nrrd>(file);
+  if (has_extension(file, {".mha", ".mhd"})) return with_text_header<parse_metaimage>(file);
+  if (has_extension(file, {".vgi"}) || (has_extension(file, {".vol"}) && !looks_like_dicom()))
+    return find_vgi(file);
+  if (has_extension(file, {".mgz", ".mgh"})) return with_header<parse_mgh, Compression::kDetect>(file);
+  if (begins_with(file, {"# AmiraMesh", "# Avizo"})) return with_header<parse_amira>(file);
+  if (has_extension(file, {".rsq"}))
+    throw input_error("holds projections, not slices; name the ISQ file that is reconstructed from them");
+  if (begins_with(file, {"CTDATA-HEADER_V1"})) return with_header<parse_isq>(file);
+  if (begins_with(file, {"AIMDATA_V030", "\x14\0\0\0\x8C\0\0\0"sv})) return with_header<parse_aim>(file);
+  if ((!has_extension(file, {".img"}) || nifti_partner(file).empty()) && looks_like_dicom())
+    return find_dicom_file(file);
+  if (begins_with(file, {"II", "MM"})) return {{file}, [=] { return open_tiff_stack(choice.path); }};
+  if (begins_with(file, {"BM", "\x89P", "\xFF\xD8"}))
+    throw input_error("is a single picture; name the folder that holds all the slices");
+  return find_nifti(file);
 }
 
 }  // namespace
 
-Reader open_scan(const fs::path& path, const std::optional<RawLayout>& raw) {
-  const SeriesChoice choice(path);
-  if (choice.number > 1U && !is_collection(choice.path) && fs::exists(choice.path))
-    throw input_error("is one scan; only a folder or a zip archive has series to choose from");
-  Reader reader = raw                          ? open_raw(choice.path, *raw)
-                  : is_collection(choice.path) ? open_collection(choice)
-                                               : format_of(choice.path).open(choice.path);
-  reader->reconcile_geometry();
-  return reader;
-}
-
-std::vector<fs::path> files_of_scan(const fs::path& path) try {
-  const SeriesChoice choice(path);
-  return is_collection(choice.path) ? files_of_collection(choice) : format_of(choice.path).files(choice.path);
+FoundScan find_scan(const fs::path& path, const std::optional<RawLayout>& raw) try {
+  FoundScan found = find_by_format(SeriesChoice(path), raw);
+  found.open = [open = std::move(found.open)] {
+    std::unique_ptr<ScanReader> reader = open();
+    reader->reconcile_geometry();
+    return reader;
+  };
+  return found;
 } catch (const std::runtime_error&) {
-  return {path};
+  return {{path}, [error = std::current_exception()]() -> std::unique_ptr<ScanReader> {
+            std::rethrow_exception(error);
+          }};
 }
 
 }  // namespace gpuseg

@@ -1,7 +1,7 @@
 // Parses a MetaImage header (.mha, .mhd) into a BlockLayout.
 #include "host/core/text.h"
 #include "host/io/file_names.h"
-#include "host/io/formats/headers.h"
+#include "host/io/formats/formats.h"
 #include "host/io/refusals.h"
 
 namespace gpuseg {

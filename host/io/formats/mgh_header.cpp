@@ -2,7 +2,7 @@
 #include <map>
 
 #include "host/io/formats/binary_header.h"
-#include "host/io/formats/headers.h"
+#include "host/io/formats/formats.h"
 
 namespace gpuseg {
 

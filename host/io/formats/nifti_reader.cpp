@@ -1,6 +1,6 @@
 // nifti_clib supplies the header layouts and byte swapping. Its own reader is not used: it may open another
 // file with the same stem, ignores scl_slope, and turns NaN into 0 and a missing voxel size into 1.
-#include "host/io/formats/nifti_reader.h"
+#include "host/io/formats/formats.h"
 
 #include <nifti2_io.h>
 
@@ -13,30 +13,12 @@ namespace {
 namespace fs = std::filesystem;
 
 SampleType sample_type(int datatype, bool swapped) {
-  using Kind = SampleType::Kind;
-  int bytes = 0;
-  nifti_datatype_sizes(datatype, &bytes, nullptr);
-  switch (datatype) {
-    case DT_UINT8:
-    case DT_UINT16:
-    case DT_UINT32:
-    case DT_UINT64:
-      return {Kind::kUnsigned, bytes, swapped};
-    case DT_INT8:
-    case DT_INT16:
-    case DT_INT32:
-    case DT_INT64:
-      return {Kind::kSigned, bytes, swapped};
-    case DT_FLOAT32:
-    case DT_FLOAT64:
-      return {Kind::kFloat, bytes, swapped};
-    case DT_RGB24:
-    case DT_RGBA32:
-      throw colour_voxels();
-    default:
-      throw input_error("holds voxels of NIfTI type {}; save the scan as integers or as 32- or 64-bit floats",
-                        datatype);
-  }
+  if (datatype == DT_RGB24 || datatype == DT_RGBA32) throw colour_voxels();
+  const std::optional<SampleType> type = SampleType::named(lower_case(nifti_datatype_string(datatype)));
+  if (!type)
+    throw input_error("holds voxels of NIfTI type {}; save the scan as integers or as 32- or 64-bit floats",
+                      datatype);
+  return {type->kind, type->bytes, swapped};
 }
 
 template <class Header>
@@ -59,9 +41,8 @@ void read_transforms(const Header& h, Geometry& geometry) {
     geometry.quaternion = {h.quatern_b, h.quatern_c, h.quatern_d};
     geometry.qform_offset = {h.qoffset_x, h.qoffset_y, h.qoffset_z};
     geometry.handedness = h.pixdim[0] < 0 ? -1 : 1;
-    if (!std::isfinite(h.quatern_b + h.quatern_c + h.quatern_d + h.qoffset_x + h.qoffset_y + h.qoffset_z)) {
+    if (!std::isfinite(h.quatern_b + h.quatern_c + h.quatern_d + h.qoffset_x + h.qoffset_y + h.qoffset_z))
       throw input_error("its qform is not finite, so the header is damaged");
-    }
   }
   if (h.sform_code <= 0) return;
   geometry.sform_code = h.sform_code;
@@ -105,11 +86,22 @@ BlockLayout parse_header(std::string_view bytes, int version, bool swapped) {
   return layout;
 }
 
-fs::path required_partner(const fs::path& path) {
-  fs::path partner = nifti_partner(path);
-  if (partner.empty())
-    throw input_error("is one half of a .hdr and .img pair, and the other is not beside it");
-  return partner;
+std::unique_ptr<ScanReader> open_nifti(const fs::path& path, const fs::path& partner) {
+  const auto required_partner = [&] {
+    if (partner.empty())
+      throw input_error("is one half of a .hdr and .img pair, and the other is not beside it");
+    return partner;
+  };
+  const bool named_by_image = NameParts(path).extension == ".img";
+  InputFile file(named_by_image ? required_partner() : path);
+  BlockLayout layout = parse_nifti(file.read_text(sizeof(nifti_2_header)));
+  if (layout.data_files.empty()) return open_block(path, std::move(layout));
+  file.verify();
+  const fs::path image = named_by_image ? path : required_partner();
+  layout.data_files = {image.filename()};
+  if (lower_case(image.extension()) != ".gz")
+    layout.compression = Compression::kNone;  // the first voxels may equal gzip's magic bytes
+  return open_block(path, std::move(layout));
 }
 
 }  // namespace
@@ -123,7 +115,7 @@ BlockLayout parse_nifti(std::string_view bytes) {
   if (header_bytes == sizeof(nifti_2_header)) return parse_header<nifti_2_header>(bytes, 2, swapped);
   throw input_error(
       "is in no format that gpuseg reads, such as NIfTI, DICOM, TIFF or NRRD; for voxels with no header, "
-      "give --raw-size and --raw-type");
+      "give `raw_size` and `raw_type`");
 }
 
 fs::path nifti_partner(const fs::path& path) {
@@ -143,17 +135,10 @@ fs::path nifti_partner(const fs::path& path) {
   return {};
 }
 
-std::unique_ptr<ScanReader> open_nifti(const fs::path& path) {
-  const bool named_by_image = NameParts(path).extension == ".img";
-  InputFile file(named_by_image ? required_partner(path) : path);
-  BlockLayout layout = parse_nifti(file.read_text(sizeof(nifti_2_header)));
-  if (layout.data_files.empty()) return open_block(path, std::move(layout));
-  file.verify();
-  const fs::path image = named_by_image ? path : required_partner(path);
-  layout.data_files = {image.filename()};
-  if (lower_case(image.extension()) != ".gz")
-    layout.compression = Compression::kNone;  // the first voxels may equal gzip's magic bytes
-  return open_block(path, std::move(layout));
+FoundScan find_nifti(const fs::path& path) {
+  const fs::path partner = nifti_partner(path);
+  return {partner.empty() ? std::vector{path} : std::vector{path, partner},
+          [=] { return open_nifti(path, partner); }};
 }
 
 }  // namespace gpuseg

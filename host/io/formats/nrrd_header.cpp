@@ -3,7 +3,7 @@
 
 #include "host/core/text.h"
 #include "host/io/file_names.h"
-#include "host/io/formats/headers.h"
+#include "host/io/formats/formats.h"
 #include "host/io/refusals.h"
 
 namespace gpuseg {
@@ -124,7 +124,8 @@ BlockLayout parse_nrrd(std::string_view text) {
   for (std::string_view line; !data_file().starts_with("LIST") && !(line = take_line(rest)).empty();) {
     if (line.starts_with('#')) continue;
     const std::size_t pair = line.find(":=");
-    pair == std::string_view::npos ? fields.add(line, ':') : pairs.add(std::string(line).erase(pair, 1), '=');
+    if (pair == line.npos) fields.add(line, ':');
+    if (pair != line.npos) pairs.add(std::string(line).erase(pair, 1), '=');
   }
 
   const std::vector<double> sizes = fields.numbers("sizes", fields.whole("dimension", 0));

@@ -4,12 +4,9 @@
 #include <stb/stb_image.h>
 #include <turbojpeg.h>
 
-#include <algorithm>
-#include <array>
-
+#include "host/io/formats/binary_header.h"
 #include "host/io/formats/tiff_file.h"
 #include "host/io/input_file.h"
-#include "host/io/refusals.h"
 #include "host/io/scan_reader.h"
 
 namespace gpuseg {
@@ -55,43 +52,28 @@ class PngFile {
   png_infop info_;
 };
 
-Picture read_bmp(InputFile& file) {
-  // stb_image reads zeros past the end of a file, so the callbacks record truncation.
-  struct Source {
-    InputFile& file;
-    bool at_eof = false;
-  } source{file};
-  const stbi_io_callbacks callbacks{
-      [](void* from, char* to, int bytes) {
-        auto& self = *static_cast<Source*>(from);
-        const std::size_t got = self.file.read_some(to, bytes);
-        self.at_eof = self.at_eof || got == 0;
-        return static_cast<int>(got);
-      },
-      [](void* from, int bytes) {
-        static_cast<Source*>(from)->file.seek(static_cast<Source*>(from)->file.position() + bytes);
-      },
-      [](void* from) { return static_cast<Source*>(from)->at_eof ? 1 : 0; }};
+Picture read_bmp(const std::string& stored) {
+  const auto* bytes = reinterpret_cast<const u8*>(stored.data());
+  const auto length = static_cast<int>(stored.size());
   int width = 0;
   int height = 0;
   int channels = 0;
-  if (stbi_info_from_callbacks(&callbacks, &source, &width, &height, &channels) == 0)
+  if (stbi_info_from_memory(bytes, length, &width, &height, &channels) == 0)
     throw input_error("is damaged, or a compressed BMP file; save it uncompressed");
   Picture picture{checked_size(width, std::abs(i64{height}), 1), {}, {}};
-  if (static_cast<u64>(slice_area(picture.size)) > 8 * file.max_bytes()) throw truncated_file();
-  file.seek(0);
-  source.at_eof = false;
+  // stb_image would read zeros past the end of a file, so the file's length is checked against its rows.
+  const i64 row_bits = i64{width} * number_at<u16>(stored, number_at<u32>(stored, 14) == 12 ? 24 : 28);
+  if (number_at<u32>(stored, 10) + (row_bits + 31) / 32 * 4 * (picture.size.y - 1) + row_bits / 8 > length)
+    throw truncated_file();
   const std::unique_ptr<u8, void (*)(void*)> pixels(
-      stbi_load_from_callbacks(&callbacks, &source, &width, &height, &channels, 3), stbi_image_free);
-  if (!pixels || source.at_eof) throw damaged_picture();
+      stbi_load_from_memory(bytes, length, &width, &height, &channels, 3), stbi_image_free);
+  if (!pixels) throw damaged_picture();
   picture.samples.assign(pixels.get(), pixels.get() + 3 * slice_area(picture.size));
   picture.to_single_channel(3);
   return picture;
 }
 
-Picture read_jpeg(InputFile& file) {
-  constexpr std::size_t kMaxBytes = 256 << 20;
-  const std::string stored = file.read_text(kMaxBytes);
+Picture read_jpeg(const std::string& stored) {
   const auto* bytes = reinterpret_cast<const u8*>(stored.data());
   const std::unique_ptr<void, int (*)(tjhandle)> decoder(tjInitDecompress(), tjDestroy);
   int width = 0;
@@ -136,13 +118,13 @@ void Picture::store(const Picture& first, void* out) const {
 }
 
 Picture read_picture(const std::filesystem::path& path) {
+  constexpr std::size_t kMaxBytes = 512 << 20;
   InputFile file(path, Compression::kNone);
-  std::array<char, 2> magic{};
-  file.read_some(magic.data(), magic.size());
+  const std::string magic = file.read_text(2);
   file.seek(0);
-  if (magic == std::array{'B', 'M'}) return read_bmp(file);
-  if (magic == std::array{'\x89', 'P'}) return PngFile(file).read();
-  if (magic == std::array{'\xFF', '\xD8'}) return read_jpeg(file);
+  if (magic == "BM") return read_bmp(file.read_text(kMaxBytes));
+  if (magic == "\x89P") return PngFile(file).read();
+  if (magic == "\xFF\xD8") return read_jpeg(file.read_text(kMaxBytes));
   TiffFile tiff(path);
   if (tiff.pages() > 1)
     throw input_error("is a stack of its own; name the stacks themselves, not their folder");

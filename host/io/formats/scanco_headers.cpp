@@ -1,8 +1,7 @@
 // Parses the headers of Scanco's ISQ and AIM files. Values stay in the scanner's own units, and no text of a
 // header is read.
 #include "host/io/formats/binary_header.h"
-#include "host/io/formats/coded_reader.h"
-#include "host/io/formats/headers.h"
+#include "host/io/formats/formats.h"
 
 namespace gpuseg {
 namespace {

@@ -37,57 +37,19 @@ std::optional<ScannerLog> log_of(const SliceStack& stack) {
 std::string reason_to_distrust(const ScannerLog& log, Int3 size, u64 first_number) {
   if (log.slice_size[0] > 0 && log.slice_size != ScannerLog::PictureSize{size.x, size.y}) {
     return fmt::format(
-        "its log is of slices of {} pixels, and these have {} x {}; give --spacing {:g} if they were "
+        "its log is of slices of {} pixels, and these have {} x {}; give `spacing` {:g} if they were "
         "cropped, or {:g} if they were resized",
         fmt::join(log.slice_size, " x "), size.x, size.y, log.pixel_mm,
         log.pixel_mm * static_cast<double>(log.slice_size[0]) / size.x);
   }
   if (size.z < log.sections && first_number < static_cast<u64>(log.first_section)) {
     return fmt::format(
-        "it holds {} of the {} slices that its log counts, with other numbers; give --spacing {:g} if none "
+        "it holds {} of the {} slices that its log counts, with other numbers; give `spacing` {:g} if none "
         "between them was left out",
         size.z, log.sections, log.pixel_mm);
   }
   return "";
 }
-
-class SliceReader final : public ScanReader {
- public:
-  explicit SliceReader(const SliceStack& stack) {
-    const std::optional<ScannerLog> log = log_of(stack);
-    files_ = consecutive_slices(stack.slices, log ? log->step : 1);
-    first_ = read_slice(files_[0]);
-    header_.format = "folder of slices";
-    header_.encoding.type = first_.type.voxel_type();
-    header_.geometry.size = checked_size(first_.size.x, first_.size.y, std::ssize(files_));
-    if (!log) return;
-    if (std::string reason = reason_to_distrust(*log, header_.geometry.size, stack.slices.begin()->first);
-        !reason.empty()) {
-      add_note(std::move(reason));
-      return;
-    }
-    header_.geometry.set_spacing(
-        {log->pixel_mm, log->pixel_mm, log->pixel_mm * static_cast<double>(log->step)});
-    if (std::ssize(files_) < log->sections) {
-      add_note(fmt::format("the folder holds {} of the {} slices that its log counts, and is read as a crop",
-                           files_.size(), log->sections));
-    }
-  }
-
-  [[nodiscard]] bool is_concurrent() const override { return true; }
-  void read(int first, int count, void* out) override {
-    for (int i = 0; i < count; ++i) {
-      const SourceFile& file = files_[first + i];
-      const Picture picture = read_slice(file);
-      with_error_context(file.name,
-                         [&] { picture.store(first_, static_cast<u8*>(out) + i * header_.slice_bytes()); });
-    }
-  }
-
- private:
-  std::vector<SourceFile> files_;
-  Picture first_;
-};
 
 }  // namespace
 
@@ -119,7 +81,27 @@ std::vector<SourceFile> SliceStack::files() const {
   return all;
 }
 
-std::unique_ptr<ScanReader> SliceStack::open() const { return std::make_unique<SliceReader>(*this); }
+std::unique_ptr<ScanReader> SliceStack::open() const {
+  const std::optional<ScannerLog> log = log_of(*this);
+  const std::vector<SourceFile> ordered = consecutive_slices(slices, log ? log->step : 1);
+  const Picture model = read_slice(ordered[0]);
+  const Int3 size = checked_size(model.size.x, model.size.y, std::ssize(ordered));
+  ScanHeader header{{size}, {model.type.voxel_type()}, "folder of slices", {}};
+  if (const std::string reason = log ? reason_to_distrust(*log, size, slices.begin()->first) : "";
+      !reason.empty()) {
+    header.notes.push_back({reason, Note::Kind::kSpacing});
+  } else if (log) {
+    header.geometry.set_spacing(
+        {log->pixel_mm, log->pixel_mm, log->pixel_mm * static_cast<double>(log->step)});
+    if (size.z < log->sections)
+      header.notes.push_back(
+          {fmt::format("the folder holds {} of the {} slices that its log counts, and is read as a crop",
+                       size.z, log->sections)});
+  }
+  return slice_reader(header, true, [=](int z, u8* out) {
+    with_error_context(ordered[z].name, [&] { read_picture(*ordered[z].open()).store(model, out); });
+  });
+}
 
 std::vector<SliceStack> find_slice_stacks(const std::vector<SourceFile>& files) {
   constexpr std::size_t kMaxLogBytes = 1 << 20;

@@ -69,8 +69,10 @@ std::vector<SliceSeries> find_slice_series(const std::vector<SourceFile>& files)
     std::erase_if(candidates, [&](const auto& file) { return is_taken[file.second]; });
     if (candidates.size() < 2) continue;
     all.emplace_back();
-    for (const auto& [number, index] : candidates)
-      all.back().emplace(number, files[index]), is_taken[index] = true;
+    for (const auto& [number, index] : candidates) {
+      all.back().emplace(number, files[index]);
+      is_taken[index] = true;
+    }
   }
   return all;
 }

@@ -8,19 +8,11 @@
 namespace gpuseg {
 namespace {
 
-/// The voxel-to-world transform that ITK, and so Slicer, gives the scan: in LPS, and in the scan file's own
-/// unit.
-Affine slicer_transform(const ScanHeader& scan) {
-  Affine affine = scan.geometry.voxel_to_world();
-  for (int row = 0; row < 3; ++row) {
-    for (double& entry : affine[row]) entry *= (row < 2 ? -1 : 1) / scan.viewer.mm_per_unit;
-  }
-  return affine;
-}
-
 std::string header_of(const ScanHeader& scan, const std::vector<Tissue>& tissues) {
   const Int3 size = scan.geometry.size;
-  const Affine lps = slicer_transform(scan);
+  // Slicer places a scan in DICOM's world (LPS), in the unit of the scan's own file.
+  const Affine lps = to_rows(AffineTransform::scaling(Double3{-1, -1, 1} * (1 / scan.viewer.mm_per_unit)) *
+                             scan.geometry.grid().to_world);
   const auto column = [&](int i) { return fmt::format("({},{},{})", lps[0][i], lps[1][i], lps[2][i]); };
   std::string text = fmt::format(
       "NRRD0004\ntype: uint8\ndimension: 3\nspace: left-posterior-superior\nsizes: {} {} {}\nspace "

@@ -8,10 +8,20 @@
 #include "host/io/scan_reader.h"
 
 namespace gpuseg {
+namespace {
+
+std::shared_ptr<TIFF> open_tiff(const char* path) {
+  silence_libtiff();
+  TIFF* handle = TIFFOpen(path, "rm");
+  if (handle == nullptr) throw damaged_picture();
+  return {handle, TIFFClose};
+}
+
+}  // namespace
 
 void silence_libtiff() {
-  [[maybe_unused]] static const bool done =
-      (TIFFSetErrorHandler(nullptr), TIFFSetWarningHandler(nullptr), true);
+  [[maybe_unused]] static const std::array replaced{TIFFSetErrorHandler(nullptr),
+                                                    TIFFSetWarningHandler(nullptr)};
 }
 
 template <class T>
@@ -21,23 +31,14 @@ T TiffFile::field(u32 tag) const {
   return value;
 }
 
-TiffFile::Handle TiffFile::open(const char* path) {
-  silence_libtiff();
-  Handle handle(TIFFOpen(path, "rm"), TIFFClose);
-  if (!handle) throw damaged_picture();
-  return handle;
+TiffFile TiffFile::reopened() const {
+  TiffFile copy = *this;
+  copy.tiff_ = open_tiff(TIFFFileName(tiff_.get()));
+  return copy;
 }
 
-TiffFile::TiffFile(const TiffFile& other)
-    : tiff_(open(TIFFFileName(other.tiff_.get()))),
-      file_bytes_(other.file_bytes_),
-      pages_(other.pages_),
-      description_(other.description_),
-      pixels_per_unit_(other.pixels_per_unit_),
-      raw_offset_(other.raw_offset_) {}
-
 TiffFile::TiffFile(const std::filesystem::path& path)
-    : tiff_(open(path.c_str())), file_bytes_(std::filesystem::file_size(path)) {
+    : tiff_(open_tiff(path.c_str())), file_bytes_(std::filesystem::file_size(path)) {
   if (const char* text = field<char*>(TIFFTAG_IMAGEDESCRIPTION)) description_ = text;
   pixels_per_unit_ = {field<float>(TIFFTAG_XRESOLUTION), field<float>(TIFFTAG_YRESOLUTION)};
   if (field<u16>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE && field<u16>(TIFFTAG_SAMPLESPERPIXEL) == 1 &&

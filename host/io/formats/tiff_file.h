@@ -18,10 +18,8 @@ void silence_libtiff();
 class TiffFile {
  public:
   explicit TiffFile(const std::filesystem::path& path);
-  /// Opens the file again, for another thread, without searching it for its pages.
-  TiffFile(const TiffFile& other);
-  TiffFile(TiffFile&&) = default;
-  TiffFile& operator=(const TiffFile&) = delete;
+  /// Returns a copy with a libtiff handle of its own, for another thread. A plain copy shares the handle.
+  [[nodiscard]] TiffFile reopened() const;
 
   /// Thumbnails do not count.
   [[nodiscard]] int pages() const { return static_cast<int>(pages_.size()); }
@@ -35,15 +33,12 @@ class TiffFile {
   [[nodiscard]] bool is_swapped() const;
 
  private:
-  using Handle = std::unique_ptr<tiff, void (*)(tiff*)>;
-
-  static Handle open(const char* path);
   template <class T>
   T field(u32 tag) const;
   void read_blocks(Picture& picture, int channels);
   void apply_palette(Picture& picture);
 
-  Handle tiff_;
+  std::shared_ptr<tiff> tiff_;
   u64 file_bytes_;
   std::vector<u64> pages_;  // the offsets of their directories
   std::string description_;

@@ -1,6 +1,6 @@
 // Parses a Volume Graphics .vgi file, as Nikon's and Waygate's scanners write one beside their .vol files.
 #include "host/core/text.h"
-#include "host/io/formats/headers.h"
+#include "host/io/formats/formats.h"
 #include "host/io/refusals.h"
 
 namespace gpuseg {
@@ -18,7 +18,8 @@ Sections sections_of(std::string_view text) {
   while (!text.empty()) {
     const std::string_view line = take_line(text);
     if (line.starts_with('{')) {
-      group = lower_case(std::string(line)), section = "";
+      group = lower_case(std::string(line));
+      section.clear();
       if (group == "{volume2}")
         throw input_error("describes several volumes; save the one to label as a file of its own");
     } else if (line.starts_with('[')) {
@@ -27,7 +28,9 @@ Sections sections_of(std::string_view text) {
     } else if (section.starts_with("[file")) {
       sections.files.back().add(line, '=');
     } else if (section == "[geometry]" && group.starts_with("{volumeprimitive")) {
-      sections.geometry.add(line, '=');
+      std::string field(line);  // Spaces separate a VGI file's numbers, so a comma is a decimal comma.
+      std::ranges::replace(field, ',', '.');
+      sections.geometry.add(field, '=');
     }
   }
   return sections;
@@ -55,7 +58,7 @@ BlockLayout parse_vgi(std::string_view text) {
   for (const Fields& file : sections.files) {
     if (file.has("FileFormat") && lower_case(file.text("FileFormat")) != "raw")
       throw input_error(
-          "lists pictures, not a .vol file; name their folder, and give its resolution with --spacing");
+          "lists pictures, not a .vol file; name their folder, and give its resolution with `spacing`");
     // The name may be a whole path on the scanner's computer.
     const std::vector<std::string> path = split(file.text("Name"), "\\/\"");
     if (path.empty() || file.text("Size") != first.text("Size")) throw damaged_header();

@@ -2,6 +2,9 @@
 // sent.
 #pragma once
 
+#include <sys/socket.h>
+#include <unistd.h>
+
 #include <optional>
 
 #include "host/io/samples.h"
@@ -69,5 +72,23 @@ struct Reply {
   bool is_error;
   u64 bytes;
 };
+
+/// Calls `transfer`, which is send or recv, until all the bytes are through. Returns false if the socket's
+/// other end has gone.
+template <class Byte, class Transfer>
+bool transfer_all(Transfer transfer, int flags, int socket, Byte* data, std::size_t bytes) {
+  for (std::size_t done = 0; done < bytes;) {
+    const ssize_t count = TEMP_FAILURE_RETRY(transfer(socket, data + done, bytes - done, flags));
+    if (count <= 0) return false;
+    done += count;
+  }
+  return true;
+}
+inline bool send_all(int socket, const void* data, std::size_t bytes) {
+  return transfer_all(send, MSG_NOSIGNAL, socket, static_cast<const char*>(data), bytes);
+}
+inline bool receive_all(int socket, void* data, std::size_t bytes) {
+  return transfer_all(recv, MSG_WAITALL, socket, static_cast<char*>(data), bytes);
+}
 
 }  // namespace gpuseg::dicom

@@ -1,5 +1,7 @@
-#include "host/io/formats/dicom/reader.h"
+// Opens DICOM series. Helper processes parse the headers and decode the compressed frames.
+#include "host/io/formats/formats.h"
 
+#include <tbb/concurrent_queue.h>
 #include <unistd.h>
 
 #include <map>
@@ -8,8 +10,7 @@
 
 #include "host/io/file_names.h"
 #include "host/io/formats/dicom/helper_process.h"
-#include "host/io/formats/dicom/samples.h"
-#include "host/io/formats/dicom/stacking.h"
+#include "host/io/formats/dicom/series.h"
 #include "host/io/input_file.h"
 #include "host/io/refusals.h"
 #include "host/io/series_choice.h"
@@ -59,14 +60,9 @@ class DicomFiles {
   template <class Work>
   void with_helper(const Work& work) {
     std::unique_ptr<HelperProcess> helper;
-    if (const std::lock_guard lock(mutex_); !idle_.empty()) {
-      helper = std::move(idle_.back());
-      idle_.pop_back();
-    }
-    if (!helper) helper = std::make_unique<HelperProcess>();
+    if (!idle_.try_pop(helper)) helper = std::make_unique<HelperProcess>();
     work(*helper);
-    const std::lock_guard lock(mutex_);
-    idle_.push_back(std::move(helper));
+    idle_.push(std::move(helper));
   }
 
   /// Of a file in an archive only the start is unpacked, if that proves to hold the header of plain pixels.
@@ -107,29 +103,16 @@ class DicomFiles {
 
   std::vector<SourceFile> files_;
   bool heads_suffice_ = true;
-  std::mutex mutex_, unpacking_;
-  std::vector<std::unique_ptr<HelperProcess>> idle_;
+  std::mutex unpacking_;
+  tbb::concurrent_queue<std::unique_ptr<HelperProcess>> idle_;
   std::pair<const SourceFile*, OpenFile> last_unpacked_;
 };
 
-class DicomReader final : public ScanReader {
- public:
-  DicomReader(std::unique_ptr<DicomFiles> files, std::size_t index)
-      : files_(std::move(files)), frames_(files_->series[index]) {
-    if (frames_[0].is_colour) throw colour_voxels();
-    header_ = dicom::stack_frames(frames_);
-  }
-
-  [[nodiscard]] bool is_concurrent() const override { return true; }
-  void read(int first, int count, void* out) override {
-    for (int i = 0; i < count; ++i)
-      files_->read(frames_[first + i], header_.encoding, static_cast<u8*>(out) + i * header_.slice_bytes());
-  }
-
- private:
-  std::unique_ptr<DicomFiles> files_;
-  Series frames_;
-};
+std::unique_ptr<ScanReader> open_series(const std::shared_ptr<DicomFiles>& files, Series frames) {
+  if (frames[0].is_colour) throw colour_voxels();
+  const ScanHeader header = dicom::stack_frames(frames);
+  return slice_reader(header, true, [=](int z, u8* out) { files->read(frames[z], header.encoding, out); });
+}
 
 SeriesSummary summary_of(const Series& series) {
   const Frame& first = series[0];
@@ -143,23 +126,7 @@ SeriesSummary summary_of(const Series& series) {
                       first.file->name.string())};
 }
 
-std::vector<SourceFile> dicom_files_beside(const fs::path& file) {
-  std::vector<SourceFile> files = files_in_folder(fs::absolute(file).parent_path(), false);
-  std::erase_if(files,
-                [](const SourceFile& other) { return is_dicom_directory(other.name) || !is_dicom(other); });
-  return files;
-}
-
-std::unique_ptr<DicomFiles> parse_alone(const fs::path& file) {
-  auto own = std::make_unique<DicomFiles>(std::vector{SourceFile::on_disk(file, file.filename())});
-  if (own->series.empty())
-    throw input_error("is a DICOM file with no image; name the folder that holds the series");
-  return own;
-}
-
-bool is_one_slice(const DicomFiles& own) { return own.series[0][0].size.z == 1; }
-
-std::unique_ptr<ScanReader> open_chosen(std::unique_ptr<DicomFiles> files,
+std::unique_ptr<ScanReader> open_chosen(const std::shared_ptr<DicomFiles>& files,
                                         std::optional<std::size_t> number) {
   if (files->series.empty())
     throw input_error("holds no DICOM images; name the folder that holds the series itself");
@@ -169,7 +136,7 @@ std::unique_ptr<ScanReader> open_chosen(std::unique_ptr<DicomFiles> files,
       std::ranges::all_of(files->series, [](const Series& series) { return series.size() == 1; }))
     throw input_error("is not a stack: its images are not parallel, or differ in size");
   const std::size_t chosen = choose_series(summaries, number);
-  auto reader = std::make_unique<DicomReader>(std::move(files), chosen);
+  auto reader = open_series(files, files->series[chosen]);
   if (!number && summaries.size() > 1) {
     reader->add_note(fmt::format("series {} of {} is read, and smaller ones are left out, such as {}",
                                  chosen + 1, summaries.size(), summaries[chosen == 0 ? 1 : 0].description));
@@ -195,30 +162,30 @@ bool is_dicom(const SourceFile& file) {
 
 std::unique_ptr<ScanReader> open_dicom_series(std::vector<SourceFile> files,
                                               std::optional<std::size_t> number) {
-  return open_chosen(std::make_unique<DicomFiles>(std::move(files)), number);
+  return open_chosen(std::make_shared<DicomFiles>(std::move(files)), number);
 }
 
-std::unique_ptr<ScanReader> open_dicom_file(const fs::path& file) {
-  std::unique_ptr<DicomFiles> own = parse_alone(file);
-  if (!is_one_slice(*own)) return open_chosen(std::move(own), {});
-  auto all = std::make_unique<DicomFiles>(dicom_files_beside(file));
-  const auto holds_it = [&](const Series& series) {
-    return std::ranges::any_of(series,
-                               [&](const Frame& frame) { return frame.file->name == file.filename(); });
-  };
-  const std::size_t index = std::ranges::find_if(all->series, holds_it) - all->series.begin();
-  if (index == all->series.size())
-    throw input_error("is a hidden or second copy of a slice; name the folder that holds the series");
-  return std::make_unique<DicomReader>(std::move(all), index);
-}
-
-std::vector<fs::path> files_of_dicom_file(const fs::path& file) {
-  if (!is_one_slice(*parse_alone(file))) return {file};
-  std::vector<fs::path> paths{file};
-  for (const SourceFile& other : dicom_files_beside(file)) {
+FoundScan find_dicom_file(const fs::path& file) {
+  const auto own = std::make_shared<DicomFiles>(std::vector{SourceFile::on_disk(file, file.filename())});
+  if (own->series.empty())
+    throw input_error("is a DICOM file with no image; name the folder that holds the series");
+  if (own->series[0][0].size.z > 1) return {{file}, [own] { return open_chosen(own, {}); }};
+  std::vector<SourceFile> beside = files_in_folder(fs::absolute(file).parent_path(), false);
+  std::erase_if(beside,
+                [](const SourceFile& other) { return is_dicom_directory(other.name) || !is_dicom(other); });
+  std::vector paths{file};
+  for (const SourceFile& other : beside) {
     if (other.name != file.filename()) paths.push_back(other.stored);
   }
-  return paths;
+  const auto open = [beside, name = file.filename()] {
+    const auto all = std::make_shared<DicomFiles>(beside);
+    for (const Series& series : all->series) {
+      if (std::ranges::any_of(series, [&](const Frame& frame) { return frame.file->name == name; }))
+        return open_series(all, series);
+    }
+    throw input_error("is a hidden or second copy of a slice; name the folder that holds the series");
+  };
+  return {paths, open};
 }
 
 std::vector<fs::path> without_repeated_series(std::vector<fs::path> paths) {

@@ -1,8 +1,7 @@
-#include "host/io/formats/dicom/samples.h"
-
+// Turns the stored samples of a DICOM frame into voxels.
+#include "host/io/formats/dicom/series.h"
 #include "host/io/formats/picture.h"
 #include "host/io/refusals.h"
-#include "host/io/scan_reader.h"
 
 namespace gpuseg::dicom {
 namespace {
@@ -34,12 +33,13 @@ void read_greys(const FrameHeader& frame, void* out, const std::function<void(vo
     memcpy(out, planes, bytes);
   }
   if (pixels.type.swapped) swap_bytes(pixels.type, count, out);
-  const bool is_signed = pixels.type.kind == SampleType::Kind::kSigned;
-  const auto as = [&]<class Unsigned>(Unsigned) {
-    is_signed ? keep_stored_bits(static_cast<std::make_signed_t<Unsigned>*>(out), count, pixels)
-              : keep_stored_bits(static_cast<Unsigned*>(out), count, pixels);
+  const auto as = [&]<class T>(T) {
+    if (pixels.type.kind == SampleType::Kind::kSigned)
+      return keep_stored_bits(static_cast<std::make_signed_t<T>*>(out), count, pixels);
+    keep_stored_bits(static_cast<T*>(out), count, pixels);
   };
-  pixels.type.bytes == 1 ? as(u8{}) : pixels.type.bytes == 2 ? as(u16{}) : as(u32{});
+  if (pixels.type.bytes == 1) return as(u8{});
+  return pixels.type.bytes == 2 ? as(u16{}) : as(u32{});
 }
 
 }  // namespace

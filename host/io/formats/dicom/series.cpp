@@ -4,8 +4,6 @@
 #include <map>
 #include <set>
 
-#include "host/core/error.h"
-
 namespace gpuseg::dicom {
 namespace {
 

@@ -1,9 +1,8 @@
 // Sorts the frames of many DICOM files into the series that could each be a volume.
 #pragma once
 
-#include <vector>
-
 #include "host/io/formats/dicom/protocol.h"
+#include "host/io/scan_reader.h"
 #include "host/io/source_file.h"
 
 namespace gpuseg::dicom {
@@ -20,5 +19,14 @@ using Series = std::vector<Frame>;
 /// points and copies in other folders are series of their own, and a second copy of a file in one folder is
 /// left out. The order is that of their first files.
 std::vector<Series> sort_into_series(const std::vector<Frame>& frames);
+
+/// Sorts the frames by position, or else by slice location, instance number or file name, and returns the
+/// volume's header. Throws InputError unless they are evenly spaced.
+ScanHeader stack_frames(Series& frames);
+
+/// Converts the samples that `read(to, bytes)` supplies to voxels in `encoding`, which is the frame's own or
+/// else float. Throws InputError if they are in colour.
+void read_voxels(const FrameHeader& frame, Encoding encoding, void* out,
+                 const std::function<void(void*, std::size_t)>& read);
 
 }  // namespace gpuseg::dicom

@@ -1,4 +1,5 @@
-#include "host/io/formats/dicom/stacking.h"
+// Puts the frames of a DICOM series in order as one volume.
+#include "host/io/formats/dicom/series.h"
 
 #include <algorithm>
 #include <cstring>
@@ -8,8 +9,6 @@ namespace gpuseg::dicom {
 namespace {
 
 constexpr double kSamePlaceMm = 1e-6;
-
-double norm(Point p) { return std::sqrt(dot(p, p)); }
 
 Point place(const Frame& frame) { return frame.position.value_or(Point{}); }
 
@@ -54,13 +53,14 @@ struct Line {
     }
     origin = place(frames[0]) + origin - step * middle;
     for (std::size_t i = 0; i < frames.size(); ++i) {
-      const double error = norm(place(frames[i]) - origin - step * static_cast<double>(i));
-      if (error > largest_error) largest_error = error, worst = i;
+      const double error = length(place(frames[i]) - origin - step * static_cast<double>(i));
+      if (error > largest_error) worst = i;
+      largest_error = max(largest_error, error);
     }
   }
 };
 
-bool is_multiple(double length, double unit) { return std::abs(std::remainder(length, unit)) < kSamePlaceMm; }
+bool is_multiple(double mm, double unit) { return std::abs(std::remainder(mm, unit)) < kSamePlaceMm; }
 
 /// The last decimal place that the positions use, in mm.
 double precision_of(const Series& frames) {
@@ -85,7 +85,7 @@ bool are_rounded(const Series& frames) {
   if (const double stated = frames[0].spacing.z; stated > 0 && !is_multiple(stated, unit)) return true;
   std::map<i64, int> steps;  // how often each occurs
   for (std::size_t i = 1; i < frames.size(); ++i)
-    ++steps[std::llround(norm(place(frames[i]) - place(frames[i - 1])) / unit)];
+    ++steps[std::llround(length(place(frames[i]) - place(frames[i - 1])) / unit)];
   return steps.size() > 1 &&
          std::ranges::all_of(steps, [](const auto& step) { return step.second >= kMinOddSteps; }) &&
          !is_multiple(frames[0].spacing.z > 0 ? frames[0].spacing.z : unit / 2, unit);
@@ -111,7 +111,7 @@ void require_even_steps(const Series& frames, Point normal) {
       throw fault_between(steps[i] > kMinGap * median ? "a slice is missing" : "the slices' spacing changes",
                           frames[i], frames[i + 1]);
   }
-  if (const Line line(frames); line.largest_error > kMaxError * norm(line.step))
+  if (const Line line(frames); line.largest_error > kMaxError * length(line.step))
     throw input_error(
         "the slices' spacing changes, so that {} is {:.2g} mm out of place; resample the scan to even steps",
         frames[line.worst].name(), line.largest_error);
@@ -130,7 +130,7 @@ Line sort_by_position(Series& frames, Point normal) {
   Line line(frames);
   const Point along = normal * dot(line.step, normal);
   const auto is_within_rounding = [&](Point step) {
-    return norm(line.step - step) * static_cast<double>(frames.size()) <= 2 * line.largest_error;
+    return length(line.step - step) * static_cast<double>(frames.size()) <= 2 * line.largest_error;
   };
   if (const Point stated = normal * frames[0].spacing.z; is_rounded && is_within_rounding(stated)) {
     line.step = stated;
@@ -146,11 +146,11 @@ bool complete_positions(Series& frames, Point normal) {
   const Point start = place(frames.front());
   const Point span = place(frames.back()) - start;
   const auto has_position = [](const Frame& frame) { return frame.position.has_value(); };
-  const auto has_moved = [&](const Frame& frame) { return norm(place(frame) - start) > kSamePlaceMm; };
+  const auto has_moved = [&](const Frame& frame) { return length(place(frame) - start) > kSamePlaceMm; };
   if (std::ranges::all_of(frames, has_position) && std::ranges::any_of(frames, has_moved)) {
-    if (!frames[0].is_oriented && std::abs(dot(span, normal)) < 0.999 * norm(span)) {
+    if (!frames[0].is_oriented && std::abs(dot(span, normal)) < 0.999 * length(span)) {
       for (Frame& frame : frames)
-        frame.position = start + normal * (dot(place(frame) - start, span) / norm(span));
+        frame.position = start + normal * (dot(place(frame) - start, span) / length(span));
     }
     return true;
   }
@@ -169,10 +169,10 @@ ScanHeader stack_frames(Series& frames) {
   const Frame reference = frames[0];
   const Point u = reference.along_row;
   const Point v = reference.along_column;
-  Point normal{u.y * v.z - u.z * v.y, u.z * v.x - u.x * v.z, u.x * v.y - u.y * v.x};
-  if (norm(normal) < 0.5)
+  Point normal = cross(u, v);
+  if (length(normal) < 0.5)
     throw input_error("{}: its rows and columns are not at right angles, so it is damaged", reference.name());
-  normal = normal * (1 / norm(normal));
+  normal = normal * (1 / length(normal));
 
   ScanHeader header;
   header.format = "DICOM";
@@ -182,16 +182,18 @@ ScanHeader stack_frames(Series& frames) {
   Point step = normal * reference.spacing.z;
   if (frames.size() > 1 && complete_positions(frames, normal)) {
     const Line line = sort_by_position(frames, normal);
-    origin = line.origin, step = line.step;
+    origin = line.origin;
+    step = line.step;
   } else if (frames.back().file != frames.front().file) {
     if (const std::size_t gap = first_gap_in_numbers(frames); gap < frames.size())
       throw fault_between("its slices have no positions, and their numbers are uneven", frames[gap - 1],
                           frames[gap]);
     if (reference.spacing.z > 0)
       header.notes.push_back(
-          fmt::format("its slices have no positions, so they are taken in the order of their numbers, {:g} "
-                      "mm apart; if that is wrong give --spacing",
-                      reference.spacing.z));
+          {fmt::format("its slices have no positions, so they are taken in the order of their numbers, {:g} "
+                       "mm apart; if that is wrong give `spacing`",
+                       reference.spacing.z),
+           Note::Kind::kSpacing});
   }
   Affine lps{};
   for (int row = 0; row < 3; ++row)

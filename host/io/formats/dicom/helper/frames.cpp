@@ -93,9 +93,8 @@ void read_frame_attributes(const gdcm::DataSet& data, const gdcm::DataSet& share
     const double row = std::hypot(v[0], v[1], v[2]);
     const double column = std::hypot(v[3], v[4], v[5]);
     frame.is_oriented = row > 0 && column > 0;
-    if (frame.is_oriented)
-      frame.along_row = Point{v[0], v[1], v[2]} * (1 / row),
-      frame.along_column = Point{v[3], v[4], v[5]} * (1 / column);
+    if (frame.is_oriented) frame.along_row = Point{v[0], v[1], v[2]} * (1 / row);
+    if (frame.is_oriented) frame.along_column = Point{v[3], v[4], v[5]} * (1 / column);
   }
   // The first number is the distance between rows.
   if (const auto v = find(kPixelMeasures, kPixelSpacing); v.size() == 1 || v.size() == 2)

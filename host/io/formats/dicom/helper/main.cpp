@@ -6,7 +6,6 @@
 #include "gpuseg/errors.h"
 #include "host/io/formats/dicom/helper/frames.h"
 #include "host/io/formats/dicom/helper/pixel_data.h"
-#include "host/io/formats/dicom/socket.h"
 
 namespace {
 
