@@ -1,4 +1,4 @@
-// gpuseg brain: labels T1 MRI scans of brains.
+// The command `gpuseg brain` labels T1 MRI scans of brains.
 #include "cli/study.h"
 
 namespace gpuseg::cli {

@@ -1,4 +1,4 @@
-// The program's commands. Each declares its options, which fill the library's settings, and then makes one
+// Each of the program's commands declares its options, which fill the library's settings. It then makes one
 // call and prints the result. The library checks every value.
 #pragma once
 

@@ -1,4 +1,4 @@
-// gpuseg compare: how well labels agree with a truth.
+// The command `gpuseg compare` measures how well labels agree with a truth.
 #include "cli/options.h"
 
 namespace gpuseg::cli {

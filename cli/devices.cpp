@@ -1,4 +1,4 @@
-// gpuseg devices: the processors that can take work.
+// The command `gpuseg devices` lists the processors that can take work.
 #include "cli/options.h"
 
 namespace gpuseg::cli {

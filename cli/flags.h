@@ -11,8 +11,8 @@ namespace gpuseg::cli {
 std::string flag_of(std::string setting);
 
 struct FlagNames {
-  std::set<std::string> flags;  // The program has these flags. Other words in backticks stay as they are.
-  std::vector<std::string> arguments;  // The user typed these words, so a message quotes them unchanged.
+  std::set<std::string> flags;         // Only settings that have a flag are rewritten. Other backticks stay.
+  std::vector<std::string> arguments;  // A message quotes the user's own arguments unchanged.
 
   /// Returns the message with a flag in place of each setting that stands in backticks as a word of its own.
   [[nodiscard]] std::string in(const std::string& message) const;

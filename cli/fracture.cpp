@@ -1,4 +1,4 @@
-// gpuseg fracture: where a root is stressed most, under three loads.
+// The command `gpuseg fracture` finds where a root is stressed most, under three loads.
 #include "cli/options.h"
 #include "cli/signals.h"
 

@@ -1,4 +1,4 @@
-// gpuseg info: a scan's size, voxel size and values.
+// The command `gpuseg info` shows a scan's size, voxel size and values.
 #include <fmt/ranges.h>
 
 #include "cli/options.h"

@@ -1,5 +1,4 @@
-// The program's entry: parses the command line, and turns the library's exceptions into messages and exit
-// statuses.
+// Parses the command line, and turns the library's exceptions into messages and exit statuses.
 #include <csignal>
 
 #include "cli/options.h"
@@ -47,7 +46,7 @@ int run(const std::vector<std::string>& arguments) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  std::signal(SIGXFSZ, SIG_IGN);  // a file-size limit is then an ordinary write error, which cleans up
+  std::signal(SIGXFSZ, SIG_IGN);  // A file-size limit then gives a write error, which cleans up.
   const int status = run({argv + 1, argv + argc});
   clear_progress();
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)

@@ -1,4 +1,4 @@
-// gpuseg measure: the measurements again, for labels that were corrected.
+// The command `gpuseg measure` measures labels again, after they were corrected.
 #include <fmt/ranges.h>
 
 #include "cli/options.h"
@@ -6,7 +6,7 @@
 namespace gpuseg::cli {
 namespace {
 
-// Each line has the name of its column in volumes.csv.
+// Each printed measure has the name of its column in volumes.csv.
 
 void print_line(const std::string& name, const std::string& value) {
   print_result("{:<32}{}\n", name, value);

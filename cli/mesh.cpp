@@ -1,4 +1,4 @@
-// gpuseg mesh: surfaces or a finite-element model from labels.
+// The command `gpuseg mesh` makes surfaces or a finite-element model from labels.
 #include "cli/options.h"
 #include "cli/signals.h"
 

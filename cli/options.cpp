@@ -17,7 +17,7 @@ std::optional<double> parse_number(std::string_view word) {
              : std::nullopt;
 }
 
-/// Whether a word goes on with the list of an option.
+/// Returns whether a word is one more value in the list that `option` takes.
 bool continues_list(const std::string& option, const std::string& word) {
   static const std::set<std::string> number_lists{"--spacing",    "--levels", "--raw-size",
                                                   "--seed-point", "--decays", "--gains"};

@@ -1,4 +1,4 @@
-// Options that several commands share.
+// Declares the options that several commands share.
 #pragma once
 
 #include "cli/commands.h"
@@ -33,8 +33,8 @@ void add_raw_layout(CLI::App& command, std::optional<RawLayout>& layout);
 void add_series(CLI::App& command, std::string& suffix);
 std::filesystem::path with_series(const std::filesystem::path& scan, const std::string& suffix);
 
-/// The program's arguments, with each list that was typed with spaces, as in `--spacing 0.1 0.1 0.3`, made
-/// into one word. A word that names an existing file is a scan, and never part of a list.
+/// Returns the program's arguments, with each list that was typed with spaces, as in `--spacing 0.1 0.1 0.3`,
+/// joined into one word. A word that names an existing file is a scan, and never part of a list.
 std::vector<std::string> join_lists(const std::vector<std::string>& words);
 
 }  // namespace gpuseg::cli

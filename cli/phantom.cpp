@@ -1,4 +1,4 @@
-// gpuseg phantom: a simulated scan and its true labels.
+// The command `gpuseg phantom` writes a simulated scan and its true labels.
 #include <fmt/ranges.h>
 
 #include "cli/options.h"

@@ -11,7 +11,8 @@ std::stop_token stop_on_signals() {
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     struct sigaction before {};
     sigaction(number, nullptr, &before);
-    if (before.sa_handler != SIG_IGN) sigaddset(&signals, number);  // as under nohup
+    // An ignored signal, as under nohup, stays ignored.
+    if (before.sa_handler != SIG_IGN) sigaddset(&signals, number);
   }
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::stop_source source;

@@ -5,7 +5,7 @@
 
 namespace gpuseg::cli {
 
-/// From now on, SIGINT, SIGTERM and SIGHUP trigger the token instead of ending the process. Call it before
+/// Returns a token that SIGINT, SIGTERM and SIGHUP trigger instead of ending the process. Call this before
 /// any thread has started.
 std::stop_token stop_on_signals();
 

@@ -90,8 +90,8 @@ void StudyCommand::show(const Outcome& outcome) {
 
 void StudyCommand::show(const Progress& progress) const {
   const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  const double rate =
-      (progress.done - static_cast<double>(done_before_)) / seconds;  // skipping takes no time
+  // Scans that were done before do not count towards the rate.
+  const double rate = (progress.done - static_cast<double>(done_before_)) / seconds;
   if (!(rate > 0)) return;
   const auto left = static_cast<int>(std::clamp((progress.total - progress.done) / rate, 0.0, 1e9));
   show_progress(fmt::format("{} of {} scans, {:.1f} a minute, {}:{:02} left",

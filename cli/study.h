@@ -1,4 +1,4 @@
-// What the commands `tooth` and `brain` share: the options of a study, and the account of its scans.
+// The commands `tooth` and `brain` share these options of a study, and this account of its scans.
 #pragma once
 
 #include "cli/options.h"

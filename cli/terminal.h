@@ -1,4 +1,4 @@
-// What the program prints: results on standard output, and progress and messages on standard error.
+// The program prints results on standard output, and progress and messages on standard error.
 #pragma once
 
 #include <fmt/format.h>
@@ -10,7 +10,7 @@
 
 namespace gpuseg::cli {
 
-/// A failed write does not stop the work. `main` finds it at the end.
+/// Writes text to standard output. A failed write does not stop the work, and `main` reports it at the end.
 void write_result(const std::string& text);
 
 template <class... Arguments>
@@ -22,10 +22,10 @@ void print_result(fmt::format_string<Arguments...> text, Arguments&&... argument
 FlagNames& flag_names();
 /// Prints a line on standard error, with flags in place of the settings that it names.
 void print_message(const std::string& line);
-/// `subject`, such as a file's name, may be empty.
+/// Prints each warning with `subject`, such as a file's name, in front unless that is empty.
 void print_warnings(const std::vector<std::string>& warnings, const std::string& subject = "");
 
-/// On a terminal this is one line that is redrawn, and in a log a line every two seconds. Work that ends
+/// Shows progress as one redrawn line on a terminal, or as a line every two seconds in a log. Work that ends
 /// within a second shows nothing. Any other output clears the line first.
 void show_progress(const std::string& subject, double done);
 void clear_progress();

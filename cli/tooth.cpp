@@ -1,4 +1,4 @@
-// gpuseg tooth: labels CT scans of teeth.
+// The command `gpuseg tooth` labels CT scans of teeth.
 #include <fmt/ranges.h>
 
 #include "cli/study.h"

@@ -1,4 +1,4 @@
-// gpuseg train: makes a brain model from labelled scans.
+// The command `gpuseg train` makes a brain model from labelled scans.
 #include "cli/options.h"
 
 namespace gpuseg::cli {

@@ -18,15 +18,15 @@ namespace nb = nanobind;
 struct CallOptions {
   std::string device;
   int threads;
-  nb::object progress;  // None, or a function of the activity, the work done and the total
+  nb::object progress;  // `progress` is None, or a function of the activity, the work done and the total.
 };
 
-/// Text that may hold a file's name, in any bytes.
+/// Converts text to a Python string as a file name, so that bytes which are not UTF-8 survive.
 inline nb::object decoded(const std::string& text) {
   return nb::steal(PyUnicode_DecodeFSDefault(text.c_str()));
 }
 
-/// Holds what the library reports until the Python thread looks.
+/// Holds the library's progress and notices until the Python thread collects them.
 class Mailbox {
  public:
   Session session(const CallOptions& options, std::stop_token stop) {
@@ -46,7 +46,7 @@ class Mailbox {
             std::bind_front(post_line, "warning")};
   }
 
-  /// Needs the GIL. Notices go to the logger "gpuseg".
+  /// Passes progress to `on_progress`, and notices to the logger "gpuseg". The caller must hold the GIL.
   void deliver(const nb::object& on_progress) {
     std::unique_lock lock(mutex_);
     const std::optional<Progress> progress = std::exchange(progress_, std::nullopt);
@@ -60,7 +60,7 @@ class Mailbox {
  private:
   std::mutex mutex_;
   std::optional<Progress> progress_;
-  std::vector<std::pair<const char*, std::string>> notices_;  // with the logger's method for each
+  std::vector<std::pair<const char*, std::string>> notices_;  // Each line names its logging method.
 };
 
 /// Runs `work(session)` on a thread of its own. Ctrl-C, or an exception in the progress callback, stops the

@@ -1,5 +1,5 @@
-// gpuseg._core: the library's public header, name for name. Results that have a JSON form cross as that text.
-// python/gpuseg gives it all a form that suits Python.
+// The module gpuseg._core mirrors the library's public header. Results that have a JSON form cross as that
+// text, and python/gpuseg gives them a form that suits Python.
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
@@ -47,7 +47,8 @@ std::optional<OnGpu> place_of(const Voxels& voxels) {
   throw InputError("expected an array on the CPU or an NVIDIA GPU");
 }
 
-/// The package has checked that any axes after the third have length 1.
+/// Builds an Array that points to a tensor. The package has checked that any axes after the third have length
+/// 1.
 void make_array(Array* self, const Tensor& tensor, bool big_endian, double slope, double intercept,
                 const std::optional<Spacing>& spacing_mm, const std::optional<Affine>& affine) {
   const Voxels& voxels = tensor.voxels;
@@ -61,7 +62,7 @@ void make_array(Array* self, const Tensor& tensor, bool big_endian, double slope
                    slope,         intercept,       spacing_mm, affine,  place_of(voxels)};
 }
 
-/// The shape of a result in which x runs fastest.
+/// A layout holds the shape and the strides of a result in which x runs fastest.
 struct Layout {
   std::vector<std::size_t> shape;
   std::vector<std::int64_t> strides;
@@ -77,7 +78,7 @@ nb::capsule capsule_of(Owner* owner) {
   return nb::capsule(owner, [](void* kept) noexcept { delete static_cast<Owner*>(kept); });
 }
 
-/// An array that takes over the vector's memory.
+/// Returns a NumPy array that takes over the vector's memory.
 template <class T>
 nb::object to_numpy(std::vector<T> values, const Layout& layout) {
   auto* kept = new std::vector<T>(std::move(values));
@@ -86,7 +87,7 @@ nb::object to_numpy(std::vector<T> values, const Layout& layout) {
       .cast();
 }
 
-/// An object that any library's `from_dlpack` takes.
+/// Returns a GPU volume as an object that any library's `from_dlpack` takes.
 nb::object to_dlpack(const GpuVolume& volume, const Layout& layout, const Array& input) {
   return nb::ndarray<nb::array_api>(volume.voxels.get(), layout.shape.size(), layout.shape.data(),
                                     capsule_of(new GpuVolume(volume)), layout.strides.data(),
@@ -95,7 +96,7 @@ nb::object to_dlpack(const GpuVolume& volume, const Layout& layout, const Array&
       .cast();
 }
 
-/// Texts that may hold file names.
+/// Converts texts that may hold file names to a list of Python strings.
 nb::list decoded_all(const std::vector<std::string>& texts) {
   nb::list list;
   for (const std::string& text : texts) list.append(decoded(text));
@@ -312,7 +313,7 @@ void define_kernels(nb::module_& m) {
   });
 }
 
-/// Makes the Python type of one of the library's exceptions. A later one is tried first.
+/// Makes the Python type of one of the library's exceptions. Types that are defined later are matched first.
 template <class Exception>
 nb::object define_error(nb::module_& m, const char* name, const char* doc, const nb::tuple& bases) {
   const nb::object type = nb::steal(

@@ -65,7 +65,7 @@ class HostArrayReader final : public ArrayReader {
     return as_read_ && executor.stream() == nullptr ? first_ : nullptr;
   }
   void read(int first, int count, void* out) override {
-    constexpr int kSlicesAtOnce = 64;  // bounds the buffer of a conversion
+    constexpr int kSlicesAtOnce = 64;  // Reading 64 slices at a time bounds a conversion's buffer.
     for (int z = 0; z < count; z += kSlicesAtOnce) {
       const int slices = min(kSlicesAtOnce, count - z);
       read_samples(type_, slices * slice_area(header_.geometry.size),
@@ -78,8 +78,8 @@ class HostArrayReader final : public ArrayReader {
   }
 
  private:
-  /// In C order it is z that runs fastest, so a short run of x is taken through all the slices: that uses the
-  /// whole of each cache line on both sides.
+  /// Copies strided voxels into dense slices. In C order z runs fastest, so a short run of x is taken through
+  /// all the slices, which uses whole cache lines on both sides.
   template <int kBytes>
   void gather(const u8* from, int slices, u8* to) const {
     const Int3 size = header_.geometry.size;
@@ -113,7 +113,7 @@ class GpuArrayReader final : public ArrayReader {
     if (executor.stream() == nullptr || executor.stream()->device != place_.device) return nullptr;
     return slices(executor, 0, header_.geometry.size.z, storage);
   }
-  /// For the work that only the host does.
+  /// Downloads slices from the GPU, for the work that only the host does.
   void read(int first, int count, void* out) override {
     if (!own_) own_ = make_cuda_executor(place_.device, 1);
     Volume<u8> storage;

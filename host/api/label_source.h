@@ -7,16 +7,16 @@
 namespace gpuseg::api {
 
 struct OpenedLabels {
-  std::string name;  // for messages
+  std::string name;  // Messages call a label map by its path, or by its role if it is an array.
   LabelFile file;
   std::vector<std::string> warnings;
 };
 
-/// Like `source_of`, but a Slicer segmentation is read by its segments' names.
+/// Returns the source of a label map, in which a Slicer segmentation is read by its segments' names.
 ScanSource labels_source(const Scan& labels, const std::string& role, const Session& session);
 
-/// The anatomy is `kind`, or else that of the sidecar beside the labels, or of their segments' names. A guess
-/// comes with a warning.
+/// Reads a label map. Its anatomy comes from `kind`, or else its sidecar, its segments' names, or a guess
+/// with a warning.
 OpenedLabels open_labels(const Scan& labels, const std::string& kind,
                          const std::optional<Spacing>& spacing_mm, const Session& session);
 

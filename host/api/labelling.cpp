@@ -1,4 +1,4 @@
-// The calls that label scans, into memory or into a result folder.
+// Implements the calls that label scans, into memory or into a result folder.
 #include "host/api/session.h"
 #include "host/api/sources.h"
 #include "host/core/memory.h"
@@ -15,7 +15,7 @@ namespace {
 /// Collects a job's volumes for a Labelling.
 class InMemory final : public Destination {
  public:
-  /// With `gpu`, the volumes stay in its memory.
+  /// If `gpu` is given, the volumes stay in that GPU's memory.
   InMemory(const Geometry& geometry, std::optional<int> gpu) : geometry_(geometry), gpu_(gpu) {}
 
   [[nodiscard]] bool wants_pictures() const override { return false; }

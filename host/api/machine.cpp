@@ -1,4 +1,4 @@
-// The calls that describe this build and the machine's processors.
+// Implements the calls that describe this build and the machine's processors.
 #include "host/api/self_check.h"
 #include "host/api/session.h"
 #include "host/device/cpu_executor.h"

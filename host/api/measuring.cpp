@@ -1,4 +1,4 @@
-// The calls that measure: labels, their agreement with a truth, and a scan's values.
+// Implements the calls that measure labels, their agreement with a truth, and a scan's values.
 #include "host/api/label_source.h"
 #include "host/api/session.h"
 #include "host/api/sources.h"

@@ -1,4 +1,4 @@
-// The calls that write surfaces or a finite-element model, and solve one.
+// Implements the calls that write surfaces or a finite-element model, and that solve such a model.
 #include "host/api/label_source.h"
 #include "host/api/session.h"
 #include "host/fracture/study.h"
@@ -8,7 +8,7 @@
 namespace gpuseg {
 namespace {
 
-/// Returns whether the output is a finite-element model.
+/// Checks a mesh's settings, and returns whether the output is a finite-element model.
 bool check_settings(const std::filesystem::path& output, const MeshSettings& settings) {
   const std::string extension = lower_case(output.extension());
   const bool has_elements = extension == ".inp" || extension == ".vtu";

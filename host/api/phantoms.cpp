@@ -1,4 +1,4 @@
-// The calls that simulate scans.
+// Implements the calls that simulate scans.
 #include "host/api/session.h"
 #include "host/io/volume_writer.h"
 #include "host/phantom/brain_phantom.h"
@@ -7,7 +7,7 @@
 namespace gpuseg {
 namespace {
 
-/// Sets what both kinds of phantom have.
+/// Sets the seed, the voxel size and the noise, which both kinds of phantom have.
 template <class Spec>
 void apply_common(const PhantomSettings& settings, float finest_mm, float coarsest_mm, Spec& spec) {
   spec.seed = settings.seed;

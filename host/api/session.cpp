@@ -9,8 +9,8 @@
 namespace gpuseg::api {
 namespace {
 
-/// Passes each call on, after looking at the stop token. Every operation allocates or runs a loop, so a stop
-/// takes effect within one operation.
+/// This executor checks the stop token before it passes a call on. Every operation allocates or runs a loop,
+/// so a stop takes effect within one operation.
 class StoppableExecutor final : public Executor {
  public:
   StoppableExecutor(Executor& inner, std::stop_token stop) : inner_(&inner), stop_(std::move(stop)) {}
@@ -75,7 +75,7 @@ std::vector<Device> devices_of(const Session& session, std::size_t max_gpus, con
   const bool overlaps = meanwhile && request.kind != DeviceRequest::Kind::kCpu;
   auto choice = std::async(overlaps ? std::launch::async : std::launch::deferred, choose_devices, request,
                            threads, max_gpus);
-  // A machine without a driver says so at once.
+  // A machine without a GPU driver answers within 5 ms, and then nothing is read ahead.
   const auto is_ready = [&](int ms) {
     return choice.wait_for(std::chrono::milliseconds(ms)) == std::future_status::ready;
   };
@@ -117,7 +117,7 @@ void run_beside_input(int gpu, const Session& session, const Work& work) {
 }
 
 void rethrow_typed() try {
-  throw;  // the caller's exception, to be sorted by type
+  throw;  // Rethrowing lets the handlers below sort the caller's exception by type.
 } catch (const Error&) {
   throw;
 } catch (const std::bad_alloc&) {
@@ -125,7 +125,7 @@ void rethrow_typed() try {
 } catch (const CudaError& error) {
   throw DeviceError(error.what());
 } catch (const std::runtime_error& error) {
-  throw Error(error.what());  // the system refused something, such as a thread or a file's removal
+  throw Error(error.what());  // The system refused something, such as a thread or a file's removal.
 }
 
 }  // namespace gpuseg::api

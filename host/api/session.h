@@ -1,4 +1,4 @@
-// What every call of the library shares: its device, its stop token, and the types of its exceptions.
+// Every call of the library gets its device, its stop token and its types of exception from here.
 #pragma once
 
 #include "gpuseg/gpuseg.h"
@@ -10,8 +10,8 @@ namespace gpuseg::api {
 void report_progress(const Session& session, const Progress& progress);
 
 int threads_of(const Session& session);
-/// Up to `max_gpus` GPUs, or the CPU. The session's `notice` is told which, and why. `meanwhile` runs while
-/// GPUs start, and is told whether they have.
+/// Returns up to `max_gpus` GPUs, or the CPU, and tells the session's `notice` which and why. `meanwhile`
+/// runs while the GPUs start, and can ask whether they have.
 std::vector<Device> devices_of(const Session& session, std::size_t max_gpus, const Workload& work,
                                const Meanwhile& meanwhile = {});
 
@@ -20,9 +20,9 @@ using Work = std::function<void(Executor&, const Device&)>;
 /// Runs `work` on the device, with an executor that throws Cancelled once the session is stopped. If a GPU
 /// fails, the work is done again on the CPU.
 void run_on(const Device& chosen, const Session& session, const Work& work);
-/// The same on the session's device.
+/// Chooses the session's device for this workload, and runs `work` there as `run_on` does.
 void run_in(const Session& session, const Workload& workload, const Work& work);
-/// The same on the GPU that holds the input, with no fallback. The work is done when this returns.
+/// Runs `work` to its end on the GPU that holds the input, with no fallback to the CPU.
 void run_beside_input(int gpu, const Session& session, const Work& work);
 
 template <class T>

@@ -8,12 +8,12 @@ namespace gpuseg::api {
 
 std::unique_ptr<ScanReader> open_array(const Array& array);
 
-/// The GPU in whose memory the scan is.
+/// Returns the number of the GPU whose memory holds the scan, or null for a file or a host array.
 std::optional<int> gpu_of(const Scan& scan);
-/// A measure of its size that takes no reading: that of its files, or of an array at 16 bits.
+/// Estimates a scan's bytes without reading it, from its files' sizes or from an array's at 16 bits a voxel.
 u64 rough_bytes(const Scan& scan);
 
-/// `role` is what messages call an array. Reading it ends when the session is stopped.
+/// Returns a source whose reads throw Cancelled once the session stops. Messages call an array `role`.
 ScanSource source_of(const Scan& scan, const std::string& role, const Session& session);
 
 }  // namespace gpuseg::api

@@ -1,4 +1,4 @@
-// The results as JSON text. NaN becomes null.
+// Writes the library's results as JSON text, in which NaN becomes null.
 #include "gpuseg/gpuseg.h"
 #include "host/measure/record_json.h"
 

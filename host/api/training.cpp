@@ -1,4 +1,4 @@
-// The call that trains a brain model.
+// Implements the call that trains a brain model.
 #include "host/api/label_source.h"
 #include "host/api/session.h"
 #include "host/api/sources.h"

@@ -24,7 +24,7 @@ inline void throw_if_stopped(const std::stop_token& stop) {
   if (stop.stop_requested()) throw Cancelled("stopped on request");
 }
 
-/// Throws a SettingError unless `value` is from `low` to `high`. NaN is not.
+/// Throws a SettingError if `value` is NaN or outside the range from `low` to `high`.
 inline void require_range(const std::string& setting, double value, double low, double high) {
   if (!(value >= low && value <= high))
     throw SettingError(setting, fmt::format("expected {:.10g} to {:.10g}, not {:g}", low, high, value));

@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 std::optional<std::size_t> control_group_limit(const fs::path& root) {
   std::optional<std::size_t> lowest;
   std::ifstream groups(root / "proc/self/cgroup");
-  // Each line is number:controllers:path, and version 2 names no controller (cgroups(7)).
+  // Each line of /proc/self/cgroup is number:controllers:path, and version 2 names no controller.
   for (std::string number, controllers, group; std::getline(groups, number, ':') &&
                                                std::getline(groups, controllers, ':') &&
                                                std::getline(groups, group);) {
@@ -34,7 +34,7 @@ std::size_t memory_budget() {
   const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   std::size_t budget =
       std::min(sysconf(_SC_PHYS_PAGES) * page / 4, control_group_limit().value_or(SIZE_MAX) / 2);
-  // These limits count what is mapped, of which libraries and stacks have taken some already.
+  // Resource limits count mapped memory, of which libraries and stacks have already taken some.
   std::size_t mapped = 0, unused = 0, data = 0;
   std::ifstream("/proc/self/statm") >> mapped >> unused >> unused >> unused >> unused >> data;
   for (const auto& [resource, pages] : {std::pair{RLIMIT_AS, mapped}, {RLIMIT_DATA, data}}) {

@@ -1,4 +1,4 @@
-// Parallel loops whose results and failures do not depend on the threads.
+// The results and failures of these parallel loops do not depend on the number of threads.
 #pragma once
 
 #include <exception>
@@ -7,7 +7,8 @@
 
 namespace gpuseg {
 
-/// Like Executor::parallel_for. If several ranges throw, the exception of the lowest is rethrown.
+/// Calls `body(begin, end)` on ranges in parallel. If several throw, the lowest range's exception is
+/// rethrown.
 template <class Body>
 void parallel_for_in_order(Executor& threads, i64 count, const Body& body) {
   std::vector<std::exception_ptr> failures(count);
@@ -23,7 +24,7 @@ void parallel_for_in_order(Executor& threads, i64 count, const Body& body) {
   }
 }
 
-/// The results of `make(i)` for i in [0, count).
+/// Returns the results of `make(i)` for i in [0, count), computed in parallel.
 template <class Make>
 auto parallel_map(Executor& threads, i64 count, const Make& make) {
   std::vector<decltype(make(0))> results(count);
@@ -33,7 +34,7 @@ auto parallel_map(Executor& threads, i64 count, const Make& make) {
   return results;
 }
 
-/// Runs the tasks side by side.
+/// Runs the tasks in parallel, and waits for all of them.
 template <class... Tasks>
 void parallel_invoke(Executor& threads, const Tasks&... tasks) {
   const std::function<void()> all[] = {tasks...};

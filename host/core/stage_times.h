@@ -1,4 +1,4 @@
-// How long each stage of a pipeline took.
+// Records how long each stage of a pipeline took.
 #pragma once
 
 #include <chrono>
@@ -8,8 +8,8 @@
 
 namespace gpuseg {
 
-/// Wall-clock times on the host. The GPU is not synchronised for timing, so a stage's last kernels may be
-/// counted in the next stage.
+/// Stages are timed by the host's clock without waiting for the GPU, so a stage's last kernels may count
+/// towards the next stage.
 class StageTimes {
  public:
   /// Records the time since the previous call, or since construction, under the name `stage`.

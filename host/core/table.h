@@ -1,4 +1,4 @@
-// A table of numbers and text, as the CSV files and the report show it.
+// A table holds the numbers and text that the CSV files and the report show.
 #pragma once
 
 #include <optional>
@@ -11,7 +11,7 @@
 namespace gpuseg {
 
 using Cell = std::variant<std::monostate, i64, double, std::string>;
-/// Cells by their columns' names. A column that a row lacks is an empty cell.
+/// A row pairs column names with entries. A column that the row lacks is shown empty.
 using Row = std::vector<std::pair<std::string, Cell>>;
 
 struct Table {

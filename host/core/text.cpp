@@ -12,7 +12,7 @@
 namespace gpuseg {
 namespace {
 
-// µ comes as two Unicode letters, as Latin-1, and as ImageJ's escape.
+// Files write the µ of micrometres as either of two Unicode letters, in Latin-1, or as ImageJ's escape.
 constexpr std::pair<std::string_view, double> kUnits[] = {
     {"nm", 1e-6},         {"nanometer", 1e-6},  {"um", 1e-3},       {"micron", 1e-3},
     {"micrometer", 1e-3}, {"micrometre", 1e-3}, {"µm", 1e-3},       {"μm", 1e-3},

@@ -11,53 +11,53 @@
 
 namespace gpuseg {
 
-/// By its byte order mark. Text without one stays as it is, since a path may hold any bytes.
+/// Converts text with a byte order mark to plain UTF-8. Other text is unchanged, as a path may hold any
+/// bytes.
 std::string as_utf8(std::string text);
-/// The same, with line feeds for lone carriage returns and plain spaces for no-break ones.
+/// Converts text to UTF-8, with line feeds for lone carriage returns and plain spaces for no-break ones.
 std::string as_plain_lines(std::string text);
 std::string_view trimmed(std::string_view text);
 /// Removes the first line from `text`, and returns it without its ending.
 std::string_view take_line(std::string_view& text);
-/// The pieces between any of the `separators`, without empty ones.
+/// Returns the pieces of `text` between any of the `separators`, without empty ones.
 std::vector<std::string> split(std::string_view text, std::string_view separators = " \t");
-/// Null unless all of `text` is one finite number.
+/// Returns the number in `text`, or null unless all of it is one finite number.
 std::optional<double> parse_number(std::string_view text);
-/// The number with that many significant decimal digits. Null for NaN and infinity.
+/// Rounds a number to `digits` significant decimal digits. NaN and infinity give null.
 std::optional<double> round_to_digits(double value, int digits);
-/// Whether `text` holds nothing but ASCII letters, digits and any of `others`.
+/// Returns whether `text` holds nothing but ASCII letters, digits and any of `others`.
 bool is_word(std::string_view text, std::string_view others = "");
-/// These change ASCII letters alone.
+/// Both functions change the case of ASCII letters only.
 std::string lower_case(std::string text);
 std::string upper_case(std::string text);
 /// Writes as %XX each byte that is no part of a UTF-8 character, and any of `also`.
 std::string escaped_bytes(std::string_view text, std::string_view also = "");
-/// The reverse, for text in which % was escaped too.
+/// Turns each %XX back into its byte. The text's own % signs must have been escaped too.
 std::string unescaped_bytes(std::string_view text);
-/// Null for a name that is not that of a length.
+/// Returns the length in mm of a unit such as "um", or null if the name is no unit of length.
 std::optional<double> mm_in_unit(std::string_view name);
-/// The reverse, for a length that `mm_in_unit` gave.
+/// Returns the name of the unit that is `mm` long, or an empty string if there is none.
 std::string_view name_of_unit(double mm);
 
-/// Named values. Names are matched whatever their letter case.
+/// Holds the named values of a text header. Names are matched whatever their letter case.
 class Fields {
  public:
-  /// A line without the separator is ignored.
+  /// Adds the name and the value on either side of `separator`. A line without the separator is ignored.
   void add(std::string_view line, char separator);
 
   [[nodiscard]] bool has(std::string_view name) const;
-  /// Empty if there is none.
+  /// Returns a field's text, or an empty string if the field is missing.
   [[nodiscard]] std::string text(std::string_view name) const;
-  /// Empty if there is none; an Error if it holds anything but `count` numbers. Where spaces part them, they
-  /// may have decimal commas.
+  /// Returns a field's numbers, or none if it is missing. Throws InputError unless there are `count`.
   [[nodiscard]] std::vector<double> numbers(std::string_view name, std::size_t count) const;
-  /// An Error unless it is a whole number.
+  /// Returns a field's whole number. Throws InputError if the field holds anything else.
   [[nodiscard]] i64 whole(std::string_view name, i64 if_missing) const;
 
  private:
   std::map<std::string, std::string> values_;
 };
 
-/// An Error that names `field` unless the number is whole and of a sane size.
+/// Returns the number as an integer. Throws an InputError that names `field` if it is fractional or huge.
 i64 whole_number(double number, std::string_view field);
 
 }  // namespace gpuseg

@@ -1,4 +1,4 @@
-// The labels that each job writes. Label 0 is the background.
+// Lists the labels that each job writes. Label 0 is the background.
 #pragma once
 
 #include <algorithm>
@@ -13,7 +13,7 @@ namespace gpuseg {
 struct Tissue {
   int label;
   std::string name;
-  std::string colour;  // #rrggbb
+  std::string colour;  // The colour is written as #rrggbb.
 
   [[nodiscard]] std::array<int, 3> rgb() const {
     const int packed = std::stoi(colour.substr(1), nullptr, 16);
@@ -21,13 +21,13 @@ struct Tissue {
   }
 };
 
-/// Names go into file names and tables.
+/// Returns whether the text is safe as a tissue's name in file names and tables.
 inline bool is_tissue_name(const std::string& text) {
   return !text.empty() && text.size() <= 64 && is_word(text);
 }
 inline std::string numbered_name(int label) { return "label" + std::to_string(label); }
 
-/// The text of a BIDS `dseg.tsv`.
+/// Returns the text of a BIDS `dseg.tsv` file, which lists each label's name and colour.
 inline std::string label_table(const std::vector<Tissue>& tissues) {
   std::string text = "index\tname\tcolor\n";
   for (const Tissue& tissue : tissues)

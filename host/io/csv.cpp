@@ -11,7 +11,7 @@
 namespace gpuseg {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";  // without which Excel does not read UTF-8
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";  // Excel needs a byte order mark to read UTF-8.
 
 bool starts_formula(std::string_view text) { return trimmed(text).find_first_of("=+-@") == 0; }
 
@@ -22,8 +22,8 @@ bool is_month(const std::string& word) {
   return kMonths.find(' ' + word + ' ') != kMonths.npos;
 }
 
-/// A spreadsheet converts a cell only if all of it is a value: digits and signs, with at most a month, an
-/// exponent or a time's letters among them. Only a month may come first.
+/// Returns whether a spreadsheet would convert the text to a value. That takes digits and signs, with at most
+/// a month, an exponent or a time's letters among them. No word but a month may come first.
 bool is_value(std::string_view text) {
   const std::string lower = lower_case(std::string(trimmed(text)));
   if (lower.find_first_of("0123456789") == std::string::npos) return lower == "true" || lower == "false";
@@ -39,7 +39,7 @@ std::string quoted(std::string_view text, bool as_text) {
   std::string cell = as_text ? "\"'" : "\"";
   for (std::size_t i = 0; i < text.size(); ++i) {
     cell.append(text[i] == '"' ? 2 : 1, text[i]);
-    // Where semicolons part the cells, as in much of Europe, what follows one begins a cell of its own.
+    // A spreadsheet set to semicolons starts a new entry here, so a formula that follows is escaped too.
     if ((text[i] == ';' || text[i] == '\r' || text[i] == '\n') && starts_formula(text.substr(i + 1)))
       cell += '\'';
   }

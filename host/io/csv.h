@@ -1,23 +1,22 @@
-// Tables as CSV for spreadsheets.
+// Reads and writes tables as CSV files for spreadsheets.
 #pragma once
 
 #include "host/core/table.h"
 
 namespace gpuseg {
 
-/// UTF-8 with a byte order mark. Text that a spreadsheet would take for a formula, a number, a date or a
-/// truth value gets an apostrophe in front.
+/// Returns the table as CSV in UTF-8 with a byte order mark. Text that a spreadsheet would take for a
+/// formula, a number, a date or a truth value gets an apostrophe in front.
 std::string csv_text(const Table& table);
 
-// The parts of that.
 std::string csv_header(const std::vector<std::string>& columns);
 std::string csv_text_cell(std::string_view text);
-/// Empty unless the cell holds a finite number.
+/// Returns a table entry's finite number as text, or an empty string if it holds none.
 std::string number_text(const Cell& cell);
-/// A cell that a user typed into a spreadsheet. It stays what it was, unless it is a formula.
+/// Returns the CSV form of an entry that a user typed. Only a formula gets an apostrophe in front.
 std::string csv_users_cell(std::string_view text);
 
-/// The rows' cells (RFC 4180). The separator is the commonest of comma, semicolon and tab in the first line.
+/// Splits CSV (RFC 4180) into rows. The first comma, semicolon or tab outside quotes sets the separator.
 std::vector<std::vector<std::string>> parse_csv(std::string_view text);
 
 }  // namespace gpuseg

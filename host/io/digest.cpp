@@ -14,7 +14,7 @@ std::string digest_of_text(std::string_view text) {
 }
 
 std::string digest_of_files(const std::vector<std::filesystem::path>& files) {
-  constexpr std::streamsize kBufferBytes = 128 << 10;  // within the second-level cache
+  constexpr std::streamsize kBufferBytes = 128 << 10;  // The buffer fits the second-level cache.
   const auto buffer = std::make_unique_for_overwrite<char[]>(kBufferBytes);
   XXH3_state_t state{};
   XXH3_64bits_reset(&state);

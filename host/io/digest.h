@@ -1,4 +1,4 @@
-// Tells contents apart by their XXH3 hash, as 16 hexadecimal digits.
+// A digest identifies content by its XXH3 hash, written as 16 hexadecimal digits.
 #pragma once
 
 #include <filesystem>
@@ -8,7 +8,7 @@
 namespace gpuseg {
 
 std::string digest_of_text(std::string_view text);
-/// Of the files' bytes, one after another. Empty if any cannot be read.
+/// Returns one digest of all the files' bytes in order, or an empty string if any cannot be read.
 std::string digest_of_files(const std::vector<std::filesystem::path>& files);
 
 }  // namespace gpuseg

@@ -1,4 +1,4 @@
-// An exclusive advisory lock (flock) on a file, for processes that share a folder.
+// Processes that share a folder take turns through an exclusive advisory lock (flock) on a file.
 #pragma once
 
 #include <sys/file.h>
@@ -9,8 +9,8 @@
 
 namespace gpuseg {
 
-/// Blocks until it has the lock, and holds it until it is destroyed or the process dies. If the file cannot
-/// be opened it takes no lock, and the caller's next write to that folder reports the error.
+/// The constructor waits for the lock, which is held until destruction or the process's death. If the file
+/// cannot be opened, no lock is taken, and the caller's next write to that folder reports the error.
 class FileLock {
  public:
   explicit FileLock(const std::filesystem::path& path) : file_(std::fopen(path.c_str(), "ae"), std::fclose) {

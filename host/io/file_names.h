@@ -7,7 +7,7 @@
 
 namespace gpuseg {
 
-/// A file's name without ".gz", split before its extension, which is in lower case.
+/// Splits a file's name, without any ".gz", into a stem and a lower-case extension.
 struct NameParts {
   std::string stem;
   std::string extension;
@@ -19,7 +19,7 @@ struct NameParts {
   }
 };
 
-/// Whether it is the index of a DICOM disc.
+/// Returns whether the file is the index of a DICOM disc.
 inline bool is_dicom_directory(const std::filesystem::path& file) {
   return lower_case(file.filename()) == "dicomdir";
 }

@@ -10,9 +10,9 @@
 namespace gpuseg {
 namespace {
 
-constexpr std::size_t kPieceBytes = 512 << 10;  // within the second-level cache
+constexpr std::size_t kPieceBytes = 512 << 10;  // A piece fits the second-level cache.
 constexpr std::size_t kBatchBytes = 128 * kPieceBytes;
-constexpr u8 kLastBlock[] = {3, 0};  // RFC 1951: an empty one, with the fixed codes
+constexpr u8 kLastBlock[] = {3, 0};  // A deflate stream ends with an empty final block (RFC 1951).
 
 struct Piece {
   std::vector<u8> deflated;
@@ -22,13 +22,13 @@ struct Piece {
 
 class Deflater {
  public:
-  /// The piece's first bytes are stored as they are, and serve as the dictionary for the rest. Without one,
-  /// ISA-L hashes an address in place of the third byte, and the same data would not always give the same
-  /// file.
+  /// Compresses one piece. Its first bytes are stored raw and serve as the dictionary, because without one
+  /// ISA-L hashes an address, and the same data would not always give the same file.
   Piece operator()(const u8* data, u32 bytes) {
     const auto stored = static_cast<u8>(min<u32>(bytes, 8));
-    const u8 header[] = {0, stored, 0, static_cast<u8>(~stored), 0xFF};  // RFC 1951, section 3.2.4
-    u8* const input = const_cast<u8*>(data);                             // the library only reads it
+    // This header starts an uncompressed deflate block (RFC 1951, section 3.2.4).
+    const u8 header[] = {0, stored, 0, static_cast<u8>(~stored), 0xFF};
+    u8* const input = const_cast<u8*>(data);  // ISA-L only reads its input.
     isal_deflate_init(stream_.get());
     stream_->level = 1;
     stream_->level_buf = workspace_.get();
@@ -45,7 +45,7 @@ class Deflater {
   }
 
  private:
-  static constexpr u32 kRoom = kPieceBytes + kPieceBytes / 8;  // what does not compress is stored
+  static constexpr u32 kRoom = kPieceBytes + kPieceBytes / 8;  // Incompressible data grows a little.
 
   std::unique_ptr<isal_zstream> stream_ = std::make_unique_for_overwrite<isal_zstream>();
   std::unique_ptr<u8[]> workspace_ = std::make_unique_for_overwrite<u8[]>(ISAL_DEF_LVL1_DEFAULT);
@@ -75,8 +75,8 @@ std::vector<u8> deflated(std::span<const u8> bytes, Executor& threads) {
 
 GzipFile::GzipFile(const std::filesystem::path& path, Executor& threads, std::string_view plain_header)
     : file_(path), threads_(threads) {
-  constexpr u8 kHeader[] = {0x1F, 0x8B, Z_DEFLATED, 0, 0,
-                            0,    0,    0,          0, 0xFF};  // RFC 1952: no name, time or system
+  // The gzip header (RFC 1952) gives no name, time or system.
+  constexpr u8 kHeader[] = {0x1F, 0x8B, Z_DEFLATED, 0, 0, 0, 0, 0, 0, 0xFF};
   file_.write(plain_header.data(), plain_header.size());
   file_.write(kHeader, sizeof kHeader);
 }

@@ -8,7 +8,7 @@
 
 namespace gpuseg {
 
-/// A bare deflate stream (RFC 1951).
+/// Compresses the bytes to a deflate stream (RFC 1951) with no header.
 std::vector<u8> deflated(std::span<const u8> bytes, Executor& threads);
 
 class GzipFile final : public VolumeWriter {
@@ -23,7 +23,7 @@ class GzipFile final : public VolumeWriter {
   OutputFile file_;
   Executor& threads_;
   u32 checksum_ = 0;
-  u32 length_ = 0;  // modulo 2³², as the format has it
+  u32 length_ = 0;  // gzip stores the uncompressed length modulo 2³².
 };
 
 }  // namespace gpuseg

@@ -20,7 +20,7 @@ std::string system_message() { return std::generic_category().message(errno); }
 InputFile::InputFile(const std::filesystem::path& path, Compression compression, u64 start)
     : file_(nullptr, std::fclose), compression_(compression), start_(start) {
   std::error_code error;
-  file_bytes_ = std::filesystem::file_size(path, error);  // which also refuses pipes and devices
+  file_bytes_ = std::filesystem::file_size(path, error);  // file_size also refuses pipes and devices.
   if (error) throw input_error("cannot be opened: {}", error.message());
   file_.reset(std::fopen(path.c_str(), "rb"));
   if (!file_) throw input_error("cannot be opened: {}", system_message());
@@ -84,7 +84,7 @@ std::size_t InputFile::inflate(u8* out, std::size_t bytes) {
     const bool input_ended = state.avail_in == 0;
     if (state.block_state == ISAL_BLOCK_FINISH) {
       if (input_ended || compression_ != Compression::kGzip || *state.next_in != kGzipMagic[0])
-        break;  // what follows is padding, not another member
+        break;  // The remaining bytes are padding, and not another gzip member.
       isal_inflate_reset(&state);
       state.crc_flag = ISAL_GZIP;
     }

@@ -22,16 +22,16 @@ class InputFile {
                      u64 start = 0);
   ~InputFile();
 
-  /// An upper bound on the stream's length; exact for a plain file.
+  /// Returns an upper bound on the stream's length in bytes, which is exact for a plain file.
   [[nodiscard]] u64 max_bytes() const;
   /// Returns the number of bytes read, which is less than `bytes` only at the end of the file.
   std::size_t read_some(void* out, std::size_t bytes);
-  /// Throws if the file ends first.
+  /// Reads exactly `bytes` bytes, and throws InputError if the file ends first.
   void read(void* out, std::size_t bytes);
-  /// Like `read`, from `position`. Thread-safe unless the file is compressed.
+  /// Reads exactly `bytes` bytes from `position`. Threads may do so at once unless the file is compressed.
   void read_at(u64 position, void* out, std::size_t bytes);
   [[nodiscard]] bool is_compressed() const { return inflater_ != nullptr; }
-  /// Reads up to `limit` bytes.
+  /// Returns the next `limit` bytes of the stream, or fewer at its end.
   std::string read_text(std::size_t limit);
   [[nodiscard]] u64 position() const { return position_; }
   /// Seeking backwards in a compressed file decompresses it again from its start.
@@ -49,9 +49,9 @@ class InputFile {
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
   Compression compression_;
   u64 start_;
-  u64 file_bytes_ = 0;  // as stored, from `start_` on
+  u64 file_bytes_ = 0;  // The stored length in bytes runs from `start_` to the end of the file.
   u64 position_ = 0;
-  std::unique_ptr<inflate_state> inflater_;  // null for a plain file
+  std::unique_ptr<inflate_state> inflater_;  // A plain file has no inflater.
   std::vector<u8> compressed_;
 };
 

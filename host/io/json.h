@@ -1,4 +1,4 @@
-// JSON, for the few files that read or write a record. Fields keep their order.
+// Reads and writes JSON records, whose fields keep their order.
 #pragma once
 
 #include <filesystem>
@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <optional>
 
-/// An empty optional is null.
+/// An empty std::optional is stored as JSON's null.
 template <class T>
 struct nlohmann::adl_serializer<std::optional<T>> {
   static void to_json(ordered_json& json, const std::optional<T>& value) {
@@ -21,18 +21,18 @@ namespace gpuseg {
 
 using Json = nlohmann::ordered_json;
 
-/// File names need not be UTF-8, which JSON must be: other bytes become U+FFFD.
+/// Returns the JSON as text. Bytes that are not UTF-8, as in some file names, become U+FFFD.
 inline std::string to_text(const Json& json, int indent = 2) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
-/// Null unless the file holds a JSON object.
+/// Returns the JSON object in a file, or null if the file holds none.
 inline Json read_json(const std::filesystem::path& file) {
   const Json json = Json::parse(std::ifstream(file), nullptr, false);
   return json.is_object() ? json : Json();
 }
 
-/// A field of an object, or null. Users may have edited a stored record, so a reader expects nothing of it.
+/// Returns a field of an object, or null if it is missing, as it may be in a record that a user edited.
 inline const Json& field(const Json& json, const std::string& key) {
   static const Json missing;
   return json.contains(key) ? json[key] : missing;

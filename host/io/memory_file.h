@@ -1,5 +1,4 @@
-// A file with no name in any folder, which lives in memory. It lets libraries that need a path read what was
-// unpacked, with nothing left on a disk.
+// Makes files that live only in memory, so that libraries which need a path can read unpacked data.
 #pragma once
 
 #include <filesystem>
@@ -10,13 +9,13 @@
 
 namespace gpuseg {
 
-/// A path that this process and its helpers can open for as long as the pointer lives.
+/// This process and its helpers can open the path for as long as the pointer lives.
 using OpenFile = std::shared_ptr<const std::filesystem::path>;
 
 inline constexpr u64 kMaxUnpackedBytes = u64{2} << 30;
 
-/// A file of `bytes` bytes. `fill(to, count)` supplies the first `filled` of them, piece by piece, and the
-/// rest are 0. Throws InputError beyond kMaxUnpackedBytes.
+/// Returns a memory file of `bytes` bytes. `fill(to, count)` supplies the first `filled` of them in pieces,
+/// and the rest are 0. Throws InputError beyond kMaxUnpackedBytes.
 OpenFile memory_file(u64 bytes, u64 filled, const std::function<void(void*, std::size_t)>& fill);
 
 }  // namespace gpuseg

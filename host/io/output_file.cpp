@@ -22,7 +22,7 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)), file_(nullptr, s
         fmt::format("cannot make the folder {}: {}", path_.parent_path().string(), error.message()));
   std::random_device random;
   struct stat status {};
-  do {  // another process may take it for abandoned, and remove it, before it is locked
+  do {  // Retry if another process removed the new file as abandoned before it was locked.
     temporary_ = path_.parent_path() / fmt::format(".gpuseg-{:08x}{:08x}.part", random(), random());
     file_.reset(std::fopen(temporary_.c_str(), "w+bxe"));
     if (!file_) fail();
@@ -94,7 +94,7 @@ void write_synced_file(const fs::path& path, std::string_view text) {
 }
 
 void refuse_to_replace(const fs::path& path, bool force) {
-  std::error_code unreadable;  // writing will report it
+  std::error_code unreadable;  // An unreadable path is reported when the file is written.
   if (!force && fs::exists(path, unreadable))
     throw OutputError(fmt::format("{} exists already; give `force` to replace it", path.string()));
 }

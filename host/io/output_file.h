@@ -1,4 +1,4 @@
-// A file that appears whole or not at all: it is written beside its place under a hidden name, then renamed.
+// An output file appears whole or not at all: it is written under a hidden name, and then renamed.
 #pragma once
 
 #include <cstdio>
@@ -11,28 +11,28 @@ namespace gpuseg {
 
 class OutputFile {
  public:
-  /// If this is the temporary file of a writer that was killed, calls `before` and removes it. A live writer
-  /// holds a lock.
+  /// If `file` is a temporary file that no live writer has locked, calls `before`, removes it and returns
+  /// true.
   static bool remove_if_abandoned(const std::filesystem::path& file, const std::function<void()>& before);
 
-  /// Makes the folder if it is missing.
+  /// Opens the temporary file, and makes its folder if that is missing.
   explicit OutputFile(std::filesystem::path path);
-  /// Removes what was written, unless it was committed.
+  /// Removes the temporary file, unless it was committed.
   ~OutputFile();
 
   void write(const void* data, std::size_t bytes);
-  /// Brings out any error in writing, so that of several files none is committed unless all can be.
+  /// Throws any pending write error, so that a caller can check several files before it commits one.
   void flush();
-  /// Also waits until the bytes are on the disk.
+  /// Flushes the file, and waits until its bytes are on the disk.
   void sync();
   void commit() { commit_as(path_); }
-  /// Under another name in the same folder.
+  /// Renames the temporary file to `path`, which must be in the same folder.
   void commit_as(const std::filesystem::path& path);
 
-  /// Where the bytes are until they are committed.
+  /// Returns the path of the hidden file that holds the bytes until they are committed.
   [[nodiscard]] const std::filesystem::path& temporary() const { return temporary_; }
 
-  /// For a library that writes the file itself, and for reporting its failure from errno.
+  /// A library that writes the file itself uses `descriptor`, and `fail` throws an OutputError from errno.
   [[nodiscard]] int descriptor() const { return fileno(file_.get()); }
   [[noreturn]] void fail() const;
 
@@ -45,13 +45,13 @@ class OutputFile {
 /// Waits until the folder's renames are on the disk, where its file system can do that.
 void sync_folder(const std::filesystem::path& folder);
 
-/// Empty if it cannot be read.
+/// Returns a file's bytes, or an empty string if it cannot be read.
 std::string read_whole_file(const std::filesystem::path& path);
 void write_text_file(const std::filesystem::path& path, std::string_view text);
-/// The same, but it appears only once it is on the disk.
+/// Writes a file that appears under its name only once its bytes are on the disk.
 void write_synced_file(const std::filesystem::path& path, std::string_view text);
 
-/// Throws an OutputError that names `--force` if `path` exists and `force` is not set.
+/// Throws OutputError if `path` exists and `force` is not set.
 void refuse_to_replace(const std::filesystem::path& path, bool force);
 
 }  // namespace gpuseg

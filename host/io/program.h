@@ -1,4 +1,4 @@
-// Runs another program, such as a mesher or a solver, on files in a folder of its own.
+// Starts other programs, such as a mesher, a solver or the DICOM helper.
 #pragma once
 
 #include <sys/types.h>
@@ -9,8 +9,7 @@
 
 namespace gpuseg {
 
-/// A new folder among the system's temporary files, which only this user can read. It goes with all that it
-/// holds.
+/// A scratch folder is a new temporary folder that only this user can read. The destructor removes it whole.
 class ScratchFolder {
  public:
   ScratchFolder();
@@ -24,7 +23,7 @@ class ScratchFolder {
   std::filesystem::path path_;
 };
 
-/// A running program, started with no shell and one OpenMP thread. The destructor kills it.
+/// A child process runs with no shell and with one OpenMP thread. The destructor kills it.
 class ChildProcess {
  public:
   /// Starts the program in `folder`, with both its output streams going to the file `log`. Unless
@@ -45,17 +44,17 @@ class ChildProcess {
 };
 
 struct Program {
-  const char* name;     // on the PATH
-  const char* package;  // for the message if it is missing
+  const char* name;     // The program is looked for on the PATH under this name.
+  const char* package;  // The error for a missing program tells the user to install this package.
 
-  /// Throws Error if it is not installed.
+  /// Throws Error if the program is not installed.
   void require() const;
 
   struct Result {
     bool succeeded;
     std::string output;
   };
-  /// With no shell, and with OpenMP limited to one thread. A stop request kills it, and throws Cancelled.
+  /// Runs the program in `folder` until it ends. A stop request kills it, and throws Cancelled.
   [[nodiscard]] Result run(std::vector<std::string> arguments, const ScratchFolder& folder,
                            const std::stop_token& stop) const;
 };

@@ -1,4 +1,4 @@
-// The InputErrors that several file formats share.
+// Makes the InputErrors that several file formats share.
 #pragma once
 
 #include "host/core/error.h"

@@ -1,4 +1,4 @@
-// The sample types that files hold, and their conversion to the four VoxelTypes that the kernels take.
+// Describes the sample types that files hold, and converts them to the kernels' four voxel types.
 #pragma once
 
 #include <functional>
@@ -13,15 +13,15 @@ struct SampleType {
   enum class Kind { kUnsigned, kSigned, kFloat };
   Kind kind = Kind::kUnsigned;
   int bytes = 1;
-  bool swapped = false;  // big-endian, so its bytes must be swapped
+  bool swapped = false;  // The file is big-endian, so each sample's bytes must be swapped.
 
-  /// From a name such as uint16 or float32.
+  /// Returns the sample type with a name such as uint16 or float32, or null if there is none.
   static std::optional<SampleType> named(std::string_view name);
 
   bool operator==(const SampleType&) const = default;
   [[nodiscard]] std::string name() const;
   [[nodiscard]] bool is_supported() const;
-  /// Signed bytes widen to 16 bits; anything wider than 16 bits becomes a float.
+  /// Returns the type of the converted voxels. Signed bytes become int16, and samples over 16 bits floats.
   [[nodiscard]] VoxelType voxel_type() const;
 };
 

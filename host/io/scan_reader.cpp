@@ -12,7 +12,7 @@ std::vector<std::filesystem::path> visible_files(const std::filesystem::path& fo
   std::vector<std::filesystem::path> files;
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
-    std::error_code dangling;  // such a link counts, so that it is reported by name
+    std::error_code dangling;  // A broken link counts as a file, so that it is reported by name.
     if (!entry.path().filename().string().starts_with('.') && (entry.is_regular_file(dangling) || dangling))
       files.push_back(entry.path());
   }

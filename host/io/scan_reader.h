@@ -1,4 +1,4 @@
-// The one interface behind which every format is read: a header, then slabs of slices.
+// Every format is read through one interface, which gives a header and then slabs of slices.
 #pragma once
 
 #include <filesystem>
@@ -13,23 +13,22 @@
 
 namespace gpuseg {
 
-/// A named part of a 3D Slicer segmentation.
+/// A segment is a named part of a 3D Slicer segmentation.
 struct Segment {
   std::string name;
-  int value = 1;  // of its voxels
-  int layer = 0;  // as stored; a reader merges the layers
+  int value = 1;  // A segment's voxels all have one value.
+  int layer = 0;  // Each segment is stored in one layer, and the reader merges the layers.
 };
 
 struct ScanHeader {
   Geometry geometry;
   Encoding encoding;
   std::string format;
-  /// What the user should know about how the files were read.
   std::vector<Note> notes;
-  /// How Slicer and Fiji show these files, where that differs from the geometry.
+  /// These fields say how Slicer and Fiji show the files, where that differs from the geometry.
   struct Viewer {
-    double mm_per_unit = 1;        // Slicer takes a text header's numbers as they are
-    bool slices_reversed = false;  // Fiji orders DICOM by number, not by position
+    double mm_per_unit = 1;        // Slicer shows a text header's lengths in the header's own unit.
+    bool slices_reversed = false;  // Fiji orders DICOM slices by number, which may reverse them.
   } viewer = {};
   std::vector<Segment> segments = {};
 
@@ -47,20 +46,19 @@ class ScanReader {
   virtual ~ScanReader() = default;
 
   [[nodiscard]] const ScanHeader& header() const { return header_; }
-  /// This settles any doubt about the voxel size, so the notes that name --spacing go.
+  /// Replaces the voxel size, and drops the notes that doubted it.
   void set_spacing(const Spacing& spacing_mm);
-  /// Whoever opens a scan calls this once.
+  /// Settles the header's contradictions, and notes them. Whoever opens a scan calls this once.
   void reconcile_geometry();
   void add_note(std::string text) { header_.notes.push_back({std::move(text)}); }
 
   /// Stores `count` slices from `first` in `out`, in the header's type and this machine's byte order.
   /// Going backwards may mean reading the file again from its start.
   virtual void read(int first, int count, void* out) = 0;
-  /// Whether several threads may `read` at once, and gain by it.
+  /// Returns whether several threads may call `read` at once, and gain by it.
   [[nodiscard]] virtual bool is_concurrent() const { return false; }
 
-  /// All the voxels as `read` would store them, if the executor can have them without `read`; or else null.
-  /// They may be made in `storage`.
+  /// Returns all the voxels in the executor's memory, perhaps in `storage`, or null if they must be read.
   virtual const void* in_memory_of(Executor& /*executor*/, Volume<u8>& /*storage*/) { return nullptr; }
 
  protected:
@@ -90,10 +88,10 @@ std::unique_ptr<ScanReader> slice_reader(const ScanHeader& header, bool is_concu
 void for_slices(Executor& threads, const ScanReader& reader, int count,
                 const std::function<void(int, int)>& body);
 
-/// The type of a raw file's voxels. Throws SettingError if any part of the layout is out of range.
+/// Returns the sample type of a raw file. Throws SettingError if any part of the layout is out of range.
 SampleType checked_sample_type(const RawLayout& raw);
 
-/// The files that a scan is read from, and the function that opens it.
+/// A found scan has the list of its files, and a function that opens it.
 struct FoundScan {
   std::vector<std::filesystem::path> files;
   std::function<std::unique_ptr<ScanReader>()> open;
@@ -106,7 +104,7 @@ inline std::unique_ptr<ScanReader> open_scan(const std::filesystem::path& path,
   return find_scan(path, raw).open();
 }
 
-/// A file or an array, and the name by which messages call it.
+/// A scan source opens a file or an array, and has the name by which messages call it.
 struct ScanSource {
   std::string name;
   std::function<std::unique_ptr<ScanReader>()> make_reader;
@@ -118,21 +116,21 @@ struct ScanSource {
   }
 };
 
-/// Leaves one path for each DICOM series of which several files are named, as by a shell's wildcard.
+/// Returns the paths with only one file of each DICOM series, where a shell's wildcard has named several.
 std::vector<std::filesystem::path> without_repeated_series(std::vector<std::filesystem::path> paths);
 
-/// A folder's files, sorted, without the hidden ones.
+/// Returns a folder's files in sorted order, without the hidden ones.
 std::vector<std::filesystem::path> visible_files(const std::filesystem::path& folder);
 
-/// The size that a header claims, or an InputError if it is past the limits.
+/// Returns the size in voxels that a header claims. Throws InputError if it is past the limits.
 Int3 checked_size(i64 x, i64 y, i64 z);
 
-/// Stored voxels after slope and intercept.
+/// Returns the real values of stored voxels, after slope and intercept.
 std::vector<float> real_values(const std::vector<u8>& stored, Encoding encoding);
-/// Real values, after slope and intercept, of `count` slices from `first`.
+/// Reads `count` slices from `first`, and returns their values after slope and intercept.
 std::vector<float> read_values(ScanReader& reader, int first, int count);
 
-/// A scan that is already in memory.
+/// This reader serves a scan that is already in memory.
 template <class T>
 class MemoryScan final : public ScanReader {
  public:

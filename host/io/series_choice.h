@@ -10,10 +10,10 @@
 
 namespace gpuseg {
 
-/// A scan's path, which may end in `#N` for its N-th series. A file that really has such a name comes first.
+/// Splits a scan's path from a final `#N`, which names its N-th series, unless a file really has that name.
 struct SeriesChoice {
   std::filesystem::path path;
-  std::optional<std::size_t> number = {};  // from 1
+  std::optional<std::size_t> number = {};  // Series are numbered from 1.
 
   explicit SeriesChoice(const std::filesystem::path& given);
 };
@@ -23,8 +23,8 @@ struct SeriesSummary {
   std::string description;
 };
 
-/// The index of the series to read: that of `number`, or else the only one beside which the others are mere
-/// localizers or screenshots. Throws an InputError that lists them if there is none.
+/// Returns the index of series `number`, or else of the only series beside which the others are localizers or
+/// screenshots. If there is none, it throws an InputError that lists them all.
 std::size_t choose_series(const std::vector<SeriesSummary>& series, std::optional<std::size_t> number);
 
 }  // namespace gpuseg

@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kMaxFiles = 200'000;
-constexpr int kMaxDepth = 8;  // DICOM's own limit on a disc
+constexpr int kMaxDepth = 8;  // DICOM allows 8 levels of folders on a disc.
 
 InputError too_many_files() {
   return input_error("holds over {} files; name the scan's own folder", kMaxFiles);
@@ -55,7 +55,7 @@ void add_folder(const fs::path& folder, const fs::path& name, int depth_left, st
 }  // namespace
 
 SourceFile SourceFile::on_disk(const fs::path& file, const fs::path& name) {
-  std::error_code error;  // which is reported when it is opened
+  std::error_code error;  // An unreadable file is reported when it is opened.
   const u64 bytes = fs::file_size(file, error);
   return {name, file, error ? 0 : bytes};
 }
@@ -69,7 +69,8 @@ OpenFile SourceFile::open(u64 head) const {
   OpenFile file = memory_file(bytes, head, [&](void* to, std::size_t count) {
     require_sound(unzReadCurrentFile(zip.get(), to, count) == static_cast<int>(count));
   });
-  require_sound(unzCloseCurrentFile(zip.get()) == UNZ_OK);  // which compares the checksum of a whole file
+  // Closing a fully read member checks its checksum.
+  require_sound(unzCloseCurrentFile(zip.get()) == UNZ_OK);
   return file;
 }
 
@@ -89,7 +90,8 @@ std::vector<SourceFile> files_in_zip(const fs::path& archive) {
   constexpr u64 kBestDeflateRatio = 1032;
   const Zip zip = open_zip(archive);
   std::vector<SourceFile> files;
-  u64 room = kBestDeflateRatio * fs::file_size(archive);  // members that overlap would exceed it
+  // Members that unpack to more than deflate's best ratio allows must overlap, and are refused.
+  u64 room = kBestDeflateRatio * fs::file_size(archive);
   std::size_t entries = 0;
   for (int status = unzGoToFirstFile(zip.get()); status != UNZ_END_OF_LIST_OF_FILE;
        status = unzGoToNextFile(zip.get())) {

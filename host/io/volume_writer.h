@@ -16,21 +16,21 @@ class VolumeWriter {
   virtual ~VolumeWriter() = default;
 
   virtual void write(const void* voxels, std::size_t bytes) = 0;
-  /// Ends the stream; the file is then ready to commit.
+  /// Ends the stream, and returns the file, which is then ready to commit.
   virtual OutputFile& finish() = 0;
 };
 
 enum class Content { kValues, kLabels };
 
-/// Gzipped NIfTI-1, which every program reads, unless an axis is too long for that.
+/// Returns a writer of gzipped NIfTI-1, or of NIfTI-2 if an axis is too long for NIfTI-1.
 std::unique_ptr<VolumeWriter> nifti_writer(const std::filesystem::path& path, const Geometry& geometry,
                                            Encoding encoding, Content content, Executor& threads);
 
-/// A segmentation for 3D Slicer, with named and coloured segments.
+/// Returns a writer of a 3D Slicer segmentation, with named and coloured segments.
 std::unique_ptr<VolumeWriter> slicer_writer(const std::filesystem::path& path, const ScanHeader& scan,
                                             const std::vector<Tissue>& tissues, Executor& threads);
 
-/// A calibrated ImageJ stack for Fiji, with the tissues' colours as its palette.
+/// Returns a writer of a calibrated ImageJ stack for Fiji, with the tissues' colours as its palette.
 std::unique_ptr<VolumeWriter> fiji_writer(const std::filesystem::path& path, const ScanHeader& scan,
                                           const std::vector<Tissue>& tissues, Executor& threads);
 

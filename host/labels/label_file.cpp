@@ -6,9 +6,9 @@ namespace gpuseg {
 namespace {
 
 constexpr struct {
-  double min_volume_mm3 = 100'000;  // a newborn's brain has 350,000, and a hundred molars about this much
-  /// Label 3 over label 2. White matter is about half of grey matter or more, and pulp under a third of
-  /// dentine.
+  double min_volume_mm3 = 100'000;  // A newborn's brain has 350,000 mm³, and a molar about 1,000.
+  /// In a brain, label 3 (white matter) has about half the volume of label 2 (grey matter) or more. In a
+  /// tooth, pulp has under a third of dentine's.
   double min_third_over_second = 0.4;
 } kBrainSigns;
 
@@ -21,7 +21,7 @@ Anatomy guess_anatomy(const LabelRuns& runs, const Geometry& geometry) {
   return is_large || has_much_white ? Anatomy::kBrain : Anatomy::kTooth;
 }
 
-/// A trained model's own names, if they are fit for file names; else CSF, GM and WM, or numbered ones.
+/// Returns a brain's tissues, with a model's own names if they are safe, or else CSF, GM and WM, or numbers.
 std::vector<Tissue> brain_tissues_in(const LabelRuns& runs, const std::vector<TissueVolume>& named) {
   if (named.empty() && runs.labelled_voxels() == runs.voxels(1) + runs.voxels(2) + runs.voxels(3))
     return brain_tissues();

@@ -1,4 +1,4 @@
-// A label map that a user brings back, perhaps corrected, to be measured or meshed.
+// Reads a label map that a user brings back, perhaps corrected, to be measured or meshed.
 #pragma once
 
 #include "gpuseg/results.h"
@@ -13,9 +13,8 @@ struct LabelFile {
   Anatomy anatomy;
   std::vector<Tissue> tissues;
 
-  /// Without `known`, the anatomy is guessed from the labels' volume and proportions. `names` are a brain's
-  /// tissues as its sidecar has them, if it has one. Throws InputError if there are no labels, or some that
-  /// no tooth has.
+  /// Reads the labels, and guesses their anatomy from their volumes unless it is `known`. `names` are a
+  /// brain's tissues from its sidecar. Throws InputError if there are no labels, or a tooth has unknown ones.
   LabelFile(ScanReader& reader, std::optional<Anatomy> known, const std::vector<TissueVolume>& names,
             Executor& threads);
 };

@@ -1,4 +1,4 @@
-// The overlap of one label in two lists of labels.
+// Measures the overlap of one label in two lists of labels.
 #pragma once
 
 #include <span>
@@ -8,7 +8,7 @@
 
 namespace gpuseg {
 
-/// NaN if neither list holds the label.
+/// Returns the Dice coefficient of one label, or NaN if neither list holds it.
 inline double dice(std::span<const u8> labels, std::span<const u8> truth, int label) {
   LabelAgreement agreement;
   for (std::size_t i = 0; i < labels.size(); ++i) {

@@ -8,7 +8,7 @@
 namespace gpuseg {
 namespace {
 
-/// A name without its case, spaces and signs, and with the usual other names of a tissue replaced.
+/// Returns a name in lower case, without spaces and hyphens, and with a tissue's synonyms replaced.
 std::string key_of(const std::string& name) {
   static const std::map<std::string, std::string> synonyms{
       {"dentin", "dentine"}, {"pulpcavity", "pulp"}, {"cerebrospinalfluid", "csf"},
@@ -54,7 +54,7 @@ std::unique_ptr<ScanReader> by_segment_names(std::unique_ptr<ScanReader> reader,
     if (!label) label = label_in(usual, segment);
     if (label && segment.value > 0 && segment.value < kLabelValues)
       labels[segment.value] = static_cast<u8>(*label);
-    goes_by_names |= label || segment.layer > 0;  // values of several layers mean nothing
+    goes_by_names |= label || segment.layer > 0;  // Values in several layers are no labels.
   }
   if (!goes_by_names) return reader;
   ScanHeader header = reader->header();

@@ -6,12 +6,12 @@
 
 namespace gpuseg {
 
-/// Null unless a segment has the name of a tooth's or a brain's tissue.
+/// Returns the anatomy whose tissues the segments are named after, or null if none is.
 std::optional<Anatomy> anatomy_of(const std::vector<Segment>& segments);
 
-/// A reader whose values are the tissues' labels. `own` are a model's tissues, which come before the usual
-/// ones. If no segment is named after a tissue, the values stay. If only some are, reading a voxel of another
-/// throws InputError.
+/// Returns a reader whose values are the labels of the tissues that the segments are named after. A model's
+/// `own` tissues come first. If no segment has such a name, the values stay. If only some have, reading a
+/// voxel of another throws InputError.
 std::unique_ptr<ScanReader> by_segment_names(std::unique_ptr<ScanReader> reader,
                                              const std::vector<TissueVolume>& own);
 

@@ -1,5 +1,5 @@
-// libFuzzer targets for the parsers that gpuseg has of its own. The environment's GPUSEG_FUZZ names the one
-// to run. An Error is a refusal; any other exception, a sanitizer's report or a broken promise is a finding.
+// These libFuzzer targets cover gpuseg's own parsers, and the variable GPUSEG_FUZZ names the one to run. An
+// Error is a refusal; any other exception, a sanitizer's report or a failed check is a finding.
 #include <cstdlib>
 #include <map>
 

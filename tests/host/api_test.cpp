@@ -1,4 +1,4 @@
-// What tests/python cannot see of the library's interface.
+// Tests the parts of the library's interface that tests/python cannot see.
 #include <numeric>
 
 #include "host/api/sources.h"

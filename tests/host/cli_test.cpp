@@ -1,4 +1,4 @@
-// The program, driven as a user would. It lies beside the test program.
+// Tests the program, which lies beside the test program, as a user would drive it.
 #include <sys/wait.h>
 
 #include "host/io/json.h"
@@ -16,7 +16,7 @@ struct Run {
 
 class Shell : public Scratch {
  public:
-  /// `words` is shell text, run in the scratch folder.
+  /// Runs the program in the scratch folder, with `words` as shell text for its arguments.
   [[nodiscard]] Run run(const std::string& words, const std::string& before = "") const {
     const fs::path program = fs::read_symlink("/proc/self/exe").parent_path() / "gpuseg";
     const int status = std::system(("cd '" + path().string() + "' && " + before + "'" + program.string() +

@@ -1,4 +1,4 @@
-// Reading and writing files. Inputs are built byte by byte or with libtiff, not by gpuseg's own writer.
+// Tests reading and writing files. Inputs are built byte by byte or with libtiff, not by gpuseg's own writer.
 #include <nifti2_io.h>
 #include <tiffio.h>
 
@@ -13,7 +13,7 @@
 namespace gpuseg::test {
 namespace {
 
-/// A 3×2×2 volume that holds 0 to 11.
+/// The test volume has 3×2×2 voxels, which hold 0 to 11.
 template <class Header = nifti_1_header, class T = i16>
 struct Nifti {
   static constexpr int kVersion = sizeof(Header) == sizeof(nifti_1_header) ? 1 : 2;
@@ -68,7 +68,7 @@ std::string gzipped(const Scratch& scratch, const std::string& bytes) {
   return read_file(scratch / "to-pack.gz");
 }
 
-/// Adds a page to the file, or makes it.
+/// Adds a page to a TIFF file, and makes the file if it is missing.
 void add_tiff_page(const fs::path& path, int first_value, int width = 20, bool tiled = false) {
   constexpr int kHeight = 18;
   fs::create_directories(path.parent_path());

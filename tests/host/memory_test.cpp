@@ -1,4 +1,4 @@
-// The process's memory limits, and reading a scan ahead.
+// Tests the process's memory limits, and reading a scan ahead.
 #include "host/core/memory.h"
 
 #include "host/device/read_ahead.h"

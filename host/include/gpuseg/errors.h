@@ -1,5 +1,5 @@
-// The exceptions that the library throws. Each message names the file or the setting, the cause, and what to
-// do.
+// The library throws these exceptions. Each message names the file or the setting, the cause, and what to do.
+// A setting that the advice mentions stands in backticks, as in "give `spacing`".
 #pragma once
 
 #include <stdexcept>

@@ -1,4 +1,4 @@
-// The gpuseg library: tissue labels for CT scans of teeth and T1 MRI scans of brains. Include this header
+// The gpuseg library labels tissues in CT scans of teeth and T1 MRI scans of brains. Include this header
 // alone. Each command of the program is one of these calls.
 //
 // Volumes are indexed by x, y and z, and those that are returned have x running fastest. Any number of
@@ -12,13 +12,13 @@
 #pragma GCC visibility push(default)
 namespace gpuseg {
 
-// Labelling one scan, into memory. An array in a GPU's memory is labelled on that GPU, and its results stay
-// there.
+// These calls label one scan into memory. An array in a GPU's memory is labelled on that GPU, and its results
+// stay there.
 
 Labelling label_tooth(const Scan& scan, const ToothSettings& settings = {}, const Session& session = {});
 Labelling label_brain(const Scan& scan, const BrainSettings& settings = {}, const Session& session = {});
 
-// Labelling a study, into a result folder. A bad scan fails alone, in its Outcome. A stop takes effect
+// These calls label a study into a result folder. A bad scan fails alone, in its Outcome. A stop takes effect
 // between scans.
 
 std::vector<Outcome> label_teeth(const Share& share, const ToothSettings& settings = {},
@@ -26,25 +26,25 @@ std::vector<Outcome> label_teeth(const Share& share, const ToothSettings& settin
 std::vector<Outcome> label_brains(const Share& share, const BrainSettings& settings = {},
                                   const Session& session = {});
 
-/// The scans that a share's paths stand for, in the order in which its shards take them.
+/// Returns the scans that a study's paths stand for, in the order in which its shards take them.
 std::vector<std::filesystem::path> list_scans(const Share& share, Anatomy job);
 
-/// The paths in a text file or a pipe of up to 64 MiB, one on each line.
+/// Returns the paths in a text file or a pipe of up to 64 MiB, which has one on each line.
 std::vector<std::filesystem::path> read_scan_list(const std::filesystem::path& file);
 
-// Working with labels that exist.
+// The next calls work with labels that already exist.
 
-/// Writes the model. Returns each tissue's Dice on held-out voxels, or NaN where there were none.
+/// Trains and writes a brain model. Returns each tissue's Dice on held-out voxels, or NaN if there were none.
 std::map<std::string, double> train_model(const Training& training, const std::filesystem::path& model,
                                           const Session& session = {});
 
-/// A truth on another grid is first placed on the labels' grid. `spacing_mm` replaces that grid's voxel size.
+/// Compares labels with a truth, which is first placed on their grid. `spacing_mm` replaces its voxel size.
 Comparison compare(const Scan& labels, const Scan& truth, const Session& session = {});
 Comparison compare(const Scan& labels, const Scan& truth, const std::optional<Spacing>& spacing_mm,
                    const Session& session);
 
-/// `kind` is tooth, brain or empty, as in MeshSettings. A brain's partial volumes, noise and non-uniformity
-/// need its `scan`.
+/// Measures a label map. `kind` is tooth, brain or empty, as in MeshSettings. A brain's partial volumes,
+/// noise and non-uniformity need its `scan`.
 Measurements measure_labels(const Scan& labels, const std::string& kind = "",
                             const std::optional<Spacing>& spacing_mm = {},
                             const std::optional<Scan>& scan = {}, const Session& session = {});
@@ -56,8 +56,8 @@ void write_canal_profiles(const Measurements& teeth, const std::filesystem::path
 /// Writes the canals' centre lines as curves for 3D Slicer, which expects a name that ends in .mrk.json.
 void write_centre_lines(const Measurements& teeth, const std::filesystem::path& file, bool force = false);
 
-/// NAME.stl gives the surfaces NAME_enamel.stl and so on, NAME.inp a model for Abaqus or CalculiX, and
-/// NAME.vtu one for ParaView. Tetrahedra need the program tetgen.
+/// Writes a mesh. The output NAME.stl gives the surfaces NAME_enamel.stl and so on, NAME.inp a model for
+/// Abaqus or CalculiX, and NAME.vtu one for ParaView. Tetrahedra need the program tetgen.
 Mesh write_mesh(const Scan& labels, const std::filesystem::path& output, const MeshSettings& settings = {},
                 const Session& session = {});
 
@@ -66,44 +66,44 @@ Mesh write_mesh(const Scan& labels, const std::filesystem::path& output, const M
 FractureStudy study_fracture(const Scan& labels, const std::filesystem::path& folder,
                              const FractureSettings& settings = {}, const Session& session = {});
 
-// Scans, phantoms and the machine.
+// The next calls describe scans and the machine, and simulate scans.
 
 ScanInfo describe_scan(const Scan& scan, const Session& session = {});
 
-/// Writes KIND.nii.gz and KIND_truth.nii.gz into the folder.
+/// Writes a simulated scan and its true labels into the folder, as KIND.nii.gz and KIND_truth.nii.gz.
 PhantomFiles write_phantom(const PhantomSettings& settings, const std::filesystem::path& folder,
                            const Session& session = {});
 std::vector<std::string> tooth_phantom_conditions();
 
-/// With `check`, each device labels a simulated tooth and brain.
+/// Lists the processors that can take work. With `check`, each labels a simulated tooth and brain.
 DeviceList list_devices(bool check = false, const Session& session = {});
 
-/// The version, and then a line each on the GPUs, processors and formats that this build supports.
+/// Returns the version, and a line each on the GPUs, processors and formats that this build supports.
 std::string describe_build();
 
-// The papers' three kernels on their own. Their arrays are uint8, with under 2³¹ voxels.
+// The next calls run the papers' three kernels on their own. Their arrays are uint8, with under 2³¹ voxels.
 
-/// The Gaussian-filtering regularised level set, from the voxels in which `start` is not 0.
+/// Evolves the Gaussian-filtering regularised level set from the voxels in which `start` is not 0.
 LevelSet run_gfrls(const Array& image, const Array& start, const LevelSetSettings& settings = {},
                    const Session& session = {});
 
-/// The pulse-coupled neural network's last output in each slice of constant z, from 1 to `levels`. A stimulus
-/// of 255 stands for 1.
+/// Runs the pulse-coupled neural network on each slice of constant z, and returns its last output, from 1 to
+/// `levels`. A stimulus of 255 stands for 1.
 std::vector<std::uint8_t> run_pcnn(const Array& stimulus, const NetworkSettings& settings = {},
                                    const Session& session = {});
 
-/// Three volumes, one after another: the entropies in bits of the clusters that start from `centres`. Voxels
-/// that are 0 belong to no cluster.
+/// Returns three volumes in a row, with the local entropy in bits of each cluster that starts from `centres`.
+/// Voxels that are 0 belong to no cluster.
 std::vector<float> run_entropy(const Array& image, const std::array<float, 3>& centres,
                                const Session& session = {});
 
-/// The same two for arrays in a GPU's memory, where their results stay.
+/// These forms of `run_pcnn` and `run_entropy` take an array in a GPU's memory, and leave the result there.
 GpuVolume run_pcnn_on_gpu(const Array& stimulus, const NetworkSettings& settings = {},
                           const Session& session = {});
 GpuVolume run_entropy_on_gpu(const Array& image, const std::array<float, 3>& centres,
                              const Session& session = {});
 
-// A result as JSON, as the program prints it with --json or stores it in a sidecar.
+// These calls return a result as JSON, as the program prints it or stores it in a sidecar.
 
 std::string to_json(const Record& record);
 std::string to_json(const Measurements& measurements);

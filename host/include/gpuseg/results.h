@@ -1,4 +1,4 @@
-// What the library's calls return. docs/measurements.md defines each measure.
+// The library's calls return these structs. docs/measurements.md defines each measure.
 #pragma once
 
 #include <cmath>
@@ -12,7 +12,7 @@ namespace gpuseg {
 
 enum class Anatomy { kTooth, kBrain };
 
-/// Empty where it cannot be measured. Without a voxel size, that is everything in mm.
+/// A measure is empty where it cannot be taken. Without a voxel size, every measure in mm is empty.
 using Measure = std::optional<double>;
 using Voxel = std::array<int, 3>;
 
@@ -25,7 +25,7 @@ struct TissueVolume {
   int label = 0;
   std::int64_t voxels = 0;
   Measure volume_mm3;
-  Measure partial_volume_mm3 = {};  // brains: with the voxels that mix two tissues shared out
+  Measure partial_volume_mm3 = {};  // A brain's partial volume shares out the voxels that mix two tissues.
 };
 
 struct ToothMeasures {
@@ -39,17 +39,18 @@ struct ToothMeasures {
 
 struct BrainMeasures {
   Measure total_mm3, noise_percent, non_uniformity_percent;
-  Measure intracranial_mm3;                                                          // of whole heads
-  Measure ventricles_mm3, deep_grey_mm3, cortex_mm3, cerebellum_mm3, brainstem_mm3;  // with `regions`
+  Measure intracranial_mm3;  // Only whole heads have an intracranial volume.
+  /// The structures' volumes are measured only with the setting `regions`.
+  Measure ventricles_mm3, deep_grey_mm3, cortex_mm3, cerebellum_mm3, brainstem_mm3;
 };
 
-/// One canal, where a section across the tooth's long axis cuts it.
+/// Describes one canal where a section across the tooth's long axis cuts it.
 struct CanalSection {
   Measure area_mm2, diameter_mm, major_diameter_mm, minor_diameter_mm;
   Measure x_mm, y_mm, z_mm;
 };
 
-/// A measure's name in JSON and in the tables. The lists below give them in the order of their columns.
+/// A field gives a measure its name in JSON and in the tables. Each list of fields is in column order.
 template <class Owner>
 struct Field {
   const char* name;
@@ -89,26 +90,26 @@ inline constexpr Field<CanalSection> kCanalFields[] = {
 
 struct RootSection {
   Measure from_apex_mm;
-  std::vector<CanalSection> canals;  // largest first
+  std::vector<CanalSection> canals;  // The canals are listed largest first.
 };
 
-/// In the world, in mm.
+/// A point lies in NIfTI's world, in mm.
 using Point = std::array<double, 3>;
 
-/// A section across a canal's own centre line.
+/// A step is a section at right angles to a canal's own centre line.
 struct CanalStep {
-  Measure from_apex_mm;  // along that line, from the canal's end
+  Measure from_apex_mm;  // A step's distance from the apex runs along the canal's centre line.
   Measure area_mm2, diameter_mm, major_diameter_mm, minor_diameter_mm, roundness, taper;
 };
 
-/// Where a canal branches from another of its root, or joins it. Canals are numbered from 1.
+/// A junction is where a canal branches from another of its root, or joins it. Canals are numbered from 1.
 struct CanalJunction {
-  std::string kind;  // branches or joins
+  std::string kind;  // The kind is "branches" or "joins".
   int canal = 0;
   Measure from_apex_mm;
 };
 
-/// A main canal, from its orifice to its foramen. A stretch that it shares with another counts for both.
+/// A main canal runs from its orifice to its foramen. A stretch that two canals share counts for both.
 struct RootCanal {
   Measure length_mm, unseen_mm, volume_mm3, surface_mm2;
   Measure schneider_degrees, curvature_radius_mm, taper;
@@ -116,28 +117,31 @@ struct RootCanal {
   Measure thinnest_wall_mm, thinnest_wall_from_apex_mm;
   Measure thinnest_wall_x_mm, thinnest_wall_y_mm, thinnest_wall_z_mm;
   std::optional<std::string> thinnest_wall_side;
-  Measure voids_coronal_percent, voids_middle_percent, voids_apical_percent;  // of a filled canal
+  /// Voids are measured only in a filled canal.
+  Measure voids_coronal_percent, voids_middle_percent, voids_apical_percent;
   std::vector<CanalJunction> junctions;
-  std::vector<CanalStep> steps;    // from the apex
-  std::vector<Point> centre_line;  // from the orifice
+  std::vector<CanalStep> steps;    // The steps are listed from the apex upwards.
+  std::vector<Point> centre_line;  // The line's points are listed from the orifice downwards.
 };
 
 struct Isthmus {
   std::array<int, 2> canals{};
-  Measure from_apex_mm, length_mm;  // of its lower end, along the tooth's axis
+  /// An isthmus is measured along the tooth's axis, and its distance from the apex is to its lower end.
+  Measure from_apex_mm, length_mm;
 };
 
 struct AccessoryCanal {
-  int canal = 0;  // the main one that it leaves
+  int canal = 0;  // An accessory canal has the number of the main canal that it leaves.
   Measure from_apex_mm, length_mm, foramen_diameter_mm;
   std::vector<Point> centre_line;
 };
 
 struct Root {
-  std::string configuration;  // its numbers of canals from the chamber to the apex, such as "2-1"
+  /// A configuration counts a root's canals from the chamber to the apex, as in "2-1".
+  std::string configuration;
   std::optional<std::string> vertucci;
   Measure length_mm;
-  std::vector<RootCanal> canals;  // largest first
+  std::vector<RootCanal> canals;  // The canals are listed largest first.
   std::vector<Isthmus> isthmuses;
   std::vector<AccessoryCanal> accessory_canals;
 };
@@ -172,21 +176,21 @@ struct Tooth {
   VoxelBox bounding_box;
   std::vector<TissueVolume> tissues;
   ToothMeasures measures;
-  std::vector<RootSection> sections = {};  // from the apex to the neck
-  std::vector<Root> roots = {};            // largest first; none without a voxel size
+  std::vector<RootSection> sections = {};  // The sections run from the apex to the neck.
+  std::vector<Root> roots = {};            // The largest root is first. Without a voxel size there are none.
 };
 
 struct Measurements {
   Anatomy anatomy = Anatomy::kTooth;
   std::optional<Spacing> spacing_mm;
-  std::vector<TissueVolume> tissues;  // of the whole scan
-  std::vector<Tooth> teeth = {};      // largest first
+  std::vector<TissueVolume> tissues;  // The tissues' volumes cover the whole scan.
+  std::vector<Tooth> teeth = {};      // The teeth are listed largest first.
   BrainMeasures brain = {};
-  /// Of `measure_labels`, such as that it had to guess the anatomy.
+  /// `measure_labels` adds warnings here, for example if it had to guess the anatomy.
   std::vector<std::string> warnings = {};
 };
 
-/// The typical value of each material, in the scan's own units.
+/// A level is the typical value of a material, in the scan's own units.
 struct ToothLevels {
   double background = 0;
   double pulp = 0;
@@ -197,77 +201,77 @@ struct ToothLevels {
 
 struct ToothEstimates {
   ToothLevels levels;
-  double noise = 0;        // a standard deviation, in the scan's own units
-  double blur_voxels = 0;  // the edges' standard deviation
-  Voxel overview_bin{};    // the scan's voxels in one of the overview's
+  double noise = 0;        // The noise is a standard deviation, in the scan's own units.
+  double blur_voxels = 0;  // The blur is the standard deviation of an edge's Gaussian.
+  /// The bin is the number of the scan's voxels in one voxel of the overview, along each axis.
+  Voxel overview_bin{};
   VoxelBox crop;
   int gfrls_iterations = 0;
 };
 
 struct BrainEstimates {
   bool whole_head = false;
-  std::array<double, 3> levels{};  // of the three tissues, from dark to bright
+  std::array<double, 3> levels{};  // The three tissues' levels are listed from dark to bright.
 };
 
-/// All that is known of a labelled scan. It is also the body of its sidecar.
+/// A record holds all that is known of a labelled scan, and is the body of its sidecar.
 struct Record {
   Measurements measurements;
   std::variant<ToothEstimates, BrainEstimates> estimated;
   std::vector<std::string> warnings = {};
   std::string version = {};
-  std::string device = {};                                   // that made the labels
-  std::vector<std::pair<std::string, double>> seconds = {};  // of each stage
-  /// The status `check`: the scan or its labels are implausible, and `warnings` says what to look at.
+  std::string device = {};  // The record names the device that made the labels.
+  std::vector<std::pair<std::string, double>> seconds = {};  // Each stage has its name and its time.
+  /// A scan needs a check if it or its labels are implausible, and `warnings` then says what to look at.
   bool needs_check = false;
 };
 
-/// A result in the memory of the input's GPU. It is complete, so any stream may use it.
+/// A GPU volume is a result in the memory of the input's GPU. It is complete, so any stream may use it.
 struct GpuVolume {
-  std::shared_ptr<void> voxels;  // from cudaMalloc; the last copy frees them
-  std::string type;              // uint8 or float32
+  std::shared_ptr<void> voxels;  // The voxels come from cudaMalloc, and the last copy frees them.
+  std::string type;              // The type is uint8 or float32.
 };
 
 struct Labelling {
   std::array<std::int64_t, 3> size{};
-  std::optional<Affine> affine;  // null if the scan has no voxel size
+  std::optional<Affine> affine;  // A scan with no voxel size has no affine.
   std::vector<std::uint8_t> labels;
-  /// The other volumes that the program would write, by the endings of their names, such as
-  /// "label-GM_probseg".
+  /// The other volumes that the program would write are listed by their suffixes, such as "label-GM_probseg".
   std::map<std::string, std::vector<float>> maps;
   Record record;
-  /// For a scan in a GPU's memory, these take the places of `labels` and `maps`.
+  /// For a scan in a GPU's memory, `gpu_labels` and `gpu_maps` take the places of `labels` and `maps`.
   GpuVolume gpu_labels = {};
   std::map<std::string, GpuVolume> gpu_maps = {};
 };
 
-/// What became of one scan of a study.
+/// An outcome says what became of one scan of a study.
 struct Outcome {
   enum class Status { kLabelled, kDoneBefore, kFailed };
 
   std::filesystem::path input;
-  std::string name;  // with which its files begin
+  std::string name;  // A scan's result files all begin with its name.
   Status status = Status::kFailed;
-  std::string cause = {};  // of a failure
+  std::string cause = {};  // Only a failed scan has a cause.
   std::vector<TissueVolume> tissues = {};
   std::size_t teeth = 0;
   std::vector<std::string> warnings = {};
-  bool needs_check = false;  // as in its Record
-  bool corrected = false;    // someone has edited its labels, and `tissues` follows that
+  bool needs_check = false;  // The scan or its labels are implausible, as `warnings` explains.
+  bool corrected = false;    // Someone has edited the labels, and `tissues` measures the edited ones.
 };
 
-/// How well one label agrees with the truth. A ratio whose denominator is 0 is NaN, as are the distances if
-/// either map lacks the label.
+/// Measures how well one label agrees with the truth. A ratio whose denominator is 0 is NaN, as are the
+/// distances if either map lacks the label.
 struct LabelAgreement {
   int label = 0;
   std::int64_t voxels = 0, true_voxels = 0, shared_voxels = 0;
-  /// The 95th percentile of the distances from each surface to the other, whichever is larger.
+  /// HD95 is the larger of the two 95th percentiles of the distances from one surface to the other.
   double hausdorff_95 = NAN;
-  double mean_distance = NAN;  // over both surfaces
+  double mean_distance = NAN;  // The mean distance is taken over both surfaces.
 
   [[nodiscard]] double dice() const { return ratio(2 * shared_voxels, voxels + true_voxels); }
   [[nodiscard]] double jaccard() const { return ratio(shared_voxels, voxels + true_voxels - shared_voxels); }
   [[nodiscard]] double sensitivity() const { return ratio(shared_voxels, true_voxels); }
-  /// What Wang et al. call specificity.
+  /// Returns the share of the labelled voxels that are true, which Wang et al. call specificity.
   [[nodiscard]] double precision() const { return ratio(shared_voxels, voxels); }
   [[nodiscard]] double relative_volume_error() const {
     return ratio(std::abs(voxels - true_voxels), true_voxels);
@@ -280,9 +284,9 @@ struct LabelAgreement {
 };
 
 struct Comparison {
-  std::vector<LabelAgreement> labels;  // those in either map, without the background
-  Measure voxel_volume_mm3;            // without it, distances are in voxels instead of mm
-  double volume_correlation = NAN;     // Pearson's, of the labels' volumes with the true ones
+  std::vector<LabelAgreement> labels;  // Each label of either map is listed, except the background.
+  Measure voxel_volume_mm3;            // Without a voxel volume, distances are in voxels and not in mm.
+  double volume_correlation = NAN;     // Pearson's r compares the labels' volumes with the true ones.
   double mean_volume_deviation_voxels = NAN;
 };
 
@@ -290,37 +294,38 @@ struct ScanInfo {
   std::string format;
   Voxel size{};
   std::optional<Spacing> spacing_mm;
-  /// After slope and intercept, without NaN and infinity. They are NaN if no value is left.
+  /// The values are after slope and intercept, and leave out NaN and infinity. If none is left, all three are
+  /// NaN.
   double min = NAN, max = NAN, mean = NAN;
   std::vector<std::string> warnings = {};
 };
 
-/// What was written of one tissue.
+/// A mesh part describes what was written for one tissue.
 struct MeshPart {
-  std::string name;        // of the STL file, or of the element set
-  std::int64_t count = 0;  // of triangles or elements
+  std::string name;        // A part is named after its STL file or its element set.
+  std::int64_t count = 0;  // The count is of the part's triangles or elements.
   double volume_mm3 = 0;
-  double labelled_volume_mm3 = 0;  // 0 for the ligament and the bone
+  double labelled_volume_mm3 = 0;  // The ligament and the bone have no labelled volume.
 };
 
 struct Mesh {
-  bool has_elements = false;  // or else triangles
+  bool has_elements = false;  // A mesh has either finite elements or triangles.
   std::vector<MeshPart> parts;
   std::vector<std::string> warnings = {};
 };
 
-/// The largest principal stress in the root's dentine, at its peak.
+/// A stress peak is where the largest principal stress in the root's dentine is highest.
 struct StressPeak {
   double mpa = 0;
   Point place{};
-  double from_apex_mm = 0;  // along the tooth's axis
+  double from_apex_mm = 0;  // The peak's distance from the apex runs along the tooth's axis.
   bool on_canal_wall = false;
 };
 
 struct LoadCase {
-  std::string name;  // axial, oblique or packing
+  std::string name;  // The load is named axial, oblique or packing.
   StressPeak at_node;
-  StressPeak averaged;  // over the dentine nearby, which depends less on the mesh
+  StressPeak averaged;  // The stress averaged over nearby dentine depends less on the mesh.
 };
 
 struct FractureStudy {
@@ -332,32 +337,32 @@ struct PhantomFiles {
   std::filesystem::path scan, truth;
 };
 
-/// One pipeline's labels of a phantom: a GPU's against the CPU's, or all threads' against one thread's.
+/// A device check compares a GPU's labels of a phantom with the CPU's, or all threads' with one thread's.
 struct DeviceCheck {
   std::string pipeline;
   std::int64_t differing_voxels = 0;
-  double worst_dice = 0;  // against the phantom's truth
+  double worst_dice = 0;  // The worst Dice is the lowest of any tissue against the phantom's truth.
   bool passed = false;
 };
 
 struct DeviceInfo {
-  std::string device;  // as a session names it
+  std::string device;  // A device has the name by which a session chooses it.
   std::string description;
-  std::string compute_capability = {};  // empty for the CPU
+  std::string compute_capability = {};  // The CPU has no compute capability.
   std::size_t memory_bytes = 0;
   std::vector<DeviceCheck> checks = {};
 };
 
 struct DeviceList {
-  std::vector<DeviceInfo> devices;  // the CPU, and then the GPUs that can take work
-  std::string gpu_problem;          // why there is no GPU, or why one was left out
+  std::vector<DeviceInfo> devices;  // The CPU comes first, and then the GPUs that can take work.
+  std::string gpu_problem;          // The problem says why there is no GPU, or why one was left out.
 };
 
 struct LevelSet {
-  std::vector<std::uint8_t> inside;  // 1 in the bright region
+  std::vector<std::uint8_t> inside;  // Voxels are 1 in the bright region and 0 elsewhere.
   int iterations = 0;
   bool converged = false;
-  GpuVolume gpu_inside = {};  // in place of `inside`, for an image in a GPU's memory
+  GpuVolume gpu_inside = {};  // For an image in a GPU's memory, `gpu_inside` takes the place of `inside`.
 };
 
 }  // namespace gpuseg

@@ -9,14 +9,14 @@ namespace {
 using Words = std::vector<std::string>;
 
 struct Declarations {
-  Words lattice;  // its sizes
-  Words data;     // Lattice, the type, the name, the section's mark, and any encoding
+  Words lattice;  // The lattice's declaration gives its sizes in voxels.
+  Words data;  // A data declaration has "Lattice", the type, the name, the section's mark and any encoding.
   Words box;
   std::string coordinates = "uniform", unit;
-  std::string_view after;  // the text from the first data section on
+  std::string_view after;  // The voxels begin in the text after the first data section's mark.
 };
 
-/// By how many braces the line opens more than it closes.
+/// Returns how many more braces the line opens than it closes.
 i64 braces_opened(std::string_view line) {
   i64 depth = 0;
   for (bool is_quoted = false; const char letter : line) {
@@ -26,7 +26,7 @@ i64 braces_opened(std::string_view line) {
   return depth;
 }
 
-/// A history in nested parameters may have boxes of its own, so the depth in braces counts.
+/// Reads one line of the header. Bounding boxes deep in braces belong to the file's history, and are ignored.
 void read_declaration(std::string_view line, i64 depth, Declarations& found) {
   const Words words = split(line, " \t,\"{}()=");
   const auto after = [&](const char* key) {
@@ -56,7 +56,7 @@ Declarations declarations_in(std::string_view text) {
   throw input_error("is an Amira file with no image in it, or is cut short");
 }
 
-/// The box runs between the centres of the outermost voxels.
+/// Sets the geometry from Amira's bounding box, which runs between the centres of the outermost voxels.
 void read_geometry(const Declarations& found, ScanHeader& header) {
   const auto number = [](const Words& words, std::size_t i) {
     return i < words.size() ? parse_number(words[i]).value_or(0) : 0;

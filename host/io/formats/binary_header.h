@@ -1,4 +1,4 @@
-// Numbers at fixed places of a binary header.
+// Reads numbers at fixed places of a binary header.
 #pragma once
 
 #include <algorithm>
@@ -10,7 +10,7 @@
 
 namespace gpuseg {
 
-/// Throws InputError if `bytes` ends before the number does.
+/// Returns the number at a byte offset. Throws InputError if `bytes` ends before the number does.
 template <class T>
 T number_at(std::string_view bytes, std::size_t offset, std::endian order = std::endian::little) {
   std::array<char, sizeof(T)> own{};

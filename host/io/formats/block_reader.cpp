@@ -45,7 +45,8 @@ std::unique_ptr<ScanReader> open_one(const fs::path& file, BlockLayout layout) {
   return layout.coding == Coding::kPlain ? open_plain(file, layout) : open_coded(file, layout);
 }
 
-/// Each read opens its own files.
+/// Reads a scan whose slices are spread over several data files. Each call opens its own, so threads can
+/// share it.
 class SplitBlockReader final : public ScanReader {
  public:
   SplitBlockReader(fs::path folder, BlockLayout layout)

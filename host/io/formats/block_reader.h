@@ -10,35 +10,36 @@ namespace gpuseg {
 
 inline constexpr std::size_t kMaxHeaderBytes = 4 << 20;
 
-/// How the samples are written, after any decompression.
+/// A coding is the way in which the samples are written, after any decompression.
 enum class Coding {
   kPlain,
-  kText,  // decimal numbers
+  kText,  // The samples are decimal numbers.
   kVaxFloats,
-  kAmiraRuns,        // HxByteRLE
-  kScancoRuns,       // pairs of a value and a length
-  kScancoBinaryRuns  // two values, and then lengths that take them in turn
+  kAmiraRuns,        // The samples are runs in Amira's HxByteRLE.
+  kScancoRuns,       // The samples are pairs of a value and a run's length.
+  kScancoBinaryRuns  // Two values come first, and then the lengths of runs that take them in turn.
 };
 
-/// Where and how the voxels are stored, as parsed from a header.
+/// A block layout says where and how the voxels are stored, as parsed from a header.
 struct BlockLayout {
   ScanHeader header;
   SampleType type;
-  /// Relative to the header's folder, each with an equal share of the slices. None for the header's own file.
+  /// Data files are relative to the header's folder, and share the slices equally. With none, the header's
+  /// own file holds the voxels.
   std::vector<std::string> data_files;
   Coding coding = Coding::kPlain;
-  u64 skipped_lines = 0;  // of text, at `start`
+  u64 skipped_lines = 0;  // Lines of text at `start` may come before the data.
   Compression compression = Compression::kNone;
-  u64 start = 0;            // the byte offset of the data, compressed or not, in its file
-  u64 skip = 0;             // further bytes before the voxels, after any decompression
-  bool at_end = false;      // the voxels are the file's last bytes, whatever comes before them
-  bool has_footer = false;  // so that the file's length says nothing of the sizes
-  int layers = 1;           // of a segmentation: the samples in each voxel
+  u64 start = 0;            // The data, compressed or not, begins at the byte offset `start` of its file.
+  u64 skip = 0;             // After any decompression, `skip` more bytes come before the voxels.
+  bool at_end = false;      // The voxels are the file's last bytes, whatever comes before them.
+  bool has_footer = false;  // Other bytes may follow the voxels, so the file's length is not checked.
+  int layers = 1;           // Each voxel of a segmentation has one sample for each layer.
 
   [[nodiscard]] u64 bytes() const { return layers * voxel_count(header.geometry.size) * type.bytes; }
 };
 
-/// Throws InputError if the file is too small for the layout, before any memory is allocated for voxels.
+/// Opens the voxels that a layout describes. A file that is too small is refused before memory is allocated.
 std::unique_ptr<ScanReader> open_block(const std::filesystem::path& header_file, BlockLayout layout);
 std::unique_ptr<ScanReader> open_coded(const std::filesystem::path& file, const BlockLayout& layout);
 

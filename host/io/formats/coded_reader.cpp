@@ -83,7 +83,8 @@ class Decoder {
     return value ? static_cast<float>(clamp(*value, -1e38, 1e38)) : NAN;
   }
 
-  /// A count with its high bit set is followed by that many bytes, and any other by one byte to repeat.
+  /// Reads Amira's next run. A count with its high bit set precedes that many literal bytes, and any other
+  /// count precedes one byte to repeat.
   SampleRun amira_run() {
     if (literals_ == 0) {
       const int count = byte();
@@ -95,7 +96,8 @@ class Decoder {
     return {sample(), 1};
   }
 
-  /// The length 255 stands for 254 voxels after which the value stays.
+  /// Reads Scanco's next run of two alternating values. The length 255 means 254 voxels and no change of
+  /// value.
   SampleRun binary_run() {
     const SampleRun run{two_values_[0], byte()};
     if (run.length == 255) return {run.value, 254};

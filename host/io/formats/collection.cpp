@@ -11,7 +11,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kPlainlyAScan = 16;  // files
+constexpr std::size_t kPlainlyAScan = 16;  // A folder with 16 slices of its own plainly holds a scan.
 
 bool is_zip(const fs::path& path) {
   return lower_case(path.extension()) == ".zip" && !fs::is_directory(path);
@@ -22,15 +22,15 @@ u64 bytes_in(const std::vector<SourceFile>& files) {
                                std::mem_fn(&SourceFile::bytes));
 }
 
-/// DICOM files, or else stacks of pictures.
+/// The contents of a folder or archive are its DICOM files, or else its stacks of pictures.
 struct Contents {
   std::vector<SourceFile> dicom;
   std::vector<SliceStack> stacks;
-  std::string left_out;  // a DICOM file among pictures
+  std::string left_out;  // A stray DICOM file among the pictures is named in a warning.
   bool has_projections = false;
 
   explicit Contents(const std::vector<SourceFile>& files) : stacks(find_slice_stacks(files)) {
-    constexpr u64 kMinShare = 4;  // a stray DICOM file has less than that part of the pictures' bytes
+    constexpr u64 kMinShare = 4;  // Stray DICOM files have under a quarter of the pictures' bytes.
     std::ranges::copy_if(files, std::back_inserter(dicom), [](const SourceFile& file) {
       return !is_picture(file.name) && !is_dicom_directory(file.name) && is_dicom(file);
     });
@@ -73,7 +73,7 @@ struct Contents {
   }
 };
 
-/// Subfolders are searched unless the folder itself plainly holds the scan.
+/// Surveys a folder, and also its subfolders unless the folder itself plainly holds the scan.
 Contents contents_of(const fs::path& path) {
   const fs::path folder = fs::is_directory(path) ? path : fs::absolute(path).parent_path();
   Contents own(files_in_folder(folder, false));
@@ -86,7 +86,7 @@ Contents contents_of(const fs::path& path) {
 }  // namespace
 
 bool is_collection(const fs::path& path) {
-  std::error_code missing;  // which is reported when the file is opened
+  std::error_code missing;  // A missing path is reported when it is opened.
   return fs::is_directory(path, missing) ||
          (fs::is_regular_file(path, missing) && (is_dicom_directory(path) || is_zip(path)));
 }

@@ -1,4 +1,4 @@
-// The data file field that NRRD and MetaImage share.
+// Parses the data file field that NRRD and MetaImage headers share.
 #include <regex>
 
 #include "host/core/text.h"

@@ -1,4 +1,4 @@
-// The table of the formats that gpuseg reads, and the choice among them.
+// Recognises a scan's format by its name and its first bytes.
 #include "host/io/formats/formats.h"
 #include "host/io/file_names.h"
 
@@ -14,10 +14,10 @@ std::string start_of(const fs::path& file, std::size_t bytes) {
 
 bool has_extension(const fs::path& file, std::initializer_list<std::string_view> extensions) {
   const std::string own = NameParts(file).extension;
-  return std::ranges::count(extensions, own.substr(0, own.find(';'))) > 0;  // OpenVMS adds a version
+  return std::ranges::count(extensions, own.substr(0, own.find(';'))) > 0;  // OpenVMS adds ";N" as a version.
 }
 
-/// The voxels of an Analyze pair may begin with any bytes.
+/// Returns whether the file begins with one of the marks. An .img file never does, as it is bare voxels.
 bool begins_with(const fs::path& file, std::initializer_list<std::string_view> marks) {
   return !has_extension(file, {".img"}) && std::ranges::any_of(marks, [&](std::string_view mark) {
     return start_of(file, mark.size()) == mark;
@@ -58,7 +58,7 @@ FoundScan find_vgi(const fs::path& file) {
   return block_scan(header, layout);
 }
 
-/// Tries each format in turn. NIfTI comes last, and words the refusal of an unknown file.
+/// Tries each format in turn. NIfTI comes last, and its parser refuses any file of unknown format.
 FoundScan find_by_format(const SeriesChoice& choice, const std::optional<RawLayout>& raw) {
   const fs::path& file = choice.path;
   const auto looks_like_dicom = [&] { return is_dicom(SourceFile::on_disk(file, file)); };

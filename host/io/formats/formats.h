@@ -1,4 +1,4 @@
-// The entry point of each format. All of them throw InputError for a damaged or unsupported file.
+// Declares each format's entry point. All of them throw InputError for a damaged or unsupported file.
 #pragma once
 
 #include "host/io/formats/block_reader.h"

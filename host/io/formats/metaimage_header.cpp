@@ -23,7 +23,7 @@ SampleType type_of(const Fields& fields) {
   return type;
 }
 
-/// The numbers of a field that has several synonyms, from the first of `names` that is present.
+/// Returns the numbers of a field that has several synonyms, from the first of `names` that is present.
 std::vector<double> numbers_of(const Fields& fields, std::initializer_list<const char*> names,
                                std::size_t count) {
   for (const char* name : names) {
@@ -67,7 +67,7 @@ Geometry geometry_of(const Fields& fields) {
 
 BlockLayout parse_metaimage(std::string_view text) {
   std::string_view rest = text;
-  if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);  // the UTF-8 byte order mark that Notepad adds
+  if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);  // Notepad adds a byte order mark.
   Fields fields;
   while (!rest.empty() && !fields.has("ElementDataFile")) fields.add(take_line(rest), '=');
   const std::string data_file = fields.text("ElementDataFile");

@@ -100,7 +100,7 @@ std::unique_ptr<ScanReader> open_nifti(const fs::path& path, const fs::path& par
   const fs::path image = named_by_image ? path : required_partner();
   layout.data_files = {image.filename()};
   if (lower_case(image.extension()) != ".gz")
-    layout.compression = Compression::kNone;  // the first voxels may equal gzip's magic bytes
+    layout.compression = Compression::kNone;  // An image's first voxels may equal gzip's magic bytes.
   return open_block(path, std::move(layout));
 }
 
@@ -121,7 +121,7 @@ BlockLayout parse_nifti(std::string_view bytes) {
 fs::path nifti_partner(const fs::path& path) {
   const NameParts name(path);
   if (name.extension != ".hdr" && name.extension != ".img") return {};
-  // Where both a plain and a gzipped partner exist, the one that is stored like `path` is meant.
+  // If both a plain and a gzipped partner file exist, the one that is compressed like `path` is taken.
   const bool gzipped = lower_case(path.extension()) == ".gz";
   const bool to_image = name.extension == ".hdr";
   for (const bool with_gz : {gzipped, !gzipped}) {

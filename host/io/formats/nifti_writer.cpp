@@ -8,7 +8,7 @@
 namespace gpuseg {
 namespace {
 
-/// A header, and the four zero bytes that say it has no extensions.
+/// Returns a NIfTI header, followed by the four zero bytes that say it has no extensions.
 template <class Header>
 std::vector<u8> header_bytes(const Geometry& g, Encoding encoding, Content content, std::string_view magic) {
   const auto set = []<class Field>(Field& field, auto value) { field = static_cast<Field>(value); };

@@ -9,7 +9,7 @@
 namespace gpuseg {
 namespace {
 
-/// The format allows C's names for its types as well, with or without a sign.
+/// Returns the sample type, which NRRD may also give by its name in C, with or without a sign.
 SampleType type_of(const Fields& fields, bool is_text) {
   std::string name = lower_case(fields.text("type"));
   if (name.ends_with("_t")) name.resize(name.size() - 2);
@@ -30,8 +30,8 @@ SampleType type_of(const Fields& fields, bool is_text) {
   return *type;
 }
 
-/// The indices of the spatial axes, from `first` on. Throws InputError if any other axis has more than one
-/// sample.
+/// Returns the indices of the spatial axes, from `first` on. Throws InputError if another axis is longer than
+/// 1.
 std::vector<std::size_t> space_axes(const Fields& fields, const std::vector<double>& sizes,
                                     std::size_t first) {
   const std::vector<std::string> kinds = split(lower_case(fields.text("kinds")));
@@ -49,7 +49,7 @@ std::vector<std::size_t> space_axes(const Fields& fields, const std::vector<doub
   return axes;
 }
 
-/// Each axis's unit, in mm: 1 if none is given, and 0 if it is not a length.
+/// Returns each axis's unit in mm, which is 1 if none is given and 0 if the unit is not a length.
 Spacing units_of(const Fields& fields, const char* name, const std::vector<std::size_t>& axes) {
   std::vector<std::string> units;
   const std::string text = fields.text(name);
@@ -94,7 +94,7 @@ void read_geometry(const Fields& fields, const std::vector<std::size_t>& axes, S
   if (header.geometry.is_placed()) header.viewer.mm_per_unit = unit[0];
 }
 
-/// From the key-value pairs of a .seg.nrrd. Before Slicer 4.11 each segment had a layer of its own.
+/// Returns the segments that a .seg.nrrd header lists. Before Slicer 4.11 each had a layer of its own.
 std::vector<Segment> segments_of(const Fields& pairs) {
   constexpr int kMaxSegments = 255;
   std::vector<Segment> segments;

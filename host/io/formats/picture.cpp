@@ -12,7 +12,7 @@
 namespace gpuseg {
 namespace {
 
-/// libpng's simplified interface is not used, since it converts gamma and so changes the values.
+/// Decodes a PNG file. libpng's simplified interface is not used, since its gamma conversion changes values.
 class PngFile {
  public:
   explicit PngFile(InputFile& file)

@@ -10,7 +10,7 @@ namespace gpuseg {
 
 struct Picture {
   Int3 size;
-  SampleType type;  // in this machine's byte order
+  SampleType type;  // The samples are in this machine's byte order.
   std::vector<u8> samples;
 
   /// Reduces `channels` samples a pixel to one. The last of 2 or 4 is alpha, and is dropped. Throws
@@ -20,7 +20,7 @@ struct Picture {
   void store(const Picture& first, void* out) const;
 };
 
-/// Recognises the format by its magic bytes. Throws InputError for a damaged file or a multi-page TIFF.
+/// Decodes a picture, whatever its extension. Throws InputError for a damaged file or a multi-page TIFF.
 Picture read_picture(const std::filesystem::path& path);
 
 }  // namespace gpuseg

@@ -49,10 +49,11 @@ BlockLayout parse_isq(std::string_view bytes) {
   return layout;
 }
 
-// Version 3 has a mark, and words of 8 bytes. Both begin with the lengths of their blocks: that list itself,
-// the image's description, the log and the voxels.
+// An AIM header begins with the lengths of its blocks: that list, the image's description, the log and the
+// voxels. Version 3 puts a mark in front, and has words of 8 bytes.
 BlockLayout parse_aim(std::string_view bytes) {
-  constexpr int kPosition = 0, kSize = 3, kBorder = 6, kVoxelSize = 21;  // in words after the type
+  // An AIM header's offsets count the words after its type.
+  constexpr int kPosition = 0, kSize = 3, kBorder = 6, kVoxelSize = 21;
   const bool is_wide = bytes.starts_with("AIMDATA_V030");
   const u64 width = is_wide ? 8 : 4;
   const u64 list = is_wide ? 16 : 0;
@@ -74,7 +75,8 @@ BlockLayout parse_aim(std::string_view bytes) {
   Spacing mm{};
   Spacing origin{};
   for (int axis = 0; axis < 3; ++axis) {
-    const i64 left_out = has_runs ? word(fields, kBorder + axis) : 0;  // runs do not cover the border
+    // Run-length data omits the image's border.
+    const i64 left_out = has_runs ? word(fields, kBorder + axis) : 0;
     sides[axis] = word(fields, kSize + axis) - 2 * left_out;
     mm[axis] = is_wide ? static_cast<double>(word(fields, kVoxelSize + axis)) * 1e-6
                        : from_vax(number_at<u32>(bytes, fields + width * (kVoxelSize + axis)));

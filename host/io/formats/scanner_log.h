@@ -9,16 +9,16 @@
 
 namespace gpuseg {
 
-/// What a log does not state is 0 or empty.
+/// Holds what a scanner's log states. A field that the log lacks is 0 or empty.
 struct ScannerLog {
-  using PictureSize = std::array<i64, 2>;  // width and height
+  using PictureSize = std::array<i64, 2>;  // A picture's size is its width and height in pixels.
 
-  // Of the slices that NRecon has reconstructed.
+  // These fields describe the slices that NRecon has reconstructed.
   double pixel_mm = 0;
-  i64 step = 1;  // pixels between slices
+  i64 step = 1;  // The step is the distance between slices, in pixels.
   i64 sections = 0, first_section = 0;
   PictureSize slice_size{};
-  std::string slice_prefix;  // of their names, in lower case
+  std::string slice_prefix;  // The log gives the start of the slices' file names, here in lower case.
 
   i64 projections = 0;
   PictureSize projection_size{};
@@ -26,7 +26,7 @@ struct ScannerLog {
   bool operator==(const ScannerLog&) const = default;
 };
 
-/// The text may have decimal commas, and be in UTF-8, UTF-16 or a Windows code page.
+/// Parses a log, which may have decimal commas, and be in UTF-8, UTF-16 or a Windows code page.
 ScannerLog parse_scanner_log(std::string text);
 
 }  // namespace gpuseg

@@ -14,8 +14,8 @@ Picture read_slice(const SourceFile& file) {
 
 ScannerLog::PictureSize size_of(const Picture& picture) { return {picture.size.x, picture.size.y}; }
 
-/// The reconstruction log whose stem is a prefix of the slices' names, or else any. Throws InputError if that
-/// choice is ambiguous and the logs disagree.
+/// Returns the reconstruction log whose stem begins the slices' names, or else any. Throws InputError if that
+/// leaves several logs that disagree.
 std::optional<ScannerLog> log_of(const SliceStack& stack) {
   std::vector<ScannerLog> logs;
   std::optional<ScannerLog> named;
@@ -23,7 +23,7 @@ std::optional<ScannerLog> log_of(const SliceStack& stack) {
     if (log.pixel_mm == 0) continue;
     logs.push_back(log);
     if (lower_case(stack.first().name.filename()).starts_with(lower_case(file.name.stem())))
-      named = log;  // names are sorted, so the longest wins
+      named = log;  // The logs are sorted by name, so the longest match wins.
   }
   if (named || logs.empty()) return named;
   const auto key = [](const ScannerLog& log) { return std::tuple(log.pixel_mm, log.step, log.sections); };
@@ -32,8 +32,8 @@ std::optional<ScannerLog> log_of(const SliceStack& stack) {
   return logs[0];
 }
 
-/// Empty if the log can be trusted. Pictures of another size were cropped, which keeps the voxel size, or
-/// resized, which does not, and nothing tells which. So were fewer slices with new numbers.
+/// Returns why the log's voxel size cannot be used, or an empty string. Slices of another size, or fewer with
+/// new numbers, may have been either cropped or resized, and only cropping keeps the voxel size.
 std::string reason_to_distrust(const ScannerLog& log, Int3 size, u64 first_number) {
   if (log.slice_size[0] > 0 && log.slice_size != ScannerLog::PictureSize{size.x, size.y}) {
     return fmt::format(
@@ -53,9 +53,9 @@ std::string reason_to_distrust(const ScannerLog& log, Int3 size, u64 first_numbe
 
 }  // namespace
 
-// NRecon names slices by adding "_rec" to the name of their projections.
+// NRecon names its slices by adding "_rec" to the name of their projections, which tells the two apart.
 bool SliceStack::holds_projections() const {
-  constexpr i64 kSpareViews = 2;  // some scanners repeat the first view at the end
+  constexpr i64 kSpareViews = 2;  // Some scanners repeat the first projection at the end.
   std::string stem = lower_case(first().name.stem());
   if (logs.empty() || stem.find("_rec") != stem.npos) return false;
   const ScannerLog::PictureSize size = size_of(read_slice(first()));
@@ -67,7 +67,7 @@ bool SliceStack::holds_projections() const {
                          stem.find_first_not_of("0123456789_~", scan.size()) == stem.npos;
     const bool by_count =
         log.projections > 0 && std::abs(std::ssize(slices) - log.projections) <= kSpareViews;
-    const bool is_square = size[0] == size[1];  // as slices usually are
+    const bool is_square = size[0] == size[1];  // Slices are usually square.
     found |= log.projection_size[0] > 0 ? size == log.projection_size && (by_count || !is_square)
                                         : by_name || by_count;
   }
@@ -105,7 +105,7 @@ std::unique_ptr<ScanReader> SliceStack::open() const {
 
 std::vector<SliceStack> find_slice_stacks(const std::vector<SourceFile>& files) {
   constexpr std::size_t kMaxLogBytes = 1 << 20;
-  std::map<fs::path, std::vector<SourceFile>> logs;  // by folder
+  std::map<fs::path, std::vector<SourceFile>> logs;
   for (const SourceFile& file : files) {
     const std::string extension = lower_case(file.name.extension());
     if (extension == ".log" || extension == ".xtekct" || extension == ".pca")

@@ -9,17 +9,17 @@ namespace gpuseg {
 
 struct SliceStack {
   SliceSeries slices;
-  std::vector<std::pair<SourceFile, ScannerLog>> logs;  // in its folder
+  std::vector<std::pair<SourceFile, ScannerLog>> logs;  // A stack's logs are those in its slices' folder.
 
   [[nodiscard]] const SourceFile& first() const { return slices.begin()->second; }
-  /// Whether a log shows them to be the X-ray pictures from which slices are reconstructed.
+  /// Returns whether a log shows the pictures to be X-ray projections, and not reconstructed slices.
   [[nodiscard]] bool holds_projections() const;
-  /// All that it is read from.
+  /// Returns the slices and the logs that the stack is read from.
   [[nodiscard]] std::vector<SourceFile> files() const;
   [[nodiscard]] std::unique_ptr<ScanReader> open() const;
 };
 
-/// Largest first.
+/// Returns the stacks of numbered pictures among the files, largest first.
 std::vector<SliceStack> find_slice_stacks(const std::vector<SourceFile>& files);
 
 }  // namespace gpuseg

@@ -13,7 +13,7 @@ namespace fs = std::filesystem;
 
 std::string name(const SliceSeries::value_type& slice) { return slice.second.name; }
 
-/// One spelling for each format; empty for any other file.
+/// Returns the picture format that a file's extension stands for, or an empty string for any other file.
 std::string picture_format(const fs::path& name) {
   static const std::map<std::string, std::string> formats{{".tif", "tiff"}, {".tiff", "tiff"},
                                                           {".png", "png"},  {".bmp", "bmp"},
@@ -22,7 +22,7 @@ std::string picture_format(const fs::path& name) {
   return found == formats.end() ? "" : found->second;
 }
 
-/// As NRecon names them, and gpuseg its own results.
+/// Returns whether the file is named like a preview from NRecon or a result from gpuseg.
 bool is_preview(const fs::path& name) {
   std::string stem = lower_case(name.stem());
   const auto ends = [&](std::string_view ending) { return stem.ends_with(ending); };
@@ -31,7 +31,7 @@ bool is_preview(const fs::path& name) {
   return ends("_spr") || ends("_pp") || ends("_prev") || ends("preview");
 }
 
-/// Files by their numbers, as indices into the list of all.
+/// Each candidate pairs the number in a file's name with the file's index in the list of all files.
 using Candidates = std::vector<std::pair<u64, std::size_t>>;
 
 /// Adds a file to one series for each number in its name, under the name with that number left out.

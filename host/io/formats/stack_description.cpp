@@ -61,8 +61,8 @@ StackDescription parse_ome(std::string_view text) {
   return stack;
 }
 
-/// Python's tifffile states the array's shape, as JSON or as "shape=(…)". It ends in a page's rows, its
-/// columns, and perhaps its samples.
+/// Parses the array shape that Python's tifffile states, as JSON or as "shape=(…)". The shape ends in a
+/// page's rows, its columns, and perhaps its samples.
 StackDescription parse_shape(std::string_view text, Int3 page) {
   text.remove_prefix(min(text.find_first_of("[(", text.find("shape")), text.size()));
   std::vector<i64> shape;

@@ -51,7 +51,7 @@ TiffFile::TiffFile(const std::filesystem::path& path)
     checked_size(1, 1, max(pages(), 1));
     more = TIFFLastDirectory(tiff_.get()) == 0;
     if (more && TIFFReadDirectory(tiff_.get()) == 0) {
-      // ImageJ points past the only directory of a stack that is too large for its offsets.
+      // An ImageJ stack over 4 GiB has one directory, whose link to a next directory leads nowhere.
       if (pages() == 1 && raw_offset_ && description_.starts_with("ImageJ=")) break;
       throw damaged_picture();
     }
@@ -106,7 +106,8 @@ void TiffFile::read_blocks(Picture& picture, int channels) {
       tiled ? checked_size(field<u32>(TIFFTAG_TILEWIDTH), field<u32>(TIFFTAG_TILELENGTH), 1)
             : Int3{size.x, static_cast<int>(clamp<u32>(field<u32>(TIFFTAG_ROWSPERSTRIP), 1, size.y)), 1};
   const int planes = field<u16>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? channels : 1;
-  const i64 stored = i64{picture.type.bytes} * channels / planes;  // bytes of a pixel in a block
+  // A block stores all of a pixel's channels, or only one if they lie in separate planes.
+  const i64 stored = i64{picture.type.bytes} * channels / planes;
   const Int3 blocks = ceil_div(size, block) * Int3{1, 1, planes};
   std::vector<u8> pixels(slice_area(block) * stored);
   for (int index = 0; index < voxel_count(blocks); ++index) {
@@ -131,7 +132,7 @@ void TiffFile::apply_palette(Picture& picture) {
   u16* blue = nullptr;
   if (picture.type.bytes != 1 || TIFFGetField(tiff_.get(), TIFFTAG_COLORMAP, &red, &green, &blue) == 0)
     throw colour_voxels();
-  const int shift = *std::max_element(red, red + 256) > 255 ? 8 : 0;  // some programs write 8-bit entries
+  const int shift = *std::max_element(red, red + 256) > 255 ? 8 : 0;  // Some palettes have 8-bit entries.
   for (u8& index : picture.samples) {
     if (red[index] != green[index] || red[index] != blue[index]) throw colour_voxels();
     index = static_cast<u8>(red[index] >> shift);

@@ -21,14 +21,14 @@ class TiffFile {
   /// Returns a copy with a libtiff handle of its own, for another thread. A plain copy shares the handle.
   [[nodiscard]] TiffFile reopened() const;
 
-  /// Thumbnails do not count.
+  /// Returns the number of pages, not counting thumbnails.
   [[nodiscard]] int pages() const { return static_cast<int>(pages_.size()); }
   Picture read(int page);
 
-  /// These describe the first page.
+  /// The description and the resolution are those of the first page.
   [[nodiscard]] const std::string& description() const { return description_; }
   [[nodiscard]] std::array<double, 2> pixels_per_unit() const { return pixels_per_unit_; }
-  /// The file offset of its pixels, if they are uncompressed strips of one channel.
+  /// Returns the file offset of the first page's pixels, if they are uncompressed strips of one channel.
   [[nodiscard]] std::optional<u64> raw_offset() const { return raw_offset_; }
   [[nodiscard]] bool is_swapped() const;
 
@@ -40,7 +40,7 @@ class TiffFile {
 
   std::shared_ptr<tiff> tiff_;
   u64 file_bytes_;
-  std::vector<u64> pages_;  // the offsets of their directories
+  std::vector<u64> pages_;  // Each page is known by the file offset of its directory.
   std::string description_;
   std::array<double, 2> pixels_per_unit_{};
   std::optional<u64> raw_offset_;

@@ -7,8 +7,8 @@ namespace gpuseg {
 namespace {
 
 struct Sections {
-  std::vector<Fields> files;  // [file1] and so on, which describe the stored voxels
-  Fields geometry;            // of the volume's primitive; lights and cameras have their own
+  std::vector<Fields> files;  // The sections [file1], [file2] and so on describe the stored voxels.
+  Fields geometry;  // Only the volume's [geometry] section is kept, and not a light's or a camera's.
 };
 
 Sections sections_of(std::string_view text) {
@@ -59,7 +59,7 @@ BlockLayout parse_vgi(std::string_view text) {
     if (file.has("FileFormat") && lower_case(file.text("FileFormat")) != "raw")
       throw input_error(
           "lists pictures, not a .vol file; name their folder, and give its resolution with `spacing`");
-    // The name may be a whole path on the scanner's computer.
+    // A data file's name may be a whole path on the scanner's computer.
     const std::vector<std::string> path = split(file.text("Name"), "\\/\"");
     if (path.empty() || file.text("Size") != first.text("Size")) throw damaged_header();
     layout.data_files.push_back(path.back());

@@ -10,7 +10,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The helper's path, which is relative to this shared library and not to the program that loaded it.
+/// Returns the helper's path, which is relative to this shared library and not to the program that loaded it.
 fs::path helper_program() {
   Dl_info library{};
   dladdr(reinterpret_cast<void*>(&helper_program), &library);

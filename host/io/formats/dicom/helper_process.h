@@ -7,8 +7,8 @@
 
 namespace gpuseg::dicom {
 
-/// One running gpuseg-dicom. A call throws InputError if the helper reports an error or dies, and the helper
-/// must not be used again after that.
+/// Owns one running gpuseg-dicom. A call throws InputError if the helper reports an error or dies, and the
+/// helper must not be used again after that.
 class HelperProcess {
  public:
   HelperProcess();

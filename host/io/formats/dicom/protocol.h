@@ -1,5 +1,4 @@
-// What gpuseg asks of gpuseg-dicom over a socket, and its replies. No text field of a DICOM file is ever
-// sent.
+// Defines the messages between gpuseg and gpuseg-dicom. No text field of a DICOM file is ever sent.
 #pragma once
 
 #include <sys/socket.h>
@@ -11,47 +10,50 @@
 
 namespace gpuseg::dicom {
 
-inline constexpr int kSocketDescriptor = 63;  // in the helper process
+/// The helper process finds its socket under a fixed file descriptor.
+inline constexpr int kSocketDescriptor = 63;
 
 using Point = Vec3<double>;
 
-/// How a frame's pixels lie in its file.
+/// Describes how a frame's pixels are stored in its file.
 struct StoredPixels {
   enum Form : u8 {
     kPlain,
-    kDeflated,     // like the rest of its data set, in which it then counts `first` and `end`
-    kEncapsulated  // compressed, in fragments
+    kDeflated,     // The whole data set is deflated, and `first` and `end` count its inflated bytes.
+    kEncapsulated  // The pixels are compressed, and split into fragments.
   };
   Form form = kPlain;
-  u64 first = 0, end = 0;  // of the frame's bytes, or of the items that hold its fragments
-  u64 data_set = 0;        // the offset at which a deflated stream begins
-  int syntax = 0;          // GDCM's number for the transfer syntax
+  u64 first = 0, end = 0;  // Two offsets bound a frame's bytes, or the items that hold its fragments.
+  u64 data_set = 0;        // A deflated data set is found by its offset in the file.
+  int syntax = 0;          // The transfer syntax is given by GDCM's number for it.
 
   SampleType type;
   int stored_bits = 0;
-  int samples = 1;  // 3 for RGB, which may hold greys
+  int samples = 1;  // An RGB pixel has 3 samples, which may still be grey.
   bool is_planar = false;
-  bool is_inverted = false;  // MONOCHROME1
+  bool is_inverted = false;  // MONOCHROME1 stores bright pixels as low values.
 };
 
-/// One 2D image of a DICOM file.
+/// Describes a frame, which is one 2D image of a DICOM file.
 struct FrameHeader {
-  int index = 0;  // in its file
-  // Hashes of the series' and the image's UIDs, and of what tells apart the volumes of one series.
+  int index = 0;  // Frames are counted from 0 within their file.
+  // A frame keeps only hashes of its series' UID, its own UID, and the tags that tell volumes apart.
   u64 series = 0, instance = 0, volume = 0;
   std::optional<double> instance_number;
   bool is_localizer = false, is_colour = false;
 
-  Int3 size;  // columns, rows, and the number of frames in its file
+  Int3 size;  // The size counts the columns, the rows, and the frames in the file.
   StoredPixels pixels;
   double slope = 1, intercept = 0;
 
-  std::optional<Point> position;  // LPS, in mm
+  std::optional<Point> position;  // The position is the first pixel's in DICOM's world (LPS), in mm.
   std::optional<double> slice_location;
   bool is_oriented = false;
   Point along_row{1, 0, 0}, along_column{0, 1, 0};
   Point
-      spacing;  // in mm; 0 where it is not stated. z is the spacing between slices, or else their thickness.
+      /// The spacing is in mm, or 0 if not stated. Its z is the distance between slices, or else their
+      /// thickness.
+      spacing;
 
   [[nodiscard]] Encoding encoding() const {
     return {pixels.type.voxel_type(), static_cast<float>(slope), static_cast<float>(intercept)};
@@ -59,15 +61,15 @@ struct FrameHeader {
   [[nodiscard]] u64 bytes() const { return slice_area(size) * pixels.samples * pixels.type.bytes; }
 };
 
-/// The file's path follows it.
+/// A request is followed on the socket by the path of the file to read.
 struct Request {
   enum Kind : u8 { kHeaders, kDecode };
   Kind kind;
   u64 path_bytes;
-  FrameHeader frame = {};  // whose fragments are to be decoded
+  FrameHeader frame = {};  // A kDecode request names the frame to decode.
 };
 
-/// Its payload follows it: the frames' headers, the samples, or an error's text.
+/// A reply is followed on the socket by the frames' headers, the decoded samples, or an error's text.
 struct Reply {
   bool is_error;
   u64 bytes;

@@ -26,7 +26,7 @@ using dicom::HelperProcess;
 using dicom::Series;
 using dicom::StoredPixels;
 
-/// The frames of some files, and a helper for each thread that needs one.
+/// Sorts the frames of DICOM files into series, and reads them with a helper for each thread that needs one.
 class DicomFiles {
  public:
   explicit DicomFiles(std::vector<SourceFile> files) : files_(std::move(files)) {
@@ -65,7 +65,8 @@ class DicomFiles {
     idle_.push(std::move(helper));
   }
 
-  /// Of a file in an archive only the start is unpacked, if that proves to hold the header of plain pixels.
+  /// Returns the headers of a file's frames. For plain pixels in an archive, only the file's start is
+  /// unpacked.
   std::vector<FrameHeader> headers_of(const SourceFile& file) {
     constexpr u64 kHeadBytes = 16 << 10;
     std::vector<FrameHeader> frames;
@@ -86,7 +87,7 @@ class DicomFiles {
     return frames;
   }
 
-  /// The frames of one file share one unpacked copy of it.
+  /// Returns the unpacked file that holds a frame. The frames of one file share one copy.
   OpenFile unpacked(const Frame& frame) {
     const auto unpack = [&] {
       OpenFile file = frame.file->open();

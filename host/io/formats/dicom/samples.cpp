@@ -17,7 +17,7 @@ void keep_stored_bits(T* samples, i64 count, const StoredPixels& pixels) {
     samples[i] = static_cast<T>(static_cast<T>((samples[i] ^ flip) << unused) >> unused);
 }
 
-/// In this machine's byte order, and with one sample a pixel.
+/// Reads a frame's grey values, in this machine's byte order and with one sample a pixel.
 void read_greys(const FrameHeader& frame, void* out, const std::function<void(void*, std::size_t)>& read) {
   const StoredPixels& pixels = frame.pixels;
   const i64 count = slice_area(frame.size);

@@ -8,7 +8,7 @@ namespace gpuseg::dicom {
 namespace {
 
 bool are_alike(const Frame& a, const Frame& b) {
-  constexpr double kTolerance = 5e-3;  // of the direction cosines, and relative for the pixel spacing
+  constexpr double kTolerance = 5e-3;  // The tolerance is absolute for directions, and relative for spacings.
   const auto near = [](Point p, Point q, double scale) {
     return dot(p - q, p - q) <= kTolerance * kTolerance * scale * scale;
   };
@@ -41,7 +41,7 @@ void drop_copies(Series& series) {
   });
 }
 
-/// The parts with equal keys, if each has several frames; or else the whole.
+/// Splits the series into parts with equal keys, unless that would leave a part with a single frame.
 template <class Key>
 std::vector<Series> split_by(const Series& series, const Key& key) {
   std::map<decltype(key(series[0])), Series> by_key;
@@ -56,7 +56,7 @@ std::vector<Series> split_by(const Series& series, const Key& key) {
 
 std::vector<Series> volumes_of(const Series& series) {
   if (!repeats_places(series)) return {series};
-  // A file with several frames is a volume, unless they continue those of another.
+  // Where positions repeat, each multi-frame file, folder, echo or time point is a volume of its own.
   return split_by(series, [](const Frame& frame) {
     return std::pair(frame.size.z > 1 ? frame.file->name : frame.file->name.parent_path(), frame.volume);
   });
@@ -69,10 +69,12 @@ std::string Frame::name() const {
 }
 
 std::vector<Series> sort_into_series(const std::vector<Frame>& frames) {
-  constexpr std::size_t kMaxShapes = 1000;  // in one series; it bounds the search among them
+  // A limit on the shapes of frames in a series bounds the search among them.
+  constexpr std::size_t kMaxShapes = 1000;
   std::set<u64> uids;
   for (const Frame& frame : frames) uids.insert(frame.series);
-  const bool has_broken_uids = uids.size() == frames.size();  // some anonymisers give each slice its own
+  // Some anonymisers give each slice its own series UID.
+  const bool has_broken_uids = uids.size() == frames.size();
   std::map<u64, std::vector<Series>> by_uid;
   for (const Frame& frame : frames) {
     std::vector<Series>& shapes = by_uid[has_broken_uids ? 0 : frame.series];

@@ -15,9 +15,9 @@ struct Frame : FrameHeader {
 
 using Series = std::vector<Frame>;
 
-/// Frames of one series share its UID, their size, their pixel type and their orientation. Echoes, time
-/// points and copies in other folders are series of their own, and a second copy of a file in one folder is
-/// left out. The order is that of their first files.
+/// Groups frames that share a series UID, a size, a pixel type and an orientation, in the order of their
+/// first files. Echoes, time points and copies in other folders form series of their own. A second copy of a
+/// file in one folder is left out.
 std::vector<Series> sort_into_series(const std::vector<Frame>& frames);
 
 /// Sorts the frames by position, or else by slice location, instance number or file name, and returns the

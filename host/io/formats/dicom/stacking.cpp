@@ -16,7 +16,7 @@ InputError fault_between(const char* fault, const Frame& a, const Frame& b) {
   return input_error("{} between {} and {}", fault, a.name(), b.name());
 }
 
-/// By instance number, then by the file's name with its numbers in order, then by frame.
+/// Sorts frames by instance number, then by file name with its numbers in order, then by place in the file.
 void sort_by_number(Series& frames) {
   std::ranges::stable_sort(frames, [](const Frame& a, const Frame& b) {
     if (a.instance_number != b.instance_number) return a.instance_number < b.instance_number;
@@ -24,8 +24,8 @@ void sort_by_number(Series& frames) {
   });
 }
 
-/// The first frame, in that order, whose instance number does not follow as the others do. A frame's own
-/// place in its file counts as following.
+/// Returns the index of the first frame whose instance number breaks the usual step, or the number of frames
+/// if none does. Later frames of a multi-frame file never break it.
 std::size_t first_gap_in_numbers(const Series& frames) {
   const auto step = [&](std::size_t i) {
     return frames[i].instance_number.value_or(0) - frames[i - 1].instance_number.value_or(0);
@@ -37,7 +37,7 @@ std::size_t first_gap_in_numbers(const Series& frames) {
   return i;
 }
 
-/// The least-squares line through the positions, by the frames' order.
+/// Fits a least-squares line to the frames' positions, as a function of their order.
 struct Line {
   Point origin, step;
   double largest_error = 0;
@@ -62,7 +62,7 @@ struct Line {
 
 bool is_multiple(double mm, double unit) { return std::abs(std::remainder(mm, unit)) < kSamePlaceMm; }
 
-/// The last decimal place that the positions use, in mm.
+/// Returns the last decimal place that the frames' positions use, in mm.
 double precision_of(const Series& frames) {
   double unit = 1;
   const auto is_rounded = [&](const Frame& frame) {
@@ -73,17 +73,17 @@ double precision_of(const Series& frames) {
   return unit;
 }
 
-/// Whether frames in the order of their numbers are evenly spaced, with positions that have too few digits to
-/// show it.
+/// Returns whether frames, sorted by number, are evenly spaced but have positions too rounded to show it.
 bool are_rounded(const Series& frames) {
-  constexpr double kMaxError =
-      0.95;                        // of the last digit: half of it along each axis, and the line's own error
-  constexpr int kMinOddSteps = 3;  // fewer are more likely to be missing slices
+  // Rounded positions lie less than one unit of their last digit from the fitted line.
+  constexpr double kMaxError = 0.95;
+  // A step length that occurs under 3 times is more likely a missing slice than rounding.
+  constexpr int kMinOddSteps = 3;
   const double unit = precision_of(frames);
   if (first_gap_in_numbers(frames) < frames.size() || Line(frames).largest_error > kMaxError * unit)
     return false;
   if (const double stated = frames[0].spacing.z; stated > 0 && !is_multiple(stated, unit)) return true;
-  std::map<i64, int> steps;  // how often each occurs
+  std::map<i64, int> steps;
   for (std::size_t i = 1; i < frames.size(); ++i)
     ++steps[std::llround(length(place(frames[i]) - place(frames[i - 1])) / unit)];
   return steps.size() > 1 &&
@@ -91,10 +91,10 @@ bool are_rounded(const Series& frames) {
          !is_multiple(frames[0].spacing.z > 0 ? frames[0].spacing.z : unit / 2, unit);
 }
 
-/// For frames in the order of their positions.
+/// Throws InputError unless the frames, which are sorted by position, are evenly spaced along the normal.
 void require_even_steps(const Series& frames, Point normal) {
-  constexpr double kMaxError = 0.25;  // of a step, for each step and for each position
-  constexpr double kMinGap = 1.7;     // steps: a gap nearer two steps than one is reported as a missing slice
+  constexpr double kMaxError = 0.25;  // A step or a position may be off by a quarter of a step.
+  constexpr double kMinGap = 1.7;     // A gap of nearly two steps or more is reported as a missing slice.
   std::vector<double> steps;
   for (std::size_t i = 1; i < frames.size(); ++i) {
     steps.push_back(dot(place(frames[i]) - place(frames[i - 1]), normal));
@@ -117,7 +117,7 @@ void require_even_steps(const Series& frames, Point normal) {
         frames[line.worst].name(), line.largest_error);
 }
 
-/// Leaves the frames in order along the normal, and returns the line that they lie on.
+/// Sorts the frames along the normal, and returns the line that they lie on.
 Line sort_by_position(Series& frames, Point normal) {
   const auto height = [&](const Frame& frame) { return dot(place(frame), normal); };
   const bool is_rounded = are_rounded(frames);
@@ -126,7 +126,8 @@ Line sort_by_position(Series& frames, Point normal) {
     require_even_steps(frames, normal);
   }
   if (height(frames.back()) < height(frames.front())) std::ranges::reverse(frames);
-  // Rounding must not pass for a tilted gantry, and the stated spacing has more digits.
+  // Where the fitted step differs only by rounding, the stated spacing or the step along the normal replaces
+  // it, so that rounding does not pass for a tilted gantry.
   Line line(frames);
   const Point along = normal * dot(line.step, normal);
   const auto is_within_rounding = [&](Point step) {
@@ -140,8 +141,8 @@ Line sort_by_position(Series& frames, Point normal) {
   return line;
 }
 
-/// Gives the frames positions along the normal if they state only distances, or no orientation to go with
-/// their positions. Returns false if nothing tells them apart.
+/// Gives the frames positions along the normal if they state only slice locations, or positions with no
+/// orientation. Returns false if the frames have nothing to be placed by.
 bool complete_positions(Series& frames, Point normal) {
   const Point start = place(frames.front());
   const Point span = place(frames.back()) - start;

@@ -44,8 +44,7 @@ int u16_of(const gdcm::DataSet& data, Tag tag) {
   return value;
 }
 
-/// Empty unless the element holds numbers alone. Programs that follow their computer's locale write decimal
-/// commas.
+/// Returns an element's numbers, or none if it holds anything else. Some programs write decimal commas.
 std::vector<double> numbers_of(const gdcm::DataSet& data, Tag tag) {
   std::string text = bytes_of(data, tag);
   if (text.find('.') == text.npos) std::ranges::replace(text, ',', '.');
@@ -96,12 +95,12 @@ void read_frame_attributes(const gdcm::DataSet& data, const gdcm::DataSet& share
     if (frame.is_oriented) frame.along_row = Point{v[0], v[1], v[2]} * (1 / row);
     if (frame.is_oriented) frame.along_column = Point{v[3], v[4], v[5]} * (1 / column);
   }
-  // The first number is the distance between rows.
+  // The first number of Pixel Spacing is the distance between rows.
   if (const auto v = find(kPixelMeasures, kPixelSpacing); v.size() == 1 || v.size() == 2)
     frame.spacing = {v.back(), v.front(), 0};
   frame.spacing.z =
       std::abs(scalar(kPixelMeasures, kSpacingBetweenSlices, scalar(kPixelMeasures, kSliceThickness, 0)));
-  // A position for the whole file is that of its first frame alone.
+  // A position that is stated once for a multi-frame file belongs only to its first frame.
   if (const auto v = find(kPlanePosition, kPosition);
       v.size() == 3 && (frame.index == 0 || per_frame.FindDataElement(kPlanePosition)))
     frame.position = {v[0], v[1], v[2]};
@@ -138,8 +137,7 @@ std::vector<FrameHeader> frames_in(const std::filesystem::path& file) {
   const gdcm::DataSet& data = reader.GetFile().GetDataSet();
   if (!data.FindDataElement(kRows)) {
     gdcm::MediaStorage kind;
-    // Makers store their own data under classes that GDCM does not know, but those files are read to their
-    // end.
+    // A file with no rows is cut short if its class is an image's. Vendors' private classes are passed over.
     if (data.IsEmpty() || (kind.SetFromFile(reader.GetFile()) && kind != gdcm::MediaStorage::MS_END &&
                            gdcm::MediaStorage::IsImage(kind)))
       throw damaged_dicom();

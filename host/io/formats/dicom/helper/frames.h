@@ -8,7 +8,7 @@
 
 namespace gpuseg::dicom {
 
-/// Empty for a file without pixels, such as a report.
+/// Returns the headers of the file's frames. A file without pixels, such as a report, has none.
 std::vector<FrameHeader> frames_in(const std::filesystem::path& file);
 
 }  // namespace gpuseg::dicom

@@ -1,5 +1,5 @@
-// gpuseg-dicom: the helper process that decodes DICOM. It answers requests, as protocol.h describes, until
-// its socket is closed.
+// gpuseg-dicom is the helper process that decodes DICOM. It answers the requests of protocol.h until its
+// socket is closed.
 #include <fcntl.h>
 #include <sys/resource.h>
 
@@ -19,7 +19,7 @@ bool reply(const Values& values, bool is_error = false) {
          dicom::send_all(kSocketDescriptor, values.data(), head.bytes);
 }
 
-/// Returns whether the socket is still open.
+/// Answers one request, and returns whether the socket is still open.
 bool serve_one() try {
   dicom::Request request{};
   if (!dicom::receive_all(kSocketDescriptor, &request, sizeof request)) return false;
@@ -36,7 +36,7 @@ bool serve_one() try {
 void limit_resources() {
   const rlimit none{0, 0};
   setrlimit(RLIMIT_CORE, &none);
-#ifndef __SANITIZE_ADDRESS__  // whose shadow memory counts against the limit
+#ifndef __SANITIZE_ADDRESS__  // AddressSanitizer's shadow memory would exceed the limit.
   constexpr rlim_t kMaxBytes = rlim_t{3} << 29;
   const rlimit memory{kMaxBytes, kMaxBytes};
   setrlimit(RLIMIT_DATA, &memory);
@@ -55,5 +55,5 @@ int main() try {
   }
   return 0;
 } catch (const std::exception&) {
-  return 1;  // the parent reports the file as damaged
+  return 1;  // The parent process reports the file as damaged.
 }

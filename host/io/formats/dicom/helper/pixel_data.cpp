@@ -17,11 +17,11 @@ constexpr u64 kItemHeaderBytes = 8;
 constexpr u32 kItemTag = 0xE000FFFE;
 
 struct Item {
-  u64 first, end;  // with its header
-  u16 mark;        // its first bytes
+  u64 first, end;  // Two file offsets bound an item, including its header.
+  u16 mark;        // The mark is the first two bytes of an item's data.
 };
 
-/// The items from `first` up to `end` or their delimiter.
+/// Returns the Pixel Data items from the offset `first` up to `end` or their delimiter.
 std::vector<Item> items_in(InputFile& file, u64 first, u64 end) {
   std::vector<Item> items;
   for (u64 at = first; at < end; at = items.back().end) {
@@ -36,11 +36,12 @@ std::vector<Item> items_in(InputFile& file, u64 first, u64 end) {
   return items;
 }
 
-/// A frame begins with the first fragment, with each if there are as many, and else with each that has the
-/// start marker of JPEG, JPEG-LS or JPEG 2000, which cannot occur in their coded data.
+/// Assigns compressed fragments to frames. With as many fragments as frames, each is a frame. Otherwise a
+/// frame begins at each start marker of JPEG, JPEG-LS or JPEG 2000, which cannot occur in coded data.
 void locate_fragments(InputFile& file, u64 value, std::vector<FrameHeader>& frames) {
   constexpr u16 kStartOfImage = 0xFFD8, kStartOfCodestream = 0xFF4F;
-  const std::vector<Item> items = items_in(file, value, file.max_bytes());  // the first is a table of offsets
+  // The first item is a table of offsets, and the others are fragments.
+  const std::vector<Item> items = items_in(file, value, file.max_bytes());
   std::vector<std::pair<u64, u64>> ranges;
   for (std::size_t i = 1; i < items.size(); ++i) {
     const bool has_marker = items[i].mark == items[1].mark &&
@@ -50,7 +51,7 @@ void locate_fragments(InputFile& file, u64 value, std::vector<FrameHeader>& fram
     ranges.back().second = items[i].end;
   }
   if (ranges.size() != frames.size()) {
-    // The table of offsets settles it, if there is one.
+    // Where the markers give the wrong number of frames, the table of offsets says where each begins.
     if (items.size() < 2 || items[0].end - items[0].first != kItemHeaderBytes + 4 * frames.size())
       throw damaged_dicom();
     std::vector<u32> offsets(frames.size());
@@ -64,7 +65,7 @@ void locate_fragments(InputFile& file, u64 value, std::vector<FrameHeader>& fram
     std::tie(frames[i].pixels.first, frames[i].pixels.end) = ranges[i];
 }
 
-/// The offset, in the inflated data set, of the value of a Pixel Data element of that length.
+/// Returns the offset in the inflated data set of the Pixel Data value that is `bytes` long.
 u64 find_in_deflated(const fs::path& path, u64 data_set, u64 bytes) {
   constexpr std::size_t kElementHeaderBytes = 12, kPieceBytes = 1 << 16;
   InputFile file(path, Compression::kDeflate, data_set);

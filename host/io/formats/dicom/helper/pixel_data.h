@@ -10,7 +10,7 @@
 
 namespace gpuseg::dicom {
 
-/// Sets where the pixels of each frame lie. `value` is the offset of the element's value, unless it is
+/// Sets where each frame's pixels lie. `value` is the file offset of the Pixel Data value, unless it is
 /// deflated.
 void locate_pixels(const std::filesystem::path& path, u64 value, std::vector<FrameHeader>& frames);
 
