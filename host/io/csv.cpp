@@ -46,6 +46,16 @@ std::string quoted(std::string_view text, bool as_text) {
   return cell + '"';
 }
 
+/// Returns the semicolon or tab that sets the heading "name" apart in the first line, or else a comma.
+char separator_of(std::string_view text) {
+  std::string header(text.substr(0, text.find_first_of("\r\n")));
+  std::erase(header, '"');
+  for (const char separator : {';', '\t'}) {
+    if (std::ranges::count(split(header, {&separator, 1}), "name") > 0) return separator;
+  }
+  return ',';
+}
+
 }  // namespace
 
 std::string number_text(const Cell& cell) {
@@ -73,7 +83,7 @@ std::string csv_header(const std::vector<std::string>& columns) {
 
 std::vector<std::vector<std::string>> parse_csv(std::string_view text) {
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  std::string_view separators = ",;\t";
+  const char separator = separator_of(text);
   std::vector<std::vector<std::string>> rows;
   bool in_quotes = false;
   bool starts_row = true;
@@ -87,8 +97,7 @@ std::vector<std::vector<std::string>> parse_csv(std::string_view text) {
     if (c == '"') {
       in_quotes = !in_quotes;
       if (in_quotes && at > 0 && text[at - 1] == '"') rows.back().back() += c;
-    } else if (!in_quotes && separators.find(c) != separators.npos) {
-      separators = text.substr(at, 1);
+    } else if (c == separator && !in_quotes) {
       rows.back().emplace_back();
     } else {
       rows.back().back() += c;

@@ -16,7 +16,7 @@ std::string number_text(const Cell& cell);
 /// Returns the CSV form of an entry that a user typed. Only a formula gets an apostrophe in front.
 std::string csv_users_cell(std::string_view text);
 
-/// Splits CSV (RFC 4180) into rows. The first comma, semicolon or tab outside quotes sets the separator.
+/// Splits CSV (RFC 4180) into rows. The separator is the comma, semicolon or tab beside the heading "name".
 std::vector<std::vector<std::string>> parse_csv(std::string_view text);
 
 }  // namespace gpuseg

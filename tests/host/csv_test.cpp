@@ -17,12 +17,12 @@ TEST_CASE("only what a spreadsheet would convert gets an apostrophe") {
     CHECK(cell(text) == "\"'" + text + "\"\r\n");
 }
 
-TEST_CASE("the first separator outside quotes holds for the whole table") {
+TEST_CASE("a table's separator is the one beside the heading name") {
   using Rows = std::vector<std::vector<std::string>>;
-  CHECK(parse_csv("name;size, in mm, at most\r\na;1,5\r\n") ==
-        Rows{{"name", "size, in mm, at most"}, {"a", "1,5"}});
-  CHECK(parse_csv("\"a;b\",c;d\n1,2\n") == Rows{{"a;b", "c;d"}, {"1", "2"}});
-  CHECK(parse_csv("a\tb,c\n") == Rows{{"a", "b,c"}});
+  CHECK(parse_csv("size, in mm, at most;name\r\n1,5;a\r\n") ==
+        Rows{{"size, in mm, at most", "name"}, {"1,5", "a"}});
+  CHECK(parse_csv("\"name\",b;c;d\n1,2\n") == Rows{{"name", "b;c;d"}, {"1", "2"}});
+  CHECK(parse_csv("\"name\"\tb,c\n") == Rows{{"name", "b,c"}});
 }
 
 TEST_CASE("bytes that are not UTF-8 are escaped, and come back") {

@@ -177,10 +177,10 @@ def test_an_error_has_the_programs_message(gpuseg, tmp_path):
     path.write_text("text")
     with pytest.raises(package.Error) as caught:
         package.tooth(path)
-    assert (
-        os.fsencode(str(caught.value)).decode(errors="replace")
-        in gpuseg.run("tooth", path, "-o", gpuseg.out).stderr
-    )
+    message = os.fsencode(str(caught.value)).decode(errors="replace")
+    assert "`raw_size` and `raw_type`" in message
+    with_flags = message.replace("`raw_size`", "--raw-size").replace("`raw_type`", "--raw-type")
+    assert with_flags in gpuseg.run("tooth", path, "-o", gpuseg.out).stderr
 
 
 def test_another_thread_runs_and_can_interrupt(tmp_path, phantoms):

@@ -11,8 +11,10 @@ namespace {
 std::string header_of(const ScanHeader& scan, const std::vector<Tissue>& tissues) {
   const Int3 size = scan.geometry.size;
   // Slicer places a scan in DICOM's world (LPS), in the unit of the scan's own file.
-  const Affine lps = to_rows(AffineTransform::scaling(Double3{-1, -1, 1} * (1 / scan.viewer.mm_per_unit)) *
-                             scan.geometry.grid().to_world);
+  Affine lps = to_rows(scan.geometry.grid().to_world);
+  for (int row = 0; row < 3; ++row) {
+    for (double& entry : lps[row]) entry *= (row < 2 ? -1 : 1) / scan.viewer.mm_per_unit;
+  }
   const auto column = [&](int i) { return fmt::format("({},{},{})", lps[0][i], lps[1][i], lps[2][i]); };
   std::string text = fmt::format(
       "NRRD0004\ntype: uint8\ndimension: 3\nspace: left-posterior-superior\nsizes: {} {} {}\nspace "
