@@ -17,7 +17,7 @@ std::optional<double> parse_number(std::string_view word) {
              : std::nullopt;
 }
 
-/// Whether a word goes on with the list of an option.
+/// Returns whether a word is one more value in the list that `option` takes.
 bool continues_list(const std::string& option, const std::string& word) {
   static const std::set<std::string> number_lists{"--spacing",    "--levels", "--raw-size",
                                                   "--seed-point", "--decays", "--gains"};
@@ -80,6 +80,21 @@ void add_kind(CLI::App& command, std::string& kind) {
           "--kind", kind,
           "tooth or brain (default: as the sidecar beside them says, or by their size and proportions)")
       ->type_name("KIND");
+}
+
+void add_force(CLI::App& command, bool& force) {
+  command.add_flag("--force", force, "Replace files that exist");
+}
+
+void add_element_options(CLI::App& command, std::optional<double>& element_size_mm,
+                         std::optional<int>& tooth) {
+  command
+      .add_option("--element-size", element_size_mm, "An element's longest edge (default: to suit the tooth)")
+      ->type_name("MM");
+  command
+      .add_option("--tooth", tooth,
+                  "Which of several teeth, from the largest (default: 1, or all in STL files)")
+      ->type_name("N");
 }
 
 void add_raw_layout(CLI::App& command, std::optional<RawLayout>& layout) {

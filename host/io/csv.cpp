@@ -3,9 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <clocale>
 #include <cmath>
-#include <ctime>
 #include <utility>
 
 #include "host/core/text.h"
@@ -13,18 +11,19 @@
 namespace gpuseg {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";  // without which Excel does not read UTF-8
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";  // Excel needs a byte order mark to read UTF-8.
 
 bool starts_formula(std::string_view text) { return trimmed(text).find_first_of("=+-@") == 0; }
 
 bool is_month(const std::string& word) {
-  static const locale_t english = newlocale(LC_TIME_MASK, "C", nullptr);
-  std::tm date{};
-  return strptime_l(word.c_str(), "%b", &date, english) == word.c_str() + word.size() || word == "sept";
+  constexpr std::string_view kMonths =
+      " jan january feb february mar march apr april may jun june jul july aug august sep sept september oct "
+      "october nov november dec december ";
+  return kMonths.find(' ' + word + ' ') != kMonths.npos;
 }
 
-/// A spreadsheet converts a cell only if all of it is a value: digits and signs, with at most a month, an
-/// exponent or a time's letters among them. Only a month may come first.
+/// Returns whether a spreadsheet would convert the text to a value. That takes digits and signs, with at most
+/// a month, an exponent or a time's letters among them. No word but a month may come first.
 bool is_value(std::string_view text) {
   const std::string lower = lower_case(std::string(trimmed(text)));
   if (lower.find_first_of("0123456789") == std::string::npos) return lower == "true" || lower == "false";
@@ -40,16 +39,21 @@ std::string quoted(std::string_view text, bool as_text) {
   std::string cell = as_text ? "\"'" : "\"";
   for (std::size_t i = 0; i < text.size(); ++i) {
     cell.append(text[i] == '"' ? 2 : 1, text[i]);
-    // Where semicolons part the cells, as in much of Europe, what follows one begins a cell of its own.
+    // A spreadsheet set to semicolons starts a new entry here, so a formula that follows is escaped too.
     if ((text[i] == ';' || text[i] == '\r' || text[i] == '\n') && starts_formula(text.substr(i + 1)))
       cell += '\'';
   }
   return cell + '"';
 }
 
-std::string text_of(const Cell& cell) {
-  return std::holds_alternative<std::string>(cell) ? csv_text_cell(std::get<std::string>(cell))
-                                                   : number_text(cell);
+/// Returns the semicolon or tab that sets the heading "name" apart in the first line, or else a comma.
+char separator_of(std::string_view text) {
+  std::string header(text.substr(0, text.find_first_of("\r\n")));
+  std::erase(header, '"');
+  for (const char separator : {';', '\t'}) {
+    if (std::ranges::count(split(header, {&separator, 1}), "name") > 0) return separator;
+  }
+  return ',';
 }
 
 }  // namespace
@@ -79,9 +83,7 @@ std::string csv_header(const std::vector<std::string>& columns) {
 
 std::vector<std::vector<std::string>> parse_csv(std::string_view text) {
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  const std::string_view header = text.substr(0, text.find('\n'));
-  const char separator =
-      std::ranges::max({',', ';', '\t'}, {}, [&](char c) { return std::ranges::count(header, c); });
+  const char separator = separator_of(text);
   std::vector<std::vector<std::string>> rows;
   bool in_quotes = false;
   bool starts_row = true;
@@ -108,9 +110,11 @@ std::string csv_text(const Table& table) {
   std::string csv = csv_header(table.columns);
   for (const Row& row : table.rows) {
     for (const std::string& column : table.columns) {
-      const auto cell = std::ranges::find(row, column, &Row::value_type::first);
-      csv += (cell != row.end() ? text_of(cell->second) : "") +
-             (&column == &table.columns.back() ? "\r\n" : ",");
+      if (const auto entry = std::ranges::find(row, column, &Row::value_type::first); entry != row.end()) {
+        const auto* text = std::get_if<std::string>(&entry->second);
+        csv += text != nullptr ? csv_text_cell(*text) : number_text(entry->second);
+      }
+      csv += &column == &table.columns.back() ? "\r\n" : ",";
     }
   }
   return csv;

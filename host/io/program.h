@@ -1,5 +1,7 @@
-// Runs another program, such as a mesher or a solver, on files in a folder of its own.
+// Starts other programs, such as a mesher, a solver or the DICOM helper.
 #pragma once
+
+#include <sys/types.h>
 
 #include <filesystem>
 #include <stop_token>
@@ -7,8 +9,7 @@
 
 namespace gpuseg {
 
-/// A new folder among the system's temporary files, which only this user can read. It goes with all that it
-/// holds.
+/// A scratch folder is a new temporary folder that only this user can read. The destructor removes it whole.
 class ScratchFolder {
  public:
   ScratchFolder();
@@ -22,18 +23,38 @@ class ScratchFolder {
   std::filesystem::path path_;
 };
 
-struct Program {
-  const char* name;     // on the PATH
-  const char* package;  // for the message if it is missing
+/// A child process runs with no shell and with one OpenMP thread. The destructor kills it.
+class ChildProcess {
+ public:
+  /// Starts the program in `folder`, with both its output streams going to the file `log`. Unless
+  /// `socket_in_child` is 0, the child gets the other end of `socket()` under that descriptor.
+  ChildProcess(std::vector<std::string> arguments, const std::filesystem::path& folder,
+               const std::filesystem::path& log, int socket_in_child = 0);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess();
 
-  /// Throws Error if it is not installed.
+  [[nodiscard]] int socket() const { return socket_; }
+  /// Waits for the program's end, and returns whether it succeeded. A stop request kills it.
+  [[nodiscard]] bool wait(const std::stop_token& stop) const;
+
+ private:
+  pid_t process_ = 0;
+  int socket_ = -1;
+};
+
+struct Program {
+  const char* name;     // The program is looked for on the PATH under this name.
+  const char* package;  // The error for a missing program tells the user to install this package.
+
+  /// Throws Error if the program is not installed.
   void require() const;
 
   struct Result {
     bool succeeded;
     std::string output;
   };
-  /// With no shell, and with OpenMP limited to one thread. A stop request kills it, and throws Cancelled.
+  /// Runs the program in `folder` until it ends. A stop request kills it, and throws Cancelled.
   [[nodiscard]] Result run(std::vector<std::string> arguments, const ScratchFolder& folder,
                            const std::stop_token& stop) const;
 };

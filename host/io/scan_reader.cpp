@@ -12,7 +12,7 @@ std::vector<std::filesystem::path> visible_files(const std::filesystem::path& fo
   std::vector<std::filesystem::path> files;
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
-    std::error_code dangling;  // such a link counts, so that it is reported by name
+    std::error_code dangling;  // A broken link counts as a file, so that it is reported by name.
     if (!entry.path().filename().string().starts_with('.') && (entry.is_regular_file(dangling) || dangling))
       files.push_back(entry.path());
   }
@@ -21,9 +21,15 @@ std::vector<std::filesystem::path> visible_files(const std::filesystem::path& fo
   return files;
 }
 
+std::vector<std::string> ScanHeader::warnings() const {
+  std::vector<std::string> texts(notes.size());
+  std::ranges::transform(notes, texts.begin(), &Note::text);
+  return texts;
+}
+
 void ScanReader::set_spacing(const Spacing& spacing_mm) {
   header_.geometry.set_spacing(spacing_mm);
-  std::erase_if(header_.notes, [](const std::string& note) { return note.find("--spacing") != note.npos; });
+  std::erase_if(header_.notes, [](const Note& note) { return note.kind == Note::Kind::kSpacing; });
 }
 
 void ScanReader::reconcile_geometry() {

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "kernels/core/portable.h"
 
@@ -21,6 +22,9 @@ struct FileStamp {
   /// Stamps a scan by its files' sizes and times, without reading them. Missing files are not an error.
   static FileStamp of(const std::filesystem::path& scan);
   [[nodiscard]] FileStamp with_content() const;
+  /// These forms take the scan's files from `find_scan`, so that its folder is not surveyed again.
+  static FileStamp of(const std::filesystem::path& scan, const std::vector<std::filesystem::path>& files);
+  [[nodiscard]] FileStamp with_content(const std::vector<std::filesystem::path>& files) const;
 
   /// Returns whether `now` has the same path, size and times, so that the files need not be read.
   [[nodiscard]] bool is_untouched(const FileStamp& now) const {

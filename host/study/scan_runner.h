@@ -39,7 +39,7 @@ class ScanRunner {
  private:
   [[nodiscard]] bool must_label(Entry& entry) const;
   Outcome resume(Entry& entry);
-  Outcome label(Entry& entry);
+  Outcome label(Entry& entry, const FoundScan& found);
   Outcome fail(Entry& entry, const std::string& cause);
   [[nodiscard]] ScanFiles files_of(const Entry& entry) const {
     return {study_.share.folder, entry.name.text};

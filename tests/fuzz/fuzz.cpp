@@ -1,13 +1,12 @@
-// libFuzzer targets for the parsers that gpuseg has of its own. The environment's GPUSEG_FUZZ names the one
-// to run. An Error is a refusal; any other exception, a sanitizer's report or a broken promise is a finding.
+// These libFuzzer targets cover gpuseg's own parsers, and the variable GPUSEG_FUZZ names the one to run. An
+// Error is a refusal; any other exception, a sanitizer's report or a failed check is a finding.
 #include <cstdlib>
 #include <map>
 
 #include "host/brain/model.h"
 #include "host/core/error.h"
 #include "host/core/text.h"
-#include "host/io/formats/headers.h"
-#include "host/io/formats/nifti_reader.h"
+#include "host/io/formats/formats.h"
 #include "host/io/formats/scanner_log.h"
 #include "host/io/formats/slice_series.h"
 #include "host/io/formats/stack_description.h"

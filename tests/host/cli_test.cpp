@@ -1,4 +1,4 @@
-// The program, driven as a user would. It lies beside the test program.
+// Tests the program, which lies beside the test program, as a user would drive it.
 #include <sys/wait.h>
 
 #include "host/io/json.h"
@@ -16,7 +16,7 @@ struct Run {
 
 class Shell : public Scratch {
  public:
-  /// `words` is shell text, run in the scratch folder.
+  /// Runs the program in the scratch folder, with `words` as shell text for its arguments.
   [[nodiscard]] Run run(const std::string& words, const std::string& before = "") const {
     const fs::path program = fs::read_symlink("/proc/self/exe").parent_path() / "gpuseg";
     const int status = std::system(("cd '" + path().string() + "' && " + before + "'" + program.string() +
@@ -154,6 +154,14 @@ TEST_CASE("a wrong command line has exit status 2") {
   s.fail("tooth a.nii -o out --shard 0/3", 2, "--shard");
   s.fail("tooth a.nii -o out --alpha 3", 2, "--method paper");
   s.fail("tooth a.nii -o out --device cuda:99", 1, "GPU");
+}
+
+TEST_CASE("messages name flags, and quote a user's paths as they are") {
+  Shell s;
+  s.succeed("phantom tooth --spacing 0.4 -o 'a `force` b'");
+  s.fail("phantom tooth -o 'a `force` b'", 1, "a `force` b/tooth.nii.gz exists already; give --force to");
+  s.fail("info 'x/`spacing`.nii'", 1, "x/`spacing`.nii");
+  s.fail("mesh a.nii -o t.stl --element-size 1", 2, "--element-size: needs");
 }
 
 TEST_CASE("devices --check passes") {

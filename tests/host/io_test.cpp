@@ -1,4 +1,4 @@
-// Reading and writing files. Inputs are built byte by byte or with libtiff, not by gpuseg's own writer.
+// Tests reading and writing files. Inputs are built byte by byte or with libtiff, not by gpuseg's own writer.
 #include <nifti2_io.h>
 #include <tiffio.h>
 
@@ -13,7 +13,7 @@
 namespace gpuseg::test {
 namespace {
 
-/// A 3×2×2 volume that holds 0 to 11.
+/// The test volume has 3×2×2 voxels, which hold 0 to 11.
 template <class Header = nifti_1_header, class T = i16>
 struct Nifti {
   static constexpr int kVersion = sizeof(Header) == sizeof(nifti_1_header) ? 1 : 2;
@@ -68,7 +68,7 @@ std::string gzipped(const Scratch& scratch, const std::string& bytes) {
   return read_file(scratch / "to-pack.gz");
 }
 
-/// Adds a page to the file, or makes it.
+/// Adds a page to a TIFF file, and makes the file if it is missing.
 void add_tiff_page(const fs::path& path, int first_value, int width = 20, bool tiled = false) {
   constexpr int kHeight = 18;
   fs::create_directories(path.parent_path());
@@ -193,7 +193,7 @@ TEST_CASE("what is written reads back, with both transforms, in nifti_clib too")
     const fs::path path =
         write_volume(scratch / "out.nii.gz", geometry, VoxelType::kF32, counting(4 * width));
     CHECK(values_in(path) == counting(4 * width));
-    CHECK(open_scan(path)->header().geometry.best_affine() == geometry.sform);
+    CHECK(to_rows(open_scan(path)->header().geometry.nifti_grid().to_world) == geometry.sform);
     const std::unique_ptr<nifti_image, void (*)(nifti_image*)> image(nifti_image_read(path.c_str(), 1),
                                                                      nifti_image_free);
     REQUIRE(image);
@@ -215,9 +215,9 @@ TEST_CASE("a new voxel size rescales both transforms alike") {
                     {{{-1, 0, 0, 3}, {0, -1, 0, 4}, {0, 0, 2, -6}}}};
   geometry.set_spacing({0.5, 0.25, 0.5});
   const Affine expected{{{-0.5, 0, 0, 1.5}, {0, -0.25, 0, 1}, {0, 0, 0.5, -1.5}}};
-  CHECK(geometry.voxel_to_world() == expected);
+  CHECK(to_rows(geometry.grid().to_world) == expected);
   geometry.sform_code = 0;
-  CHECK(geometry.voxel_to_world() == expected);
+  CHECK(to_rows(geometry.grid().to_world) == expected);
 }
 
 TEST_CASE("a mask is placed by its geometry") {

@@ -102,7 +102,7 @@ def test_train_compare_and_measure(gpuseg, tmp_path, phantoms, results):
     words = [f"--{name}={value}" for name, value in options.items()]
     gpuseg.run("train", "--scan", scan, "--labels", truth, "-o", tmp_path / "b.json", *words)
     assert (tmp_path / "a.json").read_text() == (tmp_path / "b.json").read_text()
-    with pytest.raises(package.Error, match="--force"):
+    with pytest.raises(package.Error, match="`force`"):
         package.train(scan, truth, tmp_path / "a.json")
     labels = package.brain(scan, model=tmp_path / "a.json").labels
     assert package.compare(labels, truth)["labels"]["3"]["dice"] > 0.8
@@ -177,10 +177,10 @@ def test_an_error_has_the_programs_message(gpuseg, tmp_path):
     path.write_text("text")
     with pytest.raises(package.Error) as caught:
         package.tooth(path)
-    assert (
-        os.fsencode(str(caught.value)).decode(errors="replace")
-        in gpuseg.run("tooth", path, "-o", gpuseg.out).stderr
-    )
+    message = os.fsencode(str(caught.value)).decode(errors="replace")
+    assert "`raw_size` and `raw_type`" in message
+    with_flags = message.replace("`raw_size`", "--raw-size").replace("`raw_type`", "--raw-type")
+    assert with_flags in gpuseg.run("tooth", path, "-o", gpuseg.out).stderr
 
 
 def test_another_thread_runs_and_can_interrupt(tmp_path, phantoms):

@@ -1,8 +1,8 @@
-// The data file field that NRRD and MetaImage share.
+// Parses the data file field that NRRD and MetaImage headers share.
 #include <regex>
 
 #include "host/core/text.h"
-#include "host/io/formats/headers.h"
+#include "host/io/formats/formats.h"
 #include "host/io/refusals.h"
 
 namespace gpuseg {

@@ -14,8 +14,8 @@ Picture read_slice(const SourceFile& file) {
 
 ScannerLog::PictureSize size_of(const Picture& picture) { return {picture.size.x, picture.size.y}; }
 
-/// The reconstruction log whose stem is a prefix of the slices' names, or else any. Throws InputError if that
-/// choice is ambiguous and the logs disagree.
+/// Returns the reconstruction log whose stem begins the slices' names, or else any. Throws InputError if that
+/// leaves several logs that disagree.
 std::optional<ScannerLog> log_of(const SliceStack& stack) {
   std::vector<ScannerLog> logs;
   std::optional<ScannerLog> named;
@@ -23,7 +23,7 @@ std::optional<ScannerLog> log_of(const SliceStack& stack) {
     if (log.pixel_mm == 0) continue;
     logs.push_back(log);
     if (lower_case(stack.first().name.filename()).starts_with(lower_case(file.name.stem())))
-      named = log;  // names are sorted, so the longest wins
+      named = log;  // The logs are sorted by name, so the longest match wins.
   }
   if (named || logs.empty()) return named;
   const auto key = [](const ScannerLog& log) { return std::tuple(log.pixel_mm, log.step, log.sections); };
@@ -32,68 +32,30 @@ std::optional<ScannerLog> log_of(const SliceStack& stack) {
   return logs[0];
 }
 
-/// Empty if the log can be trusted. Pictures of another size were cropped, which keeps the voxel size, or
-/// resized, which does not, and nothing tells which. So were fewer slices with new numbers.
+/// Returns why the log's voxel size cannot be used, or an empty string. Slices of another size, or fewer with
+/// new numbers, may have been either cropped or resized, and only cropping keeps the voxel size.
 std::string reason_to_distrust(const ScannerLog& log, Int3 size, u64 first_number) {
   if (log.slice_size[0] > 0 && log.slice_size != ScannerLog::PictureSize{size.x, size.y}) {
     return fmt::format(
-        "its log is of slices of {} pixels, and these have {} x {}; give --spacing {:g} if they were "
+        "its log is of slices of {} pixels, and these have {} x {}; give `spacing` {:g} if they were "
         "cropped, or {:g} if they were resized",
         fmt::join(log.slice_size, " x "), size.x, size.y, log.pixel_mm,
         log.pixel_mm * static_cast<double>(log.slice_size[0]) / size.x);
   }
   if (size.z < log.sections && first_number < static_cast<u64>(log.first_section)) {
     return fmt::format(
-        "it holds {} of the {} slices that its log counts, with other numbers; give --spacing {:g} if none "
+        "it holds {} of the {} slices that its log counts, with other numbers; give `spacing` {:g} if none "
         "between them was left out",
         size.z, log.sections, log.pixel_mm);
   }
   return "";
 }
 
-class SliceReader final : public ScanReader {
- public:
-  explicit SliceReader(const SliceStack& stack) {
-    const std::optional<ScannerLog> log = log_of(stack);
-    files_ = consecutive_slices(stack.slices, log ? log->step : 1);
-    first_ = read_slice(files_[0]);
-    header_.format = "folder of slices";
-    header_.encoding.type = first_.type.voxel_type();
-    header_.geometry.size = checked_size(first_.size.x, first_.size.y, std::ssize(files_));
-    if (!log) return;
-    if (std::string reason = reason_to_distrust(*log, header_.geometry.size, stack.slices.begin()->first);
-        !reason.empty()) {
-      add_note(std::move(reason));
-      return;
-    }
-    header_.geometry.set_spacing(
-        {log->pixel_mm, log->pixel_mm, log->pixel_mm * static_cast<double>(log->step)});
-    if (std::ssize(files_) < log->sections) {
-      add_note(fmt::format("the folder holds {} of the {} slices that its log counts, and is read as a crop",
-                           files_.size(), log->sections));
-    }
-  }
-
-  [[nodiscard]] bool is_concurrent() const override { return true; }
-  void read(int first, int count, void* out) override {
-    for (int i = 0; i < count; ++i) {
-      const SourceFile& file = files_[first + i];
-      const Picture picture = read_slice(file);
-      with_error_context(file.name,
-                         [&] { picture.store(first_, static_cast<u8*>(out) + i * header_.slice_bytes()); });
-    }
-  }
-
- private:
-  std::vector<SourceFile> files_;
-  Picture first_;
-};
-
 }  // namespace
 
-// NRecon names slices by adding "_rec" to the name of their projections.
+// NRecon names its slices by adding "_rec" to the name of their projections, which tells the two apart.
 bool SliceStack::holds_projections() const {
-  constexpr i64 kSpareViews = 2;  // some scanners repeat the first view at the end
+  constexpr i64 kSpareViews = 2;  // Some scanners repeat the first projection at the end.
   std::string stem = lower_case(first().name.stem());
   if (logs.empty() || stem.find("_rec") != stem.npos) return false;
   const ScannerLog::PictureSize size = size_of(read_slice(first()));
@@ -105,7 +67,7 @@ bool SliceStack::holds_projections() const {
                          stem.find_first_not_of("0123456789_~", scan.size()) == stem.npos;
     const bool by_count =
         log.projections > 0 && std::abs(std::ssize(slices) - log.projections) <= kSpareViews;
-    const bool is_square = size[0] == size[1];  // as slices usually are
+    const bool is_square = size[0] == size[1];  // Slices are usually square.
     found |= log.projection_size[0] > 0 ? size == log.projection_size && (by_count || !is_square)
                                         : by_name || by_count;
   }
@@ -119,11 +81,31 @@ std::vector<SourceFile> SliceStack::files() const {
   return all;
 }
 
-std::unique_ptr<ScanReader> SliceStack::open() const { return std::make_unique<SliceReader>(*this); }
+std::unique_ptr<ScanReader> SliceStack::open() const {
+  const std::optional<ScannerLog> log = log_of(*this);
+  const std::vector<SourceFile> ordered = consecutive_slices(slices, log ? log->step : 1);
+  const Picture model = read_slice(ordered[0]);
+  const Int3 size = checked_size(model.size.x, model.size.y, std::ssize(ordered));
+  ScanHeader header{{size}, {model.type.voxel_type()}, "folder of slices", {}};
+  if (const std::string reason = log ? reason_to_distrust(*log, size, slices.begin()->first) : "";
+      !reason.empty()) {
+    header.notes.push_back({reason, Note::Kind::kSpacing});
+  } else if (log) {
+    header.geometry.set_spacing(
+        {log->pixel_mm, log->pixel_mm, log->pixel_mm * static_cast<double>(log->step)});
+    if (size.z < log->sections)
+      header.notes.push_back(
+          {fmt::format("the folder holds {} of the {} slices that its log counts, and is read as a crop",
+                       size.z, log->sections)});
+  }
+  return slice_reader(header, true, [=](int z, u8* out) {
+    with_error_context(ordered[z].name, [&] { read_picture(*ordered[z].open()).store(model, out); });
+  });
+}
 
 std::vector<SliceStack> find_slice_stacks(const std::vector<SourceFile>& files) {
   constexpr std::size_t kMaxLogBytes = 1 << 20;
-  std::map<fs::path, std::vector<SourceFile>> logs;  // by folder
+  std::map<fs::path, std::vector<SourceFile>> logs;
   for (const SourceFile& file : files) {
     const std::string extension = lower_case(file.name.extension());
     if (extension == ".log" || extension == ".xtekct" || extension == ".pca")

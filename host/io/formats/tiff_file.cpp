@@ -8,10 +8,20 @@
 #include "host/io/scan_reader.h"
 
 namespace gpuseg {
+namespace {
+
+std::shared_ptr<TIFF> open_tiff(const char* path) {
+  silence_libtiff();
+  TIFF* handle = TIFFOpen(path, "rm");
+  if (handle == nullptr) throw damaged_picture();
+  return {handle, TIFFClose};
+}
+
+}  // namespace
 
 void silence_libtiff() {
-  [[maybe_unused]] static const bool done =
-      (TIFFSetErrorHandler(nullptr), TIFFSetWarningHandler(nullptr), true);
+  [[maybe_unused]] static const std::array replaced{TIFFSetErrorHandler(nullptr),
+                                                    TIFFSetWarningHandler(nullptr)};
 }
 
 template <class T>
@@ -21,23 +31,14 @@ T TiffFile::field(u32 tag) const {
   return value;
 }
 
-TiffFile::Handle TiffFile::open(const char* path) {
-  silence_libtiff();
-  Handle handle(TIFFOpen(path, "rm"), TIFFClose);
-  if (!handle) throw damaged_picture();
-  return handle;
+TiffFile TiffFile::reopened() const {
+  TiffFile copy = *this;
+  copy.tiff_ = open_tiff(TIFFFileName(tiff_.get()));
+  return copy;
 }
 
-TiffFile::TiffFile(const TiffFile& other)
-    : tiff_(open(TIFFFileName(other.tiff_.get()))),
-      file_bytes_(other.file_bytes_),
-      pages_(other.pages_),
-      description_(other.description_),
-      pixels_per_unit_(other.pixels_per_unit_),
-      raw_offset_(other.raw_offset_) {}
-
 TiffFile::TiffFile(const std::filesystem::path& path)
-    : tiff_(open(path.c_str())), file_bytes_(std::filesystem::file_size(path)) {
+    : tiff_(open_tiff(path.c_str())), file_bytes_(std::filesystem::file_size(path)) {
   if (const char* text = field<char*>(TIFFTAG_IMAGEDESCRIPTION)) description_ = text;
   pixels_per_unit_ = {field<float>(TIFFTAG_XRESOLUTION), field<float>(TIFFTAG_YRESOLUTION)};
   if (field<u16>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE && field<u16>(TIFFTAG_SAMPLESPERPIXEL) == 1 &&
@@ -50,7 +51,7 @@ TiffFile::TiffFile(const std::filesystem::path& path)
     checked_size(1, 1, max(pages(), 1));
     more = TIFFLastDirectory(tiff_.get()) == 0;
     if (more && TIFFReadDirectory(tiff_.get()) == 0) {
-      // ImageJ points past the only directory of a stack that is too large for its offsets.
+      // An ImageJ stack over 4 GiB has one directory, whose link to a next directory leads nowhere.
       if (pages() == 1 && raw_offset_ && description_.starts_with("ImageJ=")) break;
       throw damaged_picture();
     }
@@ -105,7 +106,8 @@ void TiffFile::read_blocks(Picture& picture, int channels) {
       tiled ? checked_size(field<u32>(TIFFTAG_TILEWIDTH), field<u32>(TIFFTAG_TILELENGTH), 1)
             : Int3{size.x, static_cast<int>(clamp<u32>(field<u32>(TIFFTAG_ROWSPERSTRIP), 1, size.y)), 1};
   const int planes = field<u16>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? channels : 1;
-  const i64 stored = i64{picture.type.bytes} * channels / planes;  // bytes of a pixel in a block
+  // A block stores all of a pixel's channels, or only one if they lie in separate planes.
+  const i64 stored = i64{picture.type.bytes} * channels / planes;
   const Int3 blocks = ceil_div(size, block) * Int3{1, 1, planes};
   std::vector<u8> pixels(slice_area(block) * stored);
   for (int index = 0; index < voxel_count(blocks); ++index) {
@@ -130,7 +132,7 @@ void TiffFile::apply_palette(Picture& picture) {
   u16* blue = nullptr;
   if (picture.type.bytes != 1 || TIFFGetField(tiff_.get(), TIFFTAG_COLORMAP, &red, &green, &blue) == 0)
     throw colour_voxels();
-  const int shift = *std::max_element(red, red + 256) > 255 ? 8 : 0;  // some programs write 8-bit entries
+  const int shift = *std::max_element(red, red + 256) > 255 ? 8 : 0;  // Some palettes have 8-bit entries.
   for (u8& index : picture.samples) {
     if (red[index] != green[index] || red[index] != blue[index]) throw colour_voxels();
     index = static_cast<u8>(red[index] >> shift);
