@@ -44,8 +44,9 @@ Measurements measure_labels(const Scan& labels, const std::string& kind,
   api::run_in(session, scan ? Workload::of_scans(1, api::rough_bytes(*scan)) : Workload(),
               [&](Executor& executor, const Device& /*device*/) {
                 if (file.anatomy == Anatomy::kTooth) {
-                  measured = with_error_context(
-                      opened.name, [&] { return Teeth(file.runs, file.geometry, executor).measurements; });
+                  measured = with_error_context(opened.name, [&] {
+                    return measure_teeth(file.runs, file.geometry, executor).measurements;
+                  });
                 } else if (scan) {
                   measured = api::source_of(*scan, "the scan", session).with_reader([&](ScanReader& reader) {
                     if (spacing_mm) reader.set_spacing(*spacing_mm);

@@ -10,8 +10,9 @@
 namespace gpuseg::fracture {
 namespace {
 
-/// An even traction on a quadratic triangle goes to the middles of its edges alone, a third to each.
-std::string bite(const mesh::ElementMesh& model, Float3 direction, double newtons) {
+/// Returns the nodal forces of a bite as deck lines. An even traction on a quadratic triangle acts only on
+/// the middles of its edges, a third on each.
+std::string bite(const mesh::ElementMesh& model, Double3 direction, double newtons) {
   std::map<int, double> shares;
   double total = 0;
   for (const auto& [element, side] : model.biting_faces) {
@@ -20,14 +21,14 @@ std::string bite(const mesh::ElementMesh& model, Float3 direction, double newton
     };
     const float area = length(
         cross(model.nodes[node(1)] - model.nodes[node(0)], model.nodes[node(2)] - model.nodes[node(0)]));
-    for (int i = 3; i < 6; ++i) shares[node(i)] += area, total += area;
+    for (int i = 3; i < 6; ++i) shares[node(i)] += area;
+    total += 3.0 * area;
   }
-  const Point along = model.direction_in_world(direction);
-  const double scale = newtons / (total * std::hypot(along[0], along[1], along[2]));
-  std::string text;
+  const Double3 force = model.to_world.vector(direction) * (newtons / total);
+  std::string text = "*CLOAD, OP=NEW\n";
   for (const auto& [node, share] : shares) {
     for (int axis = 0; axis < 3; ++axis)
-      text += fmt::format("{}, {}, {:.6e}\n", node + 1, axis + 1, scale * share * along[axis]);
+      text += fmt::format("{}, {}, {:.6e}\n", node + 1, axis + 1, share * force[axis]);
   }
   return text;
 }
@@ -35,7 +36,7 @@ std::string bite(const mesh::ElementMesh& model, Float3 direction, double newton
 Error failure(const std::string& output) {
   std::string_view rest = std::string_view(output).substr(min(output.find("*ERROR"), output.size()));
   return Error(rest.empty()
-                   ? "CalculiX stopped, as it does with too little memory; give a larger --element-size"
+                   ? "CalculiX stopped, as it does with too little memory; give a larger `element_size`"
                    : fmt::format("CalculiX failed: {}", take_line(rest)));
 }
 
@@ -44,18 +45,15 @@ Error failure(const std::string& output) {
 std::vector<Load> loads_on(const mesh::ElementMesh& model, const FractureSettings& settings,
                            std::vector<std::string>& warnings) {
   std::vector<Load> loads;
-  const Pose& pose = model.zones.pose;
   if (model.biting_faces.empty()) {
     warnings.emplace_back("has no surface to bite on, so the bites are left out");
   } else {
-    const auto angle = static_cast<float>(settings.oblique_degrees * std::numbers::pi / 180);
-    const Float3 down = pose.axis.normal * -1.0F;
-    loads.push_back({"axial", fmt::format("A bite of {:g} N along the axis", settings.bite_newtons),
-                     "*CLOAD, OP=NEW\n" + bite(model, down, settings.bite_newtons)});
+    const double newtons = settings.bite_newtons;
+    const double angle = settings.oblique_degrees * std::numbers::pi / 180;
     loads.push_back(
-        {"oblique", fmt::format("A bite of {:g} N at {:g}°", settings.bite_newtons, settings.oblique_degrees),
-         "*CLOAD, OP=NEW\n" +
-             bite(model, down * cosf(angle) + pose.across * sinf(angle), settings.bite_newtons)});
+        {"axial", fmt::format("A bite of {:g} N along the axis", newtons), bite(model, {0, 0, -1}, newtons)});
+    loads.push_back({"oblique", fmt::format("A bite of {:g} N at {:g}°", newtons, settings.oblique_degrees),
+                     bite(model, {std::sin(angle), 0, -std::cos(angle)}, newtons)});
   }
   if (model.canal_wall.empty()) {
     warnings.emplace_back("has no canal in its root, so the packing is left out");
@@ -66,27 +64,28 @@ std::vector<Load> loads_on(const mesh::ElementMesh& model, const FractureSetting
   return loads;
 }
 
-// Conjugate gradients take a third of the time of the direct solver, and a small part of its memory.
-std::string deck_with(const mesh::ElementMesh& model, const std::vector<Load>& loads) {
-  std::string deck = deck_text(model) +
-                     fmt::format("*ELSET, ELSET=ALL_ELEMENTS, GENERATE\n1, {}\n*BOUNDARY\nSUPPORT, 1, 3\n",
-                                 model.elements());
-  for (const Load& load : loads)
-    deck += fmt::format(
-        "** {}\n*STEP\n*STATIC, SOLVER=ITERATIVE SCALING\n{}*NODE PRINT, NSET=ALL_NODES\nU\n*EL PRINT, "
-        "ELSET=ALL_ELEMENTS\nS\n*END "
-        "STEP\n",
-        load.name, load.keywords);
-  return deck;
+std::string model_deck(const mesh::ElementMesh& model) {
+  return deck_text(model) +
+         fmt::format("*ELSET, ELSET=ALL_ELEMENTS, GENERATE\n1, {}\n*BOUNDARY\nSUPPORT, 1, 3\n",
+                     model.elements());
 }
 
-Solution solve(const mesh::ElementMesh& model, const Load& load, const std::stop_token& stop) {
+// Conjugate gradients take a third of the time of the direct solver, and a small part of its memory.
+std::string load_step(const Load& load) {
+  return fmt::format(
+      "** {}\n*STEP\n*STATIC, SOLVER=ITERATIVE SCALING\n{}*NODE PRINT, NSET=ALL_NODES\nU\n"
+      "*EL PRINT, ELSET=ALL_ELEMENTS\nS\n*END STEP\n",
+      load.name, load.keywords);
+}
+
+Solution solve(const mesh::ElementMesh& model, const std::string& deck, const std::stop_token& stop) {
   const ScratchFolder folder;
-  write_text_file(folder.path() / "model.inp", deck_with(model, {load}));
+  write_text_file(folder.path() / "model.inp", deck);
   const Program::Result result = kCalculix.run({"model"}, folder, stop);
   if (!result.succeeded || result.output.find("*ERROR") != std::string::npos) throw failure(result.output);
 
-  // Under each heading are lines of a node and its displacement, or of an element, a point and its stress.
+  // Each numeric line of the results holds a node and its displacement, or an element, a point and its
+  // stress.
   Solution solution{std::vector<float>(3 * model.nodes.size()),
                     std::vector<std::array<Stress, 4>>(model.elements())};
   std::size_t values = 0;

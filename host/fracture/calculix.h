@@ -10,27 +10,29 @@ namespace gpuseg::fracture {
 inline constexpr Program kCalculix{
     "ccx", "CalculiX, from the package calculix-ccx of Debian or Ubuntu, or calculix of conda-forge"};
 
-/// In the world and in MPa: xx, yy, zz, xy, xz and yz.
+/// A stress tensor has the components xx, yy, zz, xy, xz and yz along the world's axes, in MPa.
 using Stress = std::array<float, 6>;
 
 struct Load {
   std::string name, caption;
-  std::string keywords;  // of its step
+  std::string keywords;  // These lines of the deck apply the load within its step.
 };
 
 struct Solution {
-  std::vector<float> displacements;             // three for each node
-  std::vector<std::array<Stress, 4>> stresses;  // at each element's integration points
+  std::vector<float> displacements;             // Each node has three components of displacement, in mm.
+  std::vector<std::array<Stress, 4>> stresses;  // Each element has a stress at its four integration points.
 };
 
-/// A load is left out, with a warning, if the model has no surface for it.
+/// Returns the two bites and the packing. A load is left out, with a warning, if the model has no surface for
+/// it.
 std::vector<Load> loads_on(const mesh::ElementMesh& model, const FractureSettings& settings,
                            std::vector<std::string>& warnings);
 
-/// With a step for each load.
-std::string deck_with(const mesh::ElementMesh& model, const std::vector<Load>& loads);
+/// Returns the deck of a model and its support. A complete deck adds one `load_step` for each load.
+std::string model_deck(const mesh::ElementMesh& model);
+std::string load_step(const Load& load);
 
-/// On one thread. Throws Error if CalculiX fails.
-Solution solve(const mesh::ElementMesh& model, const Load& load, const std::stop_token& stop);
+/// Solves a deck of the model with one load step, on one thread. Throws Error if CalculiX fails.
+Solution solve(const mesh::ElementMesh& model, const std::string& deck, const std::stop_token& stop);
 
 }  // namespace gpuseg::fracture

@@ -5,17 +5,17 @@
 namespace gpuseg::fracture {
 namespace {
 
-/// From viridis, which readers with any common colour blindness can follow.
+/// The stress bands take their colours from viridis, which readers with common colour blindness can follow.
 constexpr std::array kBands{"#440154", "#46327e", "#365c8d", "#277f8e",
                             "#1fa187", "#4ac16d", "#a0da39", "#fde725"};
-/// By part; dentine has the bands.
+/// Each part but dentine, which shows the stress bands, is drawn in one of these greys.
 constexpr const char* kGreys[mesh::kParts] = {"",        "#d9d9d9", "",        "#ffffff",
                                               "#8c8c8c", "#c4b9a5", "#efe9dc", "#ffffff"};
 
 constexpr struct { float width = 340, top = 64, along = 420, across = 240, legend = 56; } kPanel;
 
 struct Corner {
-  Float3 place;  // right, up, and towards the viewer, in mm
+  Float3 place;  // The coordinates run right, up and towards the viewer, in mm.
   float value;
 };
 using Polygon = std::vector<Corner>;
@@ -24,7 +24,7 @@ Corner between(const Corner& a, const Corner& b, float share) {
   return {a.place + (b.place - a.place) * share, a.value + (b.value - a.value) * share};
 }
 
-/// Where the plane z = 0 cuts a tetrahedron.
+/// Returns the polygon in which the plane z = 0 cuts a tetrahedron.
 Polygon section_of(std::array<Corner, 4> corners) {
   const auto above = std::ranges::partition(corners, [](const Corner& corner) { return corner.place.z < 0; });
   const auto below = above.begin() - corners.begin();
@@ -38,7 +38,7 @@ Polygon section_of(std::array<Corner, 4> corners) {
   return polygon;
 }
 
-/// Its part with values from `level` on.
+/// Returns the part of a polygon in which the values are at least `level`.
 Polygon from_level(const Polygon& polygon, float level) {
   Polygon part;
   for (std::size_t i = 0; i < polygon.size(); ++i) {
@@ -51,32 +51,30 @@ Polygon from_level(const Polygon& polygon, float level) {
   return part;
 }
 
-struct View {
-  Float3 origin, right, up;
-  float pixels_per_mm, x, y;  // the origin's place in the picture
+/// A panel shows the plane z = 0 after the transform `to_plane`, with that plane's origin at the pixel (x,
+/// y).
+struct Panel {
+  AffineTransform to_plane;
+  float pixels_per_mm, x, y;
 
-  [[nodiscard]] Float3 of(Float3 place) const {
-    return {dot(place - origin, right), dot(place - origin, up), dot(place - origin, cross(right, up))};
-  }
   [[nodiscard]] std::array<float, 2> pixel(Float3 seen) const {
     return {x + seen.x * pixels_per_mm, y - seen.y * pixels_per_mm};
   }
 };
 
-/// Each band is drawn over the lower ones.
-std::string draw_section(const mesh::ElementMesh& model, const StressField& field, const View& view,
+/// Returns the SVG paths of one section through the model. Each stress band is drawn over the lower ones.
+std::string draw_section(const mesh::ElementMesh& model, const StressField& field, const Panel& panel,
                          float band_mpa) {
   std::array<std::string, mesh::kParts + kBands.size()> paths;
   const auto add = [&](std::string& path, const Polygon& polygon) {
     for (char command = 'M'; const Corner& corner : polygon)
-      path += fmt::format("{}{:.1f}", std::exchange(command, 'L'), fmt::join(view.pixel(corner.place), " "));
+      path += fmt::format("{}{:.1f}", std::exchange(command, 'L'), fmt::join(panel.pixel(corner.place), " "));
     if (!polygon.empty()) path += 'Z';
   };
   for (int element = 0; element < model.elements(); ++element) {
     std::array<Corner, 4> corners{};
-    for (int i = 0; i < 4; ++i)
-      corners[i] = {view.of(model.nodes[model.nodes_of(element)[i]]),
-                    field.principal[model.nodes_of(element)[i]]};
+    for (int i = 0; const int node : model.nodes_of(element).first(4))
+      corners[i++] = {mapped(panel.to_plane, model.nodes[node]), field.principal[node]};
     const Polygon polygon = section_of(corners);
     const bool is_dentine = model.parts[element] == kDentine;
     add(paths[is_dentine ? int{mesh::kParts} : int{model.parts[element]}], polygon);
@@ -90,7 +88,7 @@ std::string draw_section(const mesh::ElementMesh& model, const StressField& fiel
           "<path fill=\"{0}\" stroke=\"{0}\" stroke-width=\"0.5\" stroke-linejoin=\"round\" d=\"{1}\"/>\n",
           i < mesh::kParts ? kGreys[i] : kBands[i - mesh::kParts], paths[i]);
   }
-  const auto [x, y] = view.pixel(view.of(field.peak_place));
+  const auto [x, y] = panel.pixel(mapped(panel.to_plane, field.peak_place));
   return text + fmt::format(
                     "<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"9\" fill=\"none\" stroke=\"#d55e00\" "
                     "stroke-width=\"2\"/>\n",
@@ -119,16 +117,9 @@ std::string legend(float band_mpa) {
 
 std::string stress_svg(const mesh::ElementMesh& model, const std::vector<Load>& loads,
                        const std::vector<StressField>& fields) {
-  const Pose& pose = model.zones.pose;
-  Float3 low = all_axes(INFINITY);
-  Float3 high = all_axes(-INFINITY);
-  for (const Float3 node : model.nodes) {
-    for (int i = 0; i < 3; ++i)
-      low[i] = min(low[i], pose.in_frame(node)[i]), high[i] = max(high[i], pose.in_frame(node)[i]);
-  }
-  const Float3 middle = (low + high) * 0.5F;
-  const Float3 scales = Float3{kPanel.width, kPanel.across, kPanel.along} / (high - low);
-  const float scale = 0.95F * min(scales.x, min(scales.y, scales.z));
+  const Bounds bounds = Bounds::of(model.nodes);
+  const Float3 middle = bounds.middle();
+  const float scale = 0.95F * smallest(Float3{kPanel.width, kPanel.across, kPanel.along} / bounds.size());
   std::string text = fmt::format(
       "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{}\" height=\"{}\" font-family=\"sans-serif\" "
       "font-size=\"13\" text-anchor=\"middle\">\n"
@@ -138,21 +129,14 @@ std::string stress_svg(const mesh::ElementMesh& model, const std::vector<Load>& 
   for (std::size_t i = 0; i < loads.size(); ++i) {
     const StressField& field = fields[i];
     const StressPeak& averaged = field.peaks.averaged;
-    const Float3 peak = pose.in_frame(field.peak_place);
+    const Float3 peak = field.peak_place;
     const float band_mpa =
         static_cast<float>(round_to_digits(max(averaged.mpa, 1e-6) / (kBands.size() - 1), 2).value_or(1));
-    const View along{pose.from_frame({middle.x, peak.y, middle.z}),
-                     pose.across,
-                     pose.axis.normal,
-                     scale,
-                     kPanel.width / 2,
-                     kPanel.top + kPanel.along / 2};
-    const View across{pose.from_frame({middle.x, middle.y, peak.z}),
-                      pose.across,
-                      cross(pose.axis.normal, pose.across),
-                      scale,
-                      kPanel.width / 2,
-                      kPanel.top + kPanel.along + kPanel.across / 2};
+    const AffineTransform side{{{1, 0, 0}, {0, 0, -1}, {0, 1, 0}}, {-middle.x, -middle.z, peak.y}};
+    const AffineTransform top = AffineTransform::scaling({1, model.zones.frame.handedness(), 1}) *
+                                AffineTransform::translation({-middle.x, -middle.y, -peak.z});
+    const Panel along{side, scale, kPanel.width / 2, kPanel.top + kPanel.along / 2};
+    const Panel across{top, scale, kPanel.width / 2, kPanel.top + kPanel.along + kPanel.across / 2};
     text += fmt::format(
         "<g transform=\"translate({})\">\n{}{}{}{}{}{}</g>\n", kPanel.width * static_cast<float>(i),
         label(kPanel.width / 2, 20, loads[i].caption),

@@ -7,12 +7,12 @@ namespace {
 
 using mesh::ElementMesh;
 
-/// Lengths are in the tooth's units, which are about mm.
 constexpr struct {
-  float below_neck = 0.5F;  // the enamel's edge is a notch, at which no stress settles
-  float radius = 0.5F;      // of the average
-  int candidates = 400;     // nodes with the largest stresses, around which it is taken
-  int samples = 5;          // along an element's edge
+  float below_neck =
+      0.5F;  // Peaks lie this many tooth units below the enamel's edge, a notch where no stress settles.
+  float radius = 0.5F;   // Stresses are averaged within this many tooth units.
+  int candidates = 400;  // The average is taken around this many nodes with the largest stresses.
+  int samples = 5;       // The average takes this many samples along an element's edge.
 } kPeaks;
 
 float largest_principal(const Stress& s) {
@@ -23,7 +23,7 @@ float largest_principal(const Stress& s) {
                                 .eigenvalues()[2]);
 }
 
-/// The stress is linear in an element, so its four points give its corners.
+/// Extrapolates the stress, which is linear in an element, from its four integration points to its nodes.
 std::array<Stress, 10> at_nodes(const std::array<Stress, 4>& points) {
   std::array<Stress, 10> nodes{};
   for (int k = 0; k < 6; ++k) {
@@ -36,15 +36,10 @@ std::array<Stress, 10> at_nodes(const std::array<Stress, 4>& points) {
   return nodes;
 }
 
-float corner_volume(const ElementMesh& model, std::span<const int> nodes) {
-  const auto edge = [&](int i) { return model.nodes[nodes[i]] - model.nodes[nodes[0]]; };
-  return fabsf(dot(cross(edge(1), edge(2)), edge(3))) / 6;
-}
-
-/// The mean of the largest principal stress in the dentine around a place, with a weight that falls smoothly
-/// to 0.
+/// Returns the mean of the largest principal stress in the dentine around a place, with a smoothly falling
+/// weight.
 float average_around(const ElementMesh& model, const std::vector<float>& principal, Float3 centre) {
-  const float radius = kPeaks.radius * model.zones.pose.unit;
+  const float radius = kPeaks.radius * model.zones.frame.unit;
   const int n = kPeaks.samples;
   double sum = 0;
   double weights = 0;
@@ -53,7 +48,7 @@ float average_around(const ElementMesh& model, const std::vector<float>& princip
        ++element) {
     const std::span<const int> nodes = model.nodes_of(static_cast<int>(element));
     if (length(model.nodes[nodes[0]] - centre) > radius + model.element_mm) continue;
-    const float volume = corner_volume(model, nodes);
+    const float volume = fabsf(model.corner_volumes(nodes)) / 6;
     for (int i = 0; i < n * n * n; ++i) {
       const Int3 p = position_of(i, all_axes(n));
       const int steps[] = {p.x, p.y, p.z, n - 1 - p.x - p.y - p.z};
@@ -62,21 +57,23 @@ float average_around(const ElementMesh& model, const std::vector<float>& princip
       float value = 0;
       for (int k = 0; k < 4; ++k) {
         const float share = (static_cast<float>(steps[k]) + 0.25F) / static_cast<float>(n);
-        place = place + model.nodes[nodes[k]] * share, value += principal[nodes[k]] * share;
+        place = place + model.nodes[nodes[k]] * share;
+        value += principal[nodes[k]] * share;
       }
       const float weight =
           volume * square(max(1 - dot(place - centre, place - centre) / square(radius), 0.0F));
-      sum += weight * value, weights += weight;
+      sum += weight * value;
+      weights += weight;
     }
   }
   return weights > 0 ? static_cast<float>(sum / weights) : -INFINITY;
 }
 
-}  // namespace
-
-StressField::StressField(const ElementMesh& model, const Solution& solution, const std::string& name)
-    : tensors(model.nodes.size()) {
-  std::vector<bool> is_dentine(model.nodes.size());
+/// Returns each node's mean stress over its elements. Stress jumps between materials, so a node that touches
+/// dentine takes only the dentine's, and is marked in `is_dentine`.
+std::vector<Stress> nodal_stresses(const ElementMesh& model, const Solution& solution,
+                                   std::vector<bool>& is_dentine) {
+  std::vector<Stress> tensors(model.nodes.size());
   std::vector<float> counts(model.nodes.size());
   for (const bool takes_dentine : {true, false}) {
     for (int element = 0; element < model.elements(); ++element) {
@@ -92,32 +89,47 @@ StressField::StressField(const ElementMesh& model, const Solution& solution, con
       }
     }
   }
-  std::ranges::transform(tensors, std::back_inserter(principal), largest_principal);
+  return tensors;
+}
 
-  const Pose& pose = model.zones.pose;
+/// Returns the nodes of the root's dentine that have the largest principal stresses, largest first.
+std::vector<int> candidate_nodes(const ElementMesh& model, const std::vector<bool>& is_dentine,
+                                 const std::vector<float>& principal) {
+  const Float3 margin{0, 0, kPeaks.below_neck * model.zones.frame.unit};
   std::vector<int> root;
   for (int node = 0; node < std::ssize(model.nodes); ++node) {
-    if (is_dentine[node] &&
-        model.zones.in_root(model.nodes[node] + pose.axis.normal * (kPeaks.below_neck * pose.unit)))
-      root.push_back(node);
+    if (is_dentine[node] && model.zones.in_root(model.nodes[node] + margin)) root.push_back(node);
   }
   if (root.empty()) throw input_error("has no dentine in its root");
   std::ranges::stable_sort(root, std::greater(), [&](int node) { return principal[node]; });
   root.resize(min<std::size_t>(root.size(), kPeaks.candidates));
-  std::pair<float, int> best{-INFINITY, root[0]};
-  for (const int node : root)
-    best = std::max(best, {average_around(model, principal, model.nodes[node]), node});
+  return root;
+}
 
-  const auto peak = [&](float mpa, int node) -> StressPeak {
-    const bool is_on_wall = std::ranges::any_of(model.canal_wall, [&](const mesh::Face& face) {
-      return std::ranges::count(mesh::kTetSides[face.side], node,
-                                [&](int i) { return model.nodes_of(face.element)[i]; }) > 0;
-    });
-    return {mpa, model.in_world({model.nodes[node]})[0], pose.axis.height_of(model.nodes[node]) - pose.bottom,
-            is_on_wall};
-  };
-  peaks = {name, peak(principal[root[0]], root[0]), peak(best.first, best.second)};
-  peak_place = model.nodes[best.second];
+StressPeak peak_at(const ElementMesh& model, float mpa, int node) {
+  const bool is_on_wall = std::ranges::any_of(model.canal_wall, [&](const mesh::Face& face) {
+    return std::ranges::count(mesh::kTetSides[face.side], node,
+                              [&](int i) { return model.nodes_of(face.element)[i]; }) > 0;
+  });
+  return {mpa, model.in_world(model.nodes[node]), model.nodes[node].z - model.zones.frame.bottom(),
+          is_on_wall};
+}
+
+}  // namespace
+
+StressField find_stresses(const ElementMesh& model, const Solution& solution, const std::string& name) {
+  std::vector<bool> is_dentine(model.nodes.size());
+  StressField field;
+  field.tensors = nodal_stresses(model, solution, is_dentine);
+  std::ranges::transform(field.tensors, std::back_inserter(field.principal), largest_principal);
+  const std::vector<int> nodes = candidate_nodes(model, is_dentine, field.principal);
+  std::pair<float, int> best{-INFINITY, nodes[0]};
+  for (const int node : nodes)
+    best = std::max(best, {average_around(model, field.principal, model.nodes[node]), node});
+  field.peaks = {name, peak_at(model, field.principal[nodes[0]], nodes[0]),
+                 peak_at(model, best.first, best.second)};
+  field.peak_place = model.nodes[best.second];
+  return field;
 }
 
 }  // namespace gpuseg::fracture

@@ -1,4 +1,4 @@
-// From the stresses at integration points to those at nodes, and their peaks in the root's dentine.
+// Finds the stresses at a model's nodes from those at its integration points, and their peaks in the root.
 #pragma once
 
 #include "host/fracture/calculix.h"
@@ -6,14 +6,12 @@
 namespace gpuseg::fracture {
 
 struct StressField {
-  /// The mean over a node's elements. Stress jumps between materials, so a node that touches dentine has the
-  /// dentine's.
   std::vector<Stress> tensors;
-  std::vector<float> principal;  // the largest of each
+  std::vector<float> principal;  // Each node has its largest principal stress here, in MPa.
   LoadCase peaks;
-  Float3 peak_place;  // of the averaged one, along the grid's axes
-
-  StressField(const mesh::ElementMesh& model, const Solution& solution, const std::string& name);
+  Float3 peak_place;  // The averaged stress peaks at this place in the tooth's frame.
 };
+
+StressField find_stresses(const mesh::ElementMesh& model, const Solution& solution, const std::string& name);
 
 }  // namespace gpuseg::fracture

@@ -42,24 +42,26 @@ std::vector<LoadCase> run_study(const mesh::ElementMesh& model, const std::files
                                 const std::stop_token& stop, std::vector<std::string>& warnings) {
   const std::vector<Load> loads = loads_on(model, settings, warnings);
   if (loads.empty()) throw input_error("has neither a surface to bite on nor a canal");
-  std::list<OutputFile> files;  // so that a folder which cannot be written fails before the solver runs
+  std::list<OutputFile> files;  // Opening the files first finds an unwritable folder before the solver runs.
   for (const char* name : kFiles) files.emplace_back(folder / name);
+  std::string deck = model_deck(model);
   std::vector<Solution> solutions(loads.size());
   parallel_for_in_order(threads, std::ssize(loads), [&](i64 begin, i64 end) {
-    for (i64 i = begin; i < end; ++i) solutions[i] = solve(model, loads[i], stop);
+    for (i64 i = begin; i < end; ++i) solutions[i] = solve(model, deck + load_step(loads[i]), stop);
   });
 
   std::vector<StressField> stresses;
   std::vector<mesh::NodeField> fields;
   std::vector<LoadCase> cases;
   for (std::size_t i = 0; i < loads.size(); ++i) {
-    const StressField& own = stresses.emplace_back(model, solutions[i], loads[i].name);
+    const StressField& own = stresses.emplace_back(find_stresses(model, solutions[i], loads[i].name));
+    deck += load_step(loads[i]);
     cases.push_back(own.peaks);
     fields.push_back({loads[i].name + "_principal_stress", 1, own.principal});
     fields.push_back({loads[i].name + "_stress", 6, for_vtk(own.tensors)});
     fields.push_back({loads[i].name + "_displacement", 3, solutions[i].displacements});
   }
-  const std::array texts{deck_with(model, loads), vtu_text(model, fields), stress_svg(model, loads, stresses),
+  const std::array texts{deck, vtu_text(model, fields), stress_svg(model, loads, stresses),
                          csv_text(table_of(cases))};
   for (auto text = texts.begin(); OutputFile & file : files) {
     file.write(text->data(), text->size());

@@ -1,4 +1,4 @@
-// The fracture study: from a tooth's model to its stresses and their files.
+// Runs the fracture study, from a tooth's model to its stresses and their files.
 #pragma once
 
 #include "host/fracture/calculix.h"
@@ -7,7 +7,7 @@ namespace gpuseg::fracture {
 
 inline constexpr std::array kFiles{"model.inp", "stress.vtu", "stress.svg", "stress.csv"};
 
-/// Writes all of `kFiles` into the folder, or none.
+/// Solves each load, and writes all of `kFiles` into the folder. A failure writes none of them.
 std::vector<LoadCase> run_study(const mesh::ElementMesh& model, const std::filesystem::path& folder,
                                 const FractureSettings& settings, Executor& threads,
                                 const std::stop_token& stop, std::vector<std::string>& warnings);

@@ -92,8 +92,9 @@ void LabelRuns::stream(const std::function<void(const void*, std::size_t)>& sink
 
 LabelRuns LabelRuns::every_nth_row(int y_step, int z_step, Executor& threads) const {
   LabelRuns fewer(ceil_div(size_, {1, y_step, z_step}));
-  fewer.fill(threads, fewer.size_, {},
-             [&](int y, int z, const auto& add) { std::ranges::for_each(row(y * y_step, z * z_step), add); });
+  fewer.fill(threads, fewer.size_, {}, [&](int y, int z, const auto& add) {
+    std::ranges::for_each(row(y * y_step + box_.low.y % y_step, z * z_step + box_.low.z % z_step), add);
+  });
   return fewer;
 }
 

@@ -3,26 +3,24 @@
 namespace gpuseg {
 namespace {
 
-/// In the tooth's units.
 constexpr struct {
-  float min_piece = 0.3F;      // the length of a piece that is worth a bridge
-  float max_between_ends = 4;  // from a loose end
-  float max_to_side = 1.5F;    // from any other region
-  float aside = 0.3F;          // that a bridge may stray from the axis at once,
-  float slope = 0.8F;          // and then with each unit of its length
+  float min_piece = 0.3F;      // A piece of canal that is shorter, in tooth units, gets no bridge.
+  float max_between_ends = 4;  // A bridge from a canal's loose end drops by at most this many tooth units.
+  float max_to_side = 1.5F;    // A bridge from a canal's side drops by at most this many tooth units.
+  /// A bridge may run sideways by `aside` tooth units, plus `slope` times its drop.
+  float aside = 0.3F, slope = 0.8F;
 } kGaps;
 
-bool lies_in_tooth(const LabelRuns& tooth, Float3 voxel_mm, Float3 from, Float3 to) {
+bool lies_in_tooth(const LabelRuns& tooth, const ToothFrame& frame, Float3 from, Float3 to) {
   constexpr int kSteps = 16;
   for (int i = 1; i < kSteps; ++i) {
-    if (tooth.at(nearest_int((from + (to - from) * (static_cast<float>(i) / kSteps)) / voxel_mm)) == 0)
-      return false;
+    if (tooth.at(frame.voxel_at(from + (to - from) * (static_cast<float>(i) / kSteps))) == 0) return false;
   }
   return true;
 }
 
-/// Infinite if they cannot be of one canal.
-float bridge_cost(const Region& upper, const Region& lower, float step, float unit) {
+/// Returns the cost of a bridge between two regions in mm, or infinity if they cannot belong to one canal.
+float bridge_cost(const SectionRegion& upper, const SectionRegion& lower, float step, float unit) {
   const float drop = static_cast<float>(lower.section - upper.section) * step;
   const float distance = length(upper.centre - lower.centre);
   const float aside = sqrtf(max(square(distance) - square(drop), 0.0F)) - upper.radius;
@@ -35,23 +33,23 @@ float bridge_cost(const Region& upper, const Region& lower, float step, float un
 
 }  // namespace
 
-void bridge_gaps(SectionGraph& graph, const LabelRuns& tooth, Float3 voxel_mm, float unit) {
-  constexpr int kMaxBridges = 200;  // it bounds the time on labels that are noise
+void bridge_gaps(SectionGraph& graph, const LabelRuns& tooth, const ToothFrame& frame) {
+  constexpr int kMaxBridges = 200;  // This limit bounds the time spent on labels that are noise.
   const int count = static_cast<int>(graph.regions.size());
-  std::vector<int> lowest(count);  // the last section that each region leads to
+  std::vector<int> lowest(count);  // Each entry is the lowest section that a region leads down to.
   for (int id = count - 1; id >= 0; --id) {
     lowest[id] = graph.regions[id].section;
     for (const int lower : graph.regions[id].below) lowest[id] = max(lowest[id], lowest[lower]);
   }
   for (int id = 0, tried = 0; id < count && tried < kMaxBridges; ++id) {
-    const Region& start = graph.regions[id];
+    const SectionRegion& start = graph.regions[id];
     if (!start.above.empty() ||
-        static_cast<float>(lowest[id] - start.section + 1) * graph.step() < kGaps.min_piece * unit)
+        static_cast<float>(lowest[id] - start.section + 1) * graph.step() < kGaps.min_piece * frame.unit)
       continue;
     std::pair<float, int> best{INFINITY, -1};
     for (int upper = 0; upper < id; ++upper) {
-      const float cost = bridge_cost(graph.regions[upper], start, graph.step(), unit);
-      if (cost < best.first && lies_in_tooth(tooth, voxel_mm, graph.regions[upper].centre, start.centre))
+      const float cost = bridge_cost(graph.regions[upper], start, graph.step(), frame.unit);
+      if (cost < best.first && lies_in_tooth(tooth, frame, graph.regions[upper].centre, start.centre))
         best = {cost, upper};
     }
     if (best.second >= 0) graph.bridge(best.second, id);

@@ -5,6 +5,6 @@
 
 namespace gpuseg {
 
-void bridge_gaps(SectionGraph& graph, const LabelRuns& tooth, Float3 voxel_mm, float unit);
+void bridge_gaps(SectionGraph& graph, const LabelRuns& tooth, const ToothFrame& frame);
 
 }  // namespace gpuseg

@@ -1,12 +1,11 @@
-// What is measured on each root and canal. docs/canals.md defines each measure.
+// Measures each root and canal of a tooth. docs/canals.md defines the measures.
 #pragma once
 
-#include "host/measure/tooth_measures.h"
 #include "host/measure/walls.h"
 
 namespace gpuseg {
 
 std::vector<Root> measure_roots(const LabelRuns& tooth, const ToothShape& shape,
-                                const std::vector<Wall>& walls, const Geometry& geometry, Executor& threads);
+                                const std::vector<Wall>& walls, Executor& threads);
 
 }  // namespace gpuseg

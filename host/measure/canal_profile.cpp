@@ -1,27 +1,37 @@
 #include "host/measure/canal_profile.h"
 
-#include "host/measure/axial_sections.h"
+#include <map>
+
+#include "host/measure/moments.h"
 #include "host/measure/volumes.h"
-#include "kernels/tooth/decision.h"
 
 namespace gpuseg {
 namespace {
 
 constexpr struct {
-  int reach = 96;            // pixels from the centre
-  int seed_reach = 3;        // in which the canal is looked for, since its line is smoothed
-  float pixels_across = 24;  // a wide canal gets pixels of over half a voxel
-  float tangent = 0.3F;      // in the tooth's units, to each side
+  int reach = 96;            // A section across a canal extends this many pixels from the centre line.
+  int seed_reach = 3;        // The smoothed centre line may miss the canal by this many pixels.
+  float pixels_across = 24;  // Pixels are half a voxel wide, or wider if a canal would be more across.
+  float tangent = 0.3F;      // A centre line's direction is taken over this many tooth units to each side.
 } kProfile;
 
-/// The pixels that are connected to the one nearest to the centre, among those for which `is_canal(place)`.
+/// Measures a section of a canal from the moments of its samples, each of which stands for `sample_area` mm².
+CanalSection measure_section(const Moments& samples, double sample_area) {
+  const auto axes = samples.axes();
+  // An ellipse's diameter is 4σ. Adding a sample's own variance, area / 12, gives a lone sample a width.
+  const auto diameter = [&](int i) { return rounded(4 * std::sqrt(axes[i].variance + sample_area / 12)); };
+  const double area = samples.count() * sample_area;
+  return {rounded(area), rounded(circle_diameter(area)), diameter(2), diameter(1), {}, {}, {}};
+}
+
+/// Returns the moments of the connected piece of canal that lies nearest to `centre` in a plane.
+/// `is_canal(place)` tells which pixels are canal.
 template <class IsCanal>
 Moments flood_section(Float3 centre, Float3 normal, float pixel, const IsCanal& is_canal) {
   constexpr int kSide = 2 * kProfile.reach + 1;
-  // Askew to the voxels, so that the two grids do not beat.
-  const Float3 right =
-      unit_vector(cross(normal, fabsf(normal.x) < 0.6F ? Float3{1, 0.37F, 0.21F} : Float3{0.21F, 1, 0.37F})) *
-      pixel;
+  // The pixels' rows lie askew to the tooth's axes, so that they do not beat with an upright tooth's voxels.
+  const Float3 askew = fabsf(normal.x) < 0.6F ? Float3{1, 0.37F, 0.21F} : Float3{0.21F, 1, 0.37F};
+  const Float3 right = unit_vector(cross(normal, askew)) * pixel;
   const Float3 up = cross(normal, right);
   const auto offset = [&](Int3 p) { return right * static_cast<float>(p.x) + up * static_cast<float>(p.y); };
   std::vector<Int3> pending;
@@ -39,63 +49,86 @@ Moments flood_section(Float3 centre, Float3 normal, float pixel, const IsCanal& 
     if (!within(index, {kSide, kSide, 1}) || seen[offset_of(index, {kSide, kSide, 1})]) continue;
     seen[offset_of(index, {kSide, kSide, 1})] = true;
     if (!is_canal(centre + offset(p))) continue;
-    pixels.add(offset(p));
+    pixels.add(to_double(offset(p)));
     for (const Int3 step : {Int3{1, 0, 0}, {-1, 0, 0}, {0, 1, 0}, {0, -1, 0}}) pending.push_back(p + step);
   }
   return pixels;
 }
 
-std::optional<Canal> section_at(float arc, const MainCanal& canal, const CanalSystem& system,
-                                const LabelRuns& tooth, Float3 voxel_mm, const Pose& pose) {
+std::optional<CanalSection> section_at(float arc, const MainCanal& canal, const CanalSystem& system,
+                                       const LabelRuns& tooth, const ToothFrame& frame) {
   const SectionGraph& graph = system.graph;
   const Float3 centre = canal.line.at(arc);
   const int section =
-      clamp(static_cast<int>((pose.cervical_height() - pose.axis.height_of(centre)) / graph.step()),
-            canal.path.first_section, canal.path.end_section() - 1);
+      clamp(graph.section_at(centre.z), canal.path.first_section, canal.path.end_section() - 1);
   const int own = canal.path.at(section);
   std::vector<Float3> others;
   for (const MainCanal& other : system.canals) {
     if (const int id = other.path.at(section); id >= 0 && id != own)
       others.push_back(graph.regions[id].centre);
   }
-  const float orifice = pose.axis.height_of(canal.line.points()[0]);
   const auto is_canal = [&](Float3 place) {
-    const int label = tooth.at(nearest_int(place / voxel_mm));
-    return (label == kPulp || label == kFilling) && pose.axis.height_of(place) <= orifice &&
-           std::ranges::none_of(others, [&](Float3 other) {
-             return dot(other - place, other - place) < dot(centre - place, centre - place);
-           });
+    const auto is_nearer = [&](Float3 other) { return length(other - place) < length(centre - place); };
+    return is_canal_label(tooth.at(frame.voxel_at(place))) && place.z <= canal.line.points()[0].z &&
+           std::ranges::none_of(others, is_nearer);
   };
-  const float pixel = max(min(voxel_mm.x, min(voxel_mm.y, voxel_mm.z)) / 2,
+  const float pixel = max(static_cast<float>(smallest(frame.voxels.spacing())) / 2,
                           sqrtf(graph.regions[own].volume / graph.step()) / kProfile.pixels_across);
-  const float reach = kProfile.tangent * pose.unit;
-  const Moments pixels = flood_section(
-      centre, unit_vector(canal.line.at(arc + reach) - canal.line.at(arc - reach)), pixel, is_canal);
-  return pixels.count() > 0 ? std::optional(canal_of(pixels, square<double>(pixel))) : std::nullopt;
+  const float reach = kProfile.tangent * frame.unit;
+  const Float3 tangent = unit_vector(canal.line.at(arc + reach) - canal.line.at(arc - reach));
+  const Moments pixels = flood_section(centre, tangent, pixel, is_canal);
+  return pixels.count() > 0 ? std::optional(measure_section(pixels, square<double>(pixel))) : std::nullopt;
+}
+
+/// Measures each connected piece of canal in the graph's section at this height, largest first.
+std::vector<CanalSection> canals_at(double height, const SectionGraph& graph, const ToothFrame& frame) {
+  const auto& section = graph.cuts[clamp(graph.section_at(height), 0, graph.sections() - 1)];
+  std::map<int, Moments> pieces;
+  for (int i = 0; i < std::ssize(section.ids); ++i) {
+    for (u32 hits = section.ids[i] < 0 ? 0 : section.hits[i]; hits != 0; hits &= hits - 1) {
+      const Double3 p = graph.lattice.to_world(to_double(section.pixel(i)) + sample_offset(lowest_bit(hits)));
+      pieces[graph.regions[section.first_region + section.ids[i]].piece].add({p.x, p.y, height});
+    }
+  }
+  std::vector<CanalSection> canals;
+  for (const auto& [piece, samples] : pieces) {
+    CanalSection& canal =
+        canals.emplace_back(measure_section(samples, square(graph.step()) / kSamplesPerPixel));
+    std::tie(canal.x_mm, canal.y_mm, canal.z_mm) = rounded(frame.in_world(to_float(samples.centre())));
+  }
+  std::ranges::stable_sort(canals, std::greater(), &CanalSection::area_mm2);
+  return canals;
 }
 
 }  // namespace
 
+double section_step(const ToothFrame& frame) {
+  double step = 0.5;
+  while (frame.bounds.size().z < 10 * step) step /= 10;
+  while (frame.bounds.size().z > 100 * step) step *= 10;
+  return step;
+}
+
+std::vector<RootSection> sections_across_tooth(const SectionGraph& graph, const ToothFrame& frame) {
+  const double step = section_step(frame);
+  std::vector<RootSection> sections;
+  for (int i = 1; frame.bottom() + (i + 0.5) * step <= min(frame.neck(), frame.top()); ++i)
+    sections.push_back({rounded(i * step), canals_at(frame.bottom() + i * step, graph, frame)});
+  return sections;
+}
+
 std::vector<CanalStep> profile_of(const MainCanal& canal, const CanalSystem& system, const LabelRuns& tooth,
-                                  Float3 voxel_mm, const Pose& pose) {
-  const double step = section_step(pose);
+                                  const ToothFrame& frame) {
+  const double step = section_step(frame);
   std::vector<CanalStep> steps;
-  double last_diameter = NAN;
   for (int i = 1; (i + 0.5) * step <= canal.line.length(); ++i) {
-    const auto cut =
-        section_at(canal.line.length() - static_cast<float>(i * step), canal, system, tooth, voxel_mm, pose);
-    CanalStep& out = steps.emplace_back();
-    out.from_apex_mm = rounded(i * step);
-    if (cut) {
-      out = {out.from_apex_mm,
-             rounded(cut->area),
-             rounded(cut->diameter()),
-             rounded(cut->major_diameter),
-             rounded(cut->minor_diameter),
-             rounded(min(square(cut->diameter() / cut->major_diameter), 1.0)),
-             rounded((cut->diameter() - last_diameter) / step)};
-    }
-    last_diameter = cut ? cut->diameter() : NAN;
+    const float arc = canal.line.length() - static_cast<float>(i * step);
+    const CanalSection cut = section_at(arc, canal, system, tooth, frame).value_or(CanalSection{});
+    const double diameter = cut.diameter_mm.value_or(NAN);
+    const double before = steps.empty() ? NAN : steps.back().diameter_mm.value_or(NAN);
+    const double roundness = std::min(square(diameter / cut.major_diameter_mm.value_or(NAN)), 1.0);
+    steps.push_back({rounded(i * step), cut.area_mm2, cut.diameter_mm, cut.major_diameter_mm,
+                     cut.minor_diameter_mm, rounded(roundness), rounded((diameter - before) / step)});
   }
   return steps;
 }

@@ -6,31 +6,28 @@
 namespace gpuseg {
 namespace {
 
-/// Lengths are in the tooth's units.
 constexpr struct {
-  int margin_divisor = 12;     // the chamber reaches this part of the root below its floor
-  float floor_depth = 0.5F;    // a canal's area falls within this depth at the chamber's floor,
-  float floor_ratio = 4;       // by at least this factor
-  float smoothing = 0.4F;      // the centre line's Gaussian
-  float foramen_reach = 0.6F;  // beyond a canal's own width
-  float hook_reach = 2;  // the same for an opening that no canal ends at, since a tip may turn aside or back
-  float min_side_canal = 0.2F;
-  float opening_link = 1.5F;  // pitches between the patches of one opening
+  int margin_divisor = 12;  // The pulp chamber ends a twelfth of the root's length below its floor.
+  /// At the chamber's floor, a canal's area falls by `floor_ratio` within `floor_depth` tooth units.
+  float floor_depth = 0.5F, floor_ratio = 4;
+  float smoothing = 0.4F;       // Centre lines are smoothed by a Gaussian with this sigma, in tooth units.
+  float foramen_reach = 0.6F;   // A canal may share a foramen whose rim is within this many tooth units.
+  float hook_reach = 2;         // The nearest canal claims a foramen from this far, since a tip may curl.
+  float min_side_canal = 0.2F;  // An accessory canal is at least this many tooth units long.
+  float opening_link = 1.5F;    // Patches within this many lattice pitches belong to the same opening.
 } kCanals;
 
-/// In sections.
 struct Chamber {
-  int widest = 0;  // above it are the pulp's horns
-  int end = 0;
-  bool has_roof = false;  // below the cervical plane
+  int widest = 0, end = 0;  // The chamber is widest in one section, and the canals count from another.
+  bool has_roof = false;    // The chamber's roof lies below the cervical plane.
 };
 
-/// It is widest in the root's upper third, and ends a twelfth of the root below where it has narrowed to half
-/// of that.
+/// Finds the pulp chamber. Its widest section lies in the root's upper third, and its floor is the first
+/// section below with half that area.
 Chamber find_chamber(const SectionGraph& graph) {
   const int count = graph.sections();
   std::vector<float> areas(count + 1);
-  for (const Region& region : graph.regions) areas[region.section] += region.volume;
+  for (const SectionRegion& region : graph.regions) areas[region.section] += region.volume;
   const auto widest = std::max_element(areas.begin(), areas.begin() + count / 3 + 1);
   const auto floor = std::find_if(widest, areas.end(), [&](float area) { return area <= *widest / 2; });
   const int end = static_cast<int>(floor - areas.begin()) + count / kCanals.margin_divisor;
@@ -40,7 +37,7 @@ Chamber find_chamber(const SectionGraph& graph) {
              : Chamber{static_cast<int>(widest - areas.begin()), max(end, count / 6), areas[0] < *widest / 2};
 }
 
-/// The root that most of it lies nearest to.
+/// Returns the index of the root whose axis lies nearest to the lower half of a canal's path.
 int root_of(const SectionPath& path, const SectionGraph& graph, const std::vector<RootShape>& roots) {
   const auto distance = [&](const RootShape& root) {
     float sum = 0;
@@ -51,11 +48,11 @@ int root_of(const SectionPath& path, const SectionGraph& graph, const std::vecto
   return static_cast<int>(std::ranges::min_element(roots, {}, distance) - roots.begin());
 }
 
-/// A flat canal has several lumens that come and go. Those that are no canal become a part of the nearest
-/// that they touch.
+/// Merges each region that is on no main path into the nearest main canal that it touches. Such regions are
+/// the fins of a flat canal.
 void absorb_fins(SectionGraph& graph, const std::vector<SectionPath>& paths) {
   for (int id = 0; id < std::ssize(graph.regions); ++id) {
-    const Region& region = graph.regions[id];
+    const SectionRegion& region = graph.regions[id];
     std::pair<float, int> nearest{INFINITY, id};
     for (const SectionPath& path : paths) {
       if (const int other = path.at(region.section); other >= 0 && graph.regions[other].piece == region.piece)
@@ -66,8 +63,8 @@ void absorb_fins(SectionGraph& graph, const std::vector<SectionPath>& paths) {
   }
 }
 
-/// The first section in which a canal has left the chamber: it has parted from the canals of other roots, and
-/// near the neck from those of its own.
+/// Returns the first section in which a canal has left the chamber. There it has parted from the canals of
+/// other roots, and from those of its own root that part near the neck.
 int orifice_of(const SectionPath& path, const std::vector<SectionPath>& all, const SectionGraph& graph,
                int chamber_end, float unit) {
   const int depth = max(nearest_int(kCanals.floor_depth * unit / graph.step()), 1);
@@ -77,9 +74,7 @@ int orifice_of(const SectionPath& path, const std::vector<SectionPath>& all, con
   int orifice = path.first_section;
   for (int section = path.first_section; section + 2 < path.end_section(); ++section) {
     const auto parts_here = [&](const SectionPath& other) {
-      return &other != &path && other.at(section) == path.at(section) &&
-             other.at(section + 1) != path.at(section + 1) &&
-             (other.group != path.group || section < chamber_end);
+      return path.parts_from(other, section) && (other.group != path.group || section < chamber_end);
     };
     const bool is_floor = section < chamber_end && area(section + depth) > 0 &&
                           area(section) > kCanals.floor_ratio * area(section + depth);
@@ -95,7 +90,7 @@ std::vector<Opening> find_openings(const SectionGraph& graph, const Patches& pat
     if (region >= 0 && graph.regions[region].section >= first_section)
       parts.push_back({patch.centre, patch.normal * patch.area, region});
   }
-  const float link = kCanals.opening_link * patches.pitch.x;
+  const float link = kCanals.opening_link * largest(patches.pitch);
   std::ranges::stable_sort(parts, {}, [](const Opening& part) { return part.centre.x; });
   DisjointSets sets(parts.size());
   for (std::size_t i = 0; i < parts.size(); ++i) {
@@ -120,7 +115,7 @@ std::optional<Opening> foramen_of(const SectionPath& path, const std::vector<Sec
                                   const SectionGraph& graph, const std::vector<Opening>& openings,
                                   float unit) {
   const auto beyond_rim = [&](const SectionPath& own, const Opening& opening) {
-    const Region& end = graph.regions[own.regions.back()];
+    const SectionRegion& end = graph.regions[own.regions.back()];
     return graph.regions[opening.region].system == end.system
                ? length(opening.centre - end.centre) - sqrtf(length(opening.area))
                : INFINITY;
@@ -136,15 +131,17 @@ std::optional<Opening> foramen_of(const SectionPath& path, const std::vector<Sec
 }
 
 MainCanal trace(SectionPath path, const SectionGraph& graph, const std::optional<Opening>& foramen,
-                const Pose& pose) {
+                const ToothFrame& frame) {
   std::vector<Float3> points;
   float volume = 0;
-  for (const int id : path.regions)
-    points.push_back(graph.regions[id].centre), volume += graph.regions[id].volume;
+  for (const int id : path.regions) {
+    points.push_back(graph.regions[id].centre);
+    volume += graph.regions[id].volume;
+  }
   if (foramen) {
     // Sections through the foramen's rim show only a part of the canal.
     const auto is_at_rim = [&](Float3 point) {
-      return dot(point - foramen->centre, pose.axis.normal) < graph.step() / 2 &&
+      return point.z - foramen->centre.z < graph.step() / 2 &&
              length(point - foramen->centre) < sqrtf(length(foramen->area)) + graph.step();
     };
     while (points.size() > 1 && is_at_rim(points.back())) points.pop_back();
@@ -152,7 +149,7 @@ MainCanal trace(SectionPath path, const SectionGraph& graph, const std::optional
     points.insert(points.end(), last.begin() + 1, last.end() - 1);
     points.push_back(foramen->centre);
   }
-  return {std::move(path), Polyline(points).smoothed(kCanals.smoothing * pose.unit / graph.step()), foramen,
+  return {std::move(path), Polyline(points).smoothed(kCanals.smoothing * frame.unit / graph.step()), foramen,
           volume};
 }
 
@@ -165,45 +162,63 @@ std::optional<SideCanal> side_canal_to(const Opening& opening, const std::vector
     if (canal.foramen && canal.foramen->centre == opening.centre) return std::nullopt;
     const float arc = canal.line.arc_nearest(opening.centre);
     const float distance = length(canal.line.at(arc) - opening.centre);
-    if (graph.regions[canal.path.regions[0]].system == graph.regions[opening.region].system &&
-        graph.regions[opening.region].section > canal.path.first_section && distance < nearest)
-      nearest = distance, found = {index, arc, opening};
+    if (graph.regions[canal.path.regions[0]].system != graph.regions[opening.region].system ||
+        graph.regions[opening.region].section <= canal.path.first_section || distance >= nearest)
+      continue;
+    nearest = distance;
+    found = {index, arc, opening};
   }
   return nearest >= kCanals.min_side_canal * unit ? found : std::nullopt;
 }
 
+/// Returns for each root the first section below the chamber, which ends early at a high furcation.
+std::vector<int> chamber_ends(const CanalSystem& system, const Chamber& chamber, const ToothFrame& frame) {
+  std::vector<int> ends;
+  for (const RootShape& root : system.roots) {
+    const int furcation = nearest_int((frame.neck() - root.axis.front().z) / system.graph.step());
+    const int below = furcation + system.graph.sections() / kCanals.margin_divisor;
+    ends.push_back(system.roots.size() > 1 ? min(chamber.end, below) : chamber.end);
+  }
+  return ends;
+}
+
+/// Cuts each path at its orifice, and traces its centre line down to its foramen.
+std::vector<MainCanal> trace_canals(const CanalSystem& system, const std::vector<SectionPath>& paths,
+                                    const Chamber& chamber, const std::vector<Opening>& openings,
+                                    const ToothFrame& frame) {
+  std::vector<MainCanal> canals;
+  for (const SectionPath& path : paths) {
+    const int orifice =
+        max(orifice_of(path, paths, system.graph, system.first_counted[path.group], frame.unit),
+            chamber.has_roof ? chamber.widest : 0);
+    const std::optional<Opening> foramen = foramen_of(path, paths, system.graph, openings, frame.unit);
+    canals.push_back(trace({orifice, path.from(orifice), path.group}, system.graph, foramen, frame));
+  }
+  std::ranges::stable_sort(canals, {}, [](const MainCanal& c) { return std::pair(c.path.group, -c.volume); });
+  return canals;
+}
+
 }  // namespace
 
-CanalSystem::CanalSystem(const LabelRuns& tooth, Float3 voxel_mm, const Patches& patches, const Pose& pose,
-                         Executor& threads)
-    : graph(SectionGraph::kCanals, tooth, voxel_mm, pose, threads),
-      roots(find_roots(tooth, voxel_mm, patches, pose, threads)) {
-  if (roots.empty()) return;
-  bridge_gaps(graph, tooth, voxel_mm, pose.unit);
+CanalSystem find_canal_system(const LabelRuns& tooth, const FramedTooth& shape, Executor& threads) {
+  const auto& [frame, patches] = shape;
+  CanalSystem system{build_section_graph(Subject::kCanals, tooth, frame, threads),
+                     find_roots(tooth, shape, threads)};
+  if (system.roots.empty()) return system;
+  SectionGraph& graph = system.graph;
+  bridge_gaps(graph, tooth, frame);
   const Chamber chamber = find_chamber(graph);
-  for (const RootShape& root : roots) {
-    const int furcation =
-        nearest_int((pose.cervical_height() - pose.axis.height_of(root.axis.front())) / graph.step());
-    first_counted.push_back(roots.size() > 1
-                                ? min(chamber.end, furcation + graph.sections() / kCanals.margin_divisor)
-                                : chamber.end);
-  }
-  const std::vector<SectionPath> paths = cover_with_paths(
-      graph, chamber.widest, [&](const SectionPath& path) { return root_of(path, graph, roots); });
+  system.first_counted = chamber_ends(system, chamber, frame);
+  const auto own_root = [&](const SectionPath& path) { return root_of(path, graph, system.roots); };
+  const std::vector<SectionPath> paths = cover_with_paths(graph, chamber.widest, own_root);
   absorb_fins(graph, paths);
-  const std::vector<Opening> openings = find_openings(graph, patches, std::ranges::min(first_counted));
-  for (const SectionPath& path : paths) {
-    const int orifice = max(orifice_of(path, paths, graph, first_counted[path.group], pose.unit),
-                            chamber.has_roof ? chamber.widest : 0);
-    canals.push_back(trace(
-        {orifice, {path.regions.begin() + (orifice - path.first_section), path.regions.end()}, path.group},
-        graph, foramen_of(path, paths, graph, openings, pose.unit), pose));
-  }
-  std::ranges::stable_sort(canals, {},
-                           [](const MainCanal& canal) { return std::pair(canal.path.group, -canal.volume); });
+  const std::vector<Opening> openings = find_openings(graph, patches, std::ranges::min(system.first_counted));
+  system.canals = trace_canals(system, paths, chamber, openings, frame);
   for (const Opening& opening : openings) {
-    if (const auto side = side_canal_to(opening, canals, graph, pose.unit)) side_canals.push_back(*side);
+    if (const auto side = side_canal_to(opening, system.canals, graph, frame.unit))
+      system.side_canals.push_back(*side);
   }
+  return system;
 }
 
 }  // namespace gpuseg

@@ -1,4 +1,4 @@
-// A tooth's roots, and the course of each canal in them. Lengths are in mm.
+// Finds a tooth's roots, and the course of each canal in them. Places are in the tooth's frame, in mm.
 #pragma once
 
 #include "host/measure/path_cover.h"
@@ -7,36 +7,37 @@
 
 namespace gpuseg {
 
-/// Where a canal opens on the root's surface.
+/// An opening is a place where a canal meets the root's outer surface.
 struct Opening {
   Float3 centre;
-  Float3 area;  // as a vector, along its normal
+  Float3 area;  // This vector points along the opening's normal, and its length is the area in mm².
   int region = -1;
 };
 
 struct MainCanal {
-  SectionPath path;  // from its orifice
-  Polyline line;     // a point for each of those regions, and then on to its foramen
+  SectionPath path;  // The path begins at the canal's orifice.
+  Polyline line;     // The centre line has a point for each region of the path, and goes on to the foramen.
   std::optional<Opening> foramen;
   float volume = 0;
 };
 
+/// An accessory canal leaves the main canal with the index `canal`, at the length `arc` along its centre
+/// line.
 struct SideCanal {
-  int canal;  // the index of the main one that it leaves
-  float arc;  // where it does, along that one's line
+  int canal;
+  float arc;
   Opening foramen;
 };
 
 struct CanalSystem {
   SectionGraph graph;
   std::vector<RootShape> roots;
-  std::vector<MainCanal> canals;  // by root, and then largest first
-  std::vector<SideCanal> side_canals;
-  std::vector<int>
-      first_counted;  // for each root, the section above which its canals are still in the chamber
-
-  CanalSystem(const LabelRuns& tooth, Float3 voxel_mm, const Patches& patches, const Pose& pose,
-              Executor& threads);
+  std::vector<MainCanal> canals = {};  // The canals are sorted by root, and then by falling volume.
+  std::vector<SideCanal> side_canals = {};
+  std::vector<int> first_counted =
+      {};  // Each root's canals are counted from this section, below the chamber.
 };
+
+CanalSystem find_canal_system(const LabelRuns& tooth, const FramedTooth& shape, Executor& threads);
 
 }  // namespace gpuseg

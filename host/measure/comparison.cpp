@@ -7,6 +7,7 @@
 
 #include "host/core/error.h"
 #include "host/core/parallel.h"
+#include "host/measure/space.h"
 #include "host/measure/surface_distance.h"
 
 namespace gpuseg {
@@ -25,7 +26,7 @@ void summarise_distances(std::array<std::vector<float>, 2> both_ways, LabelAgree
   agreement.mean_distance = sum / static_cast<double>(both_ways[0].size() + both_ways[1].size());
 }
 
-/// For each label, its voxels in `labels` that have another in `truth`.
+/// Counts for each label its voxels in `labels` that have another label in `truth`.
 std::vector<i64> count_disagreements(const LabelRuns& labels, const LabelRuns& truth) {
   std::vector<i64> counts(kLabelValues);
   const Box box = labels.box();
@@ -39,29 +40,16 @@ std::vector<i64> count_disagreements(const LabelRuns& labels, const LabelRuns& t
   return counts;
 }
 
-/// The box of `grid`'s voxels, continued beyond its edges, that holds a box of the grid `own`.
-Box box_on(const Geometry& grid, const Box& box, const Geometry& own) {
-  constexpr int kMaxIndex = 1 << 19;
-  const Affine map = voxel_to_voxel(own, grid);
-  Box placed{all_axes(kMaxIndex), all_axes(-kMaxIndex)};
-  for (int corner = 0; corner < 8; ++corner) {
-    const Int3 at = box.low + position_of(corner, {2, 2, 2}) * box.size();
-    const Spacing place = transformed(map, to_float(at) - all_axes(0.5F));
-    for (int axis = 0; axis < 3; ++axis) {
-      const int index = static_cast<int>(std::ceil(std::fmax(std::fmin(place[axis], kMaxIndex), -kMaxIndex)));
-      placed.low[axis] = min(placed.low[axis], index);
-      placed.high[axis] = max(placed.high[axis], index);
-    }
-  }
-  return placed;
-}
-
-/// `grid`, grown where the truth's labels lie beyond it.
-Geometry grid_for_both(const Geometry& grid, ScanReader& truth, Executor& threads) {
-  if (same_grid(grid, truth.header().geometry)) return grid;
-  const Box labelled = LabelRuns::read(truth, threads).box();
-  const Box box = box_on(grid, labelled, truth.header().geometry);
-  if (labelled.empty() || Box{max(box.low, Int3{}), min(box.high, grid.size)}.empty())
+/// Returns `grid`, grown to hold the truth's labels where they lie beyond it. The truth is moved into memory
+/// if it lies on another grid, so that its file is read only once.
+Geometry grid_for_both(const Geometry& grid, std::unique_ptr<ScanReader>& truth, Executor& threads) {
+  constexpr Box kFarthest{all_axes(-(1 << 19)), all_axes(1 << 19)};
+  const Geometry own = truth->header().geometry;
+  if (same_grid(grid, own)) return grid;
+  truth = std::make_unique<MemoryScan<u8>>(own, VoxelType::kU8, read_labels(*truth));
+  const Box labelled = LabelRuns::read(*truth, threads).box();
+  const Box box = covering(labelled, to_transform(voxel_to_voxel(own, grid))).clipped(kFarthest);
+  if (box.clipped(Box::whole(grid.size)).empty())
     throw input_error("has no label where the other map lies; their headers place them apart");
   return grid.within({min(box.low, Int3{}), max(box.high, grid.size)});
 }
@@ -75,7 +63,7 @@ LabelRuns read_on(const Geometry& grid, ScanReader& reader, Executor& threads) {
 
 double volume_correlation(const std::vector<LabelAgreement>& labels) {
   const auto covariance = [&](i64 LabelAgreement::*a, i64 LabelAgreement::*b) {
-    double sum = 0;  // over pairs, which needs no means
+    double sum = 0;  // Summing over all pairs of labels needs no means.
     for (const LabelAgreement& p : labels) {
       for (const LabelAgreement& q : labels)
         sum += static_cast<double>(p.*a - q.*a) * static_cast<double>(p.*b - q.*b);
@@ -99,9 +87,9 @@ double mean_volume_deviation(const std::vector<LabelAgreement>& labels) {
 Comparison compare_labels(const ScanSource& labels, const ScanSource& truth,
                           const std::optional<Spacing>& spacing_mm, Executor& threads) {
   const auto first = with_error_context(labels.name, labels.make_reader);
-  const auto second = with_error_context(truth.name, truth.make_reader);
+  auto second = with_error_context(truth.name, truth.make_reader);
   const Geometry grid = with_error_context(
-      truth.name, [&] { return grid_for_both(first->header().geometry, *second, threads); });
+      truth.name, [&] { return grid_for_both(first->header().geometry, second, threads); });
   Geometry sized = grid.spacing_mm() ? grid : second->header().geometry;
   if (spacing_mm) sized.set_spacing(*spacing_mm);
 
@@ -114,8 +102,8 @@ Comparison compare_labels(const ScanSource& labels, const ScanSource& truth,
   const auto& [found, expected] = maps;
   const std::vector<i64> disagreements = count_disagreements(found, expected);
   const LabelRuns surfaces[] = {found.surface(threads), expected.surface(threads)};
-  auto forwards = surface_distances(surfaces[0], surfaces[1], sized.voxel_shape(), threads);
-  auto backwards = surface_distances(surfaces[1], surfaces[0], sized.voxel_shape(), threads);
+  auto forwards = surface_distances(surfaces[0], surfaces[1], grid_in_mm(sized), threads);
+  auto backwards = surface_distances(surfaces[1], surfaces[0], grid_in_mm(sized), threads);
 
   Comparison comparison;
   comparison.voxel_volume_mm3 = sized.volume_mm3(1);

@@ -1,4 +1,4 @@
-// How well one label map agrees with another.
+// Measures how well one label map agrees with another.
 #pragma once
 
 #include "gpuseg/results.h"
@@ -7,8 +7,8 @@
 
 namespace gpuseg {
 
-/// Both maps are kept as runs. A truth on another grid is placed on the labels' grid first, and then any
-/// `spacing_mm` replaces the voxel size.
+/// Compares labels with a truth. A truth on another grid is first resampled onto the labels' grid.
+/// `spacing_mm` replaces the voxel size after that.
 Comparison compare_labels(const ScanSource& labels, const ScanSource& truth,
                           const std::optional<Spacing>& spacing_mm, Executor& threads);
 

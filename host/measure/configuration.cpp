@@ -8,15 +8,15 @@
 namespace gpuseg {
 namespace {
 
-constexpr int kStretchDivisor =
-    12;  // a state that lasts for less than this part of the sections does not count
-constexpr int kIsthmusDivisor = 24;  // the same for an isthmus that leads into a junction
+constexpr int kStretchDivisor = 12;  // A number of canals counts if it lasts for a twelfth of the sections.
+constexpr int kIsthmusDivisor =
+    24;  // An isthmus at a junction counts if it lasts for a 24th of the sections.
 
 struct Stretch {
   int value, first, length;
 };
 
-/// The runs of `value(section)`.
+/// Splits the sections from `first` to `end` into the stretches in which `value(section)` is constant.
 template <class Value>
 std::vector<Stretch> stretches_of(int first, int end, const Value& value) {
   std::vector<Stretch> stretches;
@@ -28,7 +28,7 @@ std::vector<Stretch> stretches_of(int first, int end, const Value& value) {
   return stretches;
 }
 
-/// The shortest goes first, into the stretch before it.
+/// Merges each stretch that is shorter than `min_length` into the stretch before it, shortest first.
 std::vector<Stretch> without_short(std::vector<Stretch> stretches, int min_length) {
   while (stretches.size() > 1) {
     auto shortest = std::ranges::min_element(stretches, {}, &Stretch::length);
@@ -43,8 +43,8 @@ std::vector<Stretch> without_short(std::vector<Stretch> stretches, int min_lengt
   return stretches;
 }
 
-/// A canal that has ended still counts as its last region, since it has joined no other. So does one that has
-/// yet to leave the chamber as its first.
+/// Returns a canal's region in a section, clamped to the canal's ends. So a canal that has ended without
+/// joining another still counts as separate.
 int region_of(const MainCanal& canal, int section) {
   return canal.path.at(clamp(section, canal.path.first_section, canal.path.end_section() - 1));
 }
@@ -70,7 +70,7 @@ void add_junctions(const MainCanal& canal, const MainCanal& other, int other_num
   }
 }
 
-/// Where two canals that are otherwise apart lie in one piece of pulp.
+/// Returns the stretches in which two separate canals lie in one connected piece of pulp.
 std::vector<Stretch> isthmuses_between(const MainCanal& a, const MainCanal& b, const SectionGraph& graph,
                                        int first) {
   first = std::max({first, a.path.first_section, b.path.first_section});
@@ -108,11 +108,11 @@ void relate_canals(std::span<const MainCanal> canals, const CanalSystem& system,
     return;
   }
   const int min_length = system.graph.sections() / kStretchDivisor;
-  int first = INT_MAX;
-  int end = 0;
-  for (const MainCanal& canal : canals)
-    first = min(first, canal.path.first_section), end = max(end, canal.path.end_section());
-  first = min(max(first, system.first_counted[canals[0].path.group]), end - 1);
+  const int top =
+      std::ranges::min_element(canals, {}, [](auto& c) { return c.path.first_section; })->path.first_section;
+  const int end =
+      std::ranges::max_element(canals, {}, [](auto& c) { return c.path.end_section(); })->path.end_section();
+  const int first = min(max(top, system.first_counted[canals[0].path.group]), end - 1);
 
   const auto count_at = [&](int section) {
     std::set<int> regions;

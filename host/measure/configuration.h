@@ -1,4 +1,4 @@
-// How the canals of one root relate: their configuration, junctions and isthmuses.
+// Works out how the canals of one root relate: their configuration, junctions and isthmuses.
 #pragma once
 
 #include <span>
@@ -8,8 +8,8 @@
 
 namespace gpuseg {
 
-/// Fills those fields of `root`, which already has one entry for each of `canals`. `apex_section` is that of
-/// the root's tip.
+/// Sets the configuration, junctions and isthmuses of `root`, which must have an entry for each of `canals`.
+/// The root's tip lies `apex_section` sections below the neck.
 void relate_canals(std::span<const MainCanal> canals, const CanalSystem& system, float apex_section,
                    Root& root);
 

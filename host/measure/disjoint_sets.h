@@ -1,4 +1,4 @@
-// Union-find over the numbers from 0.
+// DisjointSets is a union-find structure over the numbers from 0.
 #pragma once
 
 #include <algorithm>
@@ -13,7 +13,7 @@ class DisjointSets {
     std::iota(parents_.begin(), parents_.end(), 0);
   }
 
-  /// The lowest member of its set.
+  /// Returns the lowest member of the set that holds `member`.
   int find(std::size_t member) {
     int i = static_cast<int>(member);
     while (parents_[i] != i) i = parents_[i] = parents_[parents_[i]];

@@ -1,4 +1,4 @@
-// Centre lines as curves in 3D Slicer's markups format.
+// Writes the canals' centre lines as curves in 3D Slicer's markups format.
 #include <fmt/format.h>
 
 #include "host/io/json.h"
@@ -7,7 +7,7 @@
 namespace gpuseg {
 
 std::string slicer_curves(const std::vector<Tooth>& teeth) {
-  // Slicer knows the format by this name, and fetches nothing.
+  // Slicer recognises the format by this schema's name, and downloads nothing.
   Json json{{"@schema",
              "https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/Resources/"
              "Schema/markups-schema-v1.0.0.json#"},

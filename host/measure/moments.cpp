@@ -4,23 +4,16 @@
 
 namespace gpuseg {
 
-Float3 Moments::centre() const {
-  Float3 centre;
-  for (int i = 0; i < 3; ++i) centre[i] = static_cast<float>(sums_[i] / count_);
-  return centre;
-}
-
 std::array<Moments::Axis, 3> Moments::axes() const {
-  Eigen::Matrix3d covariance = Eigen::Matrix3d::Zero();
+  Eigen::Matrix3d covariance;
   for (int i = 0; i < 3; ++i) {
-    for (int j = 0; j <= i; ++j) covariance(i, j) = (products_[i][j] - sums_[i] * sums_[j] / count_) / count_;
+    for (int j = 0; j < 3; ++j) covariance(i, j) = products_[i][j] / count_ - centre()[i] * centre()[j];
   }
   const Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d> solver(covariance);
+  const Eigen::Matrix3d& vectors = solver.eigenvectors();
   std::array<Axis, 3> axes{};
-  for (int i = 0; i < 3; ++i) {
-    for (int j = 0; j < 3; ++j) axes[i].direction[j] = static_cast<float>(solver.eigenvectors()(j, i));
-    axes[i].variance = max(solver.eigenvalues()[i], 0.0);
-  }
+  for (int i = 0; i < 3; ++i)
+    axes[i] = {{vectors(0, i), vectors(1, i), vectors(2, i)}, max(solver.eigenvalues()[i], 0.0)};
   return axes;
 }
 

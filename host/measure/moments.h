@@ -1,4 +1,4 @@
-// First and second moments of a set of voxels or points: its centroid and principal axes (PCA).
+// Sums the first and second moments of a set of points, which give its centroid and principal axes.
 #pragma once
 
 #include <array>
@@ -9,39 +9,34 @@ namespace gpuseg {
 
 class Moments {
  public:
-  /// Adds `count` points, `step` apart along x and centred on `centre`.
-  void add(Float3 centre, int count = 1, float step = 0) {
-    const double p[] = {centre.x, centre.y, centre.z};
+  /// Adds `count` points in a straight line, `step` apart and centred on `centre`.
+  void add(Double3 centre, double count = 1, Double3 step = {}) {
+    const double spread = count * (square(count) - 1) / 12;
     count_ += count;
-    for (int i = 0; i < 3; ++i) {
-      sums_[i] += count * p[i];
-      for (int j = 0; j <= i; ++j) products_[i][j] += count * p[i] * p[j];
-    }
-    products_[0][0] += count * (square<double>(count) - 1) / 12 * step * step;
+    sum_ = sum_ + centre * count;
+    for (int i = 0; i < 3; ++i)
+      products_[i] = products_[i] + centre * (centre[i] * count) + step * (step[i] * spread);
   }
 
   void merge(const Moments& other) {
     count_ += other.count_;
-    for (int i = 0; i < 3; ++i) {
-      sums_[i] += other.sums_[i];
-      for (int j = 0; j <= i; ++j) products_[i][j] += other.products_[i][j];
-    }
+    sum_ = sum_ + other.sum_;
+    for (int i = 0; i < 3; ++i) products_[i] = products_[i] + other.products_[i];
   }
 
   [[nodiscard]] double count() const { return count_; }
-  [[nodiscard]] Float3 centre() const;
+  [[nodiscard]] Double3 centre() const { return sum_ * (1 / count_); }
 
   struct Axis {
-    Float3 direction;
+    Double3 direction;
     double variance;
   };
-  /// The eigenvectors and eigenvalues of the covariance, by increasing variance.
+  /// Returns the eigenvectors and eigenvalues of the points' covariance, by increasing variance.
   [[nodiscard]] std::array<Axis, 3> axes() const;
 
  private:
   double count_ = 0;
-  double sums_[3] = {};
-  double products_[3][3] = {};  // the lower triangle
+  Double3 sum_, products_[3];
 };
 
 }  // namespace gpuseg

@@ -5,7 +5,7 @@
 namespace gpuseg {
 namespace {
 
-/// Points, in the form that nanoflann reads.
+/// Cloud offers a list of points through the interface that nanoflann reads.
 struct Cloud {
   std::vector<Float3> points;
 
@@ -36,7 +36,7 @@ NearestPoint::Found NearestPoint::to(Float3 position, float max_distance) const 
   float squared = 0;
   nanoflann::KNNResultSet<float, u32> result(1);
   result.init(&found.index, &squared);
-  squared = min(squared, max_distance * max_distance);  // nanoflann takes it as the best distance so far
+  squared = min(squared, max_distance * max_distance);  // nanoflann prunes its search by this bound.
   const float query[] = {position.x, position.y, position.z};
   tree_->index.findNeighbors(result, query, {});
   if (result.size() > 0) found.distance = sqrtf(squared);

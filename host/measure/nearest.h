@@ -1,4 +1,4 @@
-// Nearest-neighbour search among 3D points, with a k-d tree.
+// Finds the nearest of a set of 3D points, with a k-d tree.
 #pragma once
 
 #include <memory>
@@ -15,7 +15,7 @@ class NearestPoint {
 
   struct Found {
     u32 index = 0;
-    float distance = INFINITY;  // infinite if no point lies within `max_distance`
+    float distance = INFINITY;  // The distance is infinite if no point lies within `max_distance`.
   };
   [[nodiscard]] Found to(Float3 position, float max_distance = INFINITY) const;
 

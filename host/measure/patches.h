@@ -7,20 +7,19 @@
 #include <array>
 
 #include "host/labels/label_runs.h"
-#include "kernels/core/executor.h"
+#include "host/measure/space.h"
 
 namespace gpuseg {
 
-/// Positions are in mm along the grid's axes, from the centre of its first voxel.
 struct Patch {
   Float3 centre;
-  Float3 normal;         // out of the tooth, the pulp or the filling
-  float area = 0;        // mm²
-  bool central = false;  // its node lies close to the surface, so its centre and normal are precise
+  Float3 normal;         // The normal points out of the tooth, the pulp or the filling.
+  float area = 0;        // The area is in mm².
+  bool central = false;  // A central patch's node lies close to the surface, so the patch is precise.
 };
 
-/// kOuter… and kOpening are where a tissue or the pulp meets the background. kJunction is the enamel-dentine
-/// junction, and kPulpWall and kFillingWall are where the pulp or a filling meets a hard tissue.
+/// The first four interfaces are where a tissue or the pulp meets the background. kJunction is the
+/// enamel-dentine junction, and the two walls are where the pulp or a filling meets a hard tissue.
 enum Interface {
   kOuterEnamel,
   kOuterDentine,
@@ -33,13 +32,16 @@ enum Interface {
 };
 
 struct Patches {
-  Float3 pitch;  // the lattice's spacing, in mm
+  Float3 pitch;  // The lattice's nodes lie this many mm apart along the grid's axes.
   std::array<std::vector<Patch>, kInterfaces> of;
 
   [[nodiscard]] double area(Interface which) const;
+  [[nodiscard]] std::vector<Patch> canal_walls() const {
+    return joined<Patch>({of[kPulpWall], of[kFillingWall]});
+  }
 };
 
-/// Only the host threads of `threads` are used. The result does not depend on their number.
-Patches find_patches(const LabelRuns& tooth, Float3 voxel_mm, Executor& threads);
+/// Finds the patches of a tooth's surfaces in the grid's world, on the host's threads.
+Patches find_patches(const LabelRuns& tooth, const Grid& grid, Executor& threads);
 
 }  // namespace gpuseg

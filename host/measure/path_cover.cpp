@@ -5,10 +5,9 @@
 namespace gpuseg {
 namespace {
 
-/// Shares of the sections.
 constexpr struct {
-  float main = 1.0F / 6;      // a second path of a group is separate for at least this long
-  float stretch = 1.0F / 12;  // any other stretch of it, and a group's first path
+  float main = 1.0F / 6;      // A group's further paths must run apart for this share of the sections.
+  float stretch = 1.0F / 12;  // A separate stretch that is shorter than this share of the sections is noise.
   int max_tries = 400;
 } kPaths;
 
@@ -19,18 +18,19 @@ class PathCover {
         regions_(graph.regions),
         group_of_(group_of),
         order_(regions_.size()),
-        states_(regions_.size(), kFree) {
+        states_(regions_.size()) {
     std::iota(order_.begin(), order_.end(), 0);
     std::ranges::stable_sort(order_, {}, [&](int id) { return regions_[id].section; });
     for (const int id : order_) states_[id] = regions_[id].section < first_counted ? kPassedOver : kFree;
-    for (int tries = 0; tries < kPaths.max_tries && try_one(); ++tries) {
-    }
-    for (std::size_t i = 0; i < paths.size(); ++i) {
-      for (std::size_t j = 0; j < i; ++j) keep_sides(paths[i], paths[j]);
-    }
   }
 
-  std::vector<SectionPath> paths;
+  std::vector<SectionPath> find_paths() && {
+    for (int tries = 0; tries < kPaths.max_tries && try_one();) ++tries;
+    for (std::size_t i = 0; i < paths_.size(); ++i) {
+      for (std::size_t j = 0; j < i; ++j) keep_sides(paths_[i], paths_[j]);
+    }
+    return std::move(paths_);
+  }
 
  private:
   enum State : u8 { kFree, kMain, kPassedOver };
@@ -39,7 +39,7 @@ class PathCover {
     return max(nearest_int(share * static_cast<float>(graph_.sections())), 2);
   }
 
-  /// Free regions count by their length, and a little by their width. The others only break ties.
+  /// Returns what a path gains from a region: about 1 if no path has the region yet, and more if it is wide.
   [[nodiscard]] float gain(int id) const {
     constexpr float kTie = 1e-3F, kUnseen = 0.3F, kWidth = 0.2F;
     if (states_[id] != kFree) return states_[id] == kMain ? kTie : -kTie;
@@ -47,7 +47,7 @@ class PathCover {
     return radius == 0 ? kUnseen : 1 + kWidth * radius / (radius + 2 * graph_.step());
   }
 
-  /// The path from the top with the most gain, by dynamic programming. It ends in a free region.
+  /// Finds by dynamic programming the downward path with the most gain that ends in a free region.
   [[nodiscard]] std::vector<int> best_path() const {
     std::vector<float> scores(regions_.size());
     std::vector<int> previous(regions_.size(), -1);
@@ -65,25 +65,23 @@ class PathCover {
     return path;
   }
 
-  /// Goes on into the path that it joins, if any.
+  /// Extends a path downwards as far as the graph leads, following any earlier path that it joins.
   void extend(SectionPath& path) const {
     while (!regions_[path.regions.back()].below.empty()) {
       const int next = std::ranges::max(regions_[path.regions.back()].below, {}, [&](int id) {
         return std::pair(states_[id] == kMain, regions_[id].radius);
       });
-      for (const SectionPath& other : paths) {
+      for (const SectionPath& other : paths_) {
         if (other.at(path.end_section()) != next) continue;
-        path.regions.insert(path.regions.end(),
-                            other.regions.begin() + (path.end_section() - other.first_section),
-                            other.regions.end());
+        path.replace_from(path.end_section(), other.from(path.end_section()));
         return;
       }
       path.regions.push_back(next);
     }
   }
 
-  /// Takes the best path, unless it has short free stretches: those are spurs and noise, and are passed over
-  /// from now on. Returns false once nothing long is left.
+  /// Takes the best path, unless it has short free stretches. Those are spurs or noise, and are passed over
+  /// from now on. Returns false once no long stretch is left.
   bool try_one() {
     SectionPath path{0, best_path()};
     const auto is_free = [&](int id) { return states_[id] == kFree; };
@@ -106,13 +104,15 @@ class PathCover {
     extend(path);
     path.group = group_of_(path);
     const bool is_main = longest >= sections_in(kPaths.main) ||
-                         std::ranges::count(paths, path.group, &SectionPath::group) == 0;
-    for (const int id : path.regions) states_[id] = is_main ? kMain : is_free(id) ? kPassedOver : states_[id];
-    if (is_main) paths.push_back(std::move(path));
+                         std::ranges::count(paths_, path.group, &SectionPath::group) == 0;
+    for (const int id : path.regions) {
+      if (is_main || is_free(id)) states_[id] = is_main ? kMain : kPassedOver;
+    }
+    if (is_main) paths_.push_back(std::move(path));
     return true;
   }
 
-  /// Where two paths meet and part again, the graph does not say which goes on where.
+  /// Swaps the tails of two paths that meet and part again, where needed to keep each on its own side.
   void keep_sides(SectionPath& a, SectionPath& b) const {
     const int end = min(a.end_section(), b.end_section());
     std::optional<Float3> before;
@@ -123,29 +123,29 @@ class PathCover {
       }
       const auto apart = [&] { return regions_[a.at(section)].centre - regions_[b.at(section)].centre; };
       if (before && joined > 0 && dot(*before, apart()) < 0) {
-        const std::vector<int> tail(a.regions.begin() + (section - a.first_section), a.regions.end());
-        a.regions.resize(section - a.first_section);
-        a.regions.insert(a.regions.end(), b.regions.begin() + (section - b.first_section), b.regions.end());
-        b.regions.resize(section - b.first_section);
-        b.regions.insert(b.regions.end(), tail.begin(), tail.end());
+        const std::vector<int> tail = a.from(section);
+        a.replace_from(section, b.from(section));
+        b.replace_from(section, tail);
         std::swap(a.group, b.group);
       }
-      before = apart(), joined = 0;
+      before = apart();
+      joined = 0;
     }
   }
 
   const SectionGraph& graph_;
-  const std::vector<Region>& regions_;
+  const std::vector<SectionRegion>& regions_;
   const GroupOf& group_of_;
-  std::vector<int> order_;  // by section
+  std::vector<int> order_;  // This list holds the regions' indices, sorted by section.
   std::vector<State> states_;
+  std::vector<SectionPath> paths_;
 };
 
 }  // namespace
 
 std::vector<SectionPath> cover_with_paths(const SectionGraph& graph, int first_counted,
                                           const GroupOf& group_of) {
-  return PathCover(graph, first_counted, group_of).paths;
+  return PathCover(graph, first_counted, group_of).find_paths();
 }
 
 }  // namespace gpuseg

@@ -10,14 +10,13 @@ namespace gpuseg {
 namespace {
 
 constexpr struct {
-  double min_length_mm = 3, max_length_mm = 45;  // a root's tip; half as long again as a long canine
-  double min_cavity = 0.002;                     // of the volume; an old tooth's pulp has about 0.01
-  double max_pulp = 0.35;
-  double max_enamel = 0.6;
-  double max_canalless = 0.5;  // of the sections of the roots
+  double min_length_mm = 3, max_length_mm = 45;  // A root's tip has 3 mm, and a long canine about 30.
+  double min_cavity = 0.002;  // The pulp and fillings take this share of a tooth; an old one has about 0.01.
+  double max_pulp = 0.35, max_enamel = 0.6;
+  double max_canalless = 0.5;  // At most this share of the roots' sections may show no canal.
 } kTooth;
 constexpr struct {
-  double min_ml = 600, max_ml = 2600;  // templates are a third larger than people
+  double min_ml = 600, max_ml = 2600;  // The upper limit allows for templates, which are larger than people.
   double min_grey_to_white = 0.7, max_grey_to_white = 2.6;
 } kBrain;
 
@@ -33,7 +32,7 @@ std::optional<std::string> doubt_about(const Tooth& tooth) {
   if (const Measure length = tooth.measures.length_mm;
       length && (length < kTooth.min_length_mm || length > kTooth.max_length_mm))
     return fmt::format(
-        "is {:.3g} mm long, which no human tooth is; check the voxel size and its unit, and give --spacing "
+        "is {:.3g} mm long, which no human tooth is; check the voxel size and its unit, and give `spacing` "
         "if it is wrong",
         *length);
   if (share(kPulp) + share(kFilling) < kTooth.min_cavity)
@@ -68,7 +67,7 @@ std::vector<std::string> implausible_brain_measures(const Measurements& measurem
       ml < kBrain.min_ml || ml > kBrain.max_ml)
     doubts.push_back(
         fmt::format("the brain has {:.4g} mL, which no whole human one has; check the voxel size and its "
-                    "unit, and give --spacing if it is wrong",
+                    "unit, and give `spacing` if it is wrong",
                     ml));
   const double ratio = static_cast<double>(voxels_of(measurements.tissues, 2)) /
                        static_cast<double>(voxels_of(measurements.tissues, 3));

@@ -10,7 +10,7 @@ Polyline::Polyline(std::vector<Float3> points) : points_(std::move(points)), arc
     arcs_[i] = arcs_[i - 1] + gpuseg::length(points_[i] - points_[i - 1]);
 }
 
-// Each pass of [1 2 1] / 4 adds ½ to the variance.
+// Each pass of the filter [1 2 1] / 4 adds ½ to the variance of the smoothing.
 Polyline Polyline::smoothed(float sigma) const {
   std::vector<Float3> points = points_;
   for (int pass = nearest_int(2 * square(sigma)); pass > 0; --pass) {

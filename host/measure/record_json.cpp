@@ -6,86 +6,49 @@
 namespace gpuseg {
 namespace {
 
-// Each record's fields are listed once, by a `fields` that calls `visit(name, member)`. The writer and the
-// reader both follow that list.
-
 template <class T, class Record>
 concept Is = std::same_as<std::remove_const_t<T>, Record>;
 
-void fields(Is<VoxelBox> auto& box, const auto& visit) {
-  visit("first", box.first);
-  visit("last", box.last);
+// Each record's fields are listed once, by a function `fields` that calls `visit(name, member)`. The writer
+// and the reader both follow that list. VISIT makes those calls for the members that it names.
+#define VISIT_ONE(member) visit(#member, record.member);
+#define VISIT(...) NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(VISIT_ONE, __VA_ARGS__))
+
+void fields(Is<VoxelBox> auto& record, const auto& visit) { VISIT(first, last); }
+void fields(Is<ToothLevels> auto& record, const auto& visit) {
+  VISIT(background, pulp, dentine, enamel, filling);
 }
-void fields(Is<ToothLevels> auto& levels, const auto& visit) {
-  visit("background", levels.background);
-  visit("pulp", levels.pulp);
-  visit("dentine", levels.dentine);
-  visit("enamel", levels.enamel);
-  visit("filling", levels.filling);
+void fields(Is<ToothEstimates> auto& record, const auto& visit) {
+  VISIT(levels, noise, blur_voxels, overview_bin, crop, gfrls_iterations);
 }
-void fields(Is<ToothEstimates> auto& estimates, const auto& visit) {
-  visit("levels", estimates.levels);
-  visit("noise", estimates.noise);
-  visit("blur_voxels", estimates.blur_voxels);
-  visit("overview_bin", estimates.overview_bin);
-  visit("crop", estimates.crop);
-  visit("gfrls_iterations", estimates.gfrls_iterations);
+void fields(Is<BrainEstimates> auto& record, const auto& visit) { VISIT(whole_head, levels); }
+void fields(Is<ToothMeasures> auto& record, const auto& visit) {
+  for (const auto& [name, member] : kToothFields) visit(name, record.*member);
+  VISIT(thinnest_wall_voxel);
 }
-void fields(Is<BrainEstimates> auto& estimates, const auto& visit) {
-  visit("whole_head", estimates.whole_head);
-  visit("levels", estimates.levels);
+void fields(Is<BrainMeasures> auto& record, const auto& visit) {
+  for (const auto& [name, member] : kBrainFields) visit(name, record.*member);
 }
-void fields(Is<ToothMeasures> auto& measures, const auto& visit) {
-  for (const auto& [name, member] : kToothFields) visit(name, measures.*member);
-  visit("thinnest_wall_voxel", measures.thinnest_wall_voxel);
+void fields(Is<TissueVolume> auto& record, const auto& visit) {
+  VISIT(label, voxels, volume_mm3, partial_volume_mm3);
 }
-void fields(Is<BrainMeasures> auto& measures, const auto& visit) {
-  for (const auto& [name, member] : kBrainFields) visit(name, measures.*member);
+void fields(Is<CanalStep> auto& record, const auto& visit) {
+  for (const auto& [name, member] : kCanalStepFields) visit(name, record.*member);
 }
-void fields(Is<TissueVolume> auto& tissue, const auto& visit) {
-  visit("label", tissue.label);
-  visit("voxels", tissue.voxels);
-  visit("volume_mm3", tissue.volume_mm3);
-  visit("partial_volume_mm3", tissue.partial_volume_mm3);
+void fields(Is<CanalJunction> auto& record, const auto& visit) { VISIT(kind, canal, from_apex_mm); }
+void fields(Is<RootCanal> auto& record, const auto& visit) {
+  for (const auto& [name, member] : kRootCanalFields) visit(name, record.*member);
+  VISIT(thinnest_wall_side, junctions, steps, centre_line);
+}
+void fields(Is<Isthmus> auto& record, const auto& visit) { VISIT(canals, from_apex_mm, length_mm); }
+void fields(Is<AccessoryCanal> auto& record, const auto& visit) {
+  VISIT(canal, from_apex_mm, length_mm, foramen_diameter_mm, centre_line);
+}
+void fields(Is<Root> auto& record, const auto& visit) {
+  VISIT(configuration, vertucci, length_mm, canals, isthmuses, accessory_canals);
 }
 
-void fields(Is<CanalStep> auto& step, const auto& visit) {
-  for (const auto& [name, member] : kCanalStepFields) visit(name, step.*member);
-}
-void fields(Is<CanalJunction> auto& junction, const auto& visit) {
-  visit("kind", junction.kind);
-  visit("canal", junction.canal);
-  visit("from_apex_mm", junction.from_apex_mm);
-}
-void fields(Is<RootCanal> auto& canal, const auto& visit) {
-  for (const auto& [name, member] : kRootCanalFields) visit(name, canal.*member);
-  visit("thinnest_wall_side", canal.thinnest_wall_side);
-  visit("junctions", canal.junctions);
-  visit("steps", canal.steps);
-  visit("centre_line", canal.centre_line);
-}
-void fields(Is<Isthmus> auto& isthmus, const auto& visit) {
-  visit("canals", isthmus.canals);
-  visit("from_apex_mm", isthmus.from_apex_mm);
-  visit("length_mm", isthmus.length_mm);
-}
-void fields(Is<AccessoryCanal> auto& canal, const auto& visit) {
-  visit("canal", canal.canal);
-  visit("from_apex_mm", canal.from_apex_mm);
-  visit("length_mm", canal.length_mm);
-  visit("foramen_diameter_mm", canal.foramen_diameter_mm);
-  visit("centre_line", canal.centre_line);
-}
-void fields(Is<Root> auto& root, const auto& visit) {
-  visit("configuration", root.configuration);
-  visit("vertucci", root.vertucci);
-  visit("length_mm", root.length_mm);
-  visit("canals", root.canals);
-  visit("isthmuses", root.isthmuses);
-  visit("accessory_canals", root.accessory_canals);
-}
-
-/// Types with `fields` are those that JSON cannot take as they are.
+/// Converts a plain value, a list, or a record that has a `fields` function to JSON.
 template <class T>
 Json write(const T& value) {
   if constexpr (std::is_constructible_v<Json, T>) {
@@ -136,15 +99,11 @@ std::vector<TissueVolume> read_tissues(const Json& owner) {
 Json json_of(const Row& row) {
   Json json = Json::object();
   for (const auto& [column, cell] : row) {
-    json[column] = std::visit(
-        []<class T>(const T& value) -> Json {
-          if constexpr (std::is_same_v<T, std::monostate>) {
-            return nullptr;
-          } else {
-            return value;
-          }
-        },
-        cell);
+    json[column] = nullptr;
+    const auto store = [&entry = json[column]]<class T>(const T& value) {
+      if constexpr (!std::is_same_v<T, std::monostate>) entry = value;
+    };
+    std::visit(store, cell);
   }
   return json;
 }

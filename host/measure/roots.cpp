@@ -5,15 +5,16 @@
 namespace gpuseg {
 namespace {
 
-/// The point of the root's surface that lies furthest along its last stretch.
-Float3 apex_of(const SectionPath& root, const SectionGraph& graph, const Patches& patches, const Pose& pose) {
-  const float reach = 1.5F * pose.unit;  // the length of that stretch
+/// Returns a root's apex: the point of its surface that lies furthest along the direction of its last
+/// stretch.
+Float3 apex_of(const SectionPath& root, const SectionGraph& graph, const FramedTooth& shape) {
+  const float reach = 1.5F * shape.frame.unit;  // The root's last stretch is this many mm long.
   const Float3 tip = graph.regions[root.regions.back()].centre;
   const int back = max(root.end_section() - 1 - nearest_int(reach / graph.step()), root.first_section);
-  const Float3 direction = tip - graph.regions[root.at(back)].centre - pose.axis.normal * graph.step();
+  const Float3 direction = tip - graph.regions[root.at(back)].centre - Float3{0, 0, graph.step()};
   Float3 apex = tip;
   for (const Interface which : {kOuterDentine, kOpening, kOuterFilling}) {
-    for (const Patch& patch : patches.of[which]) {
+    for (const Patch& patch : shape.patches.of[which]) {
       if (dot(patch.centre - apex, direction) > 0 && length(patch.centre - tip) < reach) apex = patch.centre;
     }
   }
@@ -28,19 +29,17 @@ float RootShape::distance_to(Float3 place) const {
   return nearest;
 }
 
-std::vector<RootShape> find_roots(const LabelRuns& tooth, Float3 voxel_mm, const Patches& patches,
-                                  const Pose& pose, Executor& threads) {
-  const SectionGraph graph(SectionGraph::kRoots, tooth, voxel_mm, pose, threads);
+std::vector<RootShape> find_roots(const LabelRuns& tooth, const FramedTooth& shape, Executor& threads) {
+  const SectionGraph graph = build_section_graph(Subject::kRoots, tooth, shape.frame, threads);
   const std::vector<SectionPath> paths =
       cover_with_paths(graph, 0, [](const SectionPath& /*path*/) { return 0; });
   std::vector<RootShape> roots;
   for (const SectionPath& path : paths) {
-    RootShape root{{}, 0, apex_of(path, graph, patches, pose)};
+    RootShape root{{}, 0, apex_of(path, graph, shape)};
     for (const int id : path.regions) {
-      const Region& region = graph.regions[id];
-      if (std::ranges::count(paths, id, [&](const SectionPath& other) { return other.at(region.section); }) >
-          1)
-        continue;
+      const SectionRegion& region = graph.regions[id];
+      const auto region_of = [&](const SectionPath& other) { return other.at(region.section); };
+      if (std::ranges::count(paths, id, region_of) > 1) continue;
       root.axis.push_back(region.centre);
       root.volume += region.volume;
     }

@@ -1,22 +1,20 @@
-// Finds a tooth's roots: the main courses through its sections. Lengths are in mm.
+// Finds a tooth's roots, which are the main paths through its sections. Lengths are in mm.
 #pragma once
 
-#include "host/measure/pose.h"
+#include "host/measure/tooth_frame.h"
 
 namespace gpuseg {
 
 struct RootShape {
-  std::vector<Float3>
-      axis;  // the centres of its sections, where it is apart from the other roots, towards its apex
+  std::vector<Float3> axis;  // The axis joins the centres of the sections that are the root's own, downwards.
   float volume = 0;
   Float3 apex;
 
   [[nodiscard]] float distance_to(Float3 place) const;
 };
 
-/// Largest first. Roots that are joined only by a thin web count as apart. A branch that is apart for under a
-/// sixth of the longest root's length is only a tip of its root.
-std::vector<RootShape> find_roots(const LabelRuns& tooth, Float3 voxel_mm, const Patches& patches,
-                                  const Pose& pose, Executor& threads);
+/// Returns the roots, largest first. Roots that are joined only by a thin web count as separate. A branch
+/// that is shorter than a sixth of the longest root counts as a tip of its root.
+std::vector<RootShape> find_roots(const LabelRuns& tooth, const FramedTooth& shape, Executor& threads);
 
 }  // namespace gpuseg

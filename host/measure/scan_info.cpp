@@ -6,7 +6,7 @@
 namespace gpuseg {
 namespace {
 
-/// Of finite voxels, as they are stored.
+/// A summary holds the range, sum and number of the finite voxels, before any scaling of their values.
 struct Summary {
   double lowest = INFINITY, highest = -INFINITY, sum = 0, count = 0;
 
@@ -24,8 +24,10 @@ Summary summarise(const std::vector<T>& voxels) {
   i64 count = 0;
   for (const T voxel : voxels) {
     if (!Limits::is_integer && !std::isfinite(voxel)) continue;
-    lowest = min(lowest, voxel), highest = max(highest, voxel);
-    sum += voxel, ++count;
+    lowest = min(lowest, voxel);
+    highest = max(highest, voxel);
+    sum += voxel;
+    ++count;
   }
   if (count == 0) return {};
   return {static_cast<double>(lowest), static_cast<double>(highest), static_cast<double>(sum),

@@ -1,4 +1,4 @@
-// A scan's size and the range of its values.
+// Finds a scan's size and the range of its values.
 #pragma once
 
 #include "gpuseg/results.h"

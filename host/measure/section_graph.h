@@ -1,62 +1,53 @@
-// The Reeb graph of a root, or of its canals, by height along the tooth's axis: the regions of each thin
-// section, and which of them continue each other. Lengths are in mm.
+// Builds the Reeb graph of a tooth's roots or canals by height: its nodes are the regions of thin sections
+// across the long axis, and its edges join regions that continue each other. Lengths are in mm.
 #pragma once
 
-#include "host/measure/pose.h"
+#include "host/measure/slicer.h"
+#include "host/measure/tooth_frame.h"
 
 namespace gpuseg {
 
-struct Region {
-  int section = 0;  // from the neck
+struct SectionRegion {
+  int section = 0;  // Sections are numbered from the neck down.
   Float3 centre = {};
-  float radius = 0;  // of the largest circle in it
+  float radius = 0;  // This is the radius of the largest circle that fits into the region.
   float volume = 0, filled_volume = 0;
-  int piece = 0;     // shared by the regions that touch in their section
-  int system = 0;    // shared by all that are connected
-  int part_of = -1;  // the region that has absorbed it
+  int piece = 0;     // Regions that touch within their section share a piece number.
+  int system = 0;    // Regions that are connected through any sections share a system number.
+  int part_of = -1;  // An absorbed region holds the index of the region that absorbed it.
   std::vector<int> above = {}, below = {};
 };
 
-class SectionGraph {
- public:
-  /// The canals are the pulp and any filling. Regions are also divided where a section is much narrower than
-  /// on both sides, as at an isthmus.
-  enum Subject { kRoots, kCanals };
-
-  SectionGraph(Subject subject, const LabelRuns& tooth, Float3 voxel_mm, const Pose& pose, Executor& threads);
-
-  std::vector<Region> regions;  // those of the sections in order, and then any that were added
-
-  [[nodiscard]] float step() const { return step_; }
-  [[nodiscard]] int sections() const { return static_cast<int>(sections_.size()); }
-  /// The region at a place or next to it; -1 if there is none.
-  [[nodiscard]] int region_near(Float3 place) const;
-  /// Makes one region a part of another in its section.
-  void absorb(int part, int whole);
-  /// Joins two regions by a straight line of empty ones.
-  void bridge(int upper, int lower);
-
-  /// One section's pixels, within their bounding box.
-  struct Section {
-    Box box;
+struct SectionGraph {
+  struct Section : Slice {
     int first_region = 0;
-    std::vector<i16> ids;  // from `first_region`, or -1
-    std::vector<bool> is_core;
+    std::vector<i16> ids = {};  // Each pixel holds its region's index minus `first_region`, or -1 for none.
+    std::vector<bool> is_core = {};
 
-    [[nodiscard]] int region_at(Int3 pixel) const;
+    [[nodiscard]] int region_at(Int3 p) const;
   };
 
- private:
-  /// The regions of section `index` and of the next.
-  void link(int index);
-  void find_systems();
-  void connect(int upper, int lower);
-  /// In pixels, of which z is the section.
-  [[nodiscard]] Float3 in_pixels(Float3 place) const;
+  Grid lattice;  // Each plane of this grid is one section, and its world is the tooth's frame.
+  AffineTransform to_pixels;
+  std::vector<Section> cuts = {};
+  std::vector<SectionRegion> regions =
+      {};  // The regions are in the order of their sections, followed by any bridges.
 
-  Pose pose_;
-  float step_ = 0;  // between sections, and between their pixels
-  std::vector<Section> sections_;
+  [[nodiscard]] float step() const { return static_cast<float>(lattice.to_world.axes[0].x); }
+  [[nodiscard]] int sections() const { return lattice.size.z; }
+  [[nodiscard]] int section_at(double height) const { return nearest_voxel(to_pixels({0, 0, height})).z; }
+  /// Returns the index of the region at a place or within a pixel of it, or -1 if there is none.
+  [[nodiscard]] int region_near(Float3 place) const;
+  void connect(int upper, int lower);
+  /// Merges the region `part` into the region `whole` of the same section.
+  void absorb(int part, int whole);
+  /// Joins two regions by a straight line of new regions that have no volume.
+  void bridge(int upper, int lower);
 };
+
+/// Builds the graph. A section is divided into regions wherever it is much narrower than on both sides, as at
+/// an isthmus.
+SectionGraph build_section_graph(Subject subject, const LabelRuns& tooth, const ToothFrame& frame,
+                                 Executor& threads);
 
 }  // namespace gpuseg

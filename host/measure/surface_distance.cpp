@@ -1,31 +1,36 @@
-// Surfaces that are worth comparing mostly lie within a few voxels of each other. So a row's voxels search
-// the rows around it, nearest first, until no further row can hold a nearer voxel. Only those that find none
-// nearby go to a k-d tree.
+// Surfaces that are worth comparing mostly lie within a few voxels of each other. So each run searches the
+// rows around it, nearest first, until no further row can hold a nearer voxel. Only the voxels that find
+// nothing nearby are looked up in a k-d tree.
 #include "host/measure/surface_distance.h"
 
 #include <algorithm>
 #include <mutex>
 
 #include "host/measure/nearest.h"
+#include "host/measure/space.h"
 
 namespace gpuseg {
 namespace {
 
 struct NearbyRow {
   int dy, dz;
-  float squared;  // its distance
+  float squared;  // This is the squared distance between the two rows' lines, in mm².
+  float shift;    // On a sheared grid, the nearby row is displaced along itself by this many voxels.
 };
 
-/// The rows nearer than `reach`, nearest first.
-std::vector<NearbyRow> rows_within(float reach, Float3 voxel) {
-  const auto rows = static_cast<int>(reach / voxel.y);
-  const auto slices = static_cast<int>(reach / voxel.z);
+/// Returns the rows that pass within `reach` mm of a row, nearest first.
+std::vector<NearbyRow> rows_within(float reach, const AffineTransform& to_mm) {
+  const Double3* axes = to_mm.axes;
+  const auto count = [&](Double3 other) {
+    return static_cast<int>(reach * length(cross(axes[0], other)) / std::abs(to_mm.determinant()));
+  };
   std::vector<NearbyRow> nearby;
-  for (int dz = -slices; dz <= slices; ++dz) {
-    for (int dy = -rows; dy <= rows; ++dy) {
-      const float squared =
-          square(static_cast<float>(dy) * voxel.y) + square(static_cast<float>(dz) * voxel.z);
-      if (squared < square(reach)) nearby.push_back({dy, dz, squared});
+  for (int dz = -count(axes[1]); dz <= count(axes[1]); ++dz) {
+    for (int dy = -count(axes[2]); dy <= count(axes[2]); ++dy) {
+      const Double3 offset = axes[1] * dy + axes[2] * dz;
+      const double shift = dot(offset, axes[0]) / dot(axes[0], axes[0]);
+      const auto squared = static_cast<float>(square(length(offset - axes[0] * shift)));
+      if (squared < square(reach)) nearby.push_back({dy, dz, squared, static_cast<float>(shift)});
     }
   }
   std::ranges::stable_sort(nearby, {}, &NearbyRow::squared);
@@ -34,11 +39,12 @@ std::vector<NearbyRow> rows_within(float reach, Float3 voxel) {
 
 class Search {
  public:
-  Search(const LabelRuns& to, Float3 voxel)
+  Search(const LabelRuns& to, const Grid& grid)
       : to_(to),
-        voxel_(voxel),
-        reach_(kReachVoxels * min(voxel.y, voxel.z)),
-        nearby_(rows_within(reach_, voxel)) {}
+        to_mm_(AffineTransform::translation(grid.to_world.origin * -1) * grid.to_world),
+        voxel_(to_float(grid.spacing())),
+        reach_(kReachVoxels * min(voxel_.y, voxel_.z)),
+        nearby_(rows_within(reach_, to_mm_)) {}
 
   /// Appends the distances of a run's voxels.
   void add(const Run& run, int y, int z, std::vector<float>& distances) {
@@ -46,30 +52,35 @@ class Search {
     float* const squares = &distances[distances.size() - run.length()];
     float furthest = square(reach_);
     for (auto row = nearby_.begin(); row != nearby_.end() && row->squared < furthest; ++row) {
-      if (approach(run, to_.row(y + row->dy, z + row->dz), row->squared, furthest, squares))
+      if (approach(run, to_.row(y + row->dy, z + row->dz), *row, furthest, squares))
         furthest = *std::max_element(squares, squares + run.length());
     }
     for (int i = 0; i < run.length(); ++i) {
       squares[i] = squares[i] < square(reach_)
                        ? sqrtf(squares[i])
-                       : tree_of(run.label).to(to_float({run.first + i, y, z}) * voxel_).distance;
+                       : tree_of(run.label).to(mapped(to_mm_, Int3{run.first + i, y, z})).distance;
     }
   }
 
  private:
   static constexpr float kReachVoxels = 6;
 
-  /// Lowers `squares` by the runs of one row, which is `across` away, squared. Returns whether any was near.
-  bool approach(const Run& run, std::span<const Run> others, float across, float furthest,
+  /// Lowers the squared distances of a run's voxels by the runs of a nearby row. Returns whether any was
+  /// near.
+  bool approach(const Run& run, std::span<const Run> others, const NearbyRow& row, float furthest,
                 float* squares) const {
+    const int whole = nearest_int(row.shift);
+    const auto squared = [&](int dx) {
+      return row.squared + square((static_cast<float>(dx) + row.shift) * voxel_.x);
+    };
     bool any = false;
     for (const Run& other : others) {
-      const int gap = max(max(other.first - run.last, run.first - other.last), 0);
-      if (other.label != run.label || across + square(static_cast<float>(gap) * voxel_.x) >= furthest)
+      if (other.label != run.label ||
+          squared(clamp(-whole, other.first - run.last, other.last - run.first)) >= furthest)
         continue;
       for (int x = run.first; x <= run.last; ++x) {
-        const auto along = static_cast<float>(max(max(other.first - x, x - other.last), 0));
-        squares[x - run.first] = min(squares[x - run.first], across + square(along * voxel_.x));
+        const int nearest = clamp(-whole, other.first - x, other.last - x);
+        squares[x - run.first] = min(squares[x - run.first], squared(nearest));
       }
       any = true;
     }
@@ -81,7 +92,7 @@ class Search {
       std::vector<Float3> points;
       to_.for_each([&](const Run& run, int y, int z) {
         for (int x = run.first; run.label == label && x <= run.last; ++x)
-          points.push_back(to_float({x, y, z}) * voxel_);
+          points.push_back(mapped(to_mm_, Int3{x, y, z}));
       });
       trees_[label].emplace(std::move(points));
     });
@@ -89,6 +100,7 @@ class Search {
   }
 
   const LabelRuns& to_;
+  AffineTransform to_mm_;
   Float3 voxel_;
   float reach_;
   std::vector<NearbyRow> nearby_;
@@ -98,20 +110,20 @@ class Search {
 
 }  // namespace
 
-std::vector<std::vector<float>> surface_distances(const LabelRuns& from, const LabelRuns& to, Float3 voxel,
-                                                  Executor& threads) {
+std::vector<std::vector<float>> surface_distances(const LabelRuns& from, const LabelRuns& to,
+                                                  const Grid& grid, Executor& threads) {
   using ByLabel = std::vector<std::vector<float>>;
   const Box box = from.box();
-  std::vector<ByLabel> parts(box.size().z);  // at the first slice of each thread's range
-  Search search(to, voxel);
+  std::vector<ByLabel> parts(box.size().z);  // Each thread stores its distances at its first slice's index.
+  Search search(to, grid);
   threads.parallel_for(box.size().z, [&](i64 begin, i64 end) {
     ByLabel& part = parts[begin] = ByLabel(kLabelValues);
     for (int z = box.low.z + static_cast<int>(begin); z < box.low.z + end; ++z) {
-      for (int y = box.low.y; y < box.high.y; ++y) {
-        for (const Run& run : from.row(y, z)) {
-          if (to.voxels(run.label) > 0) search.add(run, y, z, part[run.label]);
-        }
-      }
+      from.for_each(
+          [&](const Run& run, int y, int /*z*/) {
+            if (to.voxels(run.label) > 0) search.add(run, y, z, part[run.label]);
+          },
+          z, z + 1);
     }
   });
   ByLabel all(kLabelValues);

@@ -1,13 +1,14 @@
-// The distances from one label map's surface voxels to the nearest of another's.
+// Measures the distances from one label map's surface voxels to the nearest of another's.
 #pragma once
 
 #include "host/labels/label_runs.h"
+#include "kernels/core/grid.h"
 
 namespace gpuseg {
 
-/// For each label, the distance from each of its voxels in `from` to its nearest in `to`, in the order of the
-/// voxels. The list is empty if `to` has not that label. Both are surfaces, on a grid with this voxel.
-std::vector<std::vector<float>> surface_distances(const LabelRuns& from, const LabelRuns& to, Float3 voxel,
-                                                  Executor& threads);
+/// Returns for each label the distance in mm from each of its voxels in `from` to its nearest voxel in `to`.
+/// A label that `to` lacks has an empty list. Both maps hold only surface voxels, and lie on `grid`.
+std::vector<std::vector<float>> surface_distances(const LabelRuns& from, const LabelRuns& to,
+                                                  const Grid& grid, Executor& threads);
 
 }  // namespace gpuseg

@@ -1,4 +1,4 @@
-// What the measurements of teeth and brains share: tissue volumes, and rounding.
+// The measurements of teeth and of brains share these helpers for tissue volumes and rounding.
 #pragma once
 
 #include "gpuseg/results.h"
@@ -8,10 +8,11 @@
 
 namespace gpuseg {
 
-/// To five digits, which is more than any measure is good for. NaN is not measured.
+/// Rounds a measure to five digits, which is more than any is good for. NaN becomes a missing value.
 inline Measure rounded(double value) { return round_to_digits(value, 5); }
+inline auto rounded(const Point& p) { return std::tuple(rounded(p[0]), rounded(p[1]), rounded(p[2])); }
 
-/// `counts` has the voxels by label.
+/// Returns each tissue's volume, from the number of voxels that `counts` holds for each label.
 inline std::vector<TissueVolume> tissue_volumes(const std::vector<Tissue>& tissues,
                                                 const std::vector<i64>& counts, const Geometry& geometry) {
   std::vector<TissueVolume> volumes;

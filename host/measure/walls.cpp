@@ -5,20 +5,22 @@
 namespace gpuseg {
 
 std::vector<Wall> find_walls(const ToothShape& shape, Executor& threads) {
-  constexpr float kWallsToOpening = 2;  // the least distance to an opening, in thicknesses of the wall
+  constexpr float kWallsToOpening = 2;  // A wall counts if it is this many thicknesses from any opening.
   const Patches& patches = shape.patches;
   std::vector<Float3> outside, normals, holes, inside;
-  for (const MainCanal& canal : shape.canals.value().canals) {
+  for (const MainCanal& canal : shape.system.canals) {
     if (!canal.foramen) holes.push_back(canal.line.points().back());
   }
   for (const Patch& patch : patches.of[kOuterDentine]) {
-    if (patch.central) outside.push_back(patch.centre), normals.push_back(patch.normal);
+    if (!patch.central) continue;
+    outside.push_back(patch.centre);
+    normals.push_back(patch.normal);
   }
   for (const Patch& patch : joined<Patch>({patches.of[kOpening], patches.of[kOuterFilling]}))
     holes.push_back(patch.centre);
   // Central patches are the precise ones, but a canal that is thinner than the lattice has none.
-  std::vector<Patch> canals = joined<Patch>({patches.of[kPulpWall], patches.of[kFillingWall]});
-  std::erase_if(canals, [&](const Patch& patch) { return !shape.pose.in_root(patch.centre); });
+  std::vector<Patch> canals = patches.canal_walls();
+  std::erase_if(canals, [&](const Patch& patch) { return !shape.frame.in_root(patch.centre); });
   for (const Patch& patch : canals) {
     if (patch.central) inside.push_back(patch.centre);
   }
@@ -29,14 +31,14 @@ std::vector<Wall> find_walls(const ToothShape& shape, Executor& threads) {
   }
   const NearestPoint surface(outside);
   const NearestPoint openings(holes);
-  const float slack = length(patches.pitch) / 2;  // between a patch's centre and its edge
+  const float slack = length(patches.pitch) / 2;  // A patch reaches this many mm from its centre.
 
   std::vector<Wall> walls = parallel_map(threads, std::ssize(inside), [&](int i) -> Wall {
     const auto [index, distance] = surface.to(inside[i]);
     if (std::isinf(distance) ||
         !std::isinf(openings.to(inside[i], kWallsToOpening * max(distance, 2 * slack)).distance))
       return {};
-    // To the patch as a small disc, not to its centre.
+    // The wall's thickness is the distance to the outer patch as a small disc, not to its centre.
     const float depth = dot(outside[index] - inside[i], normals[index]);
     const float beside = max(sqrtf(max(square(distance) - square(depth), 0.0F)) - slack, 0.0F);
     return {hypotf(depth, beside), inside[i], outside[index]};

@@ -1,4 +1,4 @@
-// The thickness of a root's dentine, from its canals' walls to its surface. Lengths are in mm.
+// Measures the thickness of a root's dentine, from its canals to its outer surface, in mm.
 #pragma once
 
 #include "host/measure/tooth_measures.h"
@@ -7,14 +7,13 @@ namespace gpuseg {
 
 struct Wall {
   float thickness = INFINITY;
-  Float3 inside = {}, outside = {};  // its two ends
+  Float3 inside = {}, outside = {};  // The wall runs from a point on the canal to one on the root's surface.
 
   [[nodiscard]] Float3 middle() const { return (inside + outside) * 0.5F; }
 };
 
-/// One for each patch of a canal's wall in the root. Every wall tapers to nothing where a canal opens, so a
-/// place counts only if the outer surface is much nearer to it than any opening, or than the end of a canal
-/// that fades.
+/// Returns the dentine wall at each patch of a canal in the root. Every wall tapers to nothing where a canal
+/// opens, so a patch is left out if it lies near an opening or near the end of a fading canal.
 std::vector<Wall> find_walls(const ToothShape& shape, Executor& threads);
 
 }  // namespace gpuseg

@@ -1,13 +1,11 @@
 #include "host/mesh/crossings.h"
 
-#include "host/measure/pose.h"
-
 namespace gpuseg::mesh {
 namespace {
 
-/// A near miss counts too, since a mesher needs room.
+/// Returns whether a line segment passes through a triangle. A near miss counts, since TetGen needs room.
 bool pierces(Float3 from, Float3 to, Float3 a, Float3 b, Float3 c) {
-  constexpr float kMargin = 0.03F;  // of the triangle and of the edge
+  constexpr float kMargin = 0.03F;  // A near miss lies within this share of the triangle and of the segment.
   const Float3 normal = cross(b - a, c - a);
   const float start = dot(from - a, normal);
   const float drop = start - dot(to - a, normal);
@@ -23,10 +21,12 @@ bool pierces(Float3 from, Float3 to, Float3 a, Float3 b, Float3 c) {
 float contact(const std::vector<Float3>& at, const Triangle& a, const Triangle& b) {
   std::array<int, 3> own = a.corners;
   std::array<int, 3> other = b.corners;
-  int shared = 0;  // which come first in both
+  int shared = 0;  // The shared corners are moved to the front of both lists.
   for (int i = 0; i < 3; ++i) {
     const auto found = std::find(other.begin() + shared, other.end(), own[i]);
-    if (found != other.end()) std::swap(own[i], own[shared]), std::swap(*found, other[shared++]);
+    if (found == other.end()) continue;
+    std::swap(own[i], own[shared]);
+    std::swap(*found, other[shared++]);
   }
   if (shared == 3) return kCrossing;
   if (shared == 2) {
@@ -34,7 +34,7 @@ float contact(const std::vector<Float3>& at, const Triangle& a, const Triangle& 
     return dot(unit_vector(cross(edge, at[own[2]] - at[own[0]])),
                unit_vector(cross(edge, at[other[2]] - at[own[0]])));
   }
-  // With a shared corner, only the edges opposite to it can pierce.
+  // If two triangles share a corner, only the edges opposite to that corner can pierce.
   for (int i = shared; i < 3 - shared; ++i) {
     if (pierces(at[own[i]], at[own[(i + 1) % 3]], at[other[0]], at[other[1]], at[other[2]]) ||
         pierces(at[other[i]], at[other[(i + 1) % 3]], at[own[0]], at[own[1]], at[own[2]]))
@@ -43,41 +43,33 @@ float contact(const std::vector<Float3>& at, const Triangle& a, const Triangle& 
   return -1;
 }
 
-Float3 lower(Float3 a, Float3 b) { return {min(a.x, b.x), min(a.y, b.y), min(a.z, b.z)}; }
-Float3 upper(Float3 a, Float3 b) { return {max(a.x, b.x), max(a.y, b.y), max(a.z, b.z)}; }
-
 }  // namespace
 
 TriangleGrid::TriangleGrid(const std::vector<Float3>& vertices, const std::vector<Triangle>& triangles,
-                           float cell)
+                           float side)
     : vertices_(vertices),
       triangles_(triangles),
-      cell_(cell),
-      origin_(vertices[0]),
+      side_(side),
       bounds_(triangles.size()),
       visits_(triangles.size()) {
-  Float3 high = origin_;
-  for (const Float3 vertex : vertices) origin_ = lower(origin_, vertex), high = upper(high, vertex);
-  size_ = nearest_int((high - origin_) * (1 / cell)) + all_axes(1);
+  const Bounds all = Bounds::of(vertices);
+  origin_ = all.low;
+  size_ = nearest_int(all.size() * (1 / side)) + all_axes(1);
   heads_.assign(voxel_count(size_), -1);
   for (int id = 0; id < std::ssize(triangles); ++id) {
     if (triangles[id].corners[0] >= 0) add(id);
   }
 }
 
-TriangleGrid::Bounds TriangleGrid::bounds_of(const Triangle& triangle) const {
-  const auto [a, b, c] = triangle.corners;
-  return {lower(vertices_[a], lower(vertices_[b], vertices_[c])),
-          upper(vertices_[a], upper(vertices_[b], vertices_[c]))};
+Bounds TriangleGrid::bounds_of(const Triangle& t) const {
+  return Bounds::of({vertices_[t.corners[0]], vertices_[t.corners[1]], vertices_[t.corners[2]]});
 }
 
 template <class Visit>
-void TriangleGrid::for_each_cell(const Bounds& bounds, const Visit& visit) {
-  const auto cell_of = [&](Float3 place) {
-    return clamp_into(nearest_int((place - origin_) * (1 / cell_)), size_);
-  };
-  const Int3 first = cell_of(bounds.low);
-  const Int3 last = cell_of(bounds.high);
+void TriangleGrid::for_each_bucket(const Bounds& bounds, const Visit& visit) {
+  const auto bucket = [&](Float3 p) { return clamp_into(nearest_int((p - origin_) * (1 / side_)), size_); };
+  const Int3 first = bucket(bounds.low);
+  const Int3 last = bucket(bounds.high);
   for (int z = first.z; z <= last.z; ++z) {
     for (int y = first.y; y <= last.y; ++y) {
       for (int x = first.x; x <= last.x; ++x) visit(heads_[offset_of({x, y, z}, size_)]);
@@ -86,7 +78,7 @@ void TriangleGrid::for_each_cell(const Bounds& bounds, const Visit& visit) {
 }
 
 void TriangleGrid::add(int id) {
-  for_each_cell(bounds_[id] = bounds_of(triangles_[id]), [&](int& head) {
+  for_each_bucket(bounds_[id] = bounds_of(triangles_[id]), [&](int& head) {
     for (int entry = head; entry >= 0; entry = entries_[entry].next) {
       if (entries_[entry].id == id) return;
     }
@@ -96,28 +88,23 @@ void TriangleGrid::add(int id) {
 }
 
 float TriangleGrid::worst_contact(std::span<const Triangle> added, std::span<const int> replaced) {
-  const auto overlap = [](const Bounds& a, const Bounds& b) {
-    return a.low.x <= b.high.x && b.low.x <= a.high.x && a.low.y <= b.high.y && b.low.y <= a.high.y &&
-           a.low.z <= b.high.z && b.low.z <= a.high.z;
-  };
   ++query_;
   for (const int id : replaced) visits_[id] = query_;
   own_.clear();
   float worst = -1;
-  Bounds all = bounds_of(added[0]);
+  Bounds all;
   for (std::size_t i = 0; i < added.size(); ++i) {
-    const Bounds& bounds = own_.emplace_back(bounds_of(added[i]));
-    all = {lower(all.low, bounds.low), upper(all.high, bounds.high)};
+    all.merge(own_.emplace_back(bounds_of(added[i])));
     for (std::size_t j = 0; j < i; ++j) worst = max(worst, contact(vertices_, added[i], added[j]));
   }
-  for_each_cell(all, [&](int head) {
+  for_each_bucket(all, [&](int head) {
     for (int entry = head; entry >= 0 && worst < kCrossing; entry = entries_[entry].next) {
       const int id = entries_[entry].id;
       if (std::exchange(visits_[id], query_) == query_ || triangles_[id].corners[0] < 0 ||
-          !overlap(all, bounds_[id]))
+          !all.overlaps(bounds_[id]))
         continue;
       for (std::size_t i = 0; i < added.size(); ++i) {
-        if (overlap(own_[i], bounds_[id])) worst = max(worst, contact(vertices_, added[i], triangles_[id]));
+        if (own_[i].overlaps(bounds_[id])) worst = max(worst, contact(vertices_, added[i], triangles_[id]));
       }
     }
   });

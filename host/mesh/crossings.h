@@ -1,4 +1,4 @@
-// Finds whether triangles cross or fold onto others.
+// Finds whether the triangles of a surface cross or fold onto each other.
 #pragma once
 
 #include <span>
@@ -7,41 +7,38 @@
 
 namespace gpuseg::mesh {
 
-/// What `worst_contact` gives for triangles that cross.
+/// `worst_contact` returns this value for triangles that cross.
 inline constexpr float kCrossing = 2;
 
-/// A uniform grid of a surface's triangles. A triangle that changes is added again.
+/// A TriangleGrid sorts triangles into cubic buckets. A triangle that changes must be added again.
 class TriangleGrid {
  public:
-  /// Triangles whose first corner is negative are gone.
-  TriangleGrid(const std::vector<Float3>& vertices, const std::vector<Triangle>& triangles, float cell);
+  /// The buckets are `side` mm wide. A triangle whose first corner is negative counts as deleted.
+  TriangleGrid(const std::vector<Float3>& vertices, const std::vector<Triangle>& triangles, float side);
 
   void add(int id);
-  /// Of `added` with each other and with all but those that they replace: kCrossing, or else the cosine of
-  /// the sharpest angle at a shared edge.
+  /// Tests new triangles against each other and against all but those that they replace. Returns kCrossing if
+  /// any cross, or else the cosine of the sharpest angle at a shared edge.
   float worst_contact(std::span<const Triangle> added, std::span<const int> replaced);
 
  private:
-  struct Bounds {
-    Float3 low, high;
-  };
   struct Entry {
     int id, next;
   };
 
-  [[nodiscard]] Bounds bounds_of(const Triangle& triangle) const;
+  [[nodiscard]] Bounds bounds_of(const Triangle& t) const;
   template <class Visit>
-  void for_each_cell(const Bounds& bounds, const Visit& visit);
+  void for_each_bucket(const Bounds& bounds, const Visit& visit);
 
   const std::vector<Float3>& vertices_;
   const std::vector<Triangle>& triangles_;
-  float cell_;
+  float side_;
   Float3 origin_;
   Int3 size_;
   std::vector<int> heads_;
   std::vector<Entry> entries_;
-  std::vector<Bounds> bounds_;  // of each triangle, when it was last added
-  std::vector<u32> visits_;     // the last query that saw it
+  std::vector<Bounds> bounds_;  // Each triangle's bounds date from when it was last added.
+  std::vector<u32> visits_;     // Each triangle holds the number of the last query that tested it.
   u32 query_ = 0;
   std::vector<Bounds> own_;
 };

@@ -1,5 +1,4 @@
-// Writes the input file of Abaqus and CalculiX, which they call a deck. Nodes and elements are numbered
-// from 1.
+// Writes the input deck of Abaqus and CalculiX, in which nodes and elements are numbered from 1.
 #include "host/mesh/element_mesh.h"
 
 namespace gpuseg::mesh {
@@ -16,10 +15,10 @@ std::string deck_text(const ElementMesh& mesh) {
   fmt::format_to(out, "** A tooth from gpuseg, in mm, N and MPa, with elements of {:g} mm.\n",
                  mesh.element_mm);
   fmt::format_to(out, "** Its long axis, from root to crown: {:.5f}\n",
-                 fmt::join(mesh.direction_in_world(mesh.zones.pose.axis.normal), ", "));
+                 fmt::join(to_array(mesh.zones.frame.to_world.axes[2]), ", "));
   text += "*NODE, NSET=ALL_NODES\n";
-  for (int number = 1; const Point& node : mesh.in_world(mesh.nodes))
-    fmt::format_to(out, "{}, {:.8g}\n", number++, fmt::join(node, ", "));
+  for (int number = 1; const Float3 node : mesh.nodes)
+    fmt::format_to(out, "{}, {:.8g}\n", number++, fmt::join(mesh.in_world(node), ", "));
 
   std::string materials;
   for (int element = 0; element < mesh.elements(); ++element) {
@@ -33,7 +32,7 @@ std::string deck_text(const ElementMesh& mesh) {
     fmt::format_to(out, "{}, ", element + 1);
     add_numbers(mesh.nodes_of(element));
   }
-  // Solvers refuse an empty set.
+  // Solvers refuse an empty node set, so such a set is left out.
   for (const auto& [name, nodes] : mesh.node_sets) {
     if (!nodes.empty()) fmt::format_to(out, "** {} nodes\n*NSET, NSET={}\n", nodes.size(), name);
     for (std::size_t i = 0; i < nodes.size(); i += kInLine)

@@ -1,16 +1,16 @@
-// A finite-element model of one tooth, and its files. Lengths are in mm.
+// Builds a finite-element model of one tooth, and writes its files. Lengths are in mm.
 #pragma once
 
 #include <span>
 #include <stop_token>
 
-#include "host/measure/pose.h"
+#include "host/measure/tooth_frame.h"
 #include "host/mesh/mesh.h"
 #include "kernels/tooth/decision.h"
 
 namespace gpuseg::mesh {
 
-/// The parts that a model may have besides a tooth's own labels.
+/// A model may have these parts besides the tooth's own labels.
 enum : u8 { kLigament = kToothLabels, kBone, kRootFilling, kParts };
 
 struct Material {
@@ -18,7 +18,7 @@ struct Material {
   double young_mpa, poisson;
 };
 
-/// By part. docs/meshes.md has their sources.
+/// Each part has this material. docs/meshes.md gives the sources of the values.
 inline constexpr Material kMaterials[kParts] = {{},
                                                 {"ENAMEL", 84'100, 0.33},
                                                 {"DENTINE", 18'600, 0.31},
@@ -28,71 +28,73 @@ inline constexpr Material kMaterials[kParts] = {{},
                                                 {"BONE", 13'700, 0.30},
                                                 {"ROOT_FILLING", 140, 0.45}};
 
-/// Of C3D10: the corners between which the nodes 4 to 9 lie, and the nodes of the sides S1 to S4, corners
-/// first.
+/// A C3D10 element has its nodes 4 to 9 between these pairs of corners, and these nodes on its sides S1 to
+/// S4.
 inline constexpr int kTetEdges[6][2] = {{0, 1}, {1, 2}, {2, 0}, {0, 3}, {1, 3}, {2, 3}};
 inline constexpr int kTetSides[4][6] = {
     {0, 1, 2, 4, 5, 6}, {0, 3, 1, 7, 8, 4}, {1, 3, 2, 8, 9, 5}, {2, 3, 0, 9, 7, 6}};
-/// Each of its four integration points has the first share of one corner, and the second of each other.
+/// Each integration point of a tetrahedron has these barycentric weights: one for its own corner, and one for
+/// each other corner.
 inline constexpr float kGaussOwn = 0.58541020F, kGaussOther = 0.13819660F;
 
 struct Face {
   int element, side;
 };
 
-/// Where a model is held and loaded.
+/// Zones say where a model is held and loaded, in the tooth's frame.
 struct Zones {
-  Pose pose;
-  /// The height of the cervical plane. Without one, the top tenth of the tooth, or at least `min_crown`, is
-  /// its crown.
+  ToothFrame frame;
+  /// The neck is the height of the cervical plane. Without that plane, the crown is the top tenth of the
+  /// tooth.
   float neck;
 
-  Zones(const Pose& own, float min_crown)
-      : pose(own),
-        neck(own.cervical_plane ? own.cervical_height()
-                                : own.top - max((own.top - own.bottom) / 10, min_crown)) {}
+  Zones(const ToothFrame& own, float min_crown)
+      : frame(own),
+        neck(own.cervical_plane ? own.neck() : own.top() - max(own.bounds.size().z / 10, min_crown)) {}
 
-  [[nodiscard]] bool in_root(Float3 place) const {
-    return pose.cervical_plane ? pose.in_root(place) : pose.axis.height_of(place) < neck;
-  }
-  /// In the crown's upper half, and facing within 53° of the long axis.
-  [[nodiscard]] bool bites(Float3 place, Float3 outwards) const {
-    return pose.axis.height_of(place) > (neck + pose.top) / 2 &&
-           dot(unit_vector(outwards), pose.axis.normal) > 0.6F;
+  [[nodiscard]] bool in_root(Float3 p) const { return frame.cervical_plane ? frame.in_root(p) : p.z < neck; }
+  /// Returns whether a surface takes the bite: it lies in the crown's upper half and faces within 53° of up.
+  [[nodiscard]] bool bites(Float3 p, Float3 outwards) const {
+    return p.z > (neck + frame.top()) / 2 && unit_vector(outwards).z > 0.6F;
   }
 };
 
 struct ElementMesh {
-  Geometry geometry;
   Zones zones;
+  /// This transform takes the nodes to the world. The nodes of tetrahedra lie in the tooth's frame, and those
+  /// of cubes have whole coordinates.
+  AffineTransform to_world;
   double element_mm;
-  int nodes_each;                      // 8 for cubes, 10 for quadratic tetrahedra
-  std::vector<Float3> nodes = {};      // along the grid's axes
-  std::vector<int> connectivity = {};  // in the order that has a positive volume in the world
-  std::vector<u8> parts = {};          // of each element, sorted
+  int nodes_each;  // A cube has 8 nodes, and a quadratic tetrahedron has 10.
+  std::vector<Float3> nodes = {};
+  std::vector<int> connectivity = {};  // Each element's nodes are ordered for a positive volume in the world.
+  std::vector<u8> parts = {};          // This list holds each element's part, and is sorted.
   std::array<double, kParts> volumes_mm3 = {};
   std::vector<std::pair<std::string, std::vector<int>>> node_sets = {};
-  std::vector<Face> canal_wall = {}, biting_faces = {};  // of tetrahedra
+  std::vector<Face> canal_wall = {}, biting_faces = {};  // Only a model of tetrahedra lists these faces.
 
   [[nodiscard]] int elements() const { return static_cast<int>(parts.size()); }
   [[nodiscard]] std::span<const int> nodes_of(int element) const {
     return std::span(connectivity).subspan(static_cast<std::size_t>(element) * nodes_each, nodes_each);
   }
-  [[nodiscard]] std::vector<Point> in_world(const std::vector<Float3>& places) const;
-  [[nodiscard]] Point direction_in_world(Float3 direction) const;
+  [[nodiscard]] Point in_world(Float3 node) const { return to_array(to_world(to_double(node))); }
+  /// Returns six times the signed volume between the four corners of a tetrahedron with these nodes.
+  [[nodiscard]] float corner_volumes(std::span<const int> own) const {
+    return six_volumes(nodes[own[0]], nodes[own[1]], nodes[own[2]], nodes[own[3]]);
+  }
 };
 
-/// The edge that makes about 30,000 cubes of these labels.
+/// Returns the edge length, in mm, that divides the tooth into about 30,000 cubes.
 double default_cube_size(const Source& tooth);
 ElementMesh make_hexahedra(const Source& tooth, double element_mm, Executor& threads);
-/// `element_mm` is the longest edge; by default it suits the tooth's size. It runs TetGen.
+/// Makes quadratic tetrahedra with TetGen. `element_mm` is the longest edge, and by default suits the tooth.
 ElementMesh make_tetrahedra(const Source& tooth, std::optional<double> element_mm, bool has_socket,
                             const std::stop_token& stop, Executor& threads);
 
-/// What the model has of each tissue, beside what the labels have.
+/// Returns each tissue's number of elements and volume in the model, beside its volume in the labels.
 std::vector<MeshPart> parts_of(const ElementMesh& mesh, const Source& tooth);
 
-/// In the keyword format that Abaqus and CalculiX share, with no load step.
+/// Returns the model in the keyword format that Abaqus and CalculiX share, with no load step.
 std::string deck_text(const ElementMesh& mesh);
 
 struct NodeField {
@@ -100,7 +102,7 @@ struct NodeField {
   int components;
   std::vector<float> values;
 };
-/// In VTK's XML format for unstructured grids.
+/// Returns the model and any results on its nodes in VTK's XML format for unstructured grids.
 std::string vtu_text(const ElementMesh& mesh, const std::vector<NodeField>& fields = {});
 
 }  // namespace gpuseg::mesh

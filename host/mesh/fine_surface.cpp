@@ -8,31 +8,31 @@ namespace gpuseg::mesh {
 namespace {
 
 constexpr struct {
-  /// An edge's length over the thickness of the part beside it, by part.
+  /// An edge may be this many times as long as the part beside it is thick. The list is indexed by part.
   float by_thickness[kParts] = {4, 3, 1.3F, 1.3F, 1.3F, 4.5F, 4, 1};
-  float radians = 0.9F;        // that a surface turns along an edge
-  float canal_radians = 0.7F;  // the same where the stresses matter most
-  float bone_radians = 2;      // and where the shape is arbitrary
-  float min_cells = 1.5F;
-  float gradient = 0.7F;  // of the sizes, along the surface
+  /// A surface may turn by this angle along one edge: less at a canal, where stresses peak, and more on bone.
+  float radians = 0.9F, canal_radians = 0.7F, bone_radians = 2;
+  float min_voxels = 1.5F;
+  float gradient = 0.7F;  // Edge lengths may grow by this many mm for each mm along the surface.
   int normal_passes = 4;
 } kSizing;
 
-std::vector<Triangle> with_lower_label_inside(std::vector<Triangle> triangles) {
+/// Turns each triangle so that its lower label is inside, allowing for vertices that have been mirrored.
+std::vector<Triangle> with_lower_label_inside(std::vector<Triangle> triangles, bool is_mirrored) {
   for (Triangle& t : triangles) {
-    if (t.inner > t.outer) std::swap(t.inner, t.outer), std::swap(t.corners[1], t.corners[2]);
+    if ((t.inner > t.outer) != is_mirrored) std::swap(t.corners[1], t.corners[2]);
+    if (t.inner > t.outer) std::swap(t.inner, t.outer);
   }
   return triangles;
 }
 
-/// How far a ray from a surface stays in `label`, up to `reach`.
-float chord(const Cells& cells, Float3 voxel_mm, Float3 from, Float3 direction, u8 label, float step,
-            float reach) {
-  constexpr int kStepsToEnter = 3;  // the surface is smoothed, and the cells are not
+/// Returns how many mm a ray from a surface stays in `label`, or infinity if it stays for over `reach`.
+float chord(const MeshImage& image, Float3 from, Float3 direction, u8 label, float step, float reach) {
+  constexpr int kStepsToEnter = 3;  // The first steps are skipped, since smoothing has moved the surface.
+  const AffineTransform to_voxels = image.to_world.inverse();
   for (int i = kStepsToEnter; static_cast<float>(i) * step < reach; ++i) {
-    const Float3 place = from + direction * (static_cast<float>(i) * step);
-    const Int3 p = nearest_int((place / voxel_mm - cells.corner) / cells.step - all_axes(0.5F));
-    if (cells.labels[offset_of(clamp_into(p, cells.size), cells.size)] != label)
+    const Int3 p = nearest_voxel(to_voxels(to_double(from + direction * (static_cast<float>(i) * step))));
+    if (image.labels[offset_of(clamp_into(p, image.size), image.size)] != label)
       return static_cast<float>(i) * step;
   }
   return INFINITY;
@@ -40,21 +40,25 @@ float chord(const Cells& cells, Float3 voxel_mm, Float3 from, Float3 direction, 
 
 }  // namespace
 
-FineSurface::FineSurface(SurfaceNet net, const Cells& cells, Float3 voxel_mm, float max_size,
-                         float refinement)
+FineSurface::FineSurface(SurfaceNet net, const MeshImage& image)
     : vertices(std::move(net.vertices)),
-      fans(with_lower_label_inside(std::move(net.triangles)), vertices.size()),
-      cell_mm(cbrtf(cells.step.x * cells.step.y * cells.step.z * voxel_mm.x * voxel_mm.y * voxel_mm.z)) {
-  for (Float3& vertex : vertices) vertex = cells.in_voxels(vertex) * voxel_mm;
-  classify();
-  find_normals();
-  sizes.assign(vertices.size(), max_size);
-  for (int v = 0; v < std::ssize(vertices); ++v) {
-    if (kinds[v] == Kind::kSheet)
-      sizes[v] =
-          min(max(refinement * size_needed(v, cells, voxel_mm), kSizing.min_cells * cell_mm), max_size);
+      fans(with_lower_label_inside(std::move(net.triangles), image.to_world.determinant() < 0),
+           vertices.size()),
+      voxel_mm(cbrtf(static_cast<float>(image.voxel_volume()))) {
+  for (const AffineTransform to_world = image.corners_to_world(); Float3 & vertex : vertices)
+    vertex = mapped(to_world, vertex);
+}
+
+FineSurface FineSurface::analyse(SurfaceNet net, const MeshImage& image, float max_size, float refinement) {
+  FineSurface fine(std::move(net), image);
+  fine.classify();
+  fine.find_normals();
+  for (int v = 0; v < std::ssize(fine.vertices); ++v) {
+    const float needed = fine.kinds[v] == Kind::kSheet ? refinement * fine.size_needed(v, image) : max_size;
+    fine.sizes.push_back(min(max(needed, kSizing.min_voxels * fine.voxel_mm), max_size));
   }
-  grade_sizes();
+  fine.grade_sizes();
+  return fine;
 }
 
 void FineSurface::classify() {
@@ -92,28 +96,27 @@ void FineSurface::find_normals() {
   }
 }
 
-float FineSurface::size_needed(int vertex, const Cells& cells, Float3 voxel_mm) const {
-  constexpr float kReachCells = 20;
+float FineSurface::size_needed(int vertex, const MeshImage& image) const {
+  constexpr float kReach = 20;  // A part's thickness is measured up to this many voxels.
   const Triangle& sheet = fans.triangles[fans.around[vertex][0]];
   float curvature = 1e-9F;
   for (const int other : neighbours(vertex)) {
     if (kinds[other] == Kind::kSheet)
       curvature = max(curvature, length(normals[other] - normals[vertex]) /
-                                     max(length(vertices[other] - vertices[vertex]), cell_mm));
+                                     max(length(vertices[other] - vertices[vertex]), voxel_mm));
   }
   const bool is_canal = sheet.inner == kDentine && (sheet.outer == kPulp || sheet.outer == kFilling);
-  float size = (sheet.outer == kBone ? kSizing.bone_radians
-                : is_canal           ? kSizing.canal_radians
-                                     : kSizing.radians) /
-               curvature;
-  for (const auto& [label, sign] : {std::pair{sheet.inner, -1.0F}, {sheet.outer, 1.0F}})
-    size = min(size,
-               kSizing.by_thickness[label] * chord(cells, voxel_mm, vertices[vertex], normals[vertex] * sign,
-                                                   label, cell_mm / 2, kReachCells * cell_mm));
+  const float radians = is_canal ? kSizing.canal_radians : kSizing.radians;
+  float size = (sheet.outer == kBone ? kSizing.bone_radians : radians) / curvature;
+  for (const auto& [label, sign] : {std::pair{sheet.inner, -1.0F}, {sheet.outer, 1.0F}}) {
+    const float thickness =
+        chord(image, vertices[vertex], normals[vertex] * sign, label, voxel_mm / 2, kReach * voxel_mm);
+    size = min(size, kSizing.by_thickness[label] * thickness);
+  }
   return size;
 }
 
-// Dijkstra's algorithm, from the smallest.
+// Dijkstra's algorithm spreads the smallest edge lengths outwards, so that no length grows too fast.
 void FineSurface::grade_sizes() {
   using Entry = std::pair<float, int>;
   std::priority_queue<Entry, std::vector<Entry>, std::greater<>> queue;

@@ -1,5 +1,5 @@
-// The smooth surface that a coarser one has to follow, and how long that one's edges may be at each place.
-// Lengths are in mm.
+// The fine surface is the smooth one that a coarse surface must follow. It says how long, in mm, the coarse
+// surface's edges may be at each place.
 #pragma once
 
 #include <span>
@@ -8,33 +8,36 @@
 
 namespace gpuseg::mesh {
 
-/// A vertex lies within a sheet between two labels, on a seam where sheets meet, or where seams do.
+/// A vertex lies within a sheet between two labels, on a seam where sheets meet, or at a corner of seams.
 enum class Kind : u8 { kSheet, kSeam, kCorner };
 
 class FineSurface {
  public:
-  /// `refinement` scales the sizes that shapes need; 1 is usual.
-  FineSurface(SurfaceNet net, const Cells& cells, Float3 voxel_mm, float max_size, float refinement);
+  /// Places a surface net in the image's world and finds its edge lengths, which `refinement` scales.
+  static FineSurface analyse(SurfaceNet net, const MeshImage& image, float max_size, float refinement);
 
   std::vector<Float3> vertices;
-  TriangleFans fans;  // each triangle has its lower label inside
+  TriangleFans fans;  // Each triangle has its lower label inside.
   std::vector<Kind> kinds;
-  std::vector<Float3> normals;  // of sheets
+  std::vector<Float3> normals;  // Only the vertices within sheets have a normal.
   std::vector<float> sizes;
-  float cell_mm;
+  float voxel_mm;
 
-  /// The vertex nearest to `place` that steps downhill reach from `start`, along its own sheet or seam.
+  /// Walks from the vertex `start` towards `place` along its own sheet or seam, and returns the nearest
+  /// vertex.
   [[nodiscard]] int walk(int start, Float3 place) const;
-  /// The nearest place on the tangent plane at a vertex of a sheet. Any other vertex gives itself.
+  /// Projects a place onto the tangent plane at a vertex. On a seam or a corner, it returns the vertex
+  /// itself.
   [[nodiscard]] Float3 projected(int vertex, Float3 place) const;
 
  private:
+  FineSurface(SurfaceNet net, const MeshImage& image);
   [[nodiscard]] std::span<const int> neighbours(int vertex) const {
     return std::span(neighbours_).subspan(starts_[vertex], starts_[vertex + 1] - starts_[vertex]);
   }
   void classify();
   void find_normals();
-  [[nodiscard]] float size_needed(int vertex, const Cells& cells, Float3 voxel_mm) const;
+  [[nodiscard]] float size_needed(int vertex, const MeshImage& image) const;
   void grade_sizes();
 
   std::vector<int> starts_, neighbours_;

@@ -9,23 +9,22 @@ namespace gpuseg::mesh {
 namespace {
 
 constexpr struct {
-  float growth = 1.45F;  // of the sizes with each pass, until they are reached
+  float growth = 1.45F;  // Each pass allows edges this many times as long as the pass before.
   int final_passes = 8;
-  float shortest = 0.8F;  // of its size: a shorter edge collapses
-  // A step may leave things worse than these only if they were worse before.
+  float shortest = 0.8F;  // An edge collapses if it is shorter than this share of its target length.
+  // A step may break the next four limits only where they were broken before.
   float collapsed_quality = 0.4F, moved_quality = 0.7F;
-  float min_alignment = 0.6F;  // the cosine between a triangle's normal and the fine surface's
-  float max_fold = 0.88F;      // the cosine of the sharpest wedge
-  float max_bulge = 0.2F;      // of an edge's length
-  double damping = 0.7;        // of the volumes' correction
-  float max_offset = 0.3F;     // cells, by which that may move a surface
+  float min_alignment = 0.6F;  // A triangle's normal keeps this cosine with the fine surface's.
+  float max_fold = 0.88F;      // The angle between two neighbouring triangles has at most this cosine.
+  float max_bulge = 0.2F;      // A curved edge bulges by at most this share of its length.
+  double damping = 0.7;        // Each pass corrects this share of a volume's error.
+  float max_offset = 0.3F;     // Correcting a volume moves its surface by at most this many voxels.
 } kRemeshing;
 
-/// The worst of some triangles.
+/// A Shape holds the worst values among some triangles. An equilateral triangle has quality 1, and an edge of
+/// its target size has length 1.
 struct Shape {
-  float quality = 1;  // 1 if equilateral
-  float alignment = 1;
-  float length = 0;  // over the size
+  float quality = 1, alignment = 1, length = 0;
 };
 
 class Remesher {
@@ -48,8 +47,8 @@ class Remesher {
     for (int v = 0; v < count && relaxes; ++v) relax(v);
   }
 
-  /// Flat facets cut off what bulges, so a solver's curved faces would hold more than the facets. The mean of
-  /// the two is brought to the volumes, by an offset for each label that later passes apply.
+  /// Sets an offset for each label, by which later passes move its surface towards the wanted volume. The
+  /// enclosed volume is taken as the mean of what the flat facets and the curved faces hold.
   void correct_offsets(const std::vector<double>& volumes) {
     compact();
     std::array<double, kParts> enclosed{};
@@ -59,15 +58,16 @@ class Remesher {
       Float3 bulges;
       for (int i = 0; i < 3; ++i) bulges = bulges + bulge(t.corners[i], t.corners[(i + 1) % 3]);
       const double volume = dot(at_[t.corners[0]] - at_[0] + bulges * 0.5F, area) / 3.0;
-      enclosed[t.inner] += volume, enclosed[t.outer] -= volume;
-      areas[t.inner] += length(area), areas[t.outer] += length(area);
+      enclosed[t.inner] += volume;
+      enclosed[t.outer] -= volume;
+      for (const u8 label : {t.inner, t.outer}) areas[label] += length(area);
     }
     for (int label = 1; label < kParts; ++label) {
       if (areas[label] == 0 || volumes[label] == 0) continue;
       const auto step =
           static_cast<float>(kRemeshing.damping * (volumes[label] - enclosed[label]) / areas[label]);
-      offsets_[label] = clamp(offsets_[label] + step, -kRemeshing.max_offset * fine_.cell_mm,
-                              kRemeshing.max_offset * fine_.cell_mm);
+      offsets_[label] = clamp(offsets_[label] + step, -kRemeshing.max_offset * fine_.voxel_mm,
+                              kRemeshing.max_offset * fine_.voxel_mm);
     }
   }
 
@@ -89,15 +89,19 @@ class Remesher {
   }
   [[nodiscard]] float relative_length(int a, int b) const { return length(at_[a] - at_[b]) / size(a, b); }
 
-  /// Drops what has collapsed, and numbers the rest anew.
+  /// Drops the triangles and vertices that have collapsed, and renumbers the rest.
   void compact() {
     std::erase_if(fans_.triangles, [](const Triangle& t) { return t.corners[0] < 0; });
     std::vector<int> numbers(at_.size());
     int count = 0;
     for (std::size_t v = 0; v < at_.size(); ++v) {
-      if (!fans_.around[v].empty()) at_[count] = at_[v], anchors_[count] = anchors_[v], numbers[v] = count++;
+      if (fans_.around[v].empty()) continue;
+      at_[count] = at_[v];
+      anchors_[count] = anchors_[v];
+      numbers[v] = count++;
     }
-    at_.resize(count), anchors_.resize(count);
+    at_.resize(count);
+    anchors_.resize(count);
     for (Triangle& t : fans_.triangles) {
       for (int& corner : t.corners) corner = numbers[corner];
     }
@@ -110,7 +114,7 @@ class Remesher {
            fine_.normals[anchor] * (offsets_[sheet.inner] - offsets_[sheet.outer]);
   }
 
-  /// Edges between seams stay straight.
+  /// Returns the vector from an edge's middle to the fine surface. An edge between seams stays straight.
   [[nodiscard]] Float3 bulge(int a, int b) const {
     if (kind(b) < kind(a) || (kind(b) == kind(a) && b < a)) std::swap(a, b);
     if (kind(a) != Kind::kSheet) return {};
@@ -138,7 +142,7 @@ class Remesher {
     return worst;
   }
 
-  /// Starts a step that replaces these triangles.
+  /// Remembers the triangles that a step is about to replace, and returns their worst shape.
   Shape begin(const std::vector<int>& ids) {
     ids_ = ids;
     old_.clear();
@@ -146,7 +150,8 @@ class Remesher {
     return shape_of(old_);
   }
 
-  /// `toggle` switches between the vertices' new places, in which they are, and their old ones.
+  /// Returns whether new triangles may replace the remembered ones. `toggle` must switch any moved vertices
+  /// between their new places, where they are on entry, and their old ones.
   template <class Toggle>
   bool is_allowed(const std::vector<Triangle>& triangles, const Shape& before, float min_quality,
                   const Toggle& toggle) {
@@ -173,7 +178,8 @@ class Remesher {
     if (triangle.corners[0] >= 0) grid_->add(id);
   }
 
-  /// The link condition (Dey et al., 1999), for sheets and for seams.
+  /// Returns whether an edge can collapse without changing the topology (the link condition of Dey et al.,
+  /// 1999).
   bool keeps_topology(int from, const Spoke& edge) {
     if (kind(from) == Kind::kSeam && !edge.is_seam()) return false;
     fans_.find_spokes(edge.vertex, other_spokes_);
@@ -223,14 +229,17 @@ class Remesher {
     fans_.find_spokes(a, spokes_);
     for (const auto [b, count] : spokes_) {
       if (b < a || count != 2) continue;
-      // The triangles a b c and b a d.
+      // The edge from a to b lies between the triangles a b c and b a d.
       std::array<int, 2> pair{};
       std::array<int, 2> tips{};
       for (const int id : fans_.around[a]) {
         const auto& corners = fans_.triangles[id].corners;
         const auto first = std::ranges::find(corners, a) - corners.begin();
-        if (corners[(first + 1) % 3] == b) pair[0] = id, tips[0] = corners[(first + 2) % 3];
-        if (corners[(first + 2) % 3] == b) pair[1] = id, tips[1] = corners[(first + 1) % 3];
+        for (const int side : {0, 1}) {
+          if (corners[(first + 1 + side) % 3] != b) continue;
+          pair[side] = id;
+          tips[side] = corners[(first + 2 - side) % 3];
+        }
       }
       const auto [c, d] = tips;
       if (dot(at_[c] - at_[d], at_[c] - at_[d]) > 1.5F * dot(at_[a] - at_[b], at_[a] - at_[b]) ||
@@ -239,15 +248,17 @@ class Remesher {
         continue;
       const Shape before = begin({pair[0], pair[1]});
       new_ = old_;
-      new_[0].corners = {a, d, c}, new_[1].corners = {b, c, d};
+      new_[0].corners = {a, d, c};
+      new_[1].corners = {b, c, d};
       if (dot(area_vector(at_, new_[0]), area_vector(at_, new_[1])) <= 0 ||
           !is_allowed(new_, before, kMinGain * before.quality, [] {}))
         continue;
-      replace(pair[0], new_[0]), replace(pair[1], new_[1]);
+      for (const int side : {0, 1}) replace(pair[side], new_[side]);
     }
   }
 
-  /// Towards the middle of its neighbours, in its own sheet or seam; or else only onto the surface.
+  /// Moves a vertex towards the middle of its neighbours in its own sheet or seam, or else just onto the
+  /// surface.
   void relax(int v) {
     if (kind(v) == Kind::kCorner || fans_.around[v].empty()) return;
     fans_.find_spokes(v, spokes_);
@@ -256,14 +267,18 @@ class Remesher {
     for (const Spoke& spoke : spokes_) {
       if (kind(v) == Kind::kSeam && !spoke.is_seam()) continue;
       const float weight = relative_length(v, spoke.vertex) / size(v, spoke.vertex);
-      sum = sum + (at_[spoke.vertex] - at_[v]) * weight, weights += weight;
+      sum = sum + (at_[spoke.vertex] - at_[v]) * weight;
+      weights += weight;
     }
     const Shape before = begin(fans_.around[v]);
     for (const float share : {0.7F, 0.25F, 0.0F}) {
       const Float3 target = at_[v] + sum * (share / weights);
       int anchor = fine_.walk(anchors_[v], target);
       Float3 place = on_surface(anchor, target);
-      const auto toggle = [&] { std::swap(at_[v], place), std::swap(anchors_[v], anchor); };
+      const auto toggle = [&] {
+        std::swap(at_[v], place);
+        std::swap(anchors_[v], anchor);
+      };
       toggle();
       if (is_allowed(old_, before, min(0.97F * before.quality, kRemeshing.moved_quality), toggle)) {
         for (const int id : ids_) grid_->add(id);
@@ -276,11 +291,10 @@ class Remesher {
   const FineSurface& fine_;
   std::vector<Float3> at_;
   TriangleFans fans_;
-  std::vector<int> anchors_;  // the nearest vertex of the fine surface
+  std::vector<int> anchors_;  // A vertex's anchor is the nearest vertex of the fine surface.
   std::array<float, kParts> offsets_{};
   float cap_ = 0;
   std::optional<TriangleGrid> grid_;
-  // The step that is being tried.
   std::vector<int> ids_;
   std::vector<Triangle> old_, new_;
   std::vector<Spoke> spokes_, other_spokes_;
@@ -292,7 +306,7 @@ CoarseSurface remesh(const FineSurface& fine, const std::vector<double>& volumes
                      const std::stop_token& stop) {
   Remesher remesher(fine);
   const float largest = std::ranges::max(fine.sizes);
-  float cap = fine.cell_mm * kRemeshing.growth;
+  float cap = fine.voxel_mm * kRemeshing.growth;
   for (int pass = 0, left = kRemeshing.final_passes; left > 0; ++pass) {
     throw_if_stopped(stop);
     cap *= kRemeshing.growth;

@@ -9,7 +9,7 @@
 
 namespace gpuseg::mesh {
 
-/// An edge is at most this many times as long as its size.
+/// An edge of the coarse surface is at most this many times as long as its target length.
 inline constexpr float kLongestEdge = 1.3F;
 
 inline u64 edge_key(int a, int b) { return static_cast<u64>(min(a, b)) << 32 | static_cast<u32>(max(a, b)); }
@@ -17,10 +17,10 @@ inline u64 edge_key(int a, int b) { return static_cast<u64>(min(a, b)) << 32 | s
 struct CoarseSurface {
   std::vector<Float3> vertices;
   std::vector<Triangle> triangles;
-  std::unordered_map<u64, Float3> bulges;  // from the middle of an edge to the fine surface
+  std::unordered_map<u64, Float3> bulges;  // A bulge leads from an edge's middle to the fine surface.
 };
 
-/// `volumes` has what each label should enclose, or 0 where that does not matter.
+/// Coarsens a surface. `volumes` holds the mm³ that each label should enclose, or 0 where any volume will do.
 CoarseSurface remesh(const FineSurface& fine, const std::vector<double>& volumes,
                      const std::stop_token& stop);
 

@@ -7,10 +7,10 @@ namespace gpuseg::mesh {
 namespace {
 
 constexpr struct {
-  float good = 0.36F;        // 21°: nothing is done above it
-  float bad = 0.21F;         // 12°: below it, a surface's vertices move too
-  float max_shift = 0.15F;   // of such a vertex, in its shortest edges
-  std::size_t max_ring = 7;  // tetrahedra around an edge that is removed
+  float good = 0.36F;  // A tetrahedron is left alone if its dihedral angles are over 21°, with this sine.
+  float bad = 0.21F;   // Vertices on a surface may move to mend an angle under 12°, with this sine.
+  float max_shift = 0.15F;   // A vertex on a surface moves by at most this share of its shortest edge.
+  std::size_t max_ring = 7;  // An edge is removed only if at most this many tetrahedra surround it.
   int rounds = 5;
 } kSlivers;
 
@@ -25,18 +25,16 @@ class Improver {
     }
   }
 
-  /// The longest first.
+  /// Halves the inner edges that are too long, longest first, until none is left.
   void split_long_edges() {
     for (std::vector<std::tuple<float, int, int>> edges;; edges.clear()) {
       for (const Tet& tet : tets_) {
         for (const auto& [i, j] : kTetEdges) {
           const auto [a, b] = std::minmax(tet.corners[i], tet.corners[j]);
-          if (tet.label != 0 && length(at_[a] - at_[b]) > max_edge_)
+          if (tet.label != 0 && length(at_[a] - at_[b]) > max_edge_ && !is_on_surface(a, b))
             edges.emplace_back(-length(at_[a] - at_[b]), a, b);
         }
       }
-      std::erase_if(edges,
-                    [&](const auto& edge) { return is_on_surface(std::get<1>(edge), std::get<2>(edge)); });
       if (edges.empty()) return;
       std::ranges::sort(edges);
       for (const auto& [negative_length, a, b] : edges) split(a, b);
@@ -61,13 +59,13 @@ class Improver {
  private:
   [[nodiscard]] bool is_on_surface(int a, int b) const { return surface_.bulges.contains(edge_key(a, b)); }
 
-  /// Negative if it is inside out, or has an edge that is too long.
+  /// Returns a tetrahedron's quality, which is negative if it is inside out or has an edge that is too long.
   [[nodiscard]] float quality(const Corners& corners) const {
     const Float3 p[] = {at_[corners[0]], at_[corners[1]], at_[corners[2]], at_[corners[3]]};
-    float areas[4];  // twice that of the face opposite to each corner
+    float areas[4];  // Each entry is twice the area of the face opposite to a corner.
     for (int i = 0; i < 4; ++i)
       areas[i] = length(cross(p[(i + 2) % 4] - p[(i + 1) % 4], p[(i + 3) % 4] - p[(i + 1) % 4]));
-    const float volume = dot(cross(p[1] - p[0], p[2] - p[0]), p[3] - p[0]);
+    const float volume = six_volumes(p[0], p[1], p[2], p[3]);
     const float product = areas[0] * areas[1] * areas[2] * areas[3];
     float least = 1;
     for (const auto& [i, j] : kTetEdges) {
@@ -118,17 +116,17 @@ class Improver {
     }
   }
 
-  /// The vertices around an inner edge, so that a, b and any two in turn have a positive volume. Empty if
-  /// they do not close.
+  /// Returns the ring of vertices around the inner edge from a to b, or nothing if it is open. With a and b,
+  /// any two neighbours in the ring make a tetrahedron of positive volume.
   [[nodiscard]] std::vector<int> ring_of(int a, int b, const std::vector<int>& ids) const {
     std::vector<std::pair<int, int>> steps;
     for (const int id : ids) {
       Corners corners = tets_[id].corners;
       bool is_odd = false;
       for (const auto& [place, end] : {std::pair{0, a}, {1, b}}) {
-        for (int i = place + 1; i < 4; ++i) {
-          if (corners[i] == end) std::swap(corners[i], corners[place]), is_odd = !is_odd;
-        }
+        const auto found = std::ranges::find(corners, end);
+        is_odd = is_odd != (found != corners.begin() + place);
+        std::swap(*found, corners[place]);
       }
       steps.emplace_back(corners[is_odd ? 3 : 2], corners[is_odd ? 2 : 3]);
     }
@@ -157,14 +155,14 @@ class Improver {
         for (const Corners& corners : {Corners{ring[first], u, v, b}, Corners{ring[first], v, u, a}})
           worst = min(worst, quality(fan.emplace_back(corners)));
       }
-      if (worst > best) best = worst, chosen = fan;
+      if (worst > best) std::tie(best, chosen) = std::pair(worst, fan);
     }
     if (chosen.empty()) return;
     for (const Corners& corners : chosen) add({corners, tets_[ids[0]].label});
     for (const int id : ids) remove(id);
   }
 
-  /// A pattern search for the place with the best worst quality.
+  /// Moves a vertex by a pattern search, to where the worst tetrahedron around it is best.
   void move(int v) {
     constexpr int kSteps = 12;
     float shortest = INFINITY;
@@ -181,7 +179,8 @@ class Improver {
       for (int direction = 0; direction < kWindowVoxels; direction += 2) {
         at_[v] = from + unit_vector(to_float(window_step(direction))) * step;
         if (is_held && length(at_[v] - surface_.vertices[v]) > kSlivers.max_shift * shortest) continue;
-        if (const float worst = worst_of(around_[v], best); worst > best) best = worst, chosen = at_[v];
+        const float worst = worst_of(around_[v], best);
+        if (worst > best) std::tie(best, chosen) = std::pair(worst, at_[v]);
       }
       at_[v] = chosen;
       step *= chosen == from ? 0.4F : 1;
@@ -189,7 +188,7 @@ class Improver {
   }
 
   std::vector<Float3>& at_;
-  std::vector<Tet>& tets_;  // those with the label 0 are gone
+  std::vector<Tet>& tets_;  // A tetrahedron with the label 0 counts as deleted.
   const CoarseSurface& surface_;
   float max_edge_;
   std::vector<std::vector<int>> around_;

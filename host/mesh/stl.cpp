@@ -12,12 +12,12 @@
 namespace gpuseg::mesh {
 namespace {
 
-/// 3D Slicer reads the coordinate system from the header.
+/// 3D Slicer reads the coordinate system from this mark in the header, and would otherwise assume DICOM's.
 constexpr std::string_view kMark = "gpuseg surface in mm, SPACE=RAS";
 
 constexpr float kMaxOffset = 0.47F;
 
-/// The largest area, in mm², that the faces of any one tissue's voxels have.
+/// Returns the largest area, in mm², that the voxel faces of any one tissue add up to.
 double largest_stepped_area(const LabelRuns& labels, Float3 voxel_mm) {
   std::array<double, kLabelValues> areas{};
   for (int z = labels.box().low.z; z <= labels.box().high.z; ++z) {
@@ -29,34 +29,33 @@ double largest_stepped_area(const LabelRuns& labels, Float3 voxel_mm) {
   return *std::max_element(areas.begin() + 1, areas.end());
 }
 
-std::array<i64, kLabelValues> triangle_counts(const Cells& cells) {
+std::array<i64, kLabelValues> triangle_counts(const MeshImage& image) {
   std::array<i64, kLabelValues> counts{};
-  cells.for_each_face(
-      [&](int cell, int /*axis*/, u8 before) { counts[before] += 2, counts[cells.labels[cell]] += 2; });
+  image.for_each_face([&](int voxel, int /*axis*/, u8 before) {
+    for (const u8 label : {before, image.labels[voxel]}) counts[label] += 2;
+  });
   counts[0] = 0;
   return counts;
 }
 
-/// The voxels themselves if they give few enough triangles, and else the finest cells that do.
-Cells cells_within(const LabelRuns& labels, Float3 voxel_mm, i64 max_triangles, Executor& threads) {
+/// Returns the labels at the finest resolution, up to their own, that gives no tissue over `max_triangles`.
+MeshImage finest_image(const LabelRuns& labels, const Grid& grid, i64 max_triangles, Executor& threads) {
   constexpr double kGrowth =
-      1.04;  // of the cells' side, beyond the estimate, so that the next try is likely to fit
+      1.04;  // Each try's voxels exceed the estimate by this factor, to be likely to fit.
+  const Float3 voxel_mm = to_float(grid.spacing());
   const auto most = static_cast<double>(max_triangles);
   for (double side = std::sqrt(2 * largest_stepped_area(labels, voxel_mm) / most);; side *= kGrowth) {
     Float3 step;
     for (int axis = 0; axis < 3; ++axis) step[axis] = max(static_cast<float>(side) / voxel_mm[axis], 1.0F);
-    if (Cells::cell_count(labels.box(), step) > kMaxCells) continue;
-    Cells cells(labels, step, false, threads);
-    make_well_composed(cells, labels_by_volume(labels));
-    const auto counts = triangle_counts(cells);
-    const i64 largest = *std::max_element(counts.begin(), counts.end());
-    if (largest <= max_triangles) return cells;
-    side = max<double>(side, min(voxel_mm.x, min(voxel_mm.y, voxel_mm.z))) *
-           std::sqrt(static_cast<double>(largest) / most);
+    if (resampled_count(labels.box(), step) > kMaxVoxels) continue;
+    MeshImage image = resample_for_mesh(labels, grid, step, false, threads);
+    make_well_composed(image, labels_by_volume(labels));
+    const i64 triangles = std::ranges::max(triangle_counts(image));
+    if (triangles <= max_triangles) return image;
+    side = max<double>(side, smallest(voxel_mm)) * std::sqrt(static_cast<double>(triangles) / most);
   }
 }
 
-/// Binary STL. 3D Slicer takes a model to be in DICOM's coordinates unless its header names NIfTI's.
 MeshPart write_stl(const SurfaceNet& net, int label, bool mirrored, OutputFile& file) {
   constexpr std::size_t kHeaderBytes = 80;
   constexpr std::size_t kFacetBytes = 50;
@@ -71,7 +70,7 @@ MeshPart write_stl(const SurfaceNet& net, int label, bool mirrored, OutputFile& 
     std::array<Float3, 4> facet{Float3{}, net.vertices[t.corners[0]], net.vertices[t.corners[turned ? 2 : 1]],
                                 net.vertices[t.corners[turned ? 1 : 2]]};
     const Float3 twice_area = cross(facet[2] - facet[1], facet[3] - facet[1]);
-    facet[0] = twice_area * (1 / max(length(twice_area), 1e-30F));
+    facet[0] = unit_vector(twice_area);
     facets.resize(facets.size() + kFacetBytes);
     memcpy(&facets[facets.size() - kFacetBytes], facet.data(), sizeof facet);
     part.volume_mm3 += dot(facet[1] - net.vertices[0], twice_area) / 6;
@@ -97,9 +96,9 @@ bool is_own_surface(const std::filesystem::path& path) {
 
 std::vector<MeshPart> write_surfaces(const Source& source, const std::filesystem::path& path,
                                      i64 max_triangles, bool force, Executor& threads) {
-  const double voxel = signed_voxel_volume(source.geometry);
+  const Grid grid = grid_in_mm(source.geometry);
   std::vector<std::pair<int, std::filesystem::path>> wanted;
-  std::vector<std::filesystem::path> stale;  // of tissues that earlier labels had
+  std::vector<std::filesystem::path> stale;  // A stale file shows a tissue that the labels no longer have.
   for (const Tissue& tissue : source.tissues) {
     const auto name = path.parent_path() / fmt::format("{}_{}.stl", path.stem().string(), tissue.name);
     if (source.labels.voxels(tissue.label) > 0) {
@@ -109,22 +108,19 @@ std::vector<MeshPart> write_surfaces(const Source& source, const std::filesystem
     }
   }
 
-  const Cells cells = cells_within(source.labels, source.geometry.voxel_shape(), max_triangles, threads);
+  const MeshImage image = finest_image(source.labels, grid, max_triangles, threads);
   std::vector<double> volumes;
-  for (const i64 voxels : source.labels.counts()) volumes.push_back(cells.volume_in_cells(voxels));
-  SurfaceNet net = make_surface_net(cells, volumes, kMaxOffset, threads);
-  const Affine world = source.geometry.voxel_to_world();
-  for (Float3& vertex : net.vertices) {
-    const Spacing place = transformed(world, cells.in_voxels(vertex));
-    for (int axis = 0; axis < 3; ++axis) vertex[axis] = static_cast<float>(place[axis]);
-  }
+  for (const i64 count : source.labels.counts()) volumes.push_back(image.volume_of(count));
+  SurfaceNet net = make_surface_net(image, volumes, kMaxOffset, threads);
+  for (const AffineTransform to_world = image.corners_to_world(); Float3 & vertex : net.vertices)
+    vertex = mapped(to_world, vertex);
 
   std::list<OutputFile> files;
   std::vector<MeshPart> parts;
   for (const auto& [label, name] : wanted) {
-    parts.push_back(write_stl(net, label, voxel < 0, files.emplace_back(name)));
+    parts.push_back(write_stl(net, label, grid.to_world.determinant() < 0, files.emplace_back(name)));
     parts.back().name = name;
-    parts.back().labelled_volume_mm3 = std::abs(voxel) * static_cast<double>(source.labels.voxels(label));
+    parts.back().labelled_volume_mm3 = source.volume_mm3(source.labels.voxels(label));
   }
   for (OutputFile& file : files) file.commit();
   for (const auto& name : stale) std::filesystem::remove(name);

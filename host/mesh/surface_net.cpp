@@ -10,25 +10,25 @@ namespace gpuseg::mesh {
 namespace {
 
 constexpr struct {
-  int steps = 160;       // shrinking and inflating in turn; enough to remove the voxel staircase
-  float lambda = 0.63F;  // Taubin's gain for a shrinking step
-  float mu = -0.64F;     // and for an inflating one; just over lambda in size, so that little volume is lost
+  int steps = 160;  // This many steps, which shrink and inflate in turn, remove the voxels' staircase.
+  /// Taubin's gain for inflating is just larger in size than that for shrinking, so little volume is lost.
+  float lambda = 0.63F, mu = -0.64F;
 } kSmoothing;
 
 constexpr struct {
-  int max_steps = 40;       // constrained vertices may make a volume unreachable
-  double tolerance = 1e-4;  // relative error of each volume at which to stop
-  double max_shift = 0.2;   // cells a step, since the linearisation holds only for small moves
+  int max_steps = 40;  // The steps are limited, since constrained vertices may make a volume unreachable.
+  double tolerance = 1e-4;  // The correction stops once every volume's relative error is below this.
+  double max_shift = 0.2;   // A step moves a surface by at most this many voxels, so that it stays linear.
 } kVolumeCorrection;
 
 constexpr struct {
-  int rounds = 3;  // of restoring the volumes, and then drawing back what would cross
+  int rounds = 3;  // Each round restores the volumes, and then draws back the vertices that would cross.
   float min_volume =
-      0.01F;            // six times that of a tetrahedron of an envelope, in cells; far above any rounding
-  float shrink = 0.9F;  // of a vertex's offset
+      0.01F;            // Six times the volume of each tetrahedron in an envelope must reach this, in voxels.
+  float shrink = 0.9F;  // A vertex that is drawn back keeps this share of its allowed offset.
 } kEnvelopes;
 
-/// A face between two cells. Its corners go anticlockwise as seen from the second.
+/// A quad is the face between two voxels. Its corners go anticlockwise as seen from the second voxel.
 struct Quad {
   std::array<int, 4> corners;
   int axis;
@@ -40,11 +40,12 @@ struct Offset {
   Lanes of;
 };
 
-/// A vertex's neighbours. It stands in for those that it lacks, and so adds nothing to its Laplacian.
+/// A stencil lists a vertex's neighbours. The vertex stands in for missing ones, which adds nothing to its
+/// Laplacian.
 struct Stencil {
   int neighbours[6];
-  std::int8_t steps[4];  // the sum of the steps between its grid point and theirs
-  float share;           // 1 over their number
+  std::int8_t steps[4];  // This is the sum of the steps from the vertex's grid point to its neighbours'.
+  float share;           // Each neighbour has this weight, which is 1 over their number.
 };
 
 struct SmoothingStep {
@@ -69,27 +70,26 @@ struct SmoothingStep {
 
 class SurfaceNetBuilder {
  public:
-  SurfaceNetBuilder(const Cells& cells, float max_offset, Executor& threads)
-      : cells_(cells), max_offset_(max_offset), threads_(threads), vertex_of_cell_(threads, cells.size) {
-    threads.fill(vertex_of_cell_.data(), 0xFF, vertex_of_cell_.bytes());
+  SurfaceNetBuilder(const MeshImage& image, float max_offset, Executor& threads)
+      : image_(image), max_offset_(max_offset), threads_(threads), vertex_of_voxel_(threads, image.size) {
+    threads.fill(vertex_of_voxel_.data(), 0xFF, vertex_of_voxel_.bytes());
   }
 
-  /// Adds two triangles for each face between cells of different labels. Grid point p is the lowest corner of
-  /// cell p.
+  /// Adds two triangles for each face between voxels of different labels.
   void add_faces() {
-    cells_.for_each_face([&](int cell, int axis, u8 before) {
+    image_.for_each_face([&](int voxel, int axis, u8 before) {
       const int u = stride(axis + 1);
       const int v = stride(axis + 2);
-      const std::array quad{vertex_at(cell), vertex_at(cell + u), vertex_at(cell + u + v),
-                            vertex_at(cell + v)};
+      const std::array quad{vertex_at(voxel), vertex_at(voxel + u), vertex_at(voxel + u + v),
+                            vertex_at(voxel + v)};
       quads_.push_back({quad, axis});
-      net_.triangles.push_back({{quad[0], quad[1], quad[2]}, before, cells_.labels[cell]});
-      net_.triangles.push_back({{quad[0], quad[2], quad[3]}, before, cells_.labels[cell]});
+      net_.triangles.push_back({{quad[0], quad[1], quad[2]}, before, image_.labels[voxel]});
+      net_.triangles.push_back({{quad[0], quad[2], quad[3]}, before, image_.labels[voxel]});
     });
   }
 
-  /// Taubin's λ|μ smoothing, which removes the staircase without collapsing thin canals. It works on the
-  /// vertices' offsets from their grid points.
+  /// Applies Taubin's λ|μ smoothing to the vertices' offsets from their grid points. It removes the staircase
+  /// without collapsing thin canals.
   void smooth() {
     const Int3 all{1, static_cast<int>(grid_points_.size()), 1};
     Volume<Stencil> stencils(threads_, all);
@@ -111,17 +111,17 @@ class SurfaceNetBuilder {
     }
   }
 
-  /// Newton's method for the smallest displacement that gives every tissue its volume. The unknowns are
-  /// Lagrange multipliers, a "pressure" for each label.
+  /// Finds by Newton's method the smallest displacement that gives every tissue its volume. The unknowns are
+  /// Lagrange multipliers, which act as a pressure in each label.
   void restore_volumes(const std::vector<double>& volumes) {
     for (int step = 0; step < kVolumeCorrection.max_steps; ++step) {
       Eigen::VectorXd deficit = Eigen::VectorXd::Zero(kLabelValues);
       Eigen::MatrixXd jacobian = Eigen::MatrixXd::Zero(kLabelValues, kLabelValues);
       for (const Triangle& t : net_.triangles) {
-        const Float3 area = vector_area(t);
-        const double cone =
-            dot(net_.vertices[t.corners[0]], area) / 3;  // signed volume, with its apex at the origin
-        deficit[t.inner] -= cone, deficit[t.outer] += cone;
+        const Float3 area = area_vector(net_.vertices, t) * 0.5F;
+        const double cone = dot(net_.vertices[t.corners[0]], area) / 3;
+        deficit[t.inner] -= cone;
+        deficit[t.outer] += cone;
         for (const u8 a : {t.inner, t.outer}) {
           for (const u8 b : {t.inner, t.outer}) jacobian(a, b) += a == b ? length(area) : -length(area);
         }
@@ -143,7 +143,7 @@ class SurfaceNetBuilder {
   }
 
   /// Keeps each face within its envelope (Ju and Udeshi, 2006): the octahedron of its corners and of its two
-  /// cells' centres. Envelopes tile space, so no two faces can cross. Returns whether a vertex had to move.
+  /// voxels' centres. Envelopes tile space, so no two faces can cross. Returns whether a vertex had to move.
   bool keep_in_envelopes() {
     bool has_moved = false;
     std::vector<u8> is_new(grid_points_.size(), 1);
@@ -170,23 +170,22 @@ class SurfaceNetBuilder {
   SurfaceNet take() { return std::move(net_); }
 
  private:
-  [[nodiscard]] int stride(int axis) const { return cells_.strides()[axis % 3]; }
+  [[nodiscard]] int stride(int axis) const { return image_.strides()[axis % 3]; }
 
-  int vertex_at(int cell) {
-    int& vertex = vertex_of_cell_.data()[cell];
+  int vertex_at(int voxel) {
+    int& vertex = vertex_of_voxel_.data()[voxel];
     if (vertex < 0) {
       vertex = static_cast<int>(grid_points_.size());
-      grid_points_.push_back(position_of(cell, cells_.size));
+      grid_points_.push_back(position_of(voxel, image_.size));
     }
     return vertex;
   }
 
-  /// Splits a quad along the diagonal that lies deeper in its envelope. Returns whether that lies inside at
-  /// all.
+  /// Splits a quad along the diagonal that lies deeper in its envelope. Returns whether that diagonal lies
+  /// inside.
   bool choose_diagonal(int index) {
     const auto [corners, axis] = quads_[index];
-    const Float3 origin =
-        to_float(grid_points_[corners[0]]) + all_axes(0.5F);  // the centre of the second cell
+    const Float3 origin = to_float(grid_points_[corners[0]]) + all_axes(0.5F);
     Float3 before;
     before[axis] = -1;
     const auto depth = [&, &own = corners](int first) {
@@ -204,7 +203,7 @@ class SurfaceNetBuilder {
     return depth(first) >= kEnvelopes.min_volume;
   }
 
-  /// A vertex's limit stays as small as it has once been.
+  /// Clamps a position to a vertex's allowed offset, after scaling that offset by `shrink` for good.
   Float3 constrained(std::size_t vertex, Float3 position, float shrink = 1) {
     limits_[vertex] *= shrink;
     const Float3 grid_point = to_float(grid_points_[vertex]);
@@ -214,9 +213,9 @@ class SurfaceNetBuilder {
     return position;
   }
 
-  /// How many labels meet along the edge that runs from a cell's lowest corner.
-  [[nodiscard]] int labels_at_edge(int cell, int axis) const {
-    const u8* at = &cells_.labels[cell];
+  /// Counts the labels that meet along the edge that runs along `axis` from a voxel's lowest corner.
+  [[nodiscard]] int labels_at_edge(int voxel, int axis) const {
+    const u8* at = &image_.labels[voxel];
     const u8 a = at[0], b = at[-stride(axis + 1)], c = at[-stride(axis + 2)],
              d = at[-stride(axis + 1) - stride(axis + 2)];
     return 1 + int{b != a} + (int{c != a} & int{c != b}) + (int{d != a} & int{d != b} & int{d != c});
@@ -225,14 +224,14 @@ class SurfaceNetBuilder {
   /// A vertex on a curve where three labels meet has only its neighbours along that curve, so that the
   /// surfaces do not pull the curve aside.
   [[nodiscard]] Stencil stencil_of(int vertex) const {
-    const int cell = dot(grid_points_[vertex], cells_.strides());
+    const int voxel = dot(grid_points_[vertex], image_.strides());
     int labels[6];
-    for (int i = 0; i < 6; ++i) labels[i] = labels_at_edge(cell - i % 2 * stride(i / 2), i / 2);
+    for (int i = 0; i < 6; ++i) labels[i] = labels_at_edge(voxel - i % 2 * stride(i / 2), i / 2);
     const int min_labels = std::ranges::count_if(labels, [](int count) { return count >= 3; }) >= 2 ? 3 : 2;
     Stencil stencil{};
     for (int i = 0; i < 6; ++i) {
       const int step = labels[i] >= min_labels ? 1 - i % 2 * 2 : 0;
-      stencil.neighbours[i] = vertex_of_cell_.data()[cell + step * stride(i / 2)];
+      stencil.neighbours[i] = vertex_of_voxel_.data()[voxel + step * stride(i / 2)];
       stencil.steps[i / 2] = static_cast<std::int8_t>(stencil.steps[i / 2] + step);
       stencil.share += static_cast<float>(abs(step));
     }
@@ -240,41 +239,38 @@ class SurfaceNetBuilder {
     return stencil;
   }
 
-  [[nodiscard]] Float3 vector_area(const Triangle& t) const {
-    const Float3 first = net_.vertices[t.corners[0]];
-    return cross(net_.vertices[t.corners[1]] - first, net_.vertices[t.corners[2]] - first) * 0.5F;
-  }
-
   /// Moves each face outwards by the difference of the pressures on its two sides.
   void displace(const Eigen::VectorXd& pressures) {
     std::vector<Float3> moves(grid_points_.size());
     std::vector<float> areas(grid_points_.size());
     for (const Triangle& t : net_.triangles) {
-      const Float3 area = vector_area(t);
+      const Float3 area = area_vector(net_.vertices, t) * 0.5F;
       const auto shift = static_cast<float>(clamp(pressures[t.inner] - pressures[t.outer],
                                                   -kVolumeCorrection.max_shift, kVolumeCorrection.max_shift));
-      for (const int corner : t.corners)
-        moves[corner] = moves[corner] + area * shift, areas[corner] += length(area);
+      for (const int corner : t.corners) {
+        moves[corner] = moves[corner] + area * shift;
+        areas[corner] += length(area);
+      }
     }
     for (std::size_t i = 0; i < moves.size(); ++i)
       net_.vertices[i] = constrained(i, net_.vertices[i] + moves[i] * (1 / areas[i]));
   }
 
-  const Cells& cells_;
+  const MeshImage& image_;
   float max_offset_;
   Executor& threads_;
-  Volume<int> vertex_of_cell_;     // -1 where the cell's lowest corner has no vertex
-  std::vector<Int3> grid_points_;  // where each vertex started
-  std::vector<float> limits_;      // how far each may move along an axis
-  std::vector<Quad> quads_;        // each has two triangles in turn
+  Volume<int> vertex_of_voxel_;  // Each voxel holds the vertex at its lowest corner, or -1 if there is none.
+  std::vector<Int3> grid_points_;  // Each vertex starts at a grid point, which is a corner of voxels.
+  std::vector<float> limits_;  // Each vertex may move this many voxels from its grid point along each axis.
+  std::vector<Quad> quads_;    // Quad i consists of the triangles 2i and 2i + 1.
   SurfaceNet net_;
 };
 
 }  // namespace
 
-SurfaceNet make_surface_net(const Cells& cells, const std::vector<double>& volumes, float max_offset,
+SurfaceNet make_surface_net(const MeshImage& image, const std::vector<double>& volumes, float max_offset,
                             Executor& threads) {
-  SurfaceNetBuilder builder(cells, max_offset, threads.host());
+  SurfaceNetBuilder builder(image, max_offset, threads.host());
   builder.add_faces();
   builder.smooth();
   builder.keep_in_envelopes();

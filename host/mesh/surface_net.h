@@ -1,32 +1,38 @@
-// Multi-label surface nets: one smooth triangle mesh of all the boundaries between labels. Each tissue's
+// A multi-label surface net is one smooth triangle mesh of all the boundaries between labels. Each tissue's
 // surface is a subset of it, so adjacent tissues share vertices.
 #pragma once
 
 #include <array>
 
-#include "host/mesh/cells.h"
+#include "host/mesh/mesh_image.h"
 #include "kernels/core/executor.h"
 
 namespace gpuseg::mesh {
 
 struct Triangle {
-  std::array<int, 3> corners;  // vertex indices, anticlockwise as seen from the `outer` side
-  u8 inner, outer;             // the labels on its two sides
+  std::array<int, 3> corners;  // The vertices go anticlockwise as seen from the side with the `outer` label.
+  u8 inner, outer;
 };
 
+/// Returns a triangle's normal, with a length of twice its area.
+inline Float3 area_vector(const std::vector<Float3>& vertices, const Triangle& t) {
+  return cross(vertices[t.corners[1]] - vertices[t.corners[0]],
+               vertices[t.corners[2]] - vertices[t.corners[0]]);
+}
+
 struct SurfaceNet {
-  std::vector<Float3> vertices;  // in cell coordinates
+  std::vector<Float3> vertices;  // The vertices are in the mesh image's corner coordinates.
   std::vector<Triangle> triangles;
 };
 
-/// Relabels the cells where a tissue touches itself only by an edge or a corner, so that every surface is a
+/// Relabels the voxels where a tissue touches itself only by an edge or a corner, so that every surface is a
 /// manifold. Labels later in `order` replace earlier ones, and any label replaces the background.
-void make_well_composed(Cells& cells, const std::vector<u8>& order);
+void make_well_composed(MeshImage& image, const std::vector<u8>& order);
 
-/// Extracts and smooths the boundaries of well-composed cells, then moves them so that each label encloses
-/// `volumes[label]` cells. No two triangles cross. A vertex stays within `max_offset` of its cells' corner,
-/// which is under ½. Only the host threads of `threads` are used.
-SurfaceNet make_surface_net(const Cells& cells, const std::vector<double>& volumes, float max_offset,
+/// Extracts and smooths the boundaries of a well-composed image on the host's threads, and then moves them so
+/// that each label encloses `volumes[label]` voxels. No two triangles cross. Each vertex stays within
+/// `max_offset` voxels, which must be under ½, of its voxel corner.
+SurfaceNet make_surface_net(const MeshImage& image, const std::vector<double>& volumes, float max_offset,
                             Executor& threads);
 
 }  // namespace gpuseg::mesh

@@ -1,4 +1,4 @@
-// Runs TetGen (Si, 2015). It is under the AGPL, so it stays a program of its own.
+// Runs TetGen (Si, 2015). TetGen is under the AGPL, so it is run as a program and is not linked.
 #include <fstream>
 #include <map>
 
@@ -11,7 +11,10 @@ namespace {
 
 using Corners = std::array<int, 3>;
 
-Corners sorted(Corners corners) { return std::ranges::sort(corners), corners; }
+Corners sorted(Corners corners) {
+  std::ranges::sort(corners);
+  return corners;
+}
 
 std::string smesh_text(const CoarseSurface& surface) {
   std::string text = fmt::format("{} 3 0 0\n", surface.vertices.size());
@@ -22,7 +25,7 @@ std::string smesh_text(const CoarseSurface& surface) {
   return text.append("0\n0\n");
 }
 
-/// A file of TetGen's has a line that begins with a count, and then that many numbered lines.
+/// Reads a TetGen file, whose first line begins with the count of the numbered lines after it.
 template <class ReadRow>
 bool read_rows(const std::filesystem::path& path, const ReadRow& read_row) {
   std::ifstream file(path);
@@ -37,10 +40,11 @@ bool read_rows(const std::filesystem::path& path, const ReadRow& read_row) {
 }  // namespace
 
 TetMesh fill_with_tets(const CoarseSurface& surface, float max_edge, const std::stop_token& stop) {
-  constexpr double kVolumePerCube = 0.055;  // so that few edges are longer than `max_edge`
+  constexpr double kVolumePerCube =
+      0.055;  // Limiting volumes to this share of a cube leaves few edges too long.
   const ScratchFolder folder;
   write_text_file(folder.path() / "tooth.smesh", smesh_text(surface));
-  // Keep the surface, bound the radius-edge ratio and the volume, and number the regions.
+  // TetGen's switches keep the surface, bound the radius-edge ratio and the volume, and number the regions.
   const std::string switches =
       fmt::format("-pYMq2a{:.12f}AzFQJ", kVolumePerCube * max_edge * max_edge * max_edge);
   const Program::Result result = kTetGen.run({switches, "tooth.smesh"}, folder, stop);
@@ -59,9 +63,9 @@ TetMesh fill_with_tets(const CoarseSurface& surface, float max_edge, const std::
   };
   if (!result.succeeded || !read_rows(folder.path() / "tooth.1.node", read_vertex) ||
       !read_rows(folder.path() / "tooth.1.ele", read_tet))
-    throw input_error("TetGen could not fill its surfaces; try another --element-size");
+    throw input_error("TetGen could not fill its surfaces; try another `element_size`");
 
-  // Each region has the label on its side of any triangle that it touches.
+  // Each of TetGen's regions takes the label on its side of any triangle that it touches.
   std::map<Corners, const Triangle*> triangles;
   for (const Triangle& t : surface.triangles) triangles[sorted(t.corners)] = &t;
   std::map<int, u8> labels;

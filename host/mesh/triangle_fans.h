@@ -1,4 +1,4 @@
-// The triangles around each vertex of a surface in which several sheets may meet.
+// Lists the triangles around each vertex of a surface in which several sheets may meet.
 #pragma once
 
 #include <algorithm>
@@ -11,22 +11,17 @@ inline bool has_corner(const Triangle& triangle, int vertex) {
   return std::ranges::count(triangle.corners, vertex) > 0;
 }
 
-/// Twice its area, along its normal.
-inline Float3 area_vector(const std::vector<Float3>& vertices, const Triangle& t) {
-  return cross(vertices[t.corners[1]] - vertices[t.corners[0]],
-               vertices[t.corners[2]] - vertices[t.corners[0]]);
-}
-
+/// A spoke is the edge to a neighbouring vertex. Two triangles meet at it within a sheet, and more on a seam.
 struct Spoke {
   int vertex;
-  int triangles;  // at the edge to it: 2 within a sheet, and more along a seam
+  int triangles;
 
   [[nodiscard]] bool is_seam() const { return triangles != 2; }
 };
 
 struct TriangleFans {
   std::vector<Triangle> triangles;
-  std::vector<std::vector<int>> around;  // by vertex
+  std::vector<std::vector<int>> around;  // Each vertex has a list of the indices of its triangles.
 
   TriangleFans(std::vector<Triangle> all, std::size_t vertices)
       : triangles(std::move(all)), around(vertices) {
@@ -42,8 +37,9 @@ struct TriangleFans {
     for (const int id : around[vertex]) {
       for (const int corner : triangles[id].corners) {
         if (corner == vertex) continue;
-        const auto found = std::ranges::find(spokes, corner, &Spoke::vertex);
-        found == spokes.end() ? spokes.push_back({corner, 1}) : void(++found->triangles);
+        auto found = std::ranges::find(spokes, corner, &Spoke::vertex);
+        if (found == spokes.end()) found = spokes.insert(found, {corner, 0});
+        ++found->triangles;
       }
     }
   }

@@ -1,5 +1,4 @@
-// Writes a model, and any results on it, for ParaView. VTK orders the nodes of both kinds of element as
-// Abaqus does.
+// Writes a model and any results on it for ParaView. VTK orders an element's nodes as Abaqus does.
 #include "host/mesh/element_mesh.h"
 
 namespace gpuseg::mesh {
@@ -18,8 +17,8 @@ std::string vtu_text(const ElementMesh& mesh, const std::vector<NodeField>& fiel
                    fmt::join(values, " "));
   };
   std::vector<float> coordinates;
-  for (const Point& node : mesh.in_world(mesh.nodes)) {
-    for (const double mm : node) coordinates.push_back(static_cast<float>(mm));
+  for (const Float3 node : mesh.nodes) {
+    for (const double mm : mesh.in_world(node)) coordinates.push_back(static_cast<float>(mm));
   }
   std::vector<int> ends(mesh.elements());
   for (int i = 0; i < mesh.elements(); ++i) ends[i] = (i + 1) * mesh.nodes_each;

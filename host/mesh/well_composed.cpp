@@ -1,4 +1,4 @@
-// Makes every tissue a well-composed set (Latecki): no 2×2×2 block of cells has a critical configuration, in
+// Makes every tissue a well-composed set (Latecki): no 2×2×2 block of voxels has a critical configuration, in
 // which the tissue or its complement touches itself only by an edge or a corner.
 #include <algorithm>
 #include <bit>
@@ -8,25 +8,25 @@
 namespace gpuseg::mesh {
 namespace {
 
-/// `cells` has bit x + 2y + 4z set for each cell of a block that a tissue fills. Returns the bits of the
-/// cells in a critical configuration, or 0 if there is none.
-constexpr unsigned critical_cells(unsigned cells) {
+/// Returns the bits of the voxels that form a critical configuration in a 2×2×2 block, or 0 if none do.
+/// `members` has bit x + 2y + 4z set for each voxel that the tissue fills.
+constexpr unsigned critical_voxels(unsigned members) {
   constexpr std::pair<unsigned, unsigned> kDiagonals[] = {{0x09, 0x06}, {0x90, 0x60}, {0x21, 0x12},
                                                           {0x84, 0x48}, {0x41, 0x14}, {0x82, 0x28}};
   for (const auto& [one, other] : kDiagonals) {
-    if (const unsigned face = cells & (one | other); face == one || face == other) return one | other;
+    if (const unsigned face = members & (one | other); face == one || face == other) return one | other;
   }
   for (const unsigned opposite : {0x81U, 0x42U, 0x24U, 0x18U}) {
-    if (cells == opposite || (cells ^ 0xFF) == opposite) return 0xFF;
+    if (members == opposite || (members ^ 0xFF) == opposite) return 0xFF;
   }
   return 0;
 }
 
 class Repairer {
  public:
-  Repairer(Cells& cells, const std::vector<u8>& order) : cells_(cells) {
+  Repairer(MeshImage& image, const std::vector<u8>& order) : image_(image) {
     for (std::size_t i = 0; i < order.size(); ++i) ranks_[order[i]] = static_cast<int>(i) + 1;
-    for (int i = 0; i < 8; ++i) offsets_[i] = dot(cells.strides(), Int3{i & 1, i >> 1 & 1, i >> 2});
+    for (int i = 0; i < 8; ++i) offsets_[i] = dot(image.strides(), Int3{i & 1, i >> 1 & 1, i >> 2});
   }
 
   /// Repairs a block, and any block that a repair makes critical. It terminates because ranks only rise.
@@ -42,34 +42,34 @@ class Repairer {
 
  private:
   [[nodiscard]] unsigned find_critical(int block) const {
-    const u8* labels = &cells_.labels[block];
+    const u8* labels = &image_.labels[block];
     for (unsigned seen = 0; seen != 0xFF;) {
       const u8 label = labels[offsets_[std::countr_one(seen)]];
       unsigned filled = 0;
       for (int i = 0; i < 8; ++i) filled |= labels[offsets_[i]] == label ? 1U << i : 0;
-      if (const unsigned critical = filled == 0xFF || label == 0 ? 0 : critical_cells(filled))
+      if (const unsigned critical = filled == 0xFF || label == 0 ? 0 : critical_voxels(filled))
         return critical;
       seen |= filled;
     }
     return 0;
   }
 
-  /// Gives the lowest-ranked critical cell the label of the next rank among them. The padding is never
+  /// Gives the lowest-ranked critical voxel the label of the next rank among them. The padding is never
   /// critical, so it never changes.
   void promote_lowest(int block, unsigned critical) {
     std::vector<int> indices;
     for (int i = 0; i < 8; ++i) {
       if ((critical >> i & 1) != 0) indices.push_back(block + offsets_[i]);
     }
-    const auto rank = [&](int index) { return ranks_[cells_.labels[index]]; };
+    const auto rank = [&](int index) { return ranks_[image_.labels[index]]; };
     std::stable_sort(indices.begin(), indices.end(), [&](int a, int b) { return rank(a) < rank(b); });
     const int next = *std::find_if(indices.begin(), indices.end(),
                                    [&](int index) { return rank(index) > rank(indices[0]); });
-    cells_.labels[indices[0]] = cells_.labels[next];
+    image_.labels[indices[0]] = image_.labels[next];
     for (const int offset : offsets_) pending_.push_back(indices[0] - offset);
   }
 
-  Cells& cells_;
+  MeshImage& image_;
   std::array<int, kLabelValues> ranks_{};
   std::array<int, 8> offsets_{};
   std::vector<int> pending_;
@@ -77,11 +77,11 @@ class Repairer {
 
 }  // namespace
 
-void make_well_composed(Cells& cells, const std::vector<u8>& order) {
-  Repairer repairer(cells, order);
+void make_well_composed(MeshImage& image, const std::vector<u8>& order) {
+  Repairer repairer(image, order);
   const std::array<int, 8>& block = repairer.offsets();
   // A block that wraps around the end of a row or slice is all padding.
-  cells.for_each_unlike(0, static_cast<int>(cells.labels.size()) - block.back(), block,
+  image.for_each_unlike(0, static_cast<int>(image.labels.size()) - block.back(), block,
                         [&](int first) { repairer.repair_from(first); });
 }
 

@@ -4,7 +4,7 @@ namespace gpuseg::report {
 
 Histogram compact_histogram(gpuseg::Histogram fine, const IntensityScale& scale) {
   constexpr int kMaxBins = 128;
-  constexpr double kTail = 2e-4;  // the share of the voxels that is left out at either end
+  constexpr double kTail = 2e-4;  // This share of the voxels is left out at either end.
   constexpr int kWidth = kIntensityBinWidth;
   const int first = static_cast<int>(fine.quantile(kTail)) / kWidth;
   const int end = min(static_cast<int>(fine.quantile(1 - kTail)) / kWidth + 1, kHistogramBins);

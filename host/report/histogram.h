@@ -1,4 +1,4 @@
-// The histogram that the report shows.
+// Makes the histogram that the report shows.
 #pragma once
 
 #include "host/report/preview.h"
@@ -6,7 +6,7 @@
 
 namespace gpuseg::report {
 
-/// The histogram without its nearly empty tails, in at most 128 bins, and in the scan's values.
+/// Returns a histogram without its nearly empty tails, in at most 128 bins, and in the scan's values.
 Histogram compact_histogram(gpuseg::Histogram fine, const IntensityScale& scale);
 
 }  // namespace gpuseg::report

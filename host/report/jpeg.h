@@ -1,4 +1,4 @@
-// Encodes the report's slices.
+// Encodes the report's slices as JPEG.
 #pragma once
 
 #include <string>
@@ -7,7 +7,7 @@
 
 namespace gpuseg::report {
 
-/// The bytes of a grey JPEG file. Throws OutputError if libjpeg-turbo fails.
+/// Returns the bytes of a grey JPEG file. Throws OutputError if libjpeg-turbo fails.
 std::string encode_jpeg(View<const u8> greys);
 
 }  // namespace gpuseg::report

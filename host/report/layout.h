@@ -7,10 +7,10 @@
 
 namespace gpuseg::report {
 
-/// Slices through a box of the scan, along its grid, and turned upright in the world.
+/// Lays out slices through a box of the scan, along its grid and turned upright in the world.
 Layout slices_of_box(const Geometry& geometry, const Box& box, bool is_head);
-/// Slices along and across the axis of a lone tooth, or through the box of several. Pixels are no finer than
-/// they need be for an image that is binned by `bin`.
+/// Lays out slices along and across the axis of a lone tooth, or through the box of several teeth. The pixels
+/// are no finer than the scan's voxels after binning by `bin`.
 Layout slices_of_teeth(const Geometry& geometry, const Teeth& teeth, Int3 bin);
 
 }  // namespace gpuseg::report

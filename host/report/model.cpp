@@ -1,29 +1,29 @@
 #include "host/report/model.h"
 
+#include <numbers>
+
 namespace gpuseg::report {
 
-Model model_of(const ToothShape& tooth) {
+PointCloud point_cloud_of(const ToothShape& tooth) {
   constexpr std::size_t kMaxPoints = 4000;
   constexpr float kHalfRange = 127;
-  const Pose& pose = tooth.pose;
+  const ToothFrame& frame = tooth.frame;
   const std::vector<Patch> outside = joined<Patch>(
       {tooth.patches.of[kOuterEnamel], tooth.patches.of[kOuterDentine], tooth.patches.of[kOuterFilling]});
-  const auto centred = [&](Float3 place) {
-    return pose.in_frame(place) - Float3{0, 0, (pose.top + pose.bottom) / 2};
-  };
-  float reach = (pose.top - pose.bottom) / 2;
-  for (const Patch& patch : outside)
-    reach = max(reach, hypotf(centred(patch.centre).x, centred(patch.centre).y));
+  float reach = frame.bounds.size().z / 2;
+  for (const Patch& patch : outside) reach = max(reach, hypotf(patch.centre.x, patch.centre.y));
   const auto quantised = [&](const std::vector<Float3>& places) {
     std::vector<std::int8_t> bytes;
     for (const Float3 place : places) {
-      const Float3 p = centred(place) * (kHalfRange / reach);
+      const Float3 p = Float3{place.x, place.y * frame.handedness(), place.z - frame.bounds.middle().z} *
+                       (kHalfRange / reach);
       for (int axis = 0; axis < 3; ++axis)
         bytes.push_back(static_cast<std::int8_t>(nearest_int(clamp(p[axis], -kHalfRange, kHalfRange))));
     }
     return bytes;
   };
-  // Steps of the golden ratio, since a fixed stride would show the lattice as stripes.
+  // The points are picked with steps of the golden ratio, since a fixed stride would show the lattice as
+  // stripes.
   const auto some_of = [&](const std::vector<Patch>& patches) {
     std::vector<Float3> places(min(patches.size(), kMaxPoints));
     for (std::size_t i = 0; i < places.size(); ++i) {
@@ -34,16 +34,14 @@ Model model_of(const ToothShape& tooth) {
     }
     return quantised(places);
   };
-  Model model{some_of(outside),
-              some_of(joined<Patch>({tooth.patches.of[kPulpWall], tooth.patches.of[kFillingWall]})),
-              {}};
-  const CanalSystem& system = tooth.canals.value();
+  PointCloud cloud{some_of(outside), some_of(tooth.patches.canal_walls()), {}};
+  const CanalSystem& system = tooth.system;
   for (const MainCanal& canal : system.canals)
-    model.centre_lines.push_back(quantised(canal.line.resampled(pose.unit / 2)));
+    cloud.centre_lines.push_back(quantised(canal.line.resampled(frame.unit / 2)));
   for (const SideCanal& side : system.side_canals)
-    model.centre_lines.push_back(
+    cloud.centre_lines.push_back(
         quantised({system.canals[side.canal].line.at(side.arc), side.foramen.centre}));
-  return model;
+  return cloud;
 }
 
 }  // namespace gpuseg::report

@@ -1,17 +1,17 @@
-// A tooth as points and lines, which the report turns in 3D.
+// Reduces a tooth to the points and lines that the report turns in 3D.
 #pragma once
 
 #include "host/measure/tooth_measures.h"
 
 namespace gpuseg::report {
 
-/// Coordinates come in threes, upright and from the tooth's middle, scaled to fit.
-struct Model {
+/// Each point has three bytes: its place in the tooth's frame from the tooth's middle, scaled to fit ±127.
+struct PointCloud {
   std::vector<std::int8_t> surface, canal_walls;
   std::vector<std::vector<std::int8_t>>
-      centre_lines;  // of the main canals in order, and then of the accessory ones
+      centre_lines;  // The main canals come first, and then the accessory ones.
 };
 
-Model model_of(const ToothShape& tooth);
+PointCloud point_cloud_of(const ToothShape& tooth);
 
 }  // namespace gpuseg::report

@@ -1,4 +1,4 @@
-// What the report needs to show one scan, beside its pictures. It is stored in the scan's sidecar.
+// A preview holds what the report needs to show one scan, beside its pictures. It is stored in the sidecar.
 #pragma once
 
 #include <array>
@@ -10,11 +10,11 @@
 namespace gpuseg::report {
 
 struct Histogram {
-  double low = 0, step = 0;  // in the scan's values
+  double low = 0, step = 0;  // The first bin's start and the bins' width are in the scan's values.
   std::vector<i64> counts;
 };
 
-/// Where the slices were taken.
+/// A layout says where in the scan the report's slices were taken.
 struct Layout {
   Atlas atlas;
   std::array<std::string, Atlas::kStacks> captions;

@@ -35,7 +35,7 @@ Json json_of(const Preview& preview) {
   return json;
 }
 
-/// RFC 4648.
+/// Encodes bytes as Base64, by RFC 4648.
 std::string base64(std::span<const u8> bytes) {
   constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   std::string text(4 * ceil_div<std::size_t>(bytes.size(), 3), '=');
@@ -91,10 +91,10 @@ std::string details_script(const Preview& preview, const Record& record, std::sp
     return base64({reinterpret_cast<const u8*>(bytes.data()), bytes.size()});
   };
   for (const ToothShape& tooth : teeth) {
-    const Model model = model_of(tooth);
-    json["models"].push_back({{"surface", text_of(model.surface)},
-                              {"walls", text_of(model.canal_walls)},
-                              {"lines", model.centre_lines}});
+    const PointCloud cloud = point_cloud_of(tooth);
+    json["models"].push_back({{"surface", text_of(cloud.surface)},
+                              {"walls", text_of(cloud.canal_walls)},
+                              {"lines", cloud.centre_lines}});
   }
   return fmt::format("receive({}, \"{}\");\n", gpuseg::to_text(json, -1), base64(labels));
 }

@@ -1,4 +1,4 @@
-// A preview as JSON, and the script that gives the report one scan's details.
+// Converts a preview to and from JSON, and writes the script that gives the report one scan's details.
 #pragma once
 
 #include <optional>
@@ -10,11 +10,11 @@
 namespace gpuseg::report {
 
 std::string to_text(const Preview& preview);
-/// Null for any other text, such as the preview of a sidecar of format 1.
+/// Parses a preview, or returns nothing for any other text, such as the preview in a sidecar of format 1.
 std::optional<Preview> preview_from(const std::string& text);
 
-/// A page that is opened from a folder can load scripts, but no other data. `labels` is the atlas of the
-/// labels, as a deflate stream.
+/// Returns a scan's details as a script, since a page that is opened from a folder can load no other data.
+/// `labels` is the atlas of the labels, as a deflate stream.
 std::string details_script(const Preview& preview, const Record& record, std::span<const u8> labels,
                            const std::vector<ToothShape>& teeth);
 

@@ -8,28 +8,29 @@ namespace gpuseg::report {
 namespace {
 
 constexpr struct {
-  Float3 light{-0.35F, -0.45F, 0.82F};  // unit vector to the light: above and to the left of the viewer
-  float ambient = 0.3F;                 // of full brightness, so that unlit sides keep their colour
-  float opacity = 0.3F;                 // of the tissue in front of the pulp
+  Float3 light{-0.35F, -0.45F, 0.82F};  // This unit vector points to the light, above and left of the viewer.
+  float ambient = 0.3F;                 // Unlit sides keep this share of their brightness.
+  float opacity = 0.3F;                 // The tissue in front of the pulp has this opacity.
 } kLighting;
 
 constexpr struct {
-  float central_radius = 0.6F;  // lattice diagonals; over ½, so that neighbouring splats leave no holes
-  float other_radius = 0.4F;    // smaller for the less precise patches that are not central
-  float min_area = 0.125F;      // of a lattice cell's face, for those: smaller ones are too noisy to draw
-  float min_normal_z = 0.3F;    // limits an edge-on splat's depth slope; culled below -½ of it
-  float blend_depth = 2;        // radii: splats closer in depth than this belong to one surface
+  /// Splats have these radii, in lattice diagonals. Central patches need over ½ to leave no holes.
+  float central_radius = 0.6F, other_radius = 0.4F;
+  float min_area = 0.125F;    // Other patches are too noisy to draw below this area, in square pitches.
+  float min_normal_z = 0.3F;  // A splat that is seen edge-on slopes in depth as if its normal had this z.
+  float blend_depth = 2;      // Splats within this many radii in depth belong to the same surface.
 } kSplat;
 
 constexpr struct {
-  float max_height = 280, max_width = 1600;  // pixels, to fit the report
-  float max_pixels_per_pitch = 2.5F;         // the patches hold no finer detail
+  float max_height = 280, max_width = 1600;  // The picture must fit into this many pixels in the report.
+  float max_pixels_per_pitch = 2.5F;  // More pixels than this would show no more of the patches' detail.
 } kImage;
 
-constexpr int kShades = 32;                                              // palette entries for each tissue
-constexpr ToothLabel kLabelOf[] = {kEnamel, kDentine, kFilling, kPulp};  // by outer Interface
+constexpr int kShades = 32;  // The palette has this many shades of each tissue.
+/// The four outer interfaces are drawn in the colours of these labels.
+constexpr ToothLabel kLabelOf[] = {kEnamel, kDentine, kFilling, kPulp};
 
-/// A depth buffer that blends the splats of the nearest surface at each pixel.
+/// A SplatBuffer is a depth buffer that blends the splats of the nearest surface at each pixel.
 class SplatBuffer {
  public:
   struct Pixel {
@@ -37,7 +38,7 @@ class SplatBuffer {
     float weight = 0;
     float light = 0;
     float max_weight = 0;
-    int label = kOutside;  // of the splat with the largest weight
+    int label = kOutside;  // A pixel takes the label of the splat with the largest weight.
 
     [[nodiscard]] int shade() const { return min(static_cast<int>(kShades * light / weight), kShades - 1); }
   };
@@ -65,7 +66,8 @@ class SplatBuffer {
         if (depth > pixel.depth + kSplat.blend_depth * radius) pixel = {depth};
         pixel.weight += weight;
         pixel.light += weight * light;
-        if (weight > pixel.max_weight) pixel.max_weight = weight, pixel.label = label;
+        if (weight > pixel.max_weight) pixel.label = label;
+        pixel.max_weight = max(pixel.max_weight, weight);
       }
     }
   }
@@ -75,7 +77,8 @@ class SplatBuffer {
   std::vector<Pixel> pixels_;
 };
 
-/// Entry 0 is transparent. Then come the shades of each tissue, and the shades of the pulp seen through each.
+/// Returns the palette: a transparent entry, the shades of each tissue, and the shades of the pulp behind
+/// each.
 std::vector<Colour> make_palette() {
   const std::vector<Tissue> tissues = tooth_tissues();
   std::vector<Colour> palette(1);
@@ -100,23 +103,14 @@ std::vector<Colour> make_palette() {
 }  // namespace
 
 std::string render_teeth(const std::vector<ToothShape>& teeth) {
-  std::vector<std::pair<float, float>> spans;  // each tooth's left and right ends, in mm from its axis
-  float total_width = 0;
-  float tallest = 0;
-  float pixel_mm = 0;
+  const auto bounds_of = [](const ToothShape& tooth) {
+    return tooth.frame.bounds.grown(Float3{1, 1, 0.5F} * length(tooth.patches.pitch));
+  };
+  float total_width = 0, tallest = 0, pixel_mm = 0;
   for (const ToothShape& tooth : teeth) {
-    const float margin = length(tooth.patches.pitch);
-    auto& [left, right] = spans.emplace_back(-margin, margin);
-    for (const Interface which : {kOuterEnamel, kOuterDentine, kOuterFilling, kOpening}) {
-      for (const Patch& patch : tooth.patches.of[which]) {
-        const float across = dot(patch.centre - tooth.pose.axis.point, tooth.pose.across);
-        left = min(left, across - margin), right = max(right, across + margin);
-      }
-    }
-    total_width += right - left;
-    tallest = max(tallest, tooth.pose.top - tooth.pose.bottom + margin);
-    pixel_mm = max(pixel_mm, min(tooth.patches.pitch.x, min(tooth.patches.pitch.y, tooth.patches.pitch.z)) /
-                                 kImage.max_pixels_per_pitch);
+    total_width += bounds_of(tooth).size().x;
+    tallest = max(tallest, bounds_of(tooth).size().z);
+    pixel_mm = max(pixel_mm, smallest(tooth.patches.pitch) / kImage.max_pixels_per_pitch);
   }
   pixel_mm = max(pixel_mm, max(tallest / kImage.max_height, total_width / kImage.max_width));
   const int width = static_cast<int>(total_width / pixel_mm) + 1;
@@ -125,29 +119,24 @@ std::string render_teeth(const std::vector<ToothShape>& teeth) {
   SplatBuffer outside(width, height);
   SplatBuffer pulp(width, height);
   float start = 0;
-  for (std::size_t i = 0; i < teeth.size(); ++i) {
-    const Pose& pose = teeth[i].pose;
-    const Float3 pitch = teeth[i].patches.pitch;
-    const Float3 to_viewer = cross(pose.across, pose.axis.normal);
-    const auto to_view = [&](Float3 v) {
-      return Float3{dot(v, pose.across), -dot(v, pose.axis.normal), dot(v, to_viewer)};
-    };
-    const Float3 shift{start - spans[i].first, (tallest + pose.top + pose.bottom) / 2, 0};
+  for (const ToothShape& tooth : teeth) {
+    const Bounds bounds = bounds_of(tooth);
+    const Float3 pitch = tooth.patches.pitch;
+    const auto on_screen = [y = tooth.frame.handedness()](Float3 v) { return Float3{v.x, -v.z, -v.y * y}; };
+    const Float3 shift{start - bounds.low.x, tallest / 2 + bounds.middle().z, 0};
     const auto draw = [&](Interface which, SplatBuffer& layer, int label) {
-      for (const Patch& patch : teeth[i].patches.of[which]) {
+      for (const Patch& patch : tooth.patches.of[which]) {
         // A thin canal has no central patches, so the pulp's other patches are drawn too.
         if (!patch.central && (label != kPulp || patch.area < pitch.x * pitch.y * kSplat.min_area)) continue;
-        layer.splat(
-            (to_view(patch.centre - pose.axis.point) + shift) * (1 / pixel_mm), to_view(patch.normal),
-            max((patch.central ? kSplat.central_radius : kSplat.other_radius) * length(pitch) / pixel_mm,
-                1.0F),
-            label);
+        const float radius = (patch.central ? kSplat.central_radius : kSplat.other_radius) * length(pitch);
+        layer.splat((on_screen(patch.centre) + shift) * (1 / pixel_mm), on_screen(patch.normal),
+                    max(radius / pixel_mm, 1.0F), label);
       }
     };
     for (const Interface which : {kOuterEnamel, kOuterDentine, kOuterFilling, kOpening})
       draw(which, outside, kLabelOf[which]);
     draw(kPulpWall, pulp, kPulp);
-    start += spans[i].second - spans[i].first;
+    start += bounds.size().x;
   }
 
   std::vector<u8> pixels(i64{width} * height);

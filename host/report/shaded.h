@@ -7,7 +7,7 @@
 
 namespace gpuseg::report {
 
-/// Returns the bytes of a PNG file.
+/// Draws the teeth, and returns the bytes of a PNG file.
 std::string render_teeth(const std::vector<ToothShape>& teeth);
 
 }  // namespace gpuseg::report

@@ -116,7 +116,7 @@ report::Files measure_again(LabelFile labels, Sidecar& sidecar, Executor& thread
     record.measurements = measure_corrected_brain(labels, sidecar, threads);
     return preview ? report::redraw(*preview, {&labels.runs, 1}, {}, record, threads) : report::Files();
   }
-  const Teeth teeth(std::move(labels.runs), labels.geometry, threads);
+  const Teeth teeth = measure_teeth(std::move(labels.runs), labels.geometry, threads);
   record.measurements = teeth.measurements;
   report::Files files =
       preview ? report::redraw(*preview, teeth.labels, teeth.shapes, record, threads) : report::Files();

@@ -28,7 +28,7 @@ JobResult ToothJob::label(const Task& task, StageTimes& times) const {
   if (on_gpu.data == nullptr) task.destination.write(segmented.labels, task.executor);
   times.finish("write");
 
-  const Teeth teeth(std::move(segmented.labels), geometry, task.executor);
+  const Teeth teeth = measure_teeth(std::move(segmented.labels), geometry, task.executor);
   const auto& [levels, noise, blur, bin, crop, iterations] = segmented.estimates;
   JobResult result{{teeth.measurements,
                     ToothEstimates{levels, noise, blur, voxel_of(bin), voxel_box_of(crop), iterations}}};

@@ -1,0 +1,192 @@
+#include "host/measure/tooth_frame.h"
+
+#include <algorithm>
+#include <numbers>
+
+#include "host/measure/moments.h"
+#include "kernels/tooth/decision.h"
+
+namespace gpuseg {
+namespace {
+
+constexpr struct {
+  int sectors = 36;           // Each of these sectors around the axis gives one point of the cervical line.
+  int min_points = 19;        // The plane's tilt is sure only if over half the sectors have a point.
+  float max_residual = 0.1F;  // The cervical line may undulate by this share of the tooth's length.
+  float min_cosine = 0.7F;    // The cervical plane may tilt by about 45° against the long axis.
+  float offset = 0.25F;       // The enamel's edge lies this many voxels below its lowest voxels' centres.
+} kCervix;
+
+/// Returns how far one step along each of the grid's axes goes in a direction of the grid's world.
+Double3 steps_along(Double3 direction, const Grid& grid) {
+  const Double3* axes = grid.to_world.axes;
+  return {dot(axes[0], direction), dot(axes[1], direction), dot(axes[2], direction)};
+}
+
+/// Returns the direction of the canals, which is the one most nearly parallel to all their walls.
+std::optional<Double3> canal_direction(const Patches& patches) {
+  Moments normals;
+  for (const Patch& patch : patches.canal_walls()) {
+    for (const double sign : {-1, 1}) normals.add(to_double(patch.normal) * sign, patch.area);
+  }
+  return normals.count() > 0 ? std::optional(normals.axes()[0].direction) : std::nullopt;
+}
+
+/// Returns the transform from the tooth's axes to the grid's world. The long axis is the principal axis that
+/// best points at the enamel, since a short molar may be wider than it is long. Spreading roots without a
+/// crown may have no long side, and take the direction of their canals.
+AffineTransform find_axes(const LabelRuns& tooth, const Grid& grid, const Patches& patches,
+                          Executor& threads) {
+  constexpr double kMinCrownShare = 0.03;  // A tooth has a crown if this share of its volume is enamel.
+  constexpr double kMinElongation = 3;     // A long tooth's largest variance is this many times the next.
+  using Both = std::pair<Moments, Moments>;
+  const auto add = [&](Both& part, const Run& run, int y, int z) {
+    const Double3 middle = grid.to_world(to_double(Int3{run.first + run.last, 2 * y, 2 * z}) * 0.5);
+    part.first.add(middle, run.length(), grid.to_world.axes[0]);
+    if (run.label == kEnamel) part.second.add(middle, run.length());
+  };
+  Moments all, enamel;
+  for (const Both& part : tooth.in_parts<Both>(threads, add)) {
+    all.merge(part.first);
+    enamel.merge(part.second);
+  }
+  const auto axes = all.axes();
+  const Double3 to_crown = enamel.count() > 0 ? enamel.centre() - all.centre() : Double3{};
+  // Weighting each axis by its variance keeps an off-centre patch of enamel from tipping a long tooth over.
+  const auto fit = [&](const Moments::Axis& a) { return std::abs(dot(a.direction, to_crown)) * a.variance; };
+  Double3 along = std::ranges::max({axes[2], axes[1], axes[0]}, {}, fit).direction;
+  if (enamel.count() < kMinCrownShare * all.count() && axes[2].variance < kMinElongation * axes[1].variance)
+    along = canal_direction(patches).value_or(along);
+  if (dot(along, to_crown) < 0) along = along * -1;
+  const Double3 widest = axes[square(dot(axes[2].direction, along)) > 0.5 ? 1 : 2].direction;
+  const Double3 across = unit_vector(widest - along * dot(widest, along));
+  return {{across, cross(along, across), along}, all.centre()};
+}
+
+/// Returns the bounds of the tooth's voxel centres, plus a margin. The margin is half a voxel along the
+/// grid's axes, and less in a slanting direction, where some centre comes closer to the true end.
+Bounds find_bounds(const LabelRuns& tooth, const Grid& grid, Executor& threads) {
+  const auto widen = [&](Bounds& bounds, const Run& run, int y, int z) {
+    for (const int x : {run.first, run.last}) bounds.add(mapped(grid.to_world, Int3{x, y, z}));
+  };
+  Bounds bounds;
+  for (const Bounds& part : tooth.in_parts<Bounds>(threads, widen)) bounds.merge(part);
+  Double3 margin;
+  for (int axis = 0; axis < 3; ++axis) {
+    const Double3 steps = steps_along(AffineTransform().axes[axis], grid);
+    const Double3 squares = steps * steps * (1 / dot(steps, steps));
+    margin[axis] = length(squares * squares) * length(steps) / 2;
+  }
+  return bounds.grown(to_float(margin));
+}
+
+/// Returns +1 or -1 for each axis, so that the surface is skewed towards +x and +y. A root tapers, so without
+/// enamel the apex is the end that lies further from the centroid.
+Float3 choose_signs(const LabelRuns& tooth, const Patches& patches, const AffineTransform& to_axes,
+                    const Bounds& bounds) {
+  Double3 skew;
+  for (const Patch& patch : patches.of[kOuterDentine]) {
+    const Double3 p = to_axes(to_double(patch.centre));
+    skew = skew + p * p * p * patch.area;
+  }
+  const bool is_upside_down = tooth.voxels(kEnamel) == 0 && bounds.middle().z > 0;
+  return to_float({skew.x < 0 ? -1 : 1, skew.y < 0 ? -1 : 1, is_upside_down ? -1 : 1});
+}
+
+/// Returns the lowest point of the enamel-dentine junction in each sector around the axis. Lone specks of
+/// enamel have no central patch, and do not count.
+std::vector<Float3> cervical_line(const LabelRuns& tooth, const FramedTooth& shape, Executor& threads) {
+  const auto sector_of = [](Float3 p) {
+    const float turn = atan2f(p.y, p.x) / (2 * std::numbers::pi_v<float>);
+    return clamp(static_cast<int>((turn + 0.5F) * kCervix.sectors), 0, kCervix.sectors - 1);
+  };
+  std::vector<float> bottoms(kCervix.sectors, INFINITY);
+  for (const Patch& patch : shape.patches.of[kJunction]) {
+    float& bottom = bottoms[sector_of(patch.centre)];
+    if (patch.central) bottom = min(bottom, patch.centre.z);
+  }
+  // The patches stop short of the enamel's edge, so each point moves to the lowest enamel voxel near it.
+  const float margin = length(shape.patches.pitch);
+  const float highest = std::ranges::max(bottoms, {}, [](float z) { return std::isinf(z) ? -z : z; });
+  const Plane ceiling{{0, 0, highest + margin}, {0, 0, -1}};
+  using Lowest = std::array<std::optional<Float3>, kCervix.sectors>;
+  const auto keep_lower = [&](Lowest& lowest, Float3 p) {
+    const int sector = sector_of(p);
+    std::optional<Float3>& own = lowest[sector];
+    if (p.z > bottoms[sector] - margin && (!own || p.z < own->z)) own = p;
+  };
+  const auto refine = [&](Lowest& lowest, const Run& run, int y, int z) {
+    if (run.label != kEnamel) return;
+    for (auto [x, end] = ceiling.voxels_above(run, y, z, shape.frame.voxels); x < end; ++x)
+      keep_lower(lowest, mapped(shape.frame.voxels.to_world, Int3{x, y, z}));
+  };
+  if (std::isinf(highest)) return {};
+  Lowest lowest;
+  for (const Lowest& part : tooth.in_parts<Lowest>(threads, refine)) {
+    for (const std::optional<Float3>& point : part) {
+      if (point) keep_lower(lowest, *point);
+    }
+  }
+  std::vector<Float3> line;
+  for (const std::optional<Float3>& point : lowest) {
+    if (point) line.push_back(*point);
+  }
+  return line;
+}
+
+/// Fits the cervical plane by total least squares, dropping the worst outlier until the rest fit. Outliers
+/// arise where a side of the crown is broken or filled, so that the enamel's edge lies far above the rest.
+std::optional<Plane> fit_cervical_plane(std::vector<Float3> line, const ToothFrame& frame) {
+  for (; std::ssize(line) >= kCervix.min_points; line.pop_back()) {
+    Moments moments;
+    for (const Float3 point : line) moments.add(to_double(point));
+    const Double3 normal = moments.axes()[0].direction;
+    Plane plane{to_float(moments.centre()), to_float(normal * (normal.z < 0 ? -1 : 1))};
+    const auto residual = [&](Float3 p) { return fabsf(plane.height_of(p)); };
+    std::ranges::stable_sort(line, {}, residual);
+    if (residual(line.back()) > kCervix.max_residual * frame.bounds.size().z) continue;
+    if (plane.normal.z < kCervix.min_cosine) break;
+    const auto voxel = static_cast<float>(length(steps_along(normal, frame.voxels)));
+    plane.point = plane.point - plane.normal * (voxel * kCervix.offset);
+    return plane;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::pair<int, int> Plane::voxels_above(const Run& run, int y, int z, const Grid& grid) const {
+  const double start =
+      dot(grid.to_world(to_double(Int3{run.first, y, z})) - to_double(point), to_double(normal));
+  const double step = dot(grid.to_world.axes[0], to_double(normal));
+  if (step == 0) return {run.first, start > 0 ? run.end() : run.first};
+  const int crossing = run.first + static_cast<int>(clamp<double>(std::ceil(-start / step), 0, run.length()));
+  return step > 0 ? std::pair{crossing, run.end()} : std::pair{int{run.first}, crossing};
+}
+
+FramedTooth find_frame(const LabelRuns& tooth, const Grid& grid, Executor& threads) {
+  // The first steps work around the middle of the tooth's box, since floats are coarse far from the origin.
+  Grid near = grid;
+  near.to_world.origin =
+      grid.to_world.vector(to_double(all_axes(1) - tooth.box().low - tooth.box().high) * 0.5);
+  FramedTooth shape{{}, find_patches(tooth, near, threads)};
+  const AffineTransform to_axes = find_axes(tooth, near, shape.patches, threads).inverse();
+  const Bounds bounds = find_bounds(tooth, {grid.size, to_axes * near.to_world}, threads);
+  const Float3 signs = choose_signs(tooth, shape.patches, to_axes, bounds);
+  const AffineTransform to_frame = AffineTransform::scaling(to_double(signs)) * to_axes;
+  for (std::vector<Patch>& patches : shape.patches.of) {
+    for (Patch& p : patches)
+      p = {mapped(to_frame, p.centre), to_float(to_frame.vector(to_double(p.normal))), p.area, p.central};
+  }
+  ToothFrame& frame = shape.frame;
+  frame.voxels = {grid.size, to_frame * near.to_world};
+  frame.to_voxels = frame.voxels.to_world.inverse();
+  frame.to_world = grid.to_world * frame.to_voxels;
+  frame.bounds = Bounds::of({bounds.low * signs, bounds.high * signs});
+  frame.unit =
+      cbrtf(static_cast<float>(static_cast<double>(tooth.labelled_voxels()) * grid.voxel_volume())) / 10;
+  frame.cervical_plane = fit_cervical_plane(cervical_line(tooth, shape, threads), frame);
+  return shape;
+}
+
+}  // namespace gpuseg
