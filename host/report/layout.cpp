@@ -74,7 +74,8 @@ Layout slices_of_teeth(const Geometry& geometry, const Teeth& teeth, Int3 bin) {
                 {"Along the tooth, from its wide side", "Along the tooth, from its narrow side",
                  "Across the tooth, from the apex up"},
                 geometry.size,
-                geometry.voxel_shape()};
+                geometry.voxel_shape(),
+                static_cast<float>(pixel)};
   // The canals lie near the middle, so the slices along the tooth leave out a sixth at either side.
   add_stack(0, pixels, {0, 2, 1}, kSlices.along_tooth, 1.0 / 6, layout.atlas);
   add_stack(1, pixels, {1, 2, 0}, kSlices.along_tooth, 1.0 / 6, layout.atlas);

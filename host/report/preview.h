@@ -20,6 +20,7 @@ struct Layout {
   std::array<std::string, Atlas::kStacks> captions;
   Int3 scan_size;
   Float3 voxel_mm;
+  float pixel_mm = 0;  // Slices in a tooth's frame have square pixels of this width. Others have 0 here.
 };
 
 struct Preview {

@@ -31,6 +31,7 @@ Json json_of(const Preview& preview) {
                               {"down", list_of(down)},
                               {"step", list_of(step)}});
   }
+  if (layout.pixel_mm > 0) json["pixel_mm"] = layout.pixel_mm;
   json["histogram"] = {{"low", histogram.low}, {"step", histogram.step}, {"counts", histogram.counts}};
   return json;
 }
@@ -61,6 +62,7 @@ std::optional<Preview> preview_from(const std::string& text) try {
   read(json.at("size"), layout.atlas.size);
   read(json.at("scan_size"), layout.scan_size);
   read(json.at("voxel_mm"), layout.voxel_mm);
+  read_field(json, "pixel_mm", layout.pixel_mm);
   int rows = 0;
   for (int i = 0; SliceStack & stack : layout.atlas.stacks) {
     const Json& stored = json.at("stacks").at(i);

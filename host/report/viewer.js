@@ -49,7 +49,7 @@ async function fetchDetails(scan) {
     .finally(() => script.remove());
   const packed = await fetch(`data:;base64,${details.labels}`);
   const labels = await new Response(packed.body.pipeThrough(new DecompressionStream("deflate-raw"))).arrayBuffer();
-  const length = (step) => Math.hypot(...step.map((voxels, axis) => voxels * details.voxel_mm[axis]));
+  const length = (step) => details.pixel_mm ?? Math.hypot(...step.map((voxels, axis) => voxels * details.voxel_mm[axis]));
   for (const stack of details.stacks) {
     Object.assign(stack, { left: 0, extent: [length(stack.right) * stack.size[0], length(stack.down) * stack.size[1]] });
   }

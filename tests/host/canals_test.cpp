@@ -1,4 +1,4 @@
-// Roots and canals of shapes with known answers, in several poses and at two voxel sizes.
+// Tests the roots and canals of shapes with known answers, in several poses and at two voxel sizes.
 #include "kernels/tooth/decision.h"
 #include "tests/support/placement.h"
 #include "tests/support/testing.h"
@@ -14,7 +14,7 @@ doctest::Approx about(double value, double tolerance) {
   return doctest::Approx(value).epsilon(tolerance).scale(0);
 }
 
-/// A rod of radius 3 from z = −12 to 0, under a round crown. `inside` gives the labels of the rod.
+/// Measures a rod of radius 3 from z = −12 to 0, under a round crown. `inside` gives the labels of the rod.
 template <class Inside>
 Root root_of(const Placement& placement, const Inside& inside) {
   const auto shape = [&](Float3 p) -> u8 {
@@ -32,8 +32,8 @@ u8 pulp_if(bool holds) { return holds ? kPulp : kDentine; }
 
 TEST_CASE("a tapered oval canal is measured across its own line") {
   for (const Placement& placement : kPlacements) {
-    // Its minor diameter is 0.6 at the apex, and grows by 0.05 a millimetre. Its major one is half as large
-    // again.
+    // The canal's minor diameter is 0.6 mm at the apex, and grows by 0.05 per mm. The major one is 1.5 times
+    // that.
     const Root root = root_of(
         placement, [](Float3 p) { return pulp_if(hypotf(p.x - 1, p.y / 1.5F) < 0.6F + 0.025F * p.z); });
     REQUIRE(root.canals.size() == 1);
@@ -43,7 +43,7 @@ TEST_CASE("a tapered oval canal is measured across its own line") {
     CHECK(*canal.length_mm == about(12, 0.02));
     CHECK(*canal.volume_mm3 == about(1.5 * kPi * 12 * (0.09 + 0.18 + 0.36) / 3, 0.03));
     CHECK(*canal.surface_mm2 ==
-          about(7.933 * 0.45 * 12, 0.05));  // an ellipse's perimeter over its minor radius
+          about(7.933 * 0.45 * 12, 0.05));  // The ellipse's perimeter is 7.933 minor radii.
     CHECK(*canal.schneider_degrees < 2);
     CHECK(*canal.taper == about(0.05 * std::sqrt(1.5), 0.05));
     CHECK(*canal.foramen_diameter_mm == about(0.6 * std::sqrt(1.5), 0.08));
@@ -60,7 +60,7 @@ TEST_CASE("a tapered oval canal is measured across its own line") {
 
 TEST_CASE("a curved canal has Schneider's angle, its radius, and its true bore") {
   for (const Placement& placement : kPlacements) {
-    // Below z = −6.5 it follows a circle of radius 7, and leaves by the rod's end after turning
+    // Below z = −6.5 the canal follows a circle of radius 7, and leaves by the rod's end after turning
     // through 51.8°.
     const Root root = root_of(placement, [](Float3 p) {
       return pulp_if(hypotf(p.z > -6.5F ? p.x + 1.5F : hypotf(p.x - 5.5F, p.z + 6.5F) - 7, p.y) < 0.35F);
@@ -79,7 +79,7 @@ TEST_CASE("a curved canal has Schneider's angle, its radius, and its true bore")
 TEST_CASE("an isthmus, an accessory canal and a gap leave the configuration as it is") {
   for (const Placement& placement : kPlacements) {
     const Root root = root_of(placement, [](Float3 p) {
-      const float spread = clamp((p.z + 10) / 2, 0.0F, 1.0F);  // they join near z = −9.3
+      const float spread = clamp((p.z + 10) / 2, 0.0F, 1.0F);  // The two canals join near z = −9.3.
       const bool main = hypotf(fabsf(p.x) - spread, p.y) < (p.x > 0 ? 0.42F : 0.35F);
       const bool gap = p.x < 0 && fabsf(p.z + 3) < 0.5F;
       const bool isthmus = fabsf(p.x) < 1 && fabsf(p.y) < 0.08F && fabsf(p.z + 6) < 1;

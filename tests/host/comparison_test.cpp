@@ -1,4 +1,4 @@
-// Comparing label maps.
+// Tests the comparison of two label maps.
 #include "host/measure/comparison.h"
 
 #include "tests/support/testing.h"
@@ -26,7 +26,7 @@ TEST_CASE("two cubes a voxel apart have known overlap and distances, on any numb
     CHECK(found.labels[1].label == 200);
     CHECK(found.labels[1].dice() == 0.75);
     CHECK(found.labels[1].hausdorff_95 == 1);
-    // Of a cube's 56 surface voxels, one whole face and the middle of the opposite one are off the other's.
+    // A cube has 56 surface voxels. One face and the middle of the opposite one lie off the other's surface.
     CHECK(found.labels[1].mean_distance == doctest::Approx((16.0 + 4) / 56));
   }
 }

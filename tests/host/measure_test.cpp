@@ -1,4 +1,4 @@
-// Measurements of shapes with known answers.
+// Tests the measurements of teeth and brains on shapes with known answers.
 #include <numbers>
 
 #include "host/measure/brain_measures.h"
@@ -16,8 +16,9 @@ constexpr double kPi = std::numbers::pi;
 
 doctest::Approx about(double value) { return doctest::Approx(value).epsilon(0.02).scale(0); }
 
-/// A rod of radius 3 from z = −12 to 0 with a round top, under an enamel cap 1 thick. Two canals run through
-/// it and open at its lower end: a round one 1.2 from the surface, and an oval one that ends at z = −4.
+/// Draws a rod of radius 3 from z = −12 to 0 with a round top, under an enamel cap 1 thick. Two canals run
+/// through it and open at its lower end: a round one 1.2 from the surface, and an oval one that ends at z =
+/// −4.
 u8 model_tooth(Float3 p) {
   if (p.z > 0) return length(p) < 3 ? kDentine : length(p) < 4 ? kEnamel : kOutside;
   if (p.z < -12 || hypotf(p.x, p.y) >= 3) return kOutside;
@@ -107,7 +108,8 @@ TEST_CASE("a model tooth is measured within 2%, however it lies") {
 TEST_CASE("the thinnest wall is found in a groove of the root, and never in the crown") {
   const Placement placement{all_axes(0.05F), {0.2F, 0.5F, 1}};
   const LabelRuns runs = placement.draw([](Float3 p) {
-    if (length(p - Float3{-4.3F, 0, -7}) < 2.2F) return u8{kOutside};  // leaves 0.8 of the oval canal's wall
+    // A groove in the root leaves 0.8 mm of the oval canal's wall.
+    if (length(p - Float3{-4.3F, 0, -7}) < 2.2F) return u8{kOutside};
     return length(p - Float3{0, 0, 2.2F}) < 0.7F ? u8{kPulp} : model_tooth(p);
   });
   const ToothMeasures found = measure(runs, placement.voxel_mm).measures;
@@ -140,8 +142,8 @@ TEST_CASE("what a tooth lacks is not measured, and a root's apex is its thin end
 }
 
 TEST_ON_BOTH("a model brain is measured within 2%, though its labels are not right") {
-  // Balls within balls. The labels put both boundaries 0.3 voxels too far out.
-  constexpr Int3 kSize{64, 54, 54};  // a brain's box is whole words wide
+  // The model brain is three nested balls. The labels put both boundaries 0.3 voxels too far out.
+  constexpr Int3 kSize{64, 54, 54};  // A brain's box must be a whole number of mask words wide.
   Random random(2);
   std::vector<u8> labels(voxel_count(kSize));
   std::vector<u16> normalised(labels.size());
@@ -161,7 +163,7 @@ TEST_ON_BOTH("a model brain is measured within 2%, though its labels are not rig
   brain.tissue_intensities = Float3{kNormalisedDark, kNormalisedMiddle, kNormalisedBright} * 256.0F;
   brain.mask = bytes_between(on_executor, 1);
   brain.field = BiasField::flat(kSize);
-  brain.field.coefficients[BiasField::kTerms - 2] = 0.4F;  // of z
+  brain.field.coefficients[BiasField::kTerms - 2] = 0.4F;  // The bias field slopes along z.
   const Geometry geometry = Geometry::upright(kSize, {1, 1, 1});
   const auto measured = [&](const Volume<u8>& map, const std::optional<brain::TissueOrder>& order) {
     Measurements measurements = measure_brain(geometry, brain_tissues(), counts);
@@ -179,7 +181,7 @@ TEST_ON_BOTH("a model brain is measured within 2%, though its labels are not rig
   CHECK(usual.tissues[0].partial_volume_mm3.value() == about(ball(25) - ball(20)));
   CHECK(!measured(on_executor, std::nullopt).tissues[0].partial_volume_mm3);
 
-  // The same labels, numbered as SPM does.
+  // The labels are now renumbered in SPM's order, which must not change the volumes.
   constexpr brain::TissueOrder kOrder{3, 1, 2};
   for (u8& label : labels) label = label > 0 ? kOrder[label - 1] : 0;
   std::rotate(counts.begin() + 1, counts.begin() + 2, counts.begin() + 4);

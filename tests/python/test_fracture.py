@@ -1,4 +1,4 @@
-"""The manual's walk from a folder of slices to the canal table and the stress picture."""
+"""Follows the manual's steps from a folder of slices to the canal table and the stress picture."""
 
 import csv
 import json

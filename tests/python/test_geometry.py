@@ -11,7 +11,7 @@ import SimpleITK as sitk
 import tifffile
 from writers import SPACING, dicom_frames, dicom_series, imagej, mgz, vgi
 
-TURNED = np.array(sitk.VersorTransform((1, 2, 3), 0.7).GetMatrix()).reshape(3, 3)  # an axis in each row
+TURNED = np.array(sitk.VersorTransform((1, 2, 3), 0.7).GetMatrix()).reshape(3, 3)  # Each row is an axis.
 MIRRORED = TURNED * [[1], [1], [-1]]
 ORIGIN = np.array([12.5, -30, 7])
 

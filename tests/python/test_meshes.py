@@ -1,4 +1,4 @@
-"""Surfaces and finite-element models, read back with other code and solved with CalculiX."""
+"""Reads surfaces and finite-element models back with other code, and solves the models with CalculiX."""
 
 import subprocess
 import sys
@@ -44,7 +44,7 @@ def area(corners):
 
 
 def is_closed(corners):
-    """Each edge is passed exactly once in each direction."""
+    """Returns whether the triangles pass along each edge exactly once in each direction."""
     faces = np.unique(corners.reshape(-1, 3), axis=0, return_inverse=True)[1].reshape(-1, 3)
     edges = Counter(zip(faces.ravel(), np.roll(faces, 1, 1).ravel(), strict=True))
     return all(count == 1 and edges[b, a] == 1 for (a, b), count in edges.items())
@@ -70,7 +70,7 @@ def test_surfaces_are_closed_keep_volume_and_meet(mesh, tmp_path, tooth, affine,
 def test_a_ball_comes_out_smooth(mesh, tmp_path):
     mesh(2 * (np.linalg.norm(np.indices((48, 48, 48)) - 23.6, axis=0) < 20), np.eye(4), "ball.stl")
     corners = triangles(tmp_path / "ball_dentine.stl")
-    assert area(corners) == pytest.approx(4 * np.pi * 400, rel=0.01)  # the voxels' faces have half more
+    assert area(corners) == pytest.approx(4 * np.pi * 400, rel=0.01)  # Voxel faces would give 50% more.
     assert np.abs(np.linalg.norm(corners - 23.6, axis=2) - 20).max() < 0.4
 
 
@@ -81,7 +81,7 @@ def test_noise_gives_closed_surfaces(mesh, tmp_path):
 
 @pytest.mark.parametrize("seed", [1, 2])
 def test_no_triangles_of_any_tissues_cross(mesh, tmp_path, seed):
-    """TetGen's exact test, on labels that are full of thin layers."""
+    """TetGen's exact test must find no crossing triangles, on labels that are full of thin layers."""
     fields = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=(4, 22, 22, 22)), (0, 1, 1, 1))
     mesh(fields.argmax(0), MIRRORED, "t.stl")
     corners = np.concatenate([triangles(path) for path in tmp_path.glob("*.stl")])
@@ -108,9 +108,8 @@ def test_tetrahedra_conform_keep_volume_and_have_bounded_angles(mesh, tooth, soc
     for label in TISSUES.values():
         assert volumes[tissues == label].sum() == pytest.approx((truth == label).sum() / 64, rel=0.04)
     assert set(tissues) == {1, 2, 3, *([5, 6] if socket else [])}
-    assert not np.isin(
-        nodes[tissues == 6], nodes[tissues < 5]
-    ).any()  # the ligament parts the bone from the tooth
+    # The ligament must separate the bone from the tooth.
+    assert not np.isin(nodes[tissues == 6], nodes[tissues < 5]).any()
 
     first, second = np.triu_indices(4, 1)
     assert np.linalg.norm(corners[:, first] - corners[:, second], axis=2).max() < 1.55
@@ -121,13 +120,28 @@ def test_tetrahedra_conform_keep_volume_and_have_bounded_angles(mesh, tooth, soc
     sides = np.sort(nodes[:, [1, 2, 3, 0, 2, 3, 0, 1, 3, 0, 1, 2]].reshape(-1, 3))
     _, which, uses = np.unique(sides, axis=0, return_inverse=True, return_counts=True)
     assert uses.max() == 2
-    assert (uses[which.ravel()] == 1)[
-        tissues.repeat(4) == 3
-    ].mean() < 0.02  # the pulp is free only at its foramina
+    # The pulp has a free surface only at its foramina.
+    assert (uses[which.ravel()] == 1)[tissues.repeat(4) == 3].mean() < 0.02
 
     deck = mesh(truth, MIRRORED, "t.inp", *words)
     assert set(meshio.read(deck).point_sets) == {"SUPPORT" if socket else "ROOT_SURFACE", "BITING_SURFACE"}
     assert "*SURFACE, NAME=CANAL_WALL" in deck.read_text()
+
+
+@pytest.mark.parametrize("elements", ["hex", "tet"])
+def test_elements_on_a_sheared_grid_have_the_tooths_volume_and_place(mesh, tooth, elements):
+    affine = MIRRORED @ nib.affines.from_matvec(np.array([[1, 0, 0], [0, 1, 0.45], [0, 0, 1]]))
+    truth = tooth[1].T
+    size = {"hex": 0.5, "tet": 1.5}[elements]
+    model = meshio.read(mesh(truth, affine, "t.vtu", "--elements", elements, "--element-size", size))
+    corners = model.points[model.cells[0].data[:, : {"hex": 8, "tet": 4}[elements]]].astype(float)
+    edges = corners[:, {"hex": [1, 3, 4], "tet": [1, 2, 3]}[elements]] - corners[:, :1]
+    volumes = np.linalg.det(edges) / {"hex": 1, "tet": 6}[elements]
+    assert volumes.min() > 0
+    assert volumes.sum() == pytest.approx((truth > 0).sum() / 64, rel=0.02)
+    assert np.linalg.norm(edges, axis=2).max() < 1.04 * size
+    centroid = nib.affines.apply_affine(affine, np.argwhere(truth).mean(0))
+    assert volumes @ corners.mean(1) / volumes.sum() == pytest.approx(centroid, abs=0.1)
 
 
 def test_a_missing_mesher_is_named(mesh, tooth, monkeypatch):
@@ -156,7 +170,7 @@ def test_elements_are_one_piece_and_keep_each_tissue(mesh, tooth):
     owners = sparse.csr_array(
         (np.ones(model.elements.size), model.elements.ravel(), range(0, model.elements.size + 1, 8))
     )
-    assert connected_components(owners @ owners.T >= 4)[0] == 1  # by whole faces
+    assert connected_components(owners @ owners.T >= 4)[0] == 1  # Whole faces join all elements.
     root, biting = (
         model.nodes[model.sets[f"{name}_SURFACE"].astype(int) - 1] @ model.axis for name in ("ROOT", "BITING")
     )
