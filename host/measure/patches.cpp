@@ -9,6 +9,7 @@ constexpr struct {
   float min_pitch = 2.5F;  // With a pitch of fewer voxels, a slope's steps would add over 1% to its area.
   float pitches_per_side = 50;  // A cube of the tooth's volume is this many pitches wide, each about 0.2 mm.
   float min_central_area = 0.45F;  // A node with this area, in square pitches, lies close to the surface.
+  float min_area = 1e-4F;  // A node with less area than this, in square pitches, holds only rounding errors.
 } kLattice;
 
 /// Returns the interface between two labels if `inner` lies on its inside, or else kInterfaces.
@@ -74,8 +75,8 @@ class NodePlane {
     for (const int index : used_) {
       const Node node = std::exchange(nodes_[index], {});
       const Float3 in_pitches = xyz(node.area) * (step_.x * step_.y * step_.z) / step_;
+      if (length(in_pitches) < kLattice.min_area) continue;
       const Float3 area = to_float(to_mm_.area_vector(to_double(in_pitches))) * outwards;
-      if (!(length(area) > 0)) continue;
       const Int3 place = position_of(index / kInterfaces, size_) + Int3{0, 0, plane};
       const Float3 centre = mapped(to_mm_, to_float(place) + xyz(node.moment / node.moment[3]));
       const bool is_central = length(in_pitches) > kLattice.min_central_area;
