@@ -40,7 +40,7 @@ class LabelRuns {
   [[nodiscard]] std::span<const Run> row(int y, int z) const;
   [[nodiscard]] u8 at(Int3 p) const;
 
-  /// The rows whose y and z are multiples of these steps, on a grid of their own.
+  /// Returns every nth row along y and z, counted from the box's first row, on a grid of their own.
   [[nodiscard]] LabelRuns every_nth_row(int y_step, int z_step, Executor& threads) const;
   /// The voxels that have a face against another label, the background or the side of the grid.
   [[nodiscard]] LabelRuns surface(Executor& threads) const;

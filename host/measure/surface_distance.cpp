@@ -46,7 +46,7 @@ class Search {
         reach_(kReachVoxels * min(voxel_.y, voxel_.z)),
         nearby_(rows_within(reach_, to_mm_)) {}
 
-  /// Appends the distances of a run's voxels.
+  /// Appends for each voxel of a run its distance in mm to the other surface.
   void add(const Run& run, int y, int z, std::vector<float>& distances) {
     distances.resize(distances.size() + run.length(), square(reach_));
     float* const squares = &distances[distances.size() - run.length()];

@@ -29,7 +29,7 @@ class Repairer {
     for (int i = 0; i < 8; ++i) offsets_[i] = dot(image.strides(), Int3{i & 1, i >> 1 & 1, i >> 2});
   }
 
-  /// Repairs a block, and any block that a repair makes critical. It terminates because ranks only rise.
+  /// Repairs a block, and any block that a repair makes critical. The repairs end because ranks only rise.
   void repair_from(int first) {
     for (pending_.assign(1, first); !pending_.empty();) {
       const int block = pending_.back();
@@ -80,7 +80,7 @@ class Repairer {
 void make_well_composed(MeshImage& image, const std::vector<u8>& order) {
   Repairer repairer(image, order);
   const std::array<int, 8>& block = repairer.offsets();
-  // A block that wraps around the end of a row or slice is all padding.
+  // A 2×2×2 block that wraps around the end of a row or slice lies wholly in the padding, so it is harmless.
   image.for_each_unlike(0, static_cast<int>(image.labels.size()) - block.back(), block,
                         [&](int first) { repairer.repair_from(first); });
 }
