@@ -40,7 +40,7 @@ class LabelRuns {
   [[nodiscard]] std::span<const Run> row(int y, int z) const;
   [[nodiscard]] u8 at(Int3 p) const;
 
-  /// Returns a smaller label map that holds the rows whose y and z are multiples of the two steps.
+  /// Returns every nth row along y and z, counted from the box's first row, on a grid of their own.
   [[nodiscard]] LabelRuns every_nth_row(int y_step, int z_step, Executor& threads) const;
   /// Returns the voxels that share a face with another label, the background or the side of the grid.
   [[nodiscard]] LabelRuns surface(Executor& threads) const;
