@@ -21,7 +21,7 @@ GPUSEG = {
     "gpuseg": [],
     "gpuseg, a threshold for GFRLS": ["--without", "gfrls"],
     "gpuseg, a threshold for the PCNN": ["--without", "pcnn"],
-    "The network alone": ["--without", "refinement"],
+    "The U-Net alone": ["--without", "refinement"],
     "The paper's method": ["--method", "paper"],
 }
 
