@@ -7,6 +7,7 @@ option(GPUSEG_ALL_GPUS "Build code for every GPU generation, as packages do" OFF
 option(GPUSEG_PYTHON "Build the Python module; it needs nanobind" OFF)
 option(GPUSEG_TESTS "Define the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 set(GPUSEG_SANITIZE "" CACHE STRING "Sanitizers for all the C++, such as address,undefined or thread")
+option(GPUSEG_UNITY "Compile the files of a folder together, which is quicker for a whole build" ON)
 option(GPUSEG_WERROR "Treat warnings and register spills as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -30,22 +31,17 @@ cmake_dependent_option(GPUSEG_SIMULATOR "Define the CUDA simulator and its tests
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 include(cmake/options.cmake)
+include(cmake/unity.cmake)
+include(cmake/engine_sources.cmake)
 
 # The engine is compiled once. It is linked with NVIDIA's CUDA runtime, or in the tests with the simulator's.
-file(GLOB_RECURSE portable_sources CONFIGURE_DEPENDS kernels/*.cpp host/*.cpp)
-file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS kernels/*.cu host/device/cuda/*.cpp)
-list(FILTER portable_sources EXCLUDE REGEX "/host/device/(cuda/|no_gpu)|/dicom/helper/|/make_built_in_model")
-add_library(gpuseg_engine OBJECT ${portable_sources})
+add_library(gpuseg_engine OBJECT ${engine_sources})
 target_link_libraries(gpuseg_engine PUBLIC gpuseg_options gpuseg_dependencies ${CMAKE_DL_LIBS})
-gpuseg_precompile(gpuseg_engine)
 target_compile_definitions(gpuseg_engine PUBLIC GPUSEG_WITH_CUDA=$<BOOL:${GPUSEG_WITH_CUDA}>)
 set_source_files_properties(host/api/machine.cpp PROPERTIES COMPILE_DEFINITIONS GPUSEG_GPU_SUPPORT="${GPUSEG_GPU_SUPPORT}")
 if(GPUSEG_WITH_CUDA)
-  target_sources(gpuseg_engine PRIVATE ${cuda_sources})
   target_link_libraries(gpuseg_engine PRIVATE CUDA::toolkit)
   set(GPUSEG_RUNTIME CUDA::cudart_static)
-else()
-  target_sources(gpuseg_engine PRIVATE host/device/no_gpu.cpp)
 endif()
 gpuseg_embed(gpuseg_engine host/brain/built_in_model.json built_in_model)
 gpuseg_embed(gpuseg_engine host/brain/head_network.bin head_network)
@@ -55,37 +51,38 @@ gpuseg_embed(gpuseg_engine host/report/page.js report_script)
 gpuseg_embed(gpuseg_engine host/report/viewer.js report_viewer)
 gpuseg_embed(gpuseg_engine host/report/canals.js report_canals)
 
-# The one library under the program, the Python module and other people's programs. Those see host/include/ alone.
+# Adds the shared library, on this CUDA runtime. The program, the Python module and other people's programs all link
+# it, and see only the headers in host/include/.
 function(gpuseg_add_library name runtime)
   add_library(${name} SHARED)
   set_target_properties(${name} PROPERTIES OUTPUT_NAME gpuseg EXPORT_NAME gpuseg)
-  if(NOT SKBUILD)  # a wheel cannot hold links
+  if(NOT SKBUILD)  # A wheel cannot hold the symbolic links of a versioned library.
     set_target_properties(${name} PROPERTIES
       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
   endif()
   target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/host/include>)
   target_compile_features(${name} INTERFACE cxx_std_20)
   target_link_libraries(${name} PRIVATE gpuseg_engine ${runtime})
-  # Its CUDA runtime must not meet another in the same process, such as CuPy's or PyTorch's.
+  # The library hides its CUDA runtime from any other in the same process, such as CuPy's or PyTorch's.
   target_link_options(${name} PRIVATE LINKER:-Bsymbolic-functions,--version-script=${PROJECT_SOURCE_DIR}/host/api/exports.map)
 endfunction()
 gpuseg_add_library(gpuseg_library "${GPUSEG_RUNTIME}")
 add_library(gpuseg::gpuseg ALIAS gpuseg_library)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+gpuseg_unite(cli cli_sources ${cli_sources})
 add_library(gpuseg_cli OBJECT ${cli_sources})
 target_link_libraries(gpuseg_cli PUBLIC gpuseg_options fmt::fmt CLI11::CLI11)
-gpuseg_precompile(gpuseg_cli CLI/CLI.hpp)
-# Parsing a command line is not worth the compiler's time.
-target_compile_options(gpuseg_cli PRIVATE -O1)
+target_compile_options(gpuseg_cli PRIVATE ${GPUSEG_LIGHT_OPTIMISATION})
 add_executable(gpuseg)
 target_link_libraries(gpuseg PRIVATE gpuseg_cli gpuseg_library)
 
-# From an archive, the helper takes only the few objects that it needs.
+# The DICOM helper links the engine as an archive, so that it gets only the units that it needs.
 add_library(gpuseg_archive STATIC $<TARGET_OBJECTS:gpuseg_engine>)
 set_target_properties(gpuseg_archive PROPERTIES LINKER_LANGUAGE CXX)
 target_link_libraries(gpuseg_archive INTERFACE gpuseg_options gpuseg_dependencies ${CMAKE_DL_LIBS})
 file(GLOB helper_sources CONFIGURE_DEPENDS host/io/formats/dicom/helper/*.cpp)
+gpuseg_unite(dicom_helper helper_sources ${helper_sources})
 add_executable(gpuseg-dicom ${helper_sources})
 target_include_directories(gpuseg-dicom SYSTEM PRIVATE ${GDCM_INCLUDE_DIR})
 target_link_libraries(gpuseg-dicom PRIVATE gpuseg_archive ${GDCM_LIBRARIES})

@@ -1,15 +1,15 @@
-"""Fails if an include points up the layers, if two modules include each other, or if JSON spreads."""
+"""Fails if an include points up the layers, if two modules include each other, or if JSON is misplaced."""
 
 import re
 import sys
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
-# From the bottom up. A module may include its own layer and those below it.
+# The layers are listed from the bottom up. A module may include its own layer and those below it.
 LAYERS = [
     ["kernels/core"],
     ["kernels"],
-    ["host/include"],  # the public types, which are plain data; gpuseg.h counts as host/api
+    ["host/include"],  # The public types are plain data. gpuseg.h counts as host/api.
     ["host/core"],
     ["host/labels", "host/io", "host/device"],
     ["host/tooth", "host/brain", "host/phantom"],
@@ -20,7 +20,7 @@ LAYERS = [
     ["cli", "python"],
 ]
 PUBLIC_HEADER = "host/include/gpuseg/gpuseg.h"
-# The readers and writers of records. All other code has types.
+# Only the files that read or write a record may include JSON. All other code uses structs.
 JSON_FILES = (
     r"host/(io/json|api/to_json|brain/model_file|study/(sidecar|bids|review_marks)|\w+/\w+_json)\.\w+"
 )
@@ -34,7 +34,7 @@ def module_of(path: str) -> str:
 
 
 def layer_of(module: str) -> int:
-    """-1 if it has none."""
+    """Returns the number of the module's layer, or -1 if it has none."""
     for name in (module, module.split("/")[0]):
         for number, layer in enumerate(LAYERS):
             if name in layer:

@@ -1,10 +1,12 @@
 """Runs clang-tidy once on every source file of a build, or on those whose paths hold a given word.
 
-Version 22 leaves the system's headers unchecked, which makes it six times as fast as Debian's default.
+The files of a unit (cmake/unity.cmake) are checked together, so their headers are parsed once. Version 22
+leaves the system's headers unchecked, which makes it six times as fast as Debian's default.
 """
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -14,7 +16,7 @@ from pathlib import Path
 
 
 def for_clang(entry: dict[str, str]) -> dict[str, str]:
-    """clang knows CUDA, but not nvcc's options."""
+    """Returns the compile command in a form for clang, which knows CUDA but not nvcc's options."""
     if not entry["file"].endswith(".cu"):
         return entry
     nvcc, *words = shlex.split(entry["command"])
@@ -36,19 +38,27 @@ def for_clang(entry: dict[str, str]) -> dict[str, str]:
     }
 
 
+def sources_in(file: str) -> list[str]:
+    """Returns the paths of a compiled file and, if it is a unit, of the sources that it includes."""
+    return [file, *re.findall(r'#include "(\S+\.(?:cpp|cu))"', Path(file).read_text())]
+
+
 def main(build: Path, only: list[str]) -> int:
     commands = {
         entry["file"]: for_clang(entry)
         for entry in json.loads((build / "compile_commands.json").read_text())
         if not any(folder in entry["file"] for folder in ("site-packages", "/generated/"))
-        and (not only or any(part in entry["file"] for part in only))
+        and (not only or any(part in source for part in only for source in sources_in(entry["file"])))
     }
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "compile_commands.json").write_text(json.dumps(list(commands.values())))
 
         def check(file: str) -> bool:
             done = subprocess.run(
-                ["clang-tidy-22", "--quiet", "-p", folder, file], capture_output=True, text=True, check=False
+                ["clang-tidy-22", "--quiet", "--extra-arg=-Wno-unknown-warning-option", "-p", folder, file],
+                capture_output=True,
+                text=True,
+                check=False,
             )
             if done.returncode != 0:
                 print(done.stdout or done.stderr, flush=True)

@@ -1,4 +1,4 @@
-# Sets GPUSEG_WITH_CUDA and the description GPUSEG_GPU_SUPPORT, and enables the language if a usable nvcc is found.
+# Sets GPUSEG_WITH_CUDA and the description GPUSEG_GPU_SUPPORT, and enables CUDA if a usable nvcc is found.
 set(GPUSEG_WITH_CUDA OFF)
 set(GPUSEG_GPU_SUPPORT "none, as this build has no CUDA")
 if(GPUSEG_CUDA)
@@ -14,7 +14,7 @@ if(NOT CMAKE_CUDA_COMPILER)
   set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
 endif()
 if(DEFINED CMAKE_CUDA_ARCHITECTURES OR DEFINED ENV{CUDAARCHS})
-  # The caller has chosen.
+  # The user has chosen the architectures.
 elseif(GPUSEG_ALL_GPUS)
   # Code for 8.0 runs on 8.6 and 8.9 too. Any other later GPU compiles the PTX for 9.0 when it is first used.
   set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
@@ -26,11 +26,11 @@ else()
   gpuseg_local_architectures(${CMAKE_CUDA_COMPILER} CMAKE_CUDA_ARCHITECTURES)
 endif()
 enable_language(CUDA)
-# CMake before 3.25.2 does not know nvcc's flag.
+# CMake before 3.25.2 does not know nvcc's flag for C++20.
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA_STANDARD 20)
-set(CMAKE_CUDA_RUNTIME_LIBRARY None)  # each target names its runtime
+set(CMAKE_CUDA_RUNTIME_LIBRARY None)  # Each target links NVIDIA's runtime or the simulator by name.
 
 function(gpuseg_describe_architectures left_out result)
   set(names ${CMAKE_CUDA_ARCHITECTURES})

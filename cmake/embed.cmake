@@ -3,7 +3,8 @@
 # large file takes no time to compile.
 function(gpuseg_embed target source name)
   cmake_path(ABSOLUTE_PATH source)
-  file(SHA1 ${source} hash)  # in the generated code, so that the build and ccache see the file change
+  # The generated code holds the file's hash, so that the build and ccache notice when the file changes.
+  file(SHA1 ${source} hash)
   set(stem ${PROJECT_BINARY_DIR}/generated/embedded_${name})
   file(CONFIGURE OUTPUT ${stem}.h @ONLY CONTENT [[
 #pragma once

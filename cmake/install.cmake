@@ -1,5 +1,5 @@
-# `cmake --install` and the Debian package. Every part finds the others by relative paths, so an installation can
-# be moved, and a wheel holds the component `runtime` as it is.
+# This file defines `cmake --install` and the Debian package. The installed parts find each other by relative paths,
+# so an installation can be moved, and a wheel can hold the component `runtime` unchanged.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 

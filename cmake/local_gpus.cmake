@@ -1,5 +1,5 @@
-# The generations of this machine's GPUs that nvcc knows. With none, it is 7.5, whose PTX runs on every GPU that
-# gpuseg supports. Each is built as code and as PTX.
+# Sets `result` to the architectures of this machine's GPUs that nvcc knows. If there are none, the result is 7.5,
+# whose PTX runs on every GPU that gpuseg supports. Each architecture is built both as machine code and as PTX.
 function(gpuseg_local_architectures nvcc result)
   execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader OUTPUT_VARIABLE found ERROR_QUIET)
   execute_process(COMMAND ${nvcc} --list-gpu-code OUTPUT_VARIABLE known)

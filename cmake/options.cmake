@@ -1,3 +1,6 @@
+# Code that does not loop over voxels gets this option, which saves over a third of its compile time.
+set(GPUSEG_LIGHT_OPTIMISATION $<$<NOT:$<CONFIG:Debug>>:-O1>)
+
 add_library(gpuseg_options INTERFACE)
 target_include_directories(gpuseg_options INTERFACE
   ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/host/include ${PROJECT_BINARY_DIR}/generated)
@@ -8,7 +11,7 @@ target_compile_definitions(gpuseg_options INTERFACE GPUSEG_VERSION="${PROJECT_VE
 set(cxx_flags -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-semantic-interposition -Wall -Wextra -Wshadow)
 set(cuda_flags --fmad=false -Xcompiler=-ffp-contract=off -Xptxas=--warn-on-spills)
 if(GPUSEG_SIMULATOR)
-  list(APPEND cuda_flags --no-compress)  # the simulator reads the PTX in the objects
+  list(APPEND cuda_flags --no-compress)  # The simulator reads the PTX from the object files.
 endif()
 if(GPUSEG_SANITIZE)
   list(APPEND cxx_flags -O1 -g1 -fsanitize=${GPUSEG_SANITIZE} -fno-sanitize-recover=all)
@@ -18,12 +21,5 @@ if(GPUSEG_WERROR)
   list(APPEND cxx_flags -Werror)
   list(APPEND cuda_flags --Werror=all-warnings)
 endif()
-# Most of a source file's time would go into parsing these headers.
-function(gpuseg_precompile target)
-  foreach(header algorithm array chrono cmath filesystem functional map memory mutex numeric optional span
-                 stop_token string variant vector fmt/format.h fmt/ranges.h ${ARGN})
-    target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
-  endforeach()
-endfunction()
 target_compile_options(gpuseg_options INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${cxx_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")

@@ -6,9 +6,8 @@ target_link_libraries(gpuseg_reference PUBLIC gpuseg_options)
 file(GLOB case_sources CONFIGURE_DEPENDS main.cpp kernels/*.cpp host/*.cpp)
 add_library(gpuseg_cases OBJECT EXCLUDE_FROM_ALL ${case_sources})
 target_link_libraries(gpuseg_cases PUBLIC gpuseg_reference gpuseg_engine doctest::doctest)
-target_compile_options(gpuseg_cases PRIVATE -O1)
-gpuseg_precompile(gpuseg_cases)
-# The bundle's tests run where the sources are not.
+target_compile_options(gpuseg_cases PRIVATE ${GPUSEG_LIGHT_OPTIMISATION})
+# The test data is built in, because the GPU bundle runs the tests on machines without the sources.
 gpuseg_embed(gpuseg_cases stored/head/scan.nii.gz head_scan)
 gpuseg_embed(gpuseg_cases stored/head/labels.nii.gz head_labels)
 
@@ -30,11 +29,11 @@ if(GPUSEG_PYTHON)
                        ENVIRONMENT "GPUSEG=$<TARGET_FILE:gpuseg>;PYTHONPATH=${PROJECT_BINARY_DIR}/site")
 endif()
 
-# tests/python builds the example against an installed library. Here it is only in the linter's sight.
+# tests/python builds the example against an installed library. This target only lets clang-tidy check it.
 add_library(gpuseg_example OBJECT EXCLUDE_FROM_ALL ../examples/label_tooth/main.cpp)
 target_link_libraries(gpuseg_example PRIVATE gpuseg::gpuseg)
 
-# fuzz/run.sh builds this with clang. Here it is only kept compiling, and in the linter's sight.
+# fuzz/run.sh builds the fuzzer with clang. This target only keeps it compiling, and lets clang-tidy check it.
 add_library(gpuseg_fuzz_targets OBJECT EXCLUDE_FROM_ALL fuzz/fuzz.cpp)
 target_link_libraries(gpuseg_fuzz_targets PRIVATE gpuseg_engine)
 add_dependencies(tests gpuseg_fuzz_targets)

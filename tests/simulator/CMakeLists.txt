@@ -1,5 +1,6 @@
 # The simulator takes the place of NVIDIA's CUDA runtime. It is never shipped, so it is built for this processor.
 file(GLOB sources CONFIGURE_DEPENDS machine/*.cpp ptx/*.cpp runtime/*.cpp)
+gpuseg_unite_by_folder(sources ${sources})
 add_library(gpuseg_simulator OBJECT EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(gpuseg_simulator PUBLIC gpuseg_options CUDA::toolkit fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_options(gpuseg_simulator PRIVATE -march=native -fwrapv
@@ -23,7 +24,7 @@ target_link_libraries(gpuseg-simulated-tests PRIVATE gpuseg_cases gpuseg_engine 
 target_compile_options(gpuseg-simulated-tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
 add_dependencies(tests gpuseg-simulated gpuseg-simulated-tests)
 
-# Each run of the suite `cuda` leaves its counts, in which every kernel of the library must then have a launch.
+# Each run of the suite `cuda` writes its counts of launches. A later test checks that they name every kernel.
 function(add_simulated_test name order files)
   add_test(NAME simulated-${name} COMMAND gpuseg-simulated-tests --test-suite=cuda --source-file=${files})
   set_tests_properties(simulated-${name} PROPERTIES FIXTURES_SETUP counts ENVIRONMENT
@@ -38,11 +39,10 @@ add_simulated_test(arrays forwards */gpu_arrays_test.cpp)
 # The networks have one `mma` for 7.5 and another for later GPUs. This runs the later one, whatever the build's
 # architecture. Its objects come before the archive, and so take the place of the engine's.
 add_executable(gpuseg-simulated-mma-tests EXCLUDE_FROM_ALL
-               ../main.cpp ../kernels/network_test.cpp ../kernels/perceptron_test.cpp
+               "$<FILTER:$<TARGET_OBJECTS:gpuseg_cases>,INCLUDE,/(main|network_test|perceptron_test)[.]cpp>"
                ${PROJECT_SOURCE_DIR}/kernels/nn/convolution.cu ${PROJECT_SOURCE_DIR}/kernels/brain/perceptron.cu)
 set_target_properties(gpuseg-simulated-mma-tests PROPERTIES CUDA_ARCHITECTURES 90-virtual)
 target_compile_definitions(gpuseg-simulated-mma-tests PRIVATE GPUSEG_WITH_CUDA=1)
-target_compile_options(gpuseg-simulated-mma-tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
 target_link_libraries(gpuseg-simulated-mma-tests PRIVATE gpuseg_simulator gpuseg_archive gpuseg_reference doctest::doctest)
 add_dependencies(tests gpuseg-simulated-mma-tests)
 add_test(NAME simulated-mma COMMAND gpuseg-simulated-mma-tests --test-suite=cuda --need-gpu)
