@@ -22,7 +22,7 @@ LAYERS = [
 PUBLIC_HEADER = "host/include/gpuseg/gpuseg.h"
 # Only the files that read or write a record may include JSON. All other code uses structs.
 JSON_FILES = (
-    r"host/(io/json|api/to_json|brain/model_file|study/(sidecar|bids|review_marks)|\w+/\w+_json)\.\w+"
+    r"host/(io/json|brain/model_file|study/(sidecar|bids|folder_index|review_marks)|\w+/\w+_json)\.\w+"
 )
 
 

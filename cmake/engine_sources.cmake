@@ -21,7 +21,7 @@ gpuseg_take(cuda_loops "/(loops|programs|bias_fit|gfrls)\\.cu$")
 gpuseg_take(cuda_kernels "\\.cu$")
 gpuseg_take(cuda_host "^host/device/cuda/")
 gpuseg_take(without_cuda "^host/device/no_gpu")
-gpuseg_take(json "_json\\.cpp$|^host/brain/model_file|^host/study/(sidecar|bids|review_marks)")
+gpuseg_take(json "_json\\.cpp$|^host/brain/model_file|^host/study/(sidecar|bids|folder_index|review_marks)")
 gpuseg_take(study "^host/study/")
 gpuseg_take(machine "^host/api/machine")  # This file has a compile definition of its own.
 

@@ -1,4 +1,6 @@
 find_package(doctest REQUIRED)
+# clang-tidy looks for its settings beside the compiled file, which for a unit lies in the build folder.
+configure_file(.clang-tidy ${PROJECT_BINARY_DIR}/unity/tests/.clang-tidy COPYONLY)
 
 add_library(gpuseg_reference STATIC EXCLUDE_FROM_ALL reference/network.cpp reference/papers.cpp reference/shapes.cpp)
 target_link_libraries(gpuseg_reference PUBLIC gpuseg_options)
