@@ -43,10 +43,10 @@ void add_paper_options(CLI::App& group, PaperSettings& paper) {
   add("--sigma", paper.level_set.sigma, "The level set's Gaussian, in voxels");
   add("--gfrls-iterations", paper.level_set.most_iterations, "The level set's iterations at most");
   add_three("--decays", paper.network.decays, "The PCNN's feeding, linking and threshold decays");
-  add_three("--gains", paper.network.gains, "The PCNN's  feeding, linking and threshold gains");
-  add("--beta", paper.network.beta, "The PCNN's  linking strength");
-  add("--pcnn-levels", paper.network.levels, "The PCNN's  output levels k");
-  add("--pcnn-iterations", paper.network.iterations, "The PCNN's  iterations");
+  add_three("--gains", paper.network.gains, "The PCNN's feeding, linking and threshold gains");
+  add("--beta", paper.network.beta, "The PCNN's linking strength");
+  add("--pcnn-levels", paper.network.levels, "The PCNN's output levels k");
+  add("--pcnn-iterations", paper.network.iterations, "The PCNN's iterations");
 }
 
 }  // namespace

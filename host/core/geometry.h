@@ -1,5 +1,5 @@
-// Where a scan's voxels lie. NIfTI's model is the common one: every reader fills it in, `reconcile` settles
-// its contradictions, and all results take their sizes and places from it.
+// A scan's geometry as its file states it, in NIfTI's terms. Every reader fills one in, `reconcile` settles
+// its contradictions, and the writers copy it to the results. Computations use the Grid that it gives.
 #pragma once
 
 #include <array>
@@ -12,7 +12,7 @@
 
 namespace gpuseg {
 
-/// From a picometre to a kilometre, in mm.
+/// Tells whether a length in mm lies between a picometre and a kilometre.
 inline bool is_sane_length(double mm) { return mm >= 1e-9 && mm <= 1e6; }
 
 /// Returns a voxel size that a user gave. Throws SettingError unless each side is from a nanometre to a
@@ -25,7 +25,7 @@ inline std::optional<Spacing> checked_spacing(const std::optional<Spacing>& spac
   return spacing_mm;
 }
 
-/// The warning about a scan or a label map without one.
+/// This warning is given for a scan or a label map that has no voxel size.
 inline constexpr const char* kNoVoxelSize =
     "states no voxel size, so nothing is measured in mm; give it with `spacing`";
 
@@ -54,9 +54,9 @@ struct Geometry {
   static constexpr int kMillimetres = 2;
 
   Int3 size;
-  /// Lengths below are in this unit, as the file has them. It is a NIfTI code; 0, for none, is read as mm.
+  /// The lengths below are in the unit that this NIfTI code names. The code 0 names none, and is read as mm.
   int unit_code = 0;
-  Spacing voxel_size{};  // 0 where the file gives none
+  Spacing voxel_size{};  // A side that the file does not give is 0.
 
   int qform_code = 0;
   std::array<double, 3> quaternion{};
@@ -66,61 +66,44 @@ struct Geometry {
   int sform_code = 0;
   Affine sform{};
 
-  /// An upright grid with its first voxel at the origin.
+  /// Returns an upright geometry whose first voxel is at the origin.
   static Geometry upright(Int3 size, const Spacing& spacing_mm);
-  /// From a transform into DICOM's and ITK's world, in mm. One that gives no voxel size leaves the grid
-  /// unplaced.
+  /// Converts a transform into the LPS world of DICOM and ITK, in mm. If the transform gives no voxel size,
+  /// the result has no place in the world.
   static Geometry from_lps(Int3 size, const Affine& lps);
-
-  /// The same from axes that lie along the world's.
+  /// Does the same for a grid whose axes lie along those of the LPS world.
   static Geometry from_lps(Int3 size, const Spacing& spacing_mm, const Spacing& origin_mm = {});
 
   /// Makes the voxel size and the transforms agree, and returns what the user should know of that. In a
   /// sheared grid, a voxel's sides become those of an upright box of its volume.
   std::vector<Note> reconcile();
 
-  /// Null unless all three are known.
+  /// Returns the voxel size, or nothing unless all three sides are known.
   [[nodiscard]] std::optional<Spacing> spacing_mm() const;
-  /// Null without a voxel size.
+  /// Returns the volume of so many voxels, or nothing if the voxel size is unknown.
   [[nodiscard]] std::optional<double> volume_mm3(double voxels) const {
     const std::optional<Spacing> mm = spacing_mm();
     return mm ? std::optional(voxels * (*mm)[0] * (*mm)[1] * (*mm)[2]) : std::nullopt;
   }
-  /// The voxel size in mm, or 1 where it is unknown.
+  /// Returns the voxel size in mm, or ones if it is unknown.
   [[nodiscard]] Float3 voxel_shape() const;
   [[nodiscard]] bool is_placed() const { return qform_code > 0 || sform_code > 0; }
-  /// The grid on which ITK, and so 3D Slicer, shows the voxels, in NIfTI's world in mm. Measured points and
-  /// meshes lie on it. Without a voxel size, its voxels are 1 mm wide.
-  [[nodiscard]] Grid grid() const { return {size, to_transform(voxel_to_world())}; }
-  /// The grid by NIfTI's own order of precedence: the sform, or else the qform, or else the voxel size alone.
-  /// It tells which way a head is turned, and how two files lie to each other.
-  [[nodiscard]] Grid nifti_grid() const { return {size, to_transform(best_affine())}; }
-  /// Where meshes and measured points go, in mm: to where ITK, and so 3D Slicer, shows the label map. Its
-  /// voxels have the size of `spacing_mm`.
-  [[nodiscard]] Affine voxel_to_world() const;
-  /// As NIfTI orders them, in mm: the sform, or else the qform, or else the voxel size alone. It tells which
-  /// way a head is turned, and how two files lie to each other.
-  [[nodiscard]] Affine best_affine() const;
-  /// The part of this grid, or of its continuation, that `box` covers.
+  /// Returns the grid on which ITK, and so 3D Slicer, shows the voxels, in NIfTI's world in mm. Measured
+  /// points and meshes lie on it. Without a voxel size, its voxels are 1 mm wide.
+  [[nodiscard]] Grid grid() const;
+  /// Returns the grid by NIfTI's own order of precedence: the sform, or else the qform, or else the voxel
+  /// size alone. It tells which way a head is turned, and how two files lie to each other.
+  [[nodiscard]] Grid nifti_grid() const;
+  /// Returns the geometry of the voxels in a box, which may reach beyond this grid.
   [[nodiscard]] Geometry within(const Box& box) const;
   /// Replaces the voxel size, and rescales the transforms about the world's origin to match.
   void set_spacing(const Spacing& spacing_mm);
 };
 
-inline Spacing transformed(const Affine& affine, Float3 p) {
-  Spacing place{};
-  for (int i = 0; i < 3; ++i)
-    place[i] = affine[i][0] * p.x + affine[i][1] * p.y + affine[i][2] * p.z + affine[i][3];
-  return place;
-}
-
-/// Of a voxel in the world, in mm³; it is negative if the transform mirrors. An Error if that is singular.
-double signed_voxel_volume(const Geometry& geometry);
-
-/// The transform from the voxel indices of `from` to those of `to`. Grids that are not both placed must be
-/// alike.
-Affine voxel_to_voxel(const Geometry& from, const Geometry& to);
-/// Whether the two grids' voxels coincide to within a tenth of a voxel.
+/// Returns the transform from the voxel indices of one file to those of another. Throws InputError if their
+/// sizes differ and one of them has no place in the world.
+AffineTransform voxel_to_voxel(const Geometry& from, const Geometry& to);
+/// Tells whether two files' voxels coincide to within a tenth of a voxel.
 bool same_grid(const Geometry& a, const Geometry& b);
 
 }  // namespace gpuseg

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/core/error.h"
+#include "kernels/image/resample.h"
 
 namespace gpuseg {
 namespace {
@@ -15,7 +16,7 @@ void check_voxel_count(Int3 size) {
 }  // namespace
 
 void read_labels(ScanReader& reader, int first, int count, u8* out) {
-  constexpr float kTolerance = 0.01F;  // labels stored with a slope are not quite whole
+  constexpr float kTolerance = 0.01F;  // Labels that are stored with a slope are not quite whole.
   if (reader.header().encoding == Encoding{VoxelType::kU8}) return reader.read(first, count, out);
   std::ranges::transform(read_values(reader, first, count), out, [](float value) {
     if (value == 0 || std::isnan(value)) return u8{0};
@@ -30,7 +31,7 @@ void read_labels(ScanReader& reader, int first, int count, u8* out) {
 
 std::vector<u8> read_labels(ScanReader& reader) {
   check_voxel_count(reader.header().geometry.size);
-  // It grows as the file proves to hold what its header claims.
+  // The array grows slice by slice, so a header that claims too much cannot exhaust the memory.
   const Int3 size = reader.header().geometry.size;
   std::vector<u8> labels;
   for (int z = 0; z < size.z; ++z) {
@@ -50,27 +51,12 @@ std::vector<u8> read_mask(ScanReader& reader) {
   return mask;
 }
 
-std::vector<u8> resample_labels(std::vector<u8> labels, const Geometry& from, const Geometry& onto) {
+std::vector<u8> resample_labels(std::vector<u8> labels, const Geometry& from, const Geometry& onto,
+                                Executor& threads) {
   if (same_grid(onto, from)) return labels;
   check_voxel_count(onto.size);
-  const Affine map = voxel_to_voxel(onto, from);
-  const View<const u8> source{labels.data(), from.size};
-  std::vector<u8> resampled;
-  resampled.reserve(voxel_count(onto.size));
-  for (int z = 0; z < onto.size.z; ++z) {
-    for (int y = 0; y < onto.size.y; ++y) {
-      for (int x = 0; x < onto.size.x; ++x) {
-        Int3 p;
-        for (int axis = 0; axis < 3; ++axis) {
-          // 0.501, not 0.5: on a grid of twice the resolution, rounding errors must not decide the ties.
-          const double at = map[axis][0] * x + map[axis][1] * y + map[axis][2] * z + map[axis][3] + 0.501;
-          p[axis] = at >= 0 && at < from.size[axis] ? static_cast<int>(at) : -1;
-        }
-        resampled.push_back(within(p, from.size) ? source[p] : 0);
-      }
-    }
-  }
-  return resampled;
+  const ImageView<u8> image{threads.host(), {labels.data(), from.size}, {from.size}};
+  return resample(image, {onto.size, voxel_to_voxel(onto, from)}).download();
 }
 
 }  // namespace gpuseg

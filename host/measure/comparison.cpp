@@ -48,7 +48,7 @@ Geometry grid_for_both(const Geometry& grid, std::unique_ptr<ScanReader>& truth,
   if (same_grid(grid, own)) return grid;
   truth = std::make_unique<MemoryScan<u8>>(own, VoxelType::kU8, read_labels(*truth));
   const Box labelled = LabelRuns::read(*truth, threads).box();
-  const Box box = covering(labelled, to_transform(voxel_to_voxel(own, grid))).clipped(kFarthest);
+  const Box box = covering(labelled, voxel_to_voxel(own, grid)).clipped(kFarthest);
   if (box.clipped(Box::whole(grid.size)).empty())
     throw input_error("has no label where the other map lies; their headers place them apart");
   return grid.within({min(box.low, Int3{}), max(box.high, grid.size)});
@@ -57,7 +57,7 @@ Geometry grid_for_both(const Geometry& grid, std::unique_ptr<ScanReader>& truth,
 LabelRuns read_on(const Geometry& grid, ScanReader& reader, Executor& threads) {
   const Geometry& own = reader.header().geometry;
   if (same_grid(grid, own)) return LabelRuns::read(reader, threads);
-  MemoryScan<u8> placed(grid, VoxelType::kU8, resample_labels(read_labels(reader), own, grid));
+  MemoryScan<u8> placed(grid, VoxelType::kU8, resample_labels(read_labels(reader), own, grid, threads));
   return LabelRuns::read(placed, threads);
 }
 

@@ -111,7 +111,7 @@ std::optional<std::vector<u8>> BrainJob::mask_for(const Task& task) const {
   if (!own) return std::nullopt;
   GivenMask mask = shared_mask_ ? *shared_mask_ : read(*own);
   return with_error_context("the mask " + mask.name, [&] {
-    return resample_labels(std::move(mask.voxels), mask.geometry, task.stated_geometry);
+    return resample_labels(std::move(mask.voxels), mask.geometry, task.stated_geometry, task.executor);
   });
 }
 

@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 
 /// Opens a label map on the grid of the NIfTI map, since Slicer may crop labels and Fiji keeps no transform.
 std::unique_ptr<ScanReader> open_on_grid(const ScanFiles& files, const Sidecar& sidecar,
-                                         const std::string& ending) {
+                                         const std::string& ending, Executor& threads) {
   std::unique_ptr<ScanReader> reader =
       by_segment_names(open_scan(files.path(ending)), sidecar.record.measurements.tissues);
   if (ending == kNiftiEnding || !files.has(kNiftiEnding)) return reader;
@@ -24,7 +24,7 @@ std::unique_ptr<ScanReader> open_on_grid(const ScanFiles& files, const Sidecar& 
   const Geometry own = reader->header().geometry;
   std::vector<u8> voxels = read_labels(*reader);
   if (own.size != grid.size) {
-    voxels = resample_labels(std::move(voxels), own, grid);
+    voxels = resample_labels(std::move(voxels), own, grid, threads);
   } else if (ending == kFijiEnding && sidecar.labels.tiff_is_reversed) {
     const View<u8> slices{voxels.data(), grid.size};
     for (int z = 0; z < grid.size.z / 2; ++z)
@@ -37,7 +37,8 @@ LabelFile read_map(const ScanFiles& files, const Sidecar& sidecar, const std::st
                    Executor& threads) {
   const Measurements& measured = sidecar.record.measurements;
   return with_error_context(files.path(ending).filename(), [&] {
-    LabelFile labels(*open_on_grid(files, sidecar, ending), measured.anatomy, measured.tissues, threads);
+    LabelFile labels(*open_on_grid(files, sidecar, ending, threads), measured.anatomy, measured.tissues,
+                     threads);
     // The labels have a voxel size exactly if the scan had one, whatever an editor added or dropped.
     if (!measured.spacing_mm) labels.geometry = {labels.geometry.size};
     if (measured.spacing_mm && !labels.geometry.spacing_mm())

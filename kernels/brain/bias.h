@@ -99,7 +99,7 @@ struct FieldRange {
   }
 };
 
-/// This functor returns the field's gain at a voxel of the whole grid, or 0 outside the mask, where it is not
+/// This functor returns the field's gain at a voxel, or 0 outside the mask, where it is not
 /// fitted.
 struct FieldValue {
   BiasField field;
@@ -107,7 +107,7 @@ struct FieldValue {
   GPUSEG_HD float operator()(Int3 p) const { return 1 / field.correction(p); }
 };
 
-/// This functor returns the corrected value at a voxel of the whole grid, in the scan's own units.
+/// This functor returns the corrected value at a voxel, in the scan's own units.
 struct CorrectedValue {
   View<const u16> corrected;
   float low, step;

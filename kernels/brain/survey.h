@@ -27,7 +27,7 @@ struct SumAbove {
 };
 
 struct BrightLevel {
-  float level;  // This is the capped mean of the brighter cells, as training/head/views.py computes it.
+  float level;  // This is the capped mean of the brighter cells, as training/head/scans.py computes it.
   int matter;   // A cell counts as part of the head from this intensity upwards.
 };
 

@@ -10,7 +10,7 @@ struct AffineTransform {
   Double3 axes[3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
   Double3 origin = {};
 
-  /// The transform that multiplies each coordinate by its factor and then adds `shift`.
+  /// Returns the transform that multiplies each coordinate by its factor and then adds `shift`.
   GPUSEG_HD static AffineTransform scaling(Double3 factors, Double3 shift = {}) {
     return {{{factors.x, 0, 0}, {0, factors.y, 0}, {0, 0, factors.z}}, shift};
   }
@@ -26,10 +26,10 @@ struct AffineTransform {
     return cross(axes[1], axes[2]) * normal.x + cross(axes[2], axes[0]) * normal.y +
            cross(axes[0], axes[1]) * normal.z;
   }
-  /// The factor by which volumes grow. It is negative if the transform mirrors.
+  /// Returns the factor by which volumes grow. It is negative if the transform mirrors.
   GPUSEG_HD double determinant() const { return dot(axes[0], cross(axes[1], axes[2])); }
 
-  /// The inverse transform. Its entries are not finite if this one is singular.
+  /// Returns the inverse transform. Its entries are not finite if this one is singular.
   GPUSEG_HD AffineTransform inverse() const {
     const Double3 rows[] = {cross(axes[1], axes[2]), cross(axes[2], axes[0]), cross(axes[0], axes[1])};
     AffineTransform back;
@@ -39,7 +39,7 @@ struct AffineTransform {
     return back;
   }
 
-  /// The transform that applies `inner` first and then `outer`.
+  /// Returns the transform that applies `inner` first and then `outer`.
   GPUSEG_HD friend AffineTransform operator*(const AffineTransform& outer, const AffineTransform& inner) {
     return {{outer.vector(inner.axes[0]), outer.vector(inner.axes[1]), outer.vector(inner.axes[2])},
             outer(inner.origin)};

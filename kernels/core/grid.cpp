@@ -4,30 +4,22 @@
 #include <array>
 
 namespace gpuseg {
-namespace {
 
-/// Returns a grid of `size` voxels with the directions of `old`. Each spans `step` old voxels, and the outer
-/// corner of the first lies `corner` old voxels from that of `old`.
-Grid rescaled(const Grid& old, Int3 size, Double3 step, Double3 corner = {}) {
-  return {size, old.to_world * AffineTransform::scaling(step, corner + (step - all_axes(1.0)) * 0.5)};
+Grid Grid::rescaled(Int3 new_size, Double3 step, Double3 corner) const {
+  return {new_size, to_world * AffineTransform::scaling(step, corner + (step - all_axes(1.0)) * 0.5)};
 }
-
-}  // namespace
 
 Grid Grid::cropped(const Box& box) const {
   return {box.size(), to_world * AffineTransform::translation(to_double(box.low))};
 }
 
 Grid Grid::centred(Int3 new_size, Float3 step) const {
-  return rescaled(*this, new_size, to_double(step),
-                  to_double(to_float(size) - to_float(new_size) * step) * 0.5);
+  return rescaled(new_size, to_double(step), to_double(to_float(size) - to_float(new_size) * step) * 0.5);
 }
 
-Grid Grid::resized(Int3 new_size) const {
-  return rescaled(*this, new_size, to_double(size) / to_double(new_size));
-}
+Grid Grid::resized(Int3 new_size) const { return rescaled(new_size, to_double(size) / to_double(new_size)); }
 
-Grid Grid::binned(Int3 bin) const { return rescaled(*this, ceil_div(size, bin), to_double(bin)); }
+Grid Grid::binned(Int3 bin) const { return rescaled(ceil_div(size, bin), to_double(bin)); }
 
 Grid Grid::reoriented() const {
   const Double3 sides = spacing();

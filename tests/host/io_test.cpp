@@ -221,14 +221,15 @@ TEST_CASE("a new voxel size rescales both transforms alike") {
 }
 
 TEST_CASE("a mask is placed by its geometry") {
+  CpuExecutor threads(1);
   const Geometry scan = Geometry::upright({4, 1, 1}, {1, 1, 1});
   Geometry mask = scan;
   mask.sform[0] = {-1, 0, 0, 2.00001};
-  CHECK(resample_labels({1, 2, 3, 4}, mask, scan) == std::vector<u8>{3, 2, 1, 0});
+  CHECK(resample_labels({1, 2, 3, 4}, mask, scan, threads) == std::vector<u8>{3, 2, 1, 0});
   mask.sform_code = mask.qform_code = 0;
-  CHECK(resample_labels({1, 2, 3, 4}, mask, scan) == std::vector<u8>{1, 2, 3, 4});
+  CHECK(resample_labels({1, 2, 3, 4}, mask, scan, threads) == std::vector<u8>{1, 2, 3, 4});
   mask.size.x = 3;
-  CHECK_ERROR(resample_labels({1, 2, 3}, mask, scan), "no orientation");
+  CHECK_ERROR(resample_labels({1, 2, 3}, mask, scan, threads), "no orientation");
 }
 
 TEST_CASE("a file that is not committed leaves nothing behind") {

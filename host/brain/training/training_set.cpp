@@ -11,12 +11,13 @@ constexpr struct {
   int max_steps = 20'000;    // The optimiser takes at most this many steps, which bounds the time.
 } kBudget;
 
-void add_scan(const LabelledScan& input, Trainer& trainer) {
+void add_scan(const LabelledScan& input, Trainer& trainer, Executor& executor) {
   const std::unique_ptr<ScanReader> scan = with_error_context(input.scan.name, input.scan.make_reader);
   const Geometry& grid = scan->header().geometry;
   const auto read_onto_scan = [&](const ScanSource& map, std::vector<u8> (*read)(ScanReader&)) {
-    return map.with_reader(
-        [&](ScanReader& reader) { return resample_labels(read(reader), reader.header().geometry, grid); });
+    return map.with_reader([&](ScanReader& reader) {
+      return resample_labels(read(reader), reader.header().geometry, grid, executor);
+    });
   };
   const std::vector<u8> truth = read_onto_scan(input.labels, read_labels);
   const std::vector<u8> mask = input.mask ? read_onto_scan(*input.mask, read_mask) : std::vector<u8>();
@@ -36,7 +37,7 @@ Trained train_and_write(const TrainingSet& set, const Training& settings, const 
   refuse_to_replace(output, settings.force);
   for (double done = 0; const LabelledScan& input : set) {
     progress({"reading", done++, static_cast<double>(set.size())});
-    add_scan(input, trainer);
+    add_scan(input, trainer, executor);
   }
   OutputFile file(output);  // A folder that cannot be written should fail before the fitting.
   Trained trained = trainer.fit([&](double done) { progress({"fitting", done}); });
