@@ -124,9 +124,11 @@ class Improver {
       Corners corners = tets_[id].corners;
       bool is_odd = false;
       for (const auto& [place, end] : {std::pair{0, a}, {1, b}}) {
-        const auto found = std::ranges::find(corners, end);
-        is_odd = is_odd != (found != corners.begin() + place);
-        std::swap(*found, corners[place]);
+        for (int later = place + 1; later < 4; ++later) {
+          if (corners[later] != end) continue;
+          std::swap(corners[later], corners[place]);
+          is_odd = !is_odd;
+        }
       }
       steps.emplace_back(corners[is_odd ? 3 : 2], corners[is_odd ? 2 : 3]);
     }
