@@ -86,7 +86,7 @@ std::vector<fs::path> bids_t1_scans(const fs::path& folder, const std::vector<st
   std::set<fs::path> subjects;
   for (const std::string& label : participants) {
     if (!is_word(label.substr(label.starts_with("sub-") ? 4 : 0), "+"))
-      throw SettingError("participant_label", fmt::format("'{}' is no subject's label", label));
+      throw SettingError("participants", fmt::format("'{}' is no subject's label", label));
     subjects.insert(folder / (label.starts_with("sub-") ? label : "sub-" + label));
   }
   if (participants.empty())

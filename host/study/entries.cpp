@@ -15,7 +15,7 @@ Entries list_entries(const Share& share, bool reads_bids) {
   if (has_dataset && share.scans.size() > 1)
     throw input_error("a BIDS dataset must be the only input of its call");
   if (!has_dataset && !share.participants.empty())
-    throw SettingError("participant_label", "it needs a BIDS dataset, with its dataset_description.json");
+    throw SettingError("participants", "it needs a BIDS dataset, with its dataset_description.json");
   Entries found{{}, reads_bids && is_own_derivative(share.folder)};
   const fs::path folder = resolved_path(share.folder / ".");
   std::vector<fs::path> places;
