@@ -19,13 +19,18 @@ std::map<std::string, u64> lay_out(const ptx::Kernel& kernel, Program& program) 
   std::map<std::string, u64> addresses;
   std::size_t parameter_end = 0;
   std::size_t shared_end = 0;
+  // A kernel takes room for a module's shared variable only if it uses that variable.
+  std::set<std::string_view> used;
+  for (const ptx::Statement& statement : kernel.statements) {
+    for (const auto& terms : statement.operands) used.insert(terms.begin(), terms.end());
+  }
   for (const auto& [space, name, alignment, bytes] : kernel.variables) {
     if (space == ".param") {
       program.parameters.push_back({addresses[name] = round_up(parameter_end, alignment), bytes});
       parameter_end = addresses[name] + bytes;
     } else if (space == ".local") {
       program.local_bytes = (addresses[name] = round_up(program.local_bytes, alignment)) + bytes;
-    } else if (space == ".shared" && bytes > 0) {
+    } else if (space == ".shared" && bytes > 0 && used.contains(name)) {
       // An array is aligned no better than it is declared to be, so that a hidden assumption fails.
       addresses[name] = round_up(shared_end + kSharedGap, kSharedGap) + alignment;
       program.shared_arrays.push_back({addresses[name], bytes});
