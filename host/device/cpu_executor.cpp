@@ -8,9 +8,15 @@
 #include <map>
 #include <new>
 
+#include "host/core/control_groups.h"
+
 namespace gpuseg {
 
-int available_threads() { return tbb::info::default_concurrency(); }
+int available_threads() {
+  // Threads beyond a quota use it up early in each period, and then all of them stand still until the next.
+  static const int quota = cpu_quota().value_or(INT_MAX);
+  return min(tbb::info::default_concurrency(), quota);
+}
 
 namespace {
 
@@ -91,7 +97,8 @@ void in_pieces(Executor& executor, std::size_t bytes, const Piece& piece) {
 
 struct CpuExecutor::State {
   // TBB starts no more workers than there are cores, and complains if it is asked to.
-  explicit State(int threads) : arena(min(threads, available_threads())), thread_count(threads) {}
+  explicit State(int threads)
+      : arena(min(threads, tbb::info::default_concurrency())), thread_count(threads) {}
 
   tbb::task_arena arena;
   int thread_count;  // This is the requested number of threads, which may exceed the cores.

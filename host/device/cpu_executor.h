@@ -9,7 +9,7 @@ namespace gpuseg {
 
 inline constexpr int kMaxThreads = 4096;
 
-/// Returns the number of cores that this process may use.
+/// Returns the number of cores that this process may use, within any quota of processor time.
 int available_threads();
 
 class CpuExecutor final : public Executor {

@@ -1,6 +1,5 @@
-// Tests the process's memory limits, and reading a scan ahead.
-#include "host/core/memory.h"
-
+// Tests the process's limits on memory and processor time, and reading a scan ahead.
+#include "host/core/control_groups.h"
 #include "host/device/read_ahead.h"
 #include "tests/support/files.h"
 #include "tests/support/testing.h"
@@ -9,17 +8,34 @@ namespace gpuseg::test {
 
 TEST_CASE("the lowest limit of a control group and its ancestors counts, in either version") {
   const Scratch root;
-  CHECK_FALSE(control_group_limit(root.path()));
+  CHECK_FALSE(memory_limit(root.path()));
   write_file(root / "proc/self/cgroup", "0::/slurm/job_7/step_0\n");
   write_file(root / "sys/fs/cgroup/slurm/job_7/step_0/memory.max", "max\n");
-  CHECK_FALSE(control_group_limit(root.path()));
+  CHECK_FALSE(memory_limit(root.path()));
   write_file(root / "sys/fs/cgroup/slurm/job_7/memory.max", "4000\n");
   write_file(root / "sys/fs/cgroup/slurm/memory.max", "9000\n");
-  CHECK(control_group_limit(root.path()) == 4000);
+  CHECK(memory_limit(root.path()) == 4000);
 
   write_file(root / "proc/self/cgroup", "5:cpu,cpuacct:/other\n4:memory:/docker/hidden\n");
   write_file(root / "sys/fs/cgroup/memory/memory.limit_in_bytes", "3000\n");
-  CHECK(control_group_limit(root.path()) == 3000);
+  CHECK(memory_limit(root.path()) == 3000);
+}
+
+TEST_CASE("the lowest quota of processor time counts, in whole cores and in either version") {
+  const Scratch root;
+  write_file(root / "proc/self/cgroup", "0::/pod/container\n");
+  write_file(root / "sys/fs/cgroup/pod/container/cpu.max", "max 100000\n");
+  CHECK_FALSE(cpu_quota(root.path()));
+  write_file(root / "sys/fs/cgroup/pod/cpu.max", "250000 100000\n");
+  write_file(root / "sys/fs/cgroup/cpu.max", "800000 100000\n");
+  CHECK(cpu_quota(root.path()) == 3);
+
+  write_file(root / "proc/self/cgroup", "6:cpuset:/docker/hidden\n5:cpu,cpuacct:/docker/hidden\n");
+  write_file(root / "sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+  write_file(root / "sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
+  CHECK_FALSE(cpu_quota(root.path()));
+  write_file(root / "sys/fs/cgroup/cpu/cpu.cfs_quota_us", "50000\n");
+  CHECK(cpu_quota(root.path()) == 1);
 }
 
 TEST_CASE("a scan that was read ahead in part gives all its voxels, any number of times") {
