@@ -114,7 +114,11 @@ void define_settings(nb::module_& m) {
   const auto any = nb::arg();
   const auto nullable = nb::arg().none();
   // A DLPack capsule gives its tensor away, so it is the imported tensor that must be kept alive.
-  nb::class_<Tensor>(m, "Tensor").def(nb::init<Voxels>(), nb::arg().noconvert());
+  nb::class_<Tensor>(m, "Tensor")
+      .def(nb::init<Voxels>(), nb::arg().noconvert())
+      .def_prop_ro("shape", [](const Tensor& tensor) {
+        return std::vector(tensor.voxels.shape_ptr(), tensor.voxels.shape_ptr() + tensor.voxels.ndim());
+      });
   nb::class_<Array>(m, "Array")
       .def("__init__", make_array, any, any, any, any, nullable, nullable, nb::keep_alive<1, 2>())
       .def_rw("sform_code", &Array::sform_code);

@@ -29,9 +29,7 @@ class Image(Protocol):
 class Tensor(Protocol):
     """A tensor is an array of any library that has DLPack, such as CuPy, PyTorch or JAX."""
 
-    @property
-    def shape(self) -> Any: ...
-    def __dlpack__(self, *, stream: Any = None) -> Any: ...
+    def __dlpack__(self, *, stream: Any = None, max_version: tuple[int, int] | None = None) -> Any: ...
     def __dlpack_device__(self) -> tuple[Any, int]: ...
 
 
@@ -68,6 +66,7 @@ Numbers: TypeAlias = Sequence[float] | NDArray[Any]
 Spacing: TypeAlias = float | Numbers | None
 
 DLPACK_GPUS = (2, 13)  # These are DLPack's device types kDLCUDA and kDLCUDAManaged.
+DLPACK_VERSION = (1, 0)  # This version is the first that can pass a read-only array.
 LEGACY_STREAM = 1
 MM_PER_UNIT = {"meter": 1000.0, "micron": 0.001}
 
@@ -95,6 +94,27 @@ def in_library_of(scan: object, result: Any) -> Any:
     return next((module.from_dlpack(result) for module in modules if hasattr(module, "from_dlpack")), result)
 
 
+def to_numpy(voxels: NDArray[Any] | Tensor) -> NDArray[Any]:
+    """Returns a view of an array on the host. NumPy's own protocol comes first, since it has more types."""
+    if np.ma.isMaskedArray(voxels):
+        raise _core.InputError("a masked array's mask would be ignored; give its .filled(0) instead")
+    has_only_dlpack = isinstance(voxels, Tensor) and not hasattr(voxels, "__array__")
+    return np.from_dlpack(voxels) if has_only_dlpack else np.asarray(voxels)
+
+
+def import_from_gpu(voxels: Tensor) -> _core.Tensor:
+    # The array's library makes the legacy stream wait for pending work, and gpuseg follows that stream.
+    try:
+        return _core.Tensor(voxels.__dlpack__(stream=LEGACY_STREAM, max_version=DLPACK_VERSION))
+    except TypeError:  # DLPack's standard asks for this second try, for libraries from before version 1.
+        return _core.Tensor(voxels.__dlpack__(stream=LEGACY_STREAM))
+
+
+def check_shape(shape: Sequence[int]) -> None:
+    if len(shape) < 3 or any(size != 1 for size in shape[3:]):
+        raise _core.InputError(f"expected one volume with three axes, not an array of shape {tuple(shape)}")
+
+
 def borrow(
     voxels: NDArray[Any] | Tensor,
     slope: float = 1,
@@ -102,16 +122,12 @@ def borrow(
     spacing: Sequence[float] | None = None,
     affine: Sequence[Sequence[float]] | None = None,
 ) -> _core.Array:
-    if np.ma.isMaskedArray(voxels):
-        raise _core.InputError("a masked array's mask would be ignored; give its .filled(0) instead")
-    shape = tuple(voxels.shape if isinstance(voxels, Tensor) else np.shape(voxels))
-    if len(shape) < 3 or any(size != 1 for size in shape[3:]):
-        raise _core.InputError(f"expected one volume with three axes, not an array of shape {shape}")
     if is_on_gpu(voxels):
-        # The array's library makes the legacy stream wait for pending work, and gpuseg follows that stream.
-        tensor = _core.Tensor(voxels.__dlpack__(stream=LEGACY_STREAM))
+        tensor = import_from_gpu(voxels)
+        check_shape(tensor.shape)
         return _core.Array(tensor, False, slope, intercept, spacing, affine)
-    voxels = np.asarray(voxels)
+    voxels = to_numpy(voxels)
+    check_shape(voxels.shape)
     if voxels.dtype == bool:
         voxels = voxels.view(np.uint8)
     elif voxels.dtype.kind not in "iuf":

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._core import DEFAULT_DEVICE, CallOptions
-from ._inputs import Tensor, borrow, in_library_of, is_on_gpu
+from ._inputs import Tensor, borrow, in_library_of, is_on_gpu, to_numpy
 from ._settings import filled
 
 _GFRLS = _core.LevelSetSettings()
@@ -38,7 +38,7 @@ def gfrls(
     settings = filled(_core.LevelSetSettings(), alpha=alpha, sigma=sigma, iterations=iterations)
     inside, done, converged = _core.gfrls(
         borrow(image),
-        borrow(start if is_on_gpu(start) else np.asarray(start, bool)),
+        borrow(start if is_on_gpu(start) else to_numpy(start).astype(bool, copy=False)),
         settings,
         CallOptions(device, threads, None),
     )

@@ -29,7 +29,7 @@ class Header(c.Structure):
 
 class Array:
     def __init__(self, values):
-        self.values, self.shape = values, values.shape
+        self.values = values
         self.memory = upload(values.ctypes.data, values.nbytes)
 
     def __dlpack_device__(self):
@@ -39,6 +39,16 @@ class Array:
         assert stream == 1
         capsule = self.values.__dlpack__()
         header = Header.from_address(pointer_in(capsule, b"dltensor"))
+        header.data, header.device_type = self.memory, CUDA
+        return capsule
+
+
+class ReadOnlyArray(Array):
+    """Such an array can be passed only by version 1 of DLPack, whose DLTensor follows 32 other bytes."""
+
+    def __dlpack__(self, *, stream=None, max_version=None):
+        capsule = np.broadcast_to(self.values, self.values.shape).__dlpack__(max_version=max_version)
+        header = Header.from_address(pointer_in(capsule, b"dltensor_versioned") + 32)
         header.data, header.device_type = self.memory, CUDA
         return capsule
 
@@ -72,6 +82,8 @@ def main(brain):
     assert found.measurements["device"].startswith("cuda:0") and found.volumes == expected.volumes
     assert (found.labels == expected.labels).all()
     assert (found.probabilities["GM"] == expected.probabilities["GM"]).all()
+
+    assert gpuseg.info(ReadOnlyArray(image)) == gpuseg.info(image)
 
     released = weakref.ref(values := image.copy())
     assert gpuseg.info(Array(values)) == gpuseg.info(image)

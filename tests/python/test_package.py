@@ -15,6 +15,12 @@ import numpy as np
 import pytest
 import writers
 
+
+class OnlyDLPack:
+    def __init__(self, values):
+        self.__dlpack__, self.__dlpack_device__ = values.__dlpack__, values.__dlpack_device__
+
+
 JOBS = {"tooth": package.tooth, "brain": package.brain}
 LAYOUTS = {
     "fortran": np.asfortranarray,
@@ -26,6 +32,7 @@ LAYOUTS = {
     "int32": lambda a: a.astype(np.int32, order="F"),
     "one-volume series": lambda a: a[..., None],
     "read-only": lambda a: np.broadcast_to(a, a.shape),
+    "only DLPack": OnlyDLPack,
 }
 
 
@@ -56,7 +63,7 @@ def test_an_arrays_layout_changes_no_label_and_costs_no_copy(phantoms, results, 
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert np.array_equal(labels, voxels(results / f"{job}_dseg.nii.gz"))
-    assert peak < array.size
+    assert peak < labels.size
 
 
 def test_an_images_slope_and_units_apply(gpuseg, tmp_path, tooth):
