@@ -21,6 +21,7 @@ struct Settings {
   std::set<int> busy_devices;             // Another process holds these devices in exclusive mode.
   std::set<int> devices_without_code;     // The build has no code for these devices.
   std::set<int> uncooperative_devices;    // These devices cannot launch cooperative kernels.
+  bool driver_is_too_old = false;         // The driver cannot compile PTX of this toolkit.
   int resident_threads = 1024;            // A multiprocessor holds this many threads of a kernel at once.
   std::int64_t failing_allocation = 0;    // The allocation with this number, counted from 1, fails.
   std::int64_t refused_launch = 0;        // The launch with this number is refused, without a fault.

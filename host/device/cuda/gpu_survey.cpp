@@ -10,12 +10,15 @@
 namespace gpuseg {
 
 GpuSurvey find_gpus() {
+  constexpr int kLeastDriver = CUDART_VERSION >= 13000 ? 580 : 525;
   int count = 0;
   if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
     cudaGetLastError();
     // CUDA reports a missing driver as one that is too old.
     if (status != cudaErrorInsufficientDriver) return {{}, cudaGetErrorString(status)};
-    return {{}, fmt::format("no NVIDIA driver for CUDA {} is installed", CUDART_VERSION / 1000)};
+    return {{},
+            fmt::format("no NVIDIA driver for CUDA {} is installed; that takes version {} or later",
+                        CUDART_VERSION / 1000, kLeastDriver)};
   }
   GpuSurvey survey{{}, count == 0 ? "no CUDA device was found" : ""};
   for (int index = 0; index < count; ++index) {

@@ -14,8 +14,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Order, {{Order::kShuffled, "shuffled"},
                                      {Order::kBackwards, "backwards"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Settings, order, devices, memory_bytes, foreign_bytes,
                                                 busy_devices, devices_without_code, uncooperative_devices,
-                                                resident_threads, failing_allocation, refused_launch,
-                                                faulting_upload_bytes)
+                                                driver_is_too_old, resident_threads, failing_allocation,
+                                                refused_launch, faulting_upload_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KernelCounts, launches, warp_instructions, sector_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Counts, launches, waits, warp_instructions, sector_bytes, uploaded_bytes,
                                    downloaded_bytes, allocations, peak_bytes, pinned_allocations, kernels)

@@ -68,6 +68,7 @@ std::map<const void*, Function>& functions() {
 Function& function_at(Runtime& r, const void* stub) {
   require(functions().contains(stub), cudaErrorInvalidDeviceFunction);
   require(!settings().devices_without_code.contains(r.use_current_device()), cudaErrorNoKernelImageForDevice);
+  require(!settings().driver_is_too_old, cudaErrorUnsupportedPtxVersion);
   return functions().at(stub);
 }
 

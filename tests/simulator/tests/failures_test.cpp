@@ -61,6 +61,10 @@ TEST_SUITE("failures") {
       settings.devices_without_code = {0};
       check_no_gpu_is_taken("no kernel image");
     }
+    SUBCASE("with a driver that is older than the PTX") {
+      settings.driver_is_too_old = true;
+      check_no_gpu_is_taken("only PTX for it, which needs an NVIDIA driver for CUDA 1");
+    }
     SUBCASE("without cooperative launches") {
       settings.uncooperative_devices = {0};
       check_no_gpu_is_taken("cannot launch cooperative kernels");
