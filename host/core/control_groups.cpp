@@ -1,5 +1,6 @@
 #include "host/core/control_groups.h"
 
+#include <climits>
 #include <fstream>
 #include <vector>
 

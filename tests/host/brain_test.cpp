@@ -162,7 +162,7 @@ TEST_CASE("the brain is extracted from a whole head") {
 
 TEST_CASE("another contrast, a mask and noise are refused") {
   CHECK_ERROR(label_changed(ordinary(), inverted), "gpuseg train");
-  CHECK_ERROR(label_changed(ordinary(), [](float v) { return v > 0 ? 1.0F : 0.0F; }), "gpuseg train");
+  CHECK_ERROR(label_changed(ordinary(), [](float v) { return v > 0 ? 1.0F : 0.0F; }), "not a scan");
   Random random(2);
   CHECK_ERROR(label_changed(ordinary(), [&](float v) { return v > 0 ? 500 + 40 * random.normal() : 0; }),
               "gpuseg train");
