@@ -109,8 +109,9 @@ Decided decide_voxels(const Recognition& found, const Overview& overview, const 
 Image<bool> enclosed_cells(const UnetPass& unet) {
   constexpr int kRadiusCells = 26;  // The ball is about twice as wide as a wide chamber.
   const Image hard = resample(Image(select(unet.teeth, IsHard{unet.probabilities.view()}), unet.grid),
-                              unet.grid.cropped(unet.extent.box.grown(1)));
-  return {closing_by_ball(hard, kRadiusCells), hard.grid};
+                              unet.grid.cropped(unet.extent.box.grown(2)));
+  // The ball sinks a little into an opening, where the pulp should end level with the rim.
+  return {dilate(closing_by_ball(hard, kRadiusCells), 1), hard.grid};
 }
 
 /// Returns the thin dark sheets that meet the outside along a line. The U-Net may take the inner part of such
