@@ -109,7 +109,7 @@ TEST_CASE("conditions combine") {
                            spec_with({"stand", "tilted", "clipped"})}) {
     INFO(spec.traits.crown << spec.traits.filling << " wax " << spec.wax << " liquid " << spec.liquid);
     const Phantom tooth = make(spec);
-    check_tissues(label(tooth).labels, tooth, 0.96, 0.88);
+    check_tissues(label(tooth).labels, tooth, 0.96, 0.90);
   }
 }
 
