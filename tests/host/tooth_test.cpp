@@ -317,7 +317,12 @@ TEST_CASE("given levels are used as they are") {
   check_tissues(right.labels, tooth, 0.975, 0.955);
   CHECK(right.result.estimates.levels.dentine == 1600);
   options.levels->enamel = 4400;
-  CHECK(count(label(tooth, options).labels, kEnamel) < count(right.labels, kEnamel) * 98 / 100);
+  // A level that is 30% too high moves the enamel's two surfaces by a fraction of a voxel, and no further,
+  // since the U-Net is sure of the rest. So the enamel must shrink by a few percent, and grow nowhere.
+  const std::vector<u8> higher = label(tooth, options).labels;
+  const i64 enamel = count(right.labels, kEnamel);
+  CHECK(count(higher, kEnamel) < enamel * 97 / 100);
+  CHECK(count_confused(higher, right.labels, kEnamel, kEnamel) > count(higher, kEnamel) - enamel / 1000);
   options.levels = {-1000, -740, 1600, {}, {}};
   check_tissues(label(tooth, options).labels, tooth, 0.975, 0.955);
   options.levels->dentine = 2400;
