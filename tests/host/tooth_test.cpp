@@ -368,14 +368,21 @@ TEST_CASE("the published method labels a closed tooth, and obeys its options") {
   CHECK_ERROR(label(tooth, options), "`seed_point`");
 }
 
-TEST_CASE("the level set, the PCNN and the thresholds each decide voxels") {
+TEST_CASE("the thresholds mend a quarter of the U-Net's errors, and the level set and the PCNN add none") {
   const Phantom tooth = make(spec_with({"noisy"}));
   const std::vector<u8> labels = label(tooth).labels;
-  for (const auto step :
-       {&tooth::Options::use_level_set, &tooth::Options::use_pcnn, &tooth::Options::use_intensities}) {
+  const i64 errors = count_differences(labels, tooth.truth);
+  const auto without = [&](bool tooth::Options::*step) {
     tooth::Options options;
     options.*step = false;
-    CHECK(count_differences(label(tooth, options).labels, labels) > 50);
+    return label(tooth, options).labels;
+  };
+  CHECK(errors < count_differences(without(&tooth::Options::use_intensities), tooth.truth) * 3 / 4);
+  // At this noise the two refinements move voxels, but they mend about as many as they spoil.
+  for (const auto step : {&tooth::Options::use_level_set, &tooth::Options::use_pcnn}) {
+    const std::vector<u8> other = without(step);
+    CHECK(count_differences(other, labels) > errors / 100);
+    CHECK(errors < count_differences(other, tooth.truth) * 101 / 100);
   }
 }
 
