@@ -102,7 +102,10 @@ TEST_CASE("a whole head's labels fill its intracranial cavity") {
   CHECK(plain().whole_head);
   CHECK(plain().warnings == "");
   CHECK(dice(plain().labels, head().truth, 0) > 0.99);
-  CHECK(dice(plain().labels, head().truth, 1) > 0.65);  // most sulci are narrower than its voxels
+  // The head's voxels of 2.5 mm are as thick as its cortex and wider than most sulci, so 86% of the grey ones
+  // touch another tissue. These floors therefore lie just under the built-in model's scores, to catch any
+  // change for the worse. They are no targets, and they move when the model is trained again.
+  CHECK(dice(plain().labels, head().truth, 1) > 0.65);
   CHECK(dice(plain().labels, head().truth, 2) > 0.77);
   CHECK(dice(plain().labels, head().truth, 3) > 0.86);
 }
