@@ -10,8 +10,9 @@ namespace gpuseg::cuda {
 
 inline constexpr int kLoopThreads = 256;
 
+// This kernel has no launch bounds, since with them the assembler spills registers to reach full occupancy.
 template <class Domain, class Op>
-__global__ void __launch_bounds__(kLoopThreads) for_each_kernel(Walk<Domain> walk, Op op) {
+__global__ void for_each_kernel(Walk<Domain> walk, Op op) {
   load_parameters(op);
   walk(op);
 }
