@@ -107,11 +107,14 @@ Decided decide_voxels(const Recognition& found, const Overview& overview, const 
 /// Returns the cells that the hard tissue encloses, which a large ball cannot reach from outside. So the pulp
 /// ends at the rim of an open chamber or apex.
 Image<bool> enclosed_cells(const UnetPass& unet) {
-  constexpr int kRadiusCells = 26;  // The ball is about twice as wide as a wide chamber.
-  const Image hard = resample(Image(select(unet.teeth, IsHard{unet.probabilities.view()}), unet.grid),
-                              unet.grid.cropped(unet.extent.box.grown(2)));
-  // The ball sinks a little into an opening, where the pulp should end level with the rim.
-  return {dilate(closing_by_ball(hard, kRadiusCells), 1), hard.grid};
+  // The closing runs on blocks of two cells, which costs a sixteenth as much.
+  constexpr int kRadiusBlocks = 16;  // The ball is over twice as wide as a wide chamber.
+  // The ball sinks a little into an opening, where the pulp should end level with the rim. So the hard tissue
+  // is grown by a cell first.
+  const Image hard(dilate(select(unet.teeth, IsHard{unet.probabilities.view()}), 1), unet.grid);
+  const Image blocks = resample(hard, unet.grid.cropped(unet.extent.box.grown(4)).binned(all_axes(2)),
+                                {Interpolation::kLinear});
+  return {closing_by_ball(blocks, kRadiusBlocks), blocks.grid};
 }
 
 /// Returns the thin dark sheets that meet the outside along a line. The U-Net may take the inner part of such

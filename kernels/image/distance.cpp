@@ -10,7 +10,7 @@ namespace gpuseg {
 namespace {
 
 void run_pass(Executor& executor, const NearestAlong<1>& one) {
-  constexpr int kCpuRun = 32;
+  constexpr int kCpuRun = 16;
   const NearestAlong<kCpuRun> runs{one.in, one.axis, one.shift, one.side, one.reach, one.far, one.out};
   if (executor.stream() == nullptr && one.out.size.x >= kCpuRun) {
     cpu::for_each(executor, runs.grid(), runs);
