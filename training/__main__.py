@@ -15,12 +15,13 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--steps", type=int, help="default: as many as the built-in network had")
     parser.add_argument("-o", "--output", type=Path, help="default: the built-in network's file")
+    parser.add_argument("--start", type=Path, help="go on from this model file's weights")
     options = parser.parse_args()
     job = import_module(f"training.{options.job}").JOB
     steps = options.steps or job.steps
     checkpoint = Path(f"build/training/{options.job}-{options.seed}-{steps}.pt")
     checkpoint.parent.mkdir(parents=True, exist_ok=True)
-    train(job, options.seed, steps, options.output or Path(BUILT_IN[options.job]), checkpoint)
+    train(job, options.seed, steps, options.start, options.output or Path(BUILT_IN[options.job]), checkpoint)
     checkpoint.unlink()
 
 

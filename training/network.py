@@ -3,6 +3,8 @@
 import struct
 from collections.abc import Sequence
 from enum import IntEnum
+from pathlib import Path
+from typing import BinaryIO
 
 import torch
 from torch import Tensor, nn
@@ -14,6 +16,7 @@ LOGITS_PER_UNIT = 2
 # The input is scaled down, since its ramps use every level and so exceed other activations.
 INPUT_GAIN = 0.25
 CORNERS = 8  # Each voxel of the first and the last tensor stands for 2×2×2 voxels of the image.
+HEADER = "<4s2i5fi"  # A model file starts with its mark, version, classes, knots and number of layers.
 
 
 class Kind(IntEnum):
@@ -84,6 +87,18 @@ class Layer(nn.Module):
         )
         return header + b"".join(array.cpu().numpy().tobytes() for array in arrays)
 
+    def load(self, model: BinaryIO) -> None:
+        """Reads the weights that `to_bytes` wrote."""
+        outputs, inputs, *sides = self.weight.shape
+        model.read(struct.calcsize("<5i"))
+        step, bias = torch.frombuffer(bytearray(model.read(8 * outputs)), dtype=torch.float32).view(
+            2, outputs
+        )
+        levels = torch.frombuffer(bytearray(model.read(self.weight.numel())), dtype=torch.int8)
+        levels = levels.view(outputs, *sides, inputs).permute(0, 4, 1, 2, 3)
+        self.weight.data.copy_(levels * (step / self.gain).view(-1, 1, 1, 1, 1))
+        self.bias.data.copy_(bias / LEVELS_PER_UNIT)
+
 
 class UNet(nn.Module):
     """A residual U-Net on four scales. Its input is four linear ramps of the intensity, between `knots`."""
@@ -130,6 +145,13 @@ class UNet(nn.Module):
         logits = tensors[-1].permute(0, 2, 3, 4, 1)[..., : CORNERS * self.classes] * LOGITS_PER_UNIT
         return logits.unflatten(4, (CORNERS, self.classes))
 
+    def load(self, path: Path) -> None:
+        """Reads the weights of a model file that has this U-Net's layers."""
+        with path.open("rb") as model:
+            model.read(struct.calcsize(HEADER))
+            for layer in self.layers:
+                layer.load(model)
+
     def to_bytes(self) -> bytes:
-        header = struct.pack("<4s2i5fi", b"GSNN", 1, self.classes, *self.knots.tolist(), len(self.layers))
+        header = struct.pack(HEADER, b"GSNN", 1, self.classes, *self.knots.tolist(), len(self.layers))
         return header + b"".join(layer.to_bytes() for layer in self.layers)

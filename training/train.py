@@ -84,12 +84,17 @@ def loss_of(logits: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
     return -(targets * log_p).sum() / weights.sum() + 0.5 * (1 - dice).mean(), dice.detach()
 
 
-def train(job: Job, seed: int, steps: int, model: Path, checkpoint: Path) -> None:
-    """Trains a U-Net and writes its model file. If `checkpoint` exists it resumes there, with new scans."""
+def train(job: Job, seed: int, steps: int, start: Path | None, model: Path, checkpoint: Path) -> None:
+    """Trains a U-Net, from the weights in `start` or from random ones, and writes its model file.
+
+    If `checkpoint` exists, the training resumes there with new scans.
+    """
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     torch.backends.cudnn.benchmark = torch.backends.cuda.matmul.allow_tf32 = True
     torch.manual_seed(seed)
     unet, first = UNet(len(job.classes), job.knots), 0
+    if start:
+        unet.load(start)
     if checkpoint.exists():
         first, state = torch.load(checkpoint, map_location="cpu")
         unet.load_state_dict(state)
@@ -113,7 +118,9 @@ def train(job: Job, seed: int, steps: int, model: Path, checkpoint: Path) -> Non
         unet.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(unet.parameters(), 1.0)
-        rate = PEAK_RATE * min((step - first) / WARM_UP_STEPS, 1, left / DECAY_SHARE)
+        rate = (PEAK_RATE / 2 if start else PEAK_RATE) * min(
+            (step - first) / WARM_UP_STEPS, 1, left / DECAY_SHARE
+        )
         adam.param_groups[0]["lr"] = 0.3 * rate
         muon.step(rate)
         adam.step()

@@ -11,7 +11,22 @@ from training.tooth.scene import Scene
 SHAPE = (96, 64, 64)
 # This fraction of the scans imitates the coarse search for teeth, in which dentine's intensity is not known
 # yet.
-SEARCH_SHARE = 0.2
+SEARCH_SHARE = 0.25
+
+
+def lesion(scene: Scene) -> Tensor:
+    """Returns the depth of decay, from 0 to 1, in a ball that starts where enamel meets dentine."""
+    batch, u = scene.batch, scene.batch.uniform
+    enamel, dentine, _, _ = scene.shares.unbind(1)
+    # A root without enamel decays from anywhere on its surface.
+    places = (enamel + 0.1 * (1 - scene.tooth)) * dentine * torch.rand_like(dentine)
+    start = places == places.amax((1, 2, 3), keepdim=True)
+    offsets = (
+        (axis - (axis * start).sum((1, 2, 3), keepdim=True)) * u(0.75, 1.3)
+        for axis in (scene.z, scene.y, scene.x)
+    )
+    distance = norm(*offsets) + u(0, 0.3) * scene.texture(2.5)
+    return ramp((1 - distance / u(1, 3.6)) * batch.log_uniform(1.3, 6)) * batch.chance(0.3)
 
 
 def attenuation(scene: Scene) -> Tensor:
@@ -20,8 +35,10 @@ def attenuation(scene: Scene) -> Tensor:
     depth = batch.blur(dentine + enamel, u(0.4, 1.2) / scene.voxel)
     mottle = u(0, 1) ** 2 * 0.12 * batch.either(0.5, scene.texture(3), scene.texture(7))
     mineral = 1 + mottle + u(0, 0.025) * scene.texture(1.1) + u(-0.1, 0.25) * (depth - 0.8)
-    demineralised = 1 - batch.chance(0.22) * u(0.2, 0.55) * ramp(scene.texture(3) - 1.6)
-    hard = (dentine * mineral + u(1.35, 2.1) * enamel) * demineralised
+    demineralised = 1 - batch.chance(0.15) * u(0.2, 0.55) * ramp(scene.texture(3) - 1.6)
+    decay = lesion(scene)
+    hard = dentine * mineral * (1 - u(0.3, 0.72) * decay) + u(1.35, 2.1) * enamel * (1 - u(0, 0.35) * decay)
+    hard = hard * demineralised
 
     wet = torch.maximum(scene.medium * u(0, 1.2), u(0, 0.5) * batch.chance(0.6))
     soft = batch.either(0.25, scene.surroundings.clamp(max=0.6), wet)
@@ -87,13 +104,16 @@ def normalised(scene: Scene, image: Tensor, covered: Tensor) -> Tensor:
     image = image / batch.quantile(image, scene.shares[:, 1] > 0.7, 0.5, 1.0).clamp(min=0.3)
     black = batch.either(0.45, u(0, 0.45), -9.0)
     white = batch.either(0.45, u(1.05, 1.75), batch.log_uniform(1.7, 10))
+    # A scan of a filling is often scaled to show the filling, and then nothing is clipped.
+    filled = scene.shares[:, 3].amax((1, 2, 3), keepdim=True) > 0.5
+    white = torch.where(filled & batch.chance(0.35), u(4, 14), white)
     image = torch.minimum(torch.maximum(image, black), white)
     air = batch.quantile(image, covered, 0.05, 0.0)
     image = (image - air) / (1 - air).clamp(min=0.2)
     image = image.sign() * image.abs() ** batch.either(0.3, batch.log_uniform(0.75, 1.25), 1.0)
     if scene.search:
         matter = covered & (image > u(0.08, 0.6))
-        image *= 1.5 / batch.quantile(image, matter, u(0.9, 0.995), 1.5).clamp(min=0.5)
+        image *= 1.5 / batch.quantile(image, matter, 1 - batch.log_uniform(0.003, 0.1), 1.5).clamp(min=0.5)
     return image * batch.either(0.85, batch.normal(0.07), batch.normal(0.18)).exp() * covered
 
 

@@ -37,7 +37,17 @@ class Scene:
         self.add_mount(0.2)
         self.add_remains()
         self.add_stand()
+        for probability in (0.15, 0.08, 0.08):
+            self.add_rod(probability)
         self.add_other_object()
+
+    def zoom_for(self, sources: Tensor) -> Tensor:
+        """Returns how much to enlarge each specimen, since the pipeline gives a thin one smaller cells."""
+        solid = sources.sum(1)
+        surface = norm(*torch.gradient(solid, dim=(1, 2, 3))).sum((1, 2, 3), keepdim=True)
+        thickness_mm = VOXEL_MM * solid.sum((1, 2, 3), keepdim=True) / (surface + 1)
+        power = self.batch.uniform(0.5, 1.3) * self.batch.chance(0.8)
+        return (1.05 / thickness_mm).clamp(1, 3) ** power
 
     def posed(self, sources: Tensor, at: list[Tensor]) -> Tensor:
         batch = self.batch
@@ -52,12 +62,16 @@ class Scene:
     def posed_teeth(self, specimens: Tensor) -> Tensor:
         """Returns the tissue fractions of a posed tooth and of any neighbours, which may touch it."""
         batch, sources = self.batch, specimens / 255
+        zoom = self.zoom_for(sources)
         if self.search:
             sources = functional.avg_pool3d(sources, 3, stride=1, padding=1)
         warp = batch.uniform(0, 0.3)
         y, x = self.y + warp * batch.field(24), self.x + warp * batch.field(24)
-        shares = self.posed(sources, [self.z, y, x])
-        crowded = batch.chance(0.4 if self.search else 0.12)
+        shares = self.posed(sources, [axis / zoom for axis in (self.z, y, x)])
+        # Enlarging blurs the tissues' edges, so they are sharpened again.
+        powers = torch.cat([ramp(1 - shares.sum(1, keepdim=True)), shares], 1) ** zoom[:, None]
+        shares = powers[:, 1:] / powers.sum(1, keepdim=True)
+        crowded = batch.chance(0.4 if self.search else 0.18)
         for neighbour in range(3 if self.search else 1):
             angle, distance = batch.uniform(0, math.tau), batch.uniform(8, 25 if self.search else 13)
             at = [self.z + batch.normal(3), y + distance * angle.sin(), x + distance * angle.cos()]
@@ -139,6 +153,17 @@ class Scene:
         dense = batch.either(0.7, u(0.45, 0.95), batch.log_uniform(0.95, 5))
         self.paint(torch.minimum(post, plate), dense, batch.chance(0.22))
         self.paint((u(3.4, 4.2) - self.texture(0.8)) * 2, u(0.5, 2.5), batch.chance(0.3))
+
+    def add_rod(self, probability: float) -> None:
+        """Adds a pin, a screw or a calibration rod that stands beside the tooth."""
+        batch, u = self.batch, self.batch.uniform
+        radius, angle = batch.log_uniform(0.4, 3), u(0, math.tau)
+        distance = radius + u(4.5, 20 if self.search else 9)
+        y = self.y - distance * angle.sin() + batch.normal(0.1) * self.z
+        x = self.x - distance * angle.cos() + batch.normal(0.1) * self.z
+        rod = torch.maximum(norm(y, x) - radius, (self.z + batch.normal(6)).abs() - u(3, 25))
+        clear = torch.maximum(rod, 8 * self.near_tooth(0.3, 0.6) - 0.5)
+        self.paint(clear, batch.log_uniform(0.7, 7), batch.chance(probability))
 
     def add_other_object(self) -> None:
         """Adds a porous, grainy or hollow object of any size to the scans that have no tooth."""

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from training.draw import Draw, Field, norm, oval, ramp, smooth_intersection
-from training.tooth.anatomy import COARSE, FINE, GRID, Tooth, X, Y, Z, draw_tooth, inside
+from training.tooth.anatomy import COARSE, FAR, FINE, GRID, Tooth, X, Y, Z, draw_tooth, inside
 
 
 class Treatment:
@@ -16,6 +16,7 @@ class Treatment:
     def __init__(self, draw: Draw, tooth: Tooth) -> None:
         self.draw, self.tooth, self.form = draw, tooth, tooth.form
         self.kept, self.filling = inside(tooth.surface), np.zeros(GRID, np.float32)
+        self.pulp = tooth.pulp
         self.rough = draw.uniform(0.05, 0.4) * draw.field(COARSE, GRID) + draw.uniform(0, 0.15) * draw.field(
             FINE, GRID
         )
@@ -53,13 +54,23 @@ class Treatment:
         elif kind == 4:  # An artificial crown covers the tooth.
             self.fill(inside(-surface - u(0.5, 2)) * inside(u(-0.5, 1) - Z))
 
-    def treat_roots(self) -> None:
+    def file_canals(self) -> None:
+        """Widens the canals by up to two voxels, as an endodontist's files do."""
+        wider = self.tooth.pulp
+        for _ in range(self.draw.integer(1, 2)):
+            grown = ndimage.grey_dilation(wider, footprint=ndimage.generate_binary_structure(3, 1))
+            wider = wider + self.draw.uniform(0.4, 1) * (grown - wider)
+        self.pulp = np.maximum(self.pulp, wider * inside(Z - self.tooth.floor))
+
+    def treat_roots(self, probability: float) -> None:
         draw, u, tooth = self.draw, self.draw.uniform, self.tooth
-        root_filled = draw.chance(0.16)
+        root_filled = draw.chance(probability)
+        if draw.chance(0.75 if root_filled else 0.1):
+            self.file_canals()
         if root_filled:
-            voids = inside(draw.field(FINE * u(1, 2), GRID) - u(0.8, 3))
+            voids = inside(draw.field(FINE * u(0.6, 2), GRID) - u(0.8, 3))
             self.fill(
-                ramp(2 * tooth.pulp) * inside(u(-22, -7) - Z) * inside(Z - u(tooth.floor - 1.5, 4)) * voids
+                ramp(2 * self.pulp) * inside(u(-26, -7) - Z) * inside(Z - u(tooth.floor - 1.5, 4)) * voids
             )
             if draw.chance(0.25):  # Some root fillings have a post.
                 root, lean = self.form.roots[-1], ramp(-Z / 5)
@@ -72,25 +83,44 @@ class Treatment:
             if draw.chance(0.65):
                 self.fill(access)
             else:
-                self.kept *= 1 - access * (1 - tooth.pulp)
+                self.kept *= 1 - access * (1 - self.pulp)
+
+    def saw(self) -> None:
+        """Saws the crown off below the enamel. Sometimes only one root, or only its tip, is kept."""
+        u, normal = self.draw.uniform, self.draw.normal
+        is_fragment = self.draw.chance(0.35)
+        level = u(3.5, 8) - self.form.length if is_fragment else u(-3.5, -0.3)
+        self.kept *= inside(Z - min(level, -0.3) + normal(0.07) * X + normal(0.07) * Y)
+        pieces, count = ndimage.label(self.kept > 0.3)
+        if is_fragment and count > 1 and self.draw.chance(0.7):
+            self.kept *= ndimage.binary_dilation(pieces == np.bincount(pieces[pieces > 0]).argmax())
+
+    def crack(self) -> None:
+        """Opens a crack through the whole tooth or to one side of it. A crack is empty space and not pulp."""
+        u, normal = self.draw.uniform, self.draw.normal
+        angle, root = u(0, math.tau), self.form.roots[self.draw.integer(1, len(self.form.roots)) - 1]
+        x, y = X - root.x * self.form.a + normal(0.4), Y - root.y * self.form.b + normal(0.4)
+        across = math.cos(angle) * x + math.sin(angle) * y + normal(0.2) * Z + self.rough
+        along = math.cos(angle) * y - math.sin(angle) * x + FAR * self.draw.chance(0.5)
+        opening = (
+            inside(np.abs(across) - u(0.05, 0.18)) * inside(-along) * ramp((Z * normal(1) + u(0, 8)) / 4)
+        )
+        self.kept *= 1 - u(0.4, 1) * opening * (1 - self.pulp)
 
     def damage(self) -> None:
         draw, u, normal, tooth = self.draw, self.draw.uniform, self.draw.normal, self.tooth
-        if draw.chance(0.22):  # The crown is cut or broken off.
+        if draw.chance(0.17):  # The crown is cut or broken off.
             level = u(max(tooth.floor, -3) - 3 * draw.chance(0.15), max(tooth.roof, 0) + 1)
             self.kept *= inside(Z - level + normal(0.2) * X + normal(0.2) * Y + u(0, 2) * self.rough)
         elif draw.chance(0.14):  # The crown breaks along a slanting plane.
             self.kept *= inside(Z - u(2, 6) + normal(0.7) * X + normal(0.7) * Y + 2 * self.rough)
         if draw.chance(0.17):  # Caries removes a ball of tissue, often under intact enamel.
-            spared = (1 - tooth.pulp) * (1 - self.filling) * (1 - tooth.enamel * draw.chance(0.4))
+            spared = (1 - self.pulp) * (1 - self.filling) * (1 - tooth.enamel * draw.chance(0.4))
             self.kept *= 1 - self.ball(-1, self.form.height) * spared
         if draw.chance(0.06):  # The root's apex is broken off.
             self.kept *= inside(u(-12, -7) - Z + normal(0.4) * X + self.rough)
-        if draw.chance(0.16):  # A crack opens, which is empty space and not pulp.
-            angle = u(0, math.pi)
-            across = math.cos(angle) * X + math.sin(angle) * Y + normal(0.3) * Z + normal(1) + self.rough
-            opening = ramp(inside(np.abs(across) - u(0.05, 0.18)) * ramp((Z * normal(1) + u(0, 8)) / 4))
-            self.kept *= 1 - u(0.4, 1) * opening * (1 - tooth.pulp)
+        if draw.chance(0.2):
+            self.crack()
 
 
 def enclosed_by(hard: Field) -> Field:
@@ -118,16 +148,19 @@ def specimen(rng: np.random.Generator) -> NDArray[np.uint8]:
     treatment = Treatment(draw, tooth)
     treatment.restore()
     treatment.add_overhang()
-    treatment.treat_roots()
+    # Roots are mostly sawn off in order to study their fillings.
+    is_sawn = draw.chance(0.22)
+    treatment.treat_roots(0.45 if is_sawn else 0.22)
     treatment.damage()
+    if is_sawn:
+        treatment.saw()
     own = treatment.kept * (1 - treatment.filling)
-    dentine = ramp(1 - tooth.enamel - tooth.pulp)
-    shares = np.stack(
-        [own * tooth.enamel, own * dentine, own * tooth.pulp, treatment.kept * treatment.filling]
-    )
+    enamel = np.minimum(tooth.enamel, 1 - treatment.pulp)
+    dentine = ramp(1 - enamel - treatment.pulp)
+    shares = np.stack([own * enamel, own * dentine, own * treatment.pulp, treatment.kept * treatment.filling])
     shares[2] *= enclosed_by(treatment.kept - shares[2])
     slices = np.flatnonzero(treatment.kept.any((1, 2)))
-    if slices.size < 20:
+    if slices.size < 15:
         return specimen(rng)
     stored: NDArray[np.uint8] = (255 * shares + 0.5).astype(np.uint8)
     return np.roll(stored, int(GRID[0] - slices[0] - slices[-1]) // 2, axis=1)
