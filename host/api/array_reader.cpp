@@ -65,7 +65,8 @@ class HostArrayReader final : public ArrayReader {
     return as_read_ && executor.stream() == nullptr ? first_ : nullptr;
   }
   void read(int first, int count, void* out) override {
-    constexpr int kSlicesAtOnce = 64;  // Reading 64 slices at a time bounds a conversion's buffer.
+    // At most this many slices are converted at a time, which keeps the conversion's buffer small.
+    constexpr int kSlicesAtOnce = 64;
     for (int z = 0; z < count; z += kSlicesAtOnce) {
       const int slices = min(kSlicesAtOnce, count - z);
       read_samples(type_, slices * slice_area(header_.geometry.size),

@@ -12,7 +12,8 @@ namespace {
 template <class Label>
 DeviceCheck check(const char* pipeline, const phantom::Phantom& phantom, Executor& baseline, Executor& tested,
                   const Label& label) {
-  constexpr double kMinDice = 0.7;  // Both phantoms score well above this.
+  // The check fails unless every tissue's Dice score exceeds this. Both phantoms score well above it.
+  constexpr double kMinDice = 0.7;
   auto scan = phantom.reader();
   const std::vector<u8> expected = label(baseline, scan);
   const std::vector<u8> found = label(tested, scan);
@@ -33,7 +34,8 @@ LabelledTooth label_tooth(Executor& executor, ScanReader& scan, const tooth::Opt
   LabelledTooth out{std::vector<u8>(voxel_count(loaded.size())), tooth::segment(
                                                                      loaded, options, [](double) {}, times)};
   out.result.labels.decode(0, {out.labels.data(), loaded.size()}, executor);
-  out.result.overview = {};  // The overview must not outlive its executor.
+  // The binned copy of the scan is freed here, since it must not outlive its executor.
+  out.result.overview = {};
   return out;
 }
 

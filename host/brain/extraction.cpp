@@ -11,15 +11,18 @@ namespace {
 constexpr i64 kMaxVoxels = i64{1} << 29;
 constexpr i64 kMinVoxels = 2000;
 constexpr double kMinCavityMl = 100;
-/// A stripped brain fills at most this share of its bounding box. A slab of a brain fills about 0.8.
+/// A foreground that fills over this share of its bounding box is taken for the whole field of view, and not
+/// for a stripped brain. A slab of a brain fills about 0.8.
 constexpr double kMaxStrippedFill = 0.86;
 
 Float3 plausible_voxel(Float3 stated, Int3 extent, bool is_stated, bool is_field) {
-  // These are lengths in mm of the longest side of the foreground's bounding box.
+  // The header's voxel size is trusted if it makes the foreground from kSmallest to kLargest mm long.
+  // Otherwise it is scaled to make the foreground kTypicalBrain mm long.
   constexpr float kSmallest = 50;
   constexpr float kLargest = 500;
   constexpr float kTypicalBrain = 175;
-  constexpr float kTypicalField = 240;  // Without a constant background, the foreground is the whole field.
+  // A foreground that is the whole field of view is scaled to this many mm instead.
+  constexpr float kTypicalField = 240;
   const float longest = largest(to_float(extent) * stated);
   Float3 voxel = is_stated && longest >= kSmallest && longest <= kLargest
                      ? stated
@@ -35,7 +38,8 @@ Extraction place_values(DeviceScan& scan, bool reorder) {
   const Geometry& geometry = scan.header().geometry;
   Extraction found;
   found.scan = geometry.nifti_grid();
-  found.scan.to_world.origin = {};  // Where the head lies in the scanner changes no label.
+  // The origin is dropped, so that the head's place in the scanner changes no label.
+  found.scan.to_world.origin = {};
   if (!std::isnormal(found.scan.voxel_volume())) found.scan = {scan.size()};
   found.grid = reorder ? found.scan.reoriented() : found.scan;
   found.values = scan.whole();
@@ -119,8 +123,10 @@ Mask cavity_voxels(const HeadAnatomy& head, const Grid& grid) {
 /// `counts` is the histogram of the intensities.
 Candidate without_faint_background(Candidate foreground, const StoredView& values,
                                    const Volume<u16>& intensities, Histogram counts, float level) {
-  constexpr float kFaint = 0.08F;     // A faint voxel has under this share of `level`. CSF has about 0.3.
-  constexpr double kMaxShare = 0.04;  // Up to this share of a brain's own voxels may be faint.
+  // A voxel is faint if it has under this share of the head's typical intensity, `level`. CSF has about 0.3.
+  constexpr float kFaint = 0.08F;
+  // The faint background is removed only if it makes up over this share of the foreground.
+  constexpr double kMaxShare = 0.04;
   if (counts.quantile(kMaxShare / 2) > kFaint * level) return foreground;
   const Mask bright = intensities_from(intensities, max(nearest_int(kFaint * level), 1), foreground.mask);
   Candidate brain(fill_holes(major_components(bright, 0.01F)) & foreground.mask, values);

@@ -22,7 +22,9 @@ struct Extraction {
   /// The voxel size by which lengths are turned into voxels. Where the header's is missing, or would make the
   /// brain far too large or small for a person's, it is scaled to one that fits. It never reaches an output.
   Float3 voxel_mm;
-  std::optional<HeadAnatomy> anatomy;  // It is absent if neither the mask nor the caller needed it.
+  /// `anatomy` holds what the U-Net found in the head. The U-Net is not run if a mask was given and no priors
+  /// were wanted.
+  std::optional<HeadAnatomy> anatomy;
 };
 
 /// Finds the brain. `given` is null, or a mask with a byte for each voxel of the scan. `with_priors` runs the

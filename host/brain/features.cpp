@@ -20,7 +20,9 @@ Volume<u16> blur(const Volume<u16>& intensities, Float3 sigma) {
     if (!is_wide(sigma[axis], size[axis])) continue;
     size[axis] = ceil_div(size[axis], 2);
     first[axis] = 1;
-    sigma[axis] = sqrtf(square(sigma[axis]) - 2) / 2;  // The two interpolations blur as much again.
+    // The coarse grid does the blurring that is left. The anti-aliasing filter adds a variance of 1, and the
+    // two interpolations together add about as much.
+    sigma[axis] = sqrtf(square(sigma[axis]) - 2) / 2;
   }
   if (size == intensities.size()) return smooth(intensities, sigma);
   constexpr Resampling kLinear{Interpolation::kLinear, Beyond::kNearest};

@@ -33,7 +33,7 @@ struct Model {
 
 struct Classified {
   Volume<u8> labels;
-  Volume<float> scores;  // Each class has a volume of log odds here, if scores were asked for.
+  Volume<float> scores;  // If scores were asked for, `scores` holds a volume of log odds for each class.
 };
 
 Classified classify(const Model& model, const FeaturePlanes& features, bool with_scores);

@@ -24,7 +24,8 @@ void require(bool holds, const char* otherwise) {
 /// `pitch` numbers. Throws InputError if the shape differs, or if a number is below `least` or too large.
 void read_matrix(const Json& json, std::size_t rows, std::size_t columns, std::size_t pitch, float least,
                  std::vector<float>& out) {
-  constexpr float kLargest = 1e6;  // Larger numbers are refused, so that no sum can overflow.
+  // A model with a number of a larger magnitude than this is refused, so that no sum can overflow.
+  constexpr float kLargest = 1e6;
   require(json.is_array() && json.size() == rows, "a table has the wrong number of rows");
   for (const Json& row : json) {
     require(row.is_array() && row.size() == columns, "a table has the wrong number of columns");

@@ -8,7 +8,8 @@
 namespace gpuseg::brain {
 namespace {
 
-/// The smoothed intensities to which the bias field is fitted, and the core of the brain in which they count.
+/// The bias field is fitted to these smoothed intensities within `core`, which is the brain without its
+/// surface.
 struct Smoothed {
   Mask core;
   Pending<Survey> survey;
@@ -16,7 +17,8 @@ struct Smoothed {
 };
 
 Smoothed smooth_for_fit(const PreprocessedBrain& brain, const Volume<u16>& intensities) {
-  // The priors separate the tissues already, and more smoothing would only mix their levels.
+  // With priors, the smoothing's σ is at most this many mm. The priors separate the tissues already, and more
+  // smoothing would only mix their levels.
   constexpr float kMaxSigmaMm = 0.6F;
   constexpr i64 kSurveyVoxels = 800'000;  // The noise is surveyed in this many voxels of the middle slices.
   Executor& executor = intensities.executor();

@@ -25,8 +25,10 @@ struct PreprocessedBrain {
   Volume<u16> normalised;       // The normalised intensities, in 8.8 fixed point.
   Volume<u8> normalised_bytes;  // The normalised intensities, rounded to bytes.
   Float3 tissue_intensities;    // The mean corrected intensities of the three tissues, from dark to bright.
-  float unevenness = 0;         // TissueIntensities defines the unevenness.
-  float noise = 0;              // The standard deviation of the noise, in intensity units.
+  /// The unevenness says how much the intensity varies within a tissue, as kernels/brain/tissue_intensities.h
+  /// defines it.
+  float unevenness = 0;
+  float noise = 0;  // The standard deviation of the noise, in intensity units.
   BiasField field = {};
   std::optional<HeadAnatomy> priors;  // The U-Net's result, if it was wanted and recognised a brain.
   bool fitted_with_priors = false;    // Whether the bias fit could use the priors, which takes T1 contrast.

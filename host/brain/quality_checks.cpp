@@ -12,13 +12,17 @@ namespace {
 
 /// A scan gets the status `check` when it passes one of these limits.
 constexpr struct {
-  float confidence = 0.67F;  // The U-Net's confidence is 0.7 to 0.9 in real T1 scans.
-  /// The area of tissue on the scan's faces. The spinal cord, or a pole that just touches a face, has less.
+  /// A scan needs a check if the U-Net's confidence is below this. Real T1 scans have 0.7 to 0.9.
+  float confidence = 0.67F;
+  /// A scan needs a check if its faces cut through more than this area of tissue. The spinal cord, or a pole
+  /// that just touches a face, has less.
   double cut_mm2 = 1000;
   /// A bright lesion exceeds white matter by this share of its level, and by most of the step from grey
   /// matter. A dark lesion is darker than halfway from grey matter to CSF.
   float brightness = 0.2F;
-  int surface_cells = 3;  // Lesions are sought this far below the surface, past enhancing dura and sinuses.
+  /// Lesions are sought only below this depth, in the U-Net's 2 mm voxels, which leaves out bright dura and
+  /// sinuses.
+  int surface_cells = 3;
   double lesion_ml = 4;
 } kLimits;
 

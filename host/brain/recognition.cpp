@@ -12,7 +12,9 @@ namespace gpuseg::brain {
 namespace {
 
 constexpr float kMinConfidence = 0.58F;
-constexpr double kMinDeepGreyMl = 8;  // A human brain has about 35 mL of deep grey matter.
+/// A head is not recognised if the U-Net finds less deep grey matter than this. A human brain has about 35
+/// mL.
+constexpr double kMinDeepGreyMl = 8;
 constexpr int kMaxSideCells = 256;
 
 const nn::Unet& unet() {
@@ -20,8 +22,8 @@ const nn::Unet& unet() {
   return built_in;
 }
 
-/// Averages the scan onto cells, and crops those to the head with a margin. Sets the grid, the intensities
-/// and their level.
+/// Averages the scan onto the U-Net's 2 mm voxels, called cells, and crops those to the head with a margin.
+/// Sets the grid, the intensities and their level.
 void frame_head(const Image<u16>& scan, Float3 voxel_mm, HeadAnatomy& head) {
   constexpr int kMarginCells = 2;
   const Float3 step = all_axes(HeadAnatomy::kCellMm) / voxel_mm;
@@ -40,8 +42,11 @@ void frame_head(const Image<u16>& scan, Float3 voxel_mm, HeadAnatomy& head) {
 /// Sets how large the cavity is, whether a skull and a scalp lie around it, and how sure the U-Net was.
 void assess(HeadAnatomy& head) {
   constexpr int kMarginCells = 3;
-  constexpr float kBright = 0.35F;         // A scalp has at least this share of the head's level.
-  constexpr double kMinOuterShare = 0.08;  // The bright matter around a real head's cavity is over 0.3 of it.
+  // Matter outside the cavity may be scalp if it has at least this share of the head's typical intensity.
+  constexpr float kBright = 0.35F;
+  // A scan shows a whole head if the bright matter outside the cavity exceeds this share of the cavity's
+  // volume. Real heads have over 0.3.
+  constexpr double kMinOuterShare = 0.08;
   const Pending<MaskMeasures> outer =
       measure(intensities_from(head.intensities, nearest_int(kBright * head.level)) -
               dilate(head.cavity, kMarginCells));
@@ -57,7 +62,9 @@ void assess(HeadAnatomy& head) {
 }  // namespace
 
 void warm_up(Executor& cpu, Int3 scan_size) {
-  constexpr i64 kBytesPerVoxel = 6;  // This is under half of the memory that labelling takes.
+  // The pool is filled with this many bytes for each of the scan's voxels, up to kMaxBytes. That is under
+  // half of what labelling takes.
+  constexpr i64 kBytesPerVoxel = 6;
   constexpr i64 kMaxBytes = 64 << 20;
   static_cast<void>(unet().tiles(nn::TileOrder::kVectors));
   Volume<u8> memory(cpu, static_cast<int>(min(kBytesPerVoxel * voxel_count(scan_size), kMaxBytes)));

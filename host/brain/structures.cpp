@@ -13,7 +13,8 @@ std::vector<Tissue> structure_names() {
 }
 
 Volume<u8> find_structures(const PreprocessedBrain& brain, const Volume<u8>& labels) {
-  // Three blurs of 2 cells each carry the votes to the middle of the cerebellum's white matter.
+  // The votes for cerebellum or cerebrum are blurred this many times, with a σ of 4 mm each time, which
+  // carries them to the middle of the cerebellum's white matter.
   constexpr int kBlurs = 3;
   const HeadAnatomy& priors = brain.priors.value();
   const Volume<nn::Probabilities>& cells = priors.probabilities;

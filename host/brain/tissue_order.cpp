@@ -9,9 +9,12 @@ namespace gpuseg::brain {
 namespace {
 
 constexpr struct {
-  float margin_mm = 10;          // A deep voxel is this far below the surface, and so below most cortex.
-  int max_margin_voxels = 32;    // The margin has at most this many voxels, to bound the time.
-  double shallower_ratio = 0.8;  // A shallower label has under this fraction of another's deep share.
+  /// A voxel counts as deep from this far below the brain's surface, which is below most cortex.
+  float margin_mm = 10;
+  /// The depth from which a voxel counts as deep is capped at this many voxels, to bound the erosion's time.
+  int max_margin_voxels = 32;
+  /// A label is shallower than another if its share of deep voxels is under this fraction of the other's.
+  double shallower_ratio = 0.8;
 } kDepth;
 
 }  // namespace
@@ -50,7 +53,8 @@ bool LabelStatistics::allows_usual_order() const {
 }
 
 std::optional<TissueOrder> LabelStatistics::t1_order() const {
-  // This finds the order that best matches the tissues' typical intensities, even if a label is missing.
+  // The order is the one in which the labels' mean intensities best match these typical ones. A missing label
+  // is left out of the match.
   constexpr std::array kTypical{kNormalisedDark, kNormalisedMiddle, kNormalisedBright};
   TissueOrder order = kUsualOrder;
   std::pair<double, TissueOrder> best{INFINITY, order};

@@ -73,9 +73,11 @@ double shear_degrees(const AffineTransform& transform) {
 
 /// Chooses between the voxel sizes in pixdim and in the sform. Returns a note if they contradict each other.
 std::string reconcile_sizes(Geometry& g) {
-  constexpr double kRounding = 1.002;      // The digits of a header can explain this ratio.
-  constexpr double kMaxTemplateScale = 2;  // Registration to a template scales a head by less than this.
-  constexpr Spacing kUnset{1, 1, 1};       // Programs write this when they know no voxel size.
+  // Two voxel sizes count as equal if their ratio is below this, which allows for a header's rounding.
+  constexpr double kRounding = 1.002;
+  // An sform to a template may scale the voxels by less than this factor without replacing their size.
+  constexpr double kMaxTemplateScale = 2;
+  constexpr Spacing kUnset{1, 1, 1};  // Programs write this voxel size when they do not know the true one.
   const Spacing stated = g.voxel_size;
   const AffineTransform sform = to_transform(g.sform);
   const Spacing lengths = to_array(Grid{g.size, sform}.spacing());
@@ -143,8 +145,10 @@ Geometry Geometry::upright(Int3 size, const Spacing& spacing_mm) {
 }
 
 Geometry Geometry::from_lps(Int3 size, const Affine& lps) {
-  constexpr double kMaxShear = 1e-4;  // The qform's axes may differ from the sform's by this many voxels.
-  constexpr int kDigits = 12;         // Rounding to this many digits drops the errors of arithmetic.
+  // The qform is dropped if one of its axes differs from the sform's by this share of a voxel or more.
+  constexpr double kMaxShear = 1e-4;
+  // Voxel sizes are rounded to this many digits, which drops the errors of arithmetic.
+  constexpr int kDigits = 12;
   Geometry g{size, kMillimetres};
   for (int i = 0; i < 4; ++i) {
     const double length = std::hypot(lps[0][i], lps[1][i], lps[2][i]);

@@ -29,7 +29,7 @@ inline std::optional<Spacing> checked_spacing(const std::optional<Spacing>& spac
 inline constexpr const char* kNoVoxelSize =
     "states no voxel size, so nothing is measured in mm; give it with `spacing`";
 
-/// These convert between the public interface's rows and columns and the engine's types.
+/// These functions convert between the public interface's arrays and the engine's vectors and transforms.
 inline Spacing to_array(Double3 v) { return {v.x, v.y, v.z}; }
 inline Double3 to_vector(const Spacing& v) { return {v[0], v[1], v[2]}; }
 inline AffineTransform to_transform(const Affine& rows) {

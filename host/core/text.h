@@ -27,7 +27,7 @@ std::optional<double> parse_number(std::string_view text);
 std::optional<double> round_to_digits(double value, int digits);
 /// Returns whether `text` holds nothing but ASCII letters, digits and any of `others`.
 bool is_word(std::string_view text, std::string_view others = "");
-/// Both functions change the case of ASCII letters only.
+/// `lower_case` and `upper_case` change ASCII letters only.
 std::string lower_case(std::string text);
 std::string upper_case(std::string text);
 /// Writes as %XX each byte that is no part of a UTF-8 character, and any of `also`.

@@ -124,7 +124,8 @@ void CpuExecutor::copy(void* to, const void* from, std::size_t bytes) {
 }
 
 void CpuExecutor::parallel_for(i64 count, const std::function<void(i64, i64)>& body) {
-  // This many ranges even out uneven work, and are still cheap to set up.
+  // A loop is split into this many ranges for each thread, which balances uneven work and is still cheap to
+  // set up.
   constexpr int kRangesPerThread = 8;
   if (count <= 0) return;
   if (state_->thread_count == 1 || count == 1) return body(0, count);

@@ -75,7 +75,8 @@ Workload Workload::of_scans(int count, u64 bytes) {
 
 bool is_worth_a_gpu(const Workload& work, int threads) {
   constexpr double kStartSeconds = 0.5;
-  constexpr int kThreadsPerScan = 8;  // One scan gains little from more threads than this.
+  // The estimate of the CPU's time counts at most this many threads for each scan, since more gain little.
+  constexpr int kThreadsPerScan = 8;
   if (work.core_seconds == 0) return false;
   return work.core_seconds / min(threads, kThreadsPerScan * work.scans) > kStartSeconds;
 }

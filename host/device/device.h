@@ -12,7 +12,7 @@ namespace gpuseg {
 struct DeviceRequest {
   enum class Kind { kAuto, kCpu, kCuda };
   Kind kind = Kind::kAuto;
-  std::vector<int> gpus;  // An empty list asks for all the GPUs.
+  std::vector<int> gpus;  // `gpus` lists the numbers of the GPUs to use. An empty list asks for all of them.
 
   static std::optional<DeviceRequest> parse(std::string_view text);
 };
@@ -29,8 +29,8 @@ struct Device {
 };
 
 struct DeviceChoice {
-  std::vector<Device> devices;  // This holds either the CPU alone or only GPUs.
-  std::string problem;          // This says why the CPU was taken, or why a GPU was left out.
+  std::vector<Device> devices;  // The chosen devices are either the CPU alone or only GPUs.
+  std::string problem;          // `problem` says why the CPU was chosen, or why a GPU was left out.
 };
 
 /// Returns up to `max_gpus` GPUs that can take work now. If there is none, `auto` returns the CPU. `cuda`

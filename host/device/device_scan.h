@@ -35,7 +35,8 @@ class DeviceScan {
 
   Executor& executor_;
   ScanReader& reader_;
-  const u8* borrowed_ = nullptr;  // This points to the reader's own voxels, if they need no copy.
+  /// The reader's own voxels are used through this pointer, if they need no copy.
+  const u8* borrowed_ = nullptr;
   Volume<u8> window_;
   int begin_ = 0;
   int end_ = 0;

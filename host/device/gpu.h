@@ -12,13 +12,13 @@ namespace gpuseg {
 struct Gpu {
   int index = 0;
   std::string name;
-  int major = 0, minor = 0;  // These two numbers are the compute capability.
+  int major = 0, minor = 0;  // The GPU's compute capability is `major`.`minor`.
   std::size_t memory_bytes = 0;
 };
 
 struct GpuSurvey {
   std::vector<Gpu> gpus;
-  std::string problem;  // This says why there is no GPU, or why one was left out.
+  std::string problem;  // `problem` says why there is no GPU, or why one was left out.
 };
 
 /// Lists the machine's GPUs. It makes no CUDA context and throws nothing.

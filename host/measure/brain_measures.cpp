@@ -12,7 +12,9 @@ namespace {
 
 /// Returns the bias field's range over the brain, as a share of the middle of that range.
 double non_uniformity(const brain::PreprocessedBrain& brain) {
-  constexpr float kMaxLog2Range = 4;  // BiasField::correction is clamped to the same range.
+  // The ratio of the field's greatest gain to its least is capped at 2 to this power, since
+  // BiasField::correction keeps each gain between ¼ and 4.
+  constexpr float kMaxLog2Range = 4;
   const auto range = *reduce(brain.mask.executor(), ceil_div(brain.size(), all_axes(FieldRange::kStride)),
                              FieldRange{brain.mask.view(), brain.field});
   const double ratio = exact_exp2(clamp(range.high - range.low, 0.0F, kMaxLog2Range));
@@ -33,8 +35,10 @@ std::array<double, 3> partial_volume_gains(const brain::PreprocessedBrain& brain
 /// Measures the noise again within the labelled white matter. The first estimate came from the brightest part
 /// of the uncorrected scan, which need not have been white matter alone.
 float noise_in_white_matter(const brain::PreprocessedBrain& brain, const Volume<u8>& labels) {
-  constexpr int kErosionVoxels = 2;  // The erosion keeps the region clear of white matter's boundary.
-  constexpr i64 kMinVoxels = 5000;   // Fewer voxels would not give a steady median.
+  // The white matter is eroded by this many voxels, so that its boundary does not count as noise.
+  constexpr int kErosionVoxels = 2;
+  // With fewer voxels than this the median would be unsteady, so the first estimate of the noise is kept.
+  constexpr i64 kMinVoxels = 5000;
   Mask white(labels.executor(), labels.size());
   for_each(labels.executor(), word_grid(labels.size()), FindWhiteMatter{labels.view(), white.view().words});
   white = erode(white, kErosionVoxels);

@@ -3,8 +3,11 @@
 namespace gpuseg {
 namespace {
 
+/// These limits decide which gaps in a canal are bridged. A tooth unit (tooth_frame.h) is about 1 mm in a
+/// molar.
 constexpr struct {
-  float min_piece = 0.3F;      // A piece of canal that is shorter, in tooth units, gets no bridge.
+  /// A piece of canal is bridged to one above only if it is at least this many tooth units tall.
+  float min_piece = 0.3F;
   float max_between_ends = 4;  // A bridge from a canal's loose end drops by at most this many tooth units.
   float max_to_side = 1.5F;    // A bridge from a canal's side drops by at most this many tooth units.
   /// A bridge may run sideways by `aside` tooth units, plus `slope` times its drop.
@@ -34,7 +37,8 @@ float bridge_cost(const SectionRegion& upper, const SectionRegion& lower, float 
 }  // namespace
 
 void bridge_gaps(SectionGraph& graph, const LabelRuns& tooth, const ToothFrame& frame) {
-  constexpr int kMaxBridges = 200;  // This limit bounds the time spent on labels that are noise.
+  // A bridge is sought for at most this many pieces of canal, which bounds the time on labels that are noise.
+  constexpr int kMaxBridges = 200;
   const int count = static_cast<int>(graph.regions.size());
   std::vector<int> lowest(count);  // Each entry is the lowest section that a region leads down to.
   for (int id = count - 1; id >= 0; --id) {

@@ -9,12 +9,16 @@
 namespace gpuseg {
 namespace {
 
+/// These settings measure a canal's curvature. A tooth unit (tooth_frame.h) is about 1 mm in a molar.
 constexpr struct {
   /// A canal's first direction is taken between these two fractions of its length.
   float line_from = 0.05F, line_to = 1.0F / 3;
   float deviation = 0.1F;  // A canal has left its first direction once it strays by this many tooth units.
-  float swerve = 1;        // A centre line swerves for this many tooth units below a branching.
-  double min_degrees = 5;  // Schneider calls a canal straight if it bends by less than this angle.
+  /// The curvature leaves out this many tooth units below a branching, where the centre line swerves.
+  float swerve = 1;
+  /// A canal that bends by no more than this angle is straight, after Schneider, and gets no radius of
+  /// curvature.
+  double min_degrees = 5;
 } kCurvature;
 
 constexpr float kMinFilledShare = 0.25F;  // A canal counts as filled once this share of it is filling.

@@ -8,11 +8,15 @@
 namespace gpuseg {
 namespace {
 
+/// These settings shape the sections across a canal. A tooth unit (tooth_frame.h) is about 1 mm in a molar.
 constexpr struct {
-  int reach = 96;            // A section across a canal extends this many pixels from the centre line.
-  int seed_reach = 3;        // The smoothed centre line may miss the canal by this many pixels.
-  float pixels_across = 24;  // Pixels are half a voxel wide, or wider if a canal would be more across.
-  float tangent = 0.3F;      // A centre line's direction is taken over this many tooth units to each side.
+  int reach = 96;  // A section across a canal extends this many pixels from the centre line.
+  /// The canal is sought within this many pixels of the centre line, which smoothing may have moved off it.
+  int seed_reach = 3;
+  /// A pixel is half a voxel wide, but is enlarged so that a wide canal is only about this many pixels
+  /// across.
+  float pixels_across = 24;
+  float tangent = 0.3F;  // A centre line's direction is taken over this many tooth units to each side.
 } kProfile;
 
 /// Measures a section of a canal from the moments of its samples, each of which stands for `sample_area` mm².

@@ -6,20 +6,31 @@
 namespace gpuseg {
 namespace {
 
+/// These settings trace the canals. A tooth unit (tooth_frame.h) is about 1 mm in a molar.
 constexpr struct {
-  int margin_divisor = 12;  // The pulp chamber ends a twelfth of the root's length below its floor.
-  /// At the chamber's floor, a canal's area falls by `floor_ratio` within `floor_depth` tooth units.
+  /// The pulp chamber is taken to end below its floor, by the root's length divided by this number.
+  int margin_divisor = 12;
+  /// A canal passes the chamber's floor where its area falls by the factor `floor_ratio` within `floor_depth`
+  /// tooth units.
   float floor_depth = 0.5F, floor_ratio = 4;
-  float smoothing = 0.4F;       // Centre lines are smoothed by a Gaussian with this sigma, in tooth units.
-  float foramen_reach = 0.6F;   // A canal may share a foramen whose rim is within this many tooth units.
-  float hook_reach = 2;         // The nearest canal claims a foramen from this far, since a tip may curl.
+  float smoothing = 0.4F;  // Centre lines are smoothed by a Gaussian with this sigma, in tooth units.
+  /// A canal shares an opening that is nearer to another canal only if its own end lies within this many
+  /// tooth units of the opening's rim.
+  float foramen_reach = 0.6F;
+  /// The canal that ends nearest to an opening takes it as its foramen from up to this many tooth units away,
+  /// since a canal's tip may curl.
+  float hook_reach = 2;
   float min_side_canal = 0.2F;  // An accessory canal is at least this many tooth units long.
-  float opening_link = 1.5F;    // Patches within this many lattice pitches belong to the same opening.
+  /// Two surface patches belong to one opening if they are closer than this many steps of their lattice
+  /// (patches.h).
+  float opening_link = 1.5F;
 } kCanals;
 
 struct Chamber {
-  int widest = 0, end = 0;  // The chamber is widest in one section, and the canals count from another.
-  bool has_roof = false;    // The chamber's roof lies below the cervical plane.
+  /// `widest` is the index of the chamber's widest section, and `end` that of the first section below the
+  /// chamber.
+  int widest = 0, end = 0;
+  bool has_roof = false;  // `has_roof` says whether the chamber's roof lies below the cervical plane.
 };
 
 /// Finds the pulp chamber. Its widest section lies in the root's upper third, and its floor is the first

@@ -34,8 +34,8 @@ struct CanalSystem {
   std::vector<RootShape> roots;
   std::vector<MainCanal> canals = {};  // The canals are sorted by root, and then by falling volume.
   std::vector<SideCanal> side_canals = {};
-  std::vector<int> first_counted =
-      {};  // Each root's canals are counted from this section, below the chamber.
+  /// Each root's canals are counted from this section, which is the first below the pulp chamber.
+  std::vector<int> first_counted = {};
 };
 
 CanalSystem find_canal_system(const LabelRuns& tooth, const FramedTooth& shape, Executor& threads);

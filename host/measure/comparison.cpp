@@ -63,7 +63,7 @@ LabelRuns read_on(const Geometry& grid, ScanReader& reader, Executor& threads) {
 
 double volume_correlation(const std::vector<LabelAgreement>& labels) {
   const auto covariance = [&](i64 LabelAgreement::*a, i64 LabelAgreement::*b) {
-    double sum = 0;  // Summing over all pairs of labels needs no means.
+    double sum = 0;  // A sum over all pairs of labels is proportional to the covariance, and needs no means.
     for (const LabelAgreement& p : labels) {
       for (const LabelAgreement& q : labels)
         sum += static_cast<double>(p.*a - q.*a) * static_cast<double>(p.*b - q.*b);

@@ -8,9 +8,12 @@
 namespace gpuseg {
 namespace {
 
-constexpr int kStretchDivisor = 12;  // A number of canals counts if it lasts for a twelfth of the sections.
-constexpr int kIsthmusDivisor =
-    24;  // An isthmus at a junction counts if it lasts for a 24th of the sections.
+/// A number of canals enters a root's configuration only if it lasts for the number of sections divided by
+/// this.
+constexpr int kStretchDivisor = 12;
+/// An isthmus at either end of the stretch in which two canals run apart must last for the number of sections
+/// divided by this. Isthmuses with a shorter gap between them are merged.
+constexpr int kIsthmusDivisor = 24;
 
 struct Stretch {
   int value, first, length;

@@ -6,10 +6,15 @@ namespace gpuseg {
 namespace {
 
 constexpr struct {
-  float min_pitch = 2.5F;  // With a pitch of fewer voxels, a slope's steps would add over 1% to its area.
-  float pitches_per_side = 50;  // A cube of the tooth's volume is this many pitches wide, each about 0.2 mm.
-  float min_central_area = 0.45F;  // A node with this area, in square pitches, lies close to the surface.
-  float min_area = 1e-4F;  // A node with less area than this, in square pitches, holds only rounding errors.
+  /// The pitch, which is the distance between the lattice's nodes, is at least this many voxels. With fewer,
+  /// the voxels' steps would add over 1% to a slope's area.
+  float min_pitch = 2.5F;
+  /// The usual pitch is the cube root of the tooth's volume divided by this, which is about 0.2 mm.
+  float pitches_per_side = 50;
+  /// A patch is central, or close to the surface, if its node gathers over this area in square pitches.
+  float min_central_area = 0.45F;
+  /// A node with less area than this, in square pitches, holds only rounding errors and gives no patch.
+  float min_area = 1e-4F;
 } kLattice;
 
 /// Returns the interface between two labels if `inner` lies on its inside, or else kInterfaces.
@@ -28,7 +33,8 @@ Float3 xyz(Vec4 lanes) { return {lanes[0], lanes[1], lanes[2]}; }
 
 /// A lattice node sums the faces near it. Millions of faces are added, so each sum is one SIMD instruction.
 struct Node {
-  Vec4 area{};    // The vector area is counted in voxel faces.
+  /// `area` is the sum of the faces' weighted normals, which is their vector area in voxel faces.
+  Vec4 area{};
   Vec4 moment{};  // Three lanes hold the first moment about the node, in pitches, and the last the weight.
 };
 

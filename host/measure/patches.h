@@ -13,9 +13,10 @@ namespace gpuseg {
 
 struct Patch {
   Float3 centre;
-  Float3 normal;         // The normal points out of the tooth, the pulp or the filling.
-  float area = 0;        // The area is in mm².
-  bool central = false;  // A central patch's node lies close to the surface, so the patch is precise.
+  Float3 normal;   // The normal points out of the tooth, the pulp or the filling.
+  float area = 0;  // The area is in mm².
+  /// A patch is central if its lattice node lies close to the surface, which makes the patch precise.
+  bool central = false;
 };
 
 /// The first four interfaces are where a tissue or the pulp meets the background. kJunction is the

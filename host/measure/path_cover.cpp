@@ -6,7 +6,9 @@ namespace gpuseg {
 namespace {
 
 constexpr struct {
-  float main = 1.0F / 6;      // A group's further paths must run apart for this share of the sections.
+  /// A path that is not the first of its group is kept only if it runs apart from the others for this share
+  /// of the sections.
+  float main = 1.0F / 6;
   float stretch = 1.0F / 12;  // A separate stretch that is shorter than this share of the sections is noise.
   int max_tries = 400;
 } kPaths;

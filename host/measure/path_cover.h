@@ -9,7 +9,7 @@ namespace gpuseg {
 struct SectionPath {
   int first_section = 0;
   std::vector<int> regions;
-  int group = 0;  // A canal's group is the index of its root.
+  int group = 0;  // The group of a canal's path is the index of the root that it lies in.
 
   [[nodiscard]] int end_section() const { return first_section + static_cast<int>(regions.size()); }
   /// Returns the path's region in a section, or -1 if the path does not reach that section.

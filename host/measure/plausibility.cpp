@@ -10,13 +10,19 @@ namespace gpuseg {
 namespace {
 
 constexpr struct {
-  double min_length_mm = 3, max_length_mm = 45;  // A root's tip has 3 mm, and a long canine about 30.
-  double min_cavity = 0.002;  // The pulp and fillings take this share of a tooth; an old one has about 0.01.
+  /// A tooth's length is plausible between these limits. A root's tip has 3 mm, and a long canine about 30.
+  double min_length_mm = 3, max_length_mm = 45;
+  /// A tooth is doubted if pulp and fillings take under this share of its volume. An old tooth has about
+  /// 0.01.
+  double min_cavity = 0.002;
   double max_pulp = 0.35, max_enamel = 0.6;
-  double max_canalless = 0.5;  // At most this share of the roots' sections may show no canal.
+  /// An unfilled tooth is doubted if over this share of its roots' sections show no canal.
+  double max_canalless = 0.5;
 } kTooth;
 constexpr struct {
-  double min_ml = 600, max_ml = 2600;  // The upper limit allows for templates, which are larger than people.
+  /// A brain's volume is plausible between these limits. The upper one allows for templates, which are larger
+  /// than people.
+  double min_ml = 600, max_ml = 2600;
   double min_grey_to_white = 0.7, max_grey_to_white = 2.6;
 } kBrain;
 

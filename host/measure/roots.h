@@ -6,7 +6,9 @@
 namespace gpuseg {
 
 struct RootShape {
-  std::vector<Float3> axis;  // The axis joins the centres of the sections that are the root's own, downwards.
+  /// The axis lists the centres of the root's sections from the top down, without those that it shares with
+  /// another root.
+  std::vector<Float3> axis;
   float volume = 0;
   Float3 apex;
 

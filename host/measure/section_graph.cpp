@@ -11,10 +11,14 @@ namespace {
 
 using Section = SectionGraph::Section;
 
+/// These settings size the sections' pixels, which are cubes as thick as a section. A tooth unit
+/// (tooth_frame.h) is about 1 mm in a molar.
 constexpr struct {
-  float root_step = 0.25F,
-        canal_step = 0.06F;         // Sections of roots and canals are this many tooth units thick.
-  float max_canal_pixels = 50'000;  // A pulp that would fill more pixels gets larger ones.
+  /// Sections of roots and of canals are at least this many tooth units thick.
+  float root_step = 0.25F, canal_step = 0.06F;
+  /// If the canals would fill more pixels than this in all, the pixels are enlarged, up to twice
+  /// `canal_step`.
+  float max_canal_pixels = 50'000;
   float max_sections = 1000;
 } kSampling;
 
@@ -141,7 +145,8 @@ std::vector<SectionRegion> divide(Section& section, int index, const SectionGrap
 }
 
 /// Connects the regions of two neighbouring sections. The border between two canals wanders along their
-/// isthmus, so an overlap counts only if the cores overlap, or if it is the largest that either region has.
+/// isthmus, so an overlap counts only if the regions' deep middles (their cores) overlap, or if it is the
+/// largest that either region has.
 void link(const Section& upper, const Section& lower, SectionGraph& graph) {
   struct Overlap {
     int weight = 0;

@@ -12,9 +12,10 @@ struct SectionRegion {
   Float3 centre = {};
   float radius = 0;  // This is the radius of the largest circle that fits into the region.
   float volume = 0, filled_volume = 0;
-  int piece = 0;     // Regions that touch within their section share a piece number.
-  int system = 0;    // Regions that are connected through any sections share a system number.
-  int part_of = -1;  // An absorbed region holds the index of the region that absorbed it.
+  int piece = 0;   // Regions that touch within their section share a piece number.
+  int system = 0;  // Regions that are connected through any sections share a system number.
+  /// `part_of` is the index of the region into which this one was merged, or -1 if there is none.
+  int part_of = -1;
   std::vector<int> above = {}, below = {};
 };
 
@@ -30,8 +31,8 @@ struct SectionGraph {
   Grid lattice;  // Each plane of this grid is one section, and its world is the tooth's frame.
   AffineTransform to_pixels;
   std::vector<Section> cuts = {};
-  std::vector<SectionRegion> regions =
-      {};  // The regions are in the order of their sections, followed by any bridges.
+  /// The regions are in the order of their sections, followed by those that bridge gaps.
+  std::vector<SectionRegion> regions = {};
 
   [[nodiscard]] float step() const { return static_cast<float>(lattice.to_world.axes[0].x); }
   [[nodiscard]] int sections() const { return lattice.size.z; }

@@ -19,8 +19,9 @@ inline Double3 sample_offset(int i) { return to_double(position_of(i, all_axes(2
 /// empty.
 struct Slice {
   Box box;
-  std::vector<u8> hits,
-      filled;  // Bit i is set where a pixel's sample i lies in the subject, or in a filling.
+  /// Bit i of a pixel is set in `hits` if its sample i lies in the subject, and in `filled` if it lies in a
+  /// filling.
+  std::vector<u8> hits, filled;
 
   [[nodiscard]] Int3 pixel(int index) const { return position_of(index, box.size()) + box.low; }
 };

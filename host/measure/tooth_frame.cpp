@@ -10,11 +10,19 @@ namespace gpuseg {
 namespace {
 
 constexpr struct {
-  int sectors = 36;           // Each of these sectors around the axis gives one point of the cervical line.
-  int min_points = 19;        // The plane's tilt is sure only if over half the sectors have a point.
-  float max_residual = 0.1F;  // The cervical line may undulate by this share of the tooth's length.
-  float min_cosine = 0.7F;    // The cervical plane may tilt by about 45° against the long axis.
-  float offset = 0.25F;       // The enamel's edge lies this many voxels below its lowest voxels' centres.
+  /// The tooth is divided into this many sectors around its axis, and each gives one point of the cervical
+  /// line.
+  int sectors = 36;
+  /// A cervical plane is fitted only if at least this many sectors, which is over half, have a point.
+  int min_points = 19;
+  /// A point is dropped from the fit if it lies further from the plane than this share of the tooth's length.
+  float max_residual = 0.1F;
+  /// The cervical plane is rejected if its normal's cosine with the long axis is below this, a tilt of about
+  /// 45°.
+  float min_cosine = 0.7F;
+  /// The plane is lowered by this many voxels, from the centres of the lowest enamel voxels to the enamel's
+  /// edge.
+  float offset = 0.25F;
 } kCervix;
 
 /// Returns how far one step along each of the grid's axes goes in a direction of the grid's world.
@@ -38,7 +46,9 @@ std::optional<Double3> canal_direction(const Patches& patches) {
 AffineTransform find_axes(const LabelRuns& tooth, const Grid& grid, const Patches& patches,
                           Executor& threads) {
   constexpr double kMinCrownShare = 0.03;  // A tooth has a crown if this share of its volume is enamel.
-  constexpr double kMinElongation = 3;     // A long tooth's largest variance is this many times the next.
+  // A tooth counts as long if its variance along one principal axis is at least this many times the next
+  // largest.
+  constexpr double kMinElongation = 3;
   using Both = std::pair<Moments, Moments>;
   const auto add = [&](Both& part, const Run& run, int y, int z) {
     const Double3 middle = grid.to_world(to_double(Int3{run.first + run.last, 2 * y, 2 * z}) * 0.5);
@@ -80,8 +90,9 @@ Bounds find_bounds(const LabelRuns& tooth, const Grid& grid, Executor& threads) 
   return bounds.grown(to_float(margin));
 }
 
-/// Returns +1 or -1 for each axis, so that the surface is skewed towards +x and +y. A root tapers, so without
-/// enamel the apex is the end that lies further from the centroid.
+/// Returns -1 for each of the tooth's axes that must be reversed, and +1 for the others. x and y point to the
+/// sides to which the dentine's outer surface is skewed. z is reversed only in a tooth without enamel, to put
+/// the apex at the bottom: a root tapers, so its apex is the end further from the centroid.
 Float3 choose_signs(const LabelRuns& tooth, const Patches& patches, const AffineTransform& to_axes,
                     const Bounds& bounds) {
   Double3 skew;

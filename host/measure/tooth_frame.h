@@ -17,10 +17,13 @@ struct Plane {
 };
 
 struct ToothFrame {
-  Grid voxels;                          // This is the label map's grid, with the tooth's frame as its world.
-  AffineTransform to_voxels, to_world;  // These lead from the frame to voxel indices and to the scan's world.
+  Grid voxels;  // This is the label map's grid, with the tooth's frame as its world.
+  /// These transforms lead from the tooth's frame to voxel indices, and to the scan's world.
+  AffineTransform to_voxels, to_world;
   Bounds bounds;
-  float unit = 1;  // A tooth unit is a tenth of the cube root of the tooth's volume: about 1 mm for a molar.
+  /// Limits scale with a tooth's size by the tooth unit, which is this many mm long. It is a tenth of the
+  /// cube root of the tooth's volume, or about 1 mm for a molar.
+  float unit = 1;
   /// The cervical plane is fitted to the enamel's lower edge. It is missing unless that edge goes over half
   /// way round the tooth and lies roughly level.
   std::optional<Plane> cervical_plane;

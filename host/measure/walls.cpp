@@ -5,7 +5,8 @@
 namespace gpuseg {
 
 std::vector<Wall> find_walls(const ToothShape& shape, Executor& threads) {
-  constexpr float kWallsToOpening = 2;  // A wall counts if it is this many thicknesses from any opening.
+  // A wall is left out if an opening lies within this many times its thickness.
+  constexpr float kWallsToOpening = 2;
   const Patches& patches = shape.patches;
   std::vector<Float3> outside, normals, holes, inside;
   for (const MainCanal& canal : shape.system.canals) {

@@ -5,7 +5,9 @@ namespace {
 
 /// Returns whether a line segment passes through a triangle. A near miss counts, since TetGen needs room.
 bool pierces(Float3 from, Float3 to, Float3 a, Float3 b, Float3 c) {
-  constexpr float kMargin = 0.03F;  // A near miss lies within this share of the triangle and of the segment.
+  // The triangle and the segment are enlarged by this share of their size, so that a near miss counts as a
+  // hit.
+  constexpr float kMargin = 0.03F;
   const Float3 normal = cross(b - a, c - a);
   const float start = dot(from - a, normal);
   const float drop = start - dot(to - a, normal);
@@ -21,7 +23,8 @@ bool pierces(Float3 from, Float3 to, Float3 a, Float3 b, Float3 c) {
 float contact(const std::vector<Float3>& at, const Triangle& a, const Triangle& b) {
   std::array<int, 3> own = a.corners;
   std::array<int, 3> other = b.corners;
-  int shared = 0;  // The shared corners are moved to the front of both lists.
+  // `shared` counts the triangles' common corners, which are moved to the front of both lists.
+  int shared = 0;
   for (int i = 0; i < 3; ++i) {
     const auto found = std::find(other.begin() + shared, other.end(), own[i]);
     if (found == other.end()) continue;

@@ -37,8 +37,9 @@ class TriangleGrid {
   Int3 size_;
   std::vector<int> heads_;
   std::vector<Entry> entries_;
-  std::vector<Bounds> bounds_;  // Each triangle's bounds date from when it was last added.
-  std::vector<u32> visits_;     // Each triangle holds the number of the last query that tested it.
+  /// `bounds_` holds each triangle's bounding box, as it was when the triangle was last added.
+  std::vector<Bounds> bounds_;
+  std::vector<u32> visits_;  // Each triangle holds the number of the last query that tested it.
   u32 query_ = 0;
   std::vector<Bounds> own_;
 };

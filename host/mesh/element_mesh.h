@@ -28,8 +28,8 @@ inline constexpr Material kMaterials[kParts] = {{},
                                                 {"BONE", 13'700, 0.30},
                                                 {"ROOT_FILLING", 140, 0.45}};
 
-/// A C3D10 element has its nodes 4 to 9 between these pairs of corners, and these nodes on its sides S1 to
-/// S4.
+/// In a quadratic tetrahedron (C3D10), nodes 4 to 9 lie between the pairs of corners in kTetEdges. kTetSides
+/// lists the nodes on its sides S1 to S4.
 inline constexpr int kTetEdges[6][2] = {{0, 1}, {1, 2}, {2, 0}, {0, 3}, {1, 3}, {2, 3}};
 inline constexpr int kTetSides[4][6] = {
     {0, 1, 2, 4, 5, 6}, {0, 3, 1, 7, 8, 4}, {1, 3, 2, 8, 9, 5}, {2, 3, 0, 9, 7, 6}};
@@ -44,8 +44,8 @@ struct Face {
 /// Zones say where a model is held and loaded, in the tooth's frame.
 struct Zones {
   ToothFrame frame;
-  /// The neck is the height of the cervical plane. Without that plane, the crown is the top tenth of the
-  /// tooth.
+  /// The neck is the height that divides crown from root, which is that of the cervical plane. Without that
+  /// plane, the crown is the top tenth of the tooth.
   float neck;
 
   Zones(const ToothFrame& own, float min_crown)
@@ -65,13 +65,18 @@ struct ElementMesh {
   /// of cubes have whole coordinates.
   AffineTransform to_world;
   double element_mm;
-  int nodes_each;  // A cube has 8 nodes, and a quadratic tetrahedron has 10.
+  int nodes_each;  // Each element has this many nodes: 8 for a cube, and 10 for a quadratic tetrahedron.
   std::vector<Float3> nodes = {};
-  std::vector<int> connectivity = {};  // Each element's nodes are ordered for a positive volume in the world.
-  std::vector<u8> parts = {};          // This list holds each element's part, and is sorted.
+  /// `connectivity` lists the indices of each element's nodes, in an order that gives it a positive volume in
+  /// the world.
+  std::vector<int> connectivity = {};
+  /// `parts` holds each element's part, such as dentine or bone. The elements are sorted by part.
+  std::vector<u8> parts = {};
   std::array<double, kParts> volumes_mm3 = {};
   std::vector<std::pair<std::string, std::vector<int>>> node_sets = {};
-  std::vector<Face> canal_wall = {}, biting_faces = {};  // Only a model of tetrahedra lists these faces.
+  /// These lists hold the faces on the root canals' walls, and those that take the bite. Both are empty in a
+  /// model of cubes.
+  std::vector<Face> canal_wall = {}, biting_faces = {};
 
   [[nodiscard]] int elements() const { return static_cast<int>(parts.size()); }
   [[nodiscard]] std::span<const int> nodes_of(int element) const {

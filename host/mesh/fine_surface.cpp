@@ -28,7 +28,8 @@ std::vector<Triangle> with_lower_label_inside(std::vector<Triangle> triangles, b
 
 /// Returns how many mm a ray from a surface stays in `label`, or infinity if it stays for over `reach`.
 float chord(const MeshImage& image, Float3 from, Float3 direction, u8 label, float step, float reach) {
-  constexpr int kStepsToEnter = 3;  // The first steps are skipped, since smoothing has moved the surface.
+  // The ray is tested only from this step on, since smoothing has moved the surface off the voxels' boundary.
+  constexpr int kStepsToEnter = 3;
   const AffineTransform to_voxels = image.to_world.inverse();
   for (int i = kStepsToEnter; static_cast<float>(i) * step < reach; ++i) {
     const Int3 p = nearest_voxel(to_voxels(to_double(from + direction * (static_cast<float>(i) * step))));

@@ -17,9 +17,11 @@ class FineSurface {
   static FineSurface analyse(SurfaceNet net, const MeshImage& image, float max_size, float refinement);
 
   std::vector<Float3> vertices;
-  TriangleFans fans;  // Each triangle has its lower label inside.
+  /// Each of the surface's triangles is turned so that the lower of its two labels is inside.
+  TriangleFans fans;
   std::vector<Kind> kinds;
-  std::vector<Float3> normals;  // Only the vertices within sheets have a normal.
+  /// Each vertex has a unit normal, or a zero vector if it lies on a seam or at a corner.
+  std::vector<Float3> normals;
   std::vector<float> sizes;
   float voxel_mm;
 

@@ -12,9 +12,14 @@ namespace gpuseg::mesh {
 namespace {
 
 constexpr struct {
-  float rounding_tolerance = 1e-3F;  // A box that overhangs by less than this share of a voxel gets no more.
-  float neighbour_weight = 1.0F / 64;  // The neighbours' fractions get this small weight, to break ties.
-  float interior = 6.999F;  // A voxel is interior if its fraction and its six neighbours' reach this sum.
+  /// A box that overhangs the last new voxel by less than this share of a voxel gets no further voxel.
+  float rounding_tolerance = 1e-3F;
+  /// Voxels are ranked by how full they are, plus this weight times how full their neighbours are, to break
+  /// ties.
+  float neighbour_weight = 1.0F / 64;
+  /// A voxel takes a label without being ranked if the label's fractions in it and its six neighbours sum to
+  /// over this, so that all seven are full.
+  float interior = 6.999F;
 } kResampling;
 
 float voxels_along(const Box& box, Float3 step, int axis) {

@@ -12,13 +12,18 @@ constexpr struct {
   float growth = 1.45F;  // Each pass allows edges this many times as long as the pass before.
   int final_passes = 8;
   float shortest = 0.8F;  // An edge collapses if it is shorter than this share of its target length.
-  // A step may break the next four limits only where they were broken before.
+  // After a collapse or a move, the worst triangle that it changed must have this quality, or be about as
+  // good as the worst was before. An equilateral triangle has quality 1.
   float collapsed_quality = 0.4F, moved_quality = 0.7F;
-  float min_alignment = 0.6F;  // A triangle's normal keeps this cosine with the fine surface's.
-  float max_fold = 0.88F;      // The angle between two neighbouring triangles has at most this cosine.
-  float max_bulge = 0.2F;      // A curved edge bulges by at most this share of its length.
-  double damping = 0.7;        // Each pass corrects this share of a volume's error.
-  float max_offset = 0.3F;     // Correcting a volume moves its surface by at most this many voxels.
+  /// No step may take the cosine between a triangle's normal and the fine surface's below this, or lower it
+  /// further.
+  float min_alignment = 0.6F;
+  /// No step may fold two neighbouring triangles so sharply that their angle's cosine exceeds this, or fold
+  /// them further.
+  float max_fold = 0.88F;
+  float max_bulge = 0.2F;   // A curved edge bulges by at most this share of its length.
+  double damping = 0.7;     // Each pass corrects this share of a volume's error.
+  float max_offset = 0.3F;  // Correcting a volume moves its surface by at most this many voxels.
 } kRemeshing;
 
 /// A Shape holds the worst values among some triangles. An equilateral triangle has quality 1, and an edge of

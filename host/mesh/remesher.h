@@ -17,7 +17,8 @@ inline u64 edge_key(int a, int b) { return static_cast<u64>(min(a, b)) << 32 | s
 struct CoarseSurface {
   std::vector<Float3> vertices;
   std::vector<Triangle> triangles;
-  std::unordered_map<u64, Float3> bulges;  // A bulge leads from an edge's middle to the fine surface.
+  /// An edge's bulge is the vector from its middle to the fine surface. The bulges are keyed by `edge_key`.
+  std::unordered_map<u64, Float3> bulges;
 };
 
 /// Coarsens a surface. `volumes` holds the mm³ that each label should enclose, or 0 where any volume will do.

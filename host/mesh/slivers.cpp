@@ -7,8 +7,11 @@ namespace gpuseg::mesh {
 namespace {
 
 constexpr struct {
-  float good = 0.36F;  // A tetrahedron is left alone if its dihedral angles are over 21°, with this sine.
-  float bad = 0.21F;   // Vertices on a surface may move to mend an angle under 12°, with this sine.
+  /// A tetrahedron is left alone if the sines of all its dihedral angles reach this, which is the sine of
+  /// 21°.
+  float good = 0.36F;
+  /// A vertex on a surface may move only to mend a dihedral angle whose sine is below this, the sine of 12°.
+  float bad = 0.21F;
   float max_shift = 0.15F;   // A vertex on a surface moves by at most this share of its shortest edge.
   std::size_t max_ring = 7;  // An edge is removed only if at most this many tetrahedra surround it.
   int rounds = 5;

@@ -7,11 +7,14 @@
 namespace gpuseg::mesh {
 namespace {
 
+/// These sizes shape the socket. A tooth unit (host/measure/tooth_frame.h) is about 1 mm in a molar.
 constexpr struct {
-  float crest = 1.5F;                // The bone's crest lies this many tooth units below the neck.
-  float ligament = 0.25F;            // The ligament is this many tooth units thick.
-  float bone = 1.25F;                // The bone reaches at least this many tooth units beyond the ligament.
-  float min_ligament_voxels = 1.8F;  // A ligament this many voxels thick also covers the voxels' corners.
+  float crest = 1.5F;      // The bone's crest lies this many tooth units below the neck.
+  float ligament = 0.25F;  // The ligament is this many tooth units thick.
+  float bone = 1.25F;      // The bone reaches at least this many tooth units beyond the ligament.
+  /// The ligament is at least this many voxels thick, so that it also covers the corners of the root's
+  /// voxels.
+  float min_ligament_voxels = 1.8F;
 } kSocket;
 
 void grow(MeshImage& image, const Box& box) {

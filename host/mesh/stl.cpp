@@ -40,8 +40,9 @@ std::array<i64, kLabelValues> triangle_counts(const MeshImage& image) {
 
 /// Returns the labels at the finest resolution, up to their own, that gives no tissue over `max_triangles`.
 MeshImage finest_image(const LabelRuns& labels, const Grid& grid, i64 max_triangles, Executor& threads) {
-  constexpr double kGrowth =
-      1.04;  // Each try's voxels exceed the estimate by this factor, to be likely to fit.
+  // After each failed try the voxels' side is enlarged by this further factor, so that the next is likely to
+  // fit.
+  constexpr double kGrowth = 1.04;
   const Float3 voxel_mm = to_float(grid.spacing());
   const auto most = static_cast<double>(max_triangles);
   for (double side = std::sqrt(2 * largest_stepped_area(labels, voxel_mm) / most);; side *= kGrowth) {
@@ -98,7 +99,8 @@ std::vector<MeshPart> write_surfaces(const Source& source, const std::filesystem
                                      i64 max_triangles, bool force, Executor& threads) {
   const Grid grid = grid_in_mm(source.geometry);
   std::vector<std::pair<int, std::filesystem::path>> wanted;
-  std::vector<std::filesystem::path> stale;  // A stale file shows a tissue that the labels no longer have.
+  // These files are earlier surfaces of tissues that the labels no longer have.
+  std::vector<std::filesystem::path> stale;
   for (const Tissue& tissue : source.tissues) {
     const auto name = path.parent_path() / fmt::format("{}_{}.stl", path.stem().string(), tissue.name);
     if (source.labels.voxels(tissue.label) > 0) {

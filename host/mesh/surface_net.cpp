@@ -11,20 +11,26 @@ namespace {
 
 constexpr struct {
   int steps = 160;  // This many steps, which shrink and inflate in turn, remove the voxels' staircase.
-  /// Taubin's gain for inflating is just larger in size than that for shrinking, so little volume is lost.
+  /// Taubin's smoothing shrinks with the gain `lambda` and inflates with `mu`, which is slightly larger in
+  /// size so that little volume is lost.
   float lambda = 0.63F, mu = -0.64F;
 } kSmoothing;
 
 constexpr struct {
-  int max_steps = 40;  // The steps are limited, since constrained vertices may make a volume unreachable.
+  /// The correction of the volumes stops after this many steps, since the limits on the vertices may put a
+  /// volume out of reach.
+  int max_steps = 40;
   double tolerance = 1e-4;  // The correction stops once every volume's relative error is below this.
   double max_shift = 0.2;   // A step moves a surface by at most this many voxels, so that it stays linear.
 } kVolumeCorrection;
 
 constexpr struct {
-  int rounds = 3;  // Each round restores the volumes, and then draws back the vertices that would cross.
-  float min_volume =
-      0.01F;            // Six times the volume of each tetrahedron in an envelope must reach this, in voxels.
+  /// The volumes are restored at most this many times, and each time the vertices that would cross are drawn
+  /// back.
+  int rounds = 3;
+  /// A face counts as inside its envelope (see `keep_in_envelopes`) if each of the four tetrahedra around its
+  /// diagonal has at least a sixth of this volume, in voxels.
+  float min_volume = 0.01F;
   float shrink = 0.9F;  // A vertex that is drawn back keeps this share of its allowed offset.
 } kEnvelopes;
 

@@ -21,7 +21,8 @@ inline Float3 area_vector(const std::vector<Float3>& vertices, const Triangle& t
 }
 
 struct SurfaceNet {
-  std::vector<Float3> vertices;  // The vertices are in the mesh image's corner coordinates.
+  /// The vertices are in the mesh image's voxels, where the point p is the lowest corner of voxel p.
+  std::vector<Float3> vertices;
   std::vector<Triangle> triangles;
 };
 

@@ -40,8 +40,8 @@ bool read_rows(const std::filesystem::path& path, const ReadRow& read_row) {
 }  // namespace
 
 TetMesh fill_with_tets(const CoarseSurface& surface, float max_edge, const std::stop_token& stop) {
-  constexpr double kVolumePerCube =
-      0.055;  // Limiting volumes to this share of a cube leaves few edges too long.
+  // A tetrahedron's volume is limited to this share of `max_edge` cubed, which leaves few edges too long.
+  constexpr double kVolumePerCube = 0.055;
   const ScratchFolder folder;
   write_text_file(folder.path() / "tooth.smesh", smesh_text(surface));
   // TetGen's switches keep the surface, bound the radius-edge ratio and the volume, and number the regions.

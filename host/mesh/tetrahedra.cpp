@@ -8,15 +8,16 @@
 namespace gpuseg::mesh {
 namespace {
 
+/// These settings size the mesh. A tooth unit (host/measure/tooth_frame.h) is about 1 mm in a molar.
 constexpr struct {
   float min_side = 0.1F;   // The labels are resampled to voxels of at least this many tooth units.
   float default_edge = 2;  // By default, the longest edge has this many tooth units.
-  /// The longest edge must be allowed at least `min_edge` tooth units and `min_edge_voxels` voxels.
+  /// An element size is refused if it is under `min_edge` tooth units or under `min_edge_voxels` voxels.
   float min_edge = 0.35F, min_edge_voxels = 3;
   float speck = 0.03F;  // A piece of under this many cubic tooth units is a speck, and is removed.
   int min_speck_voxels = 6;
-  float max_offset =
-      0.42F;  // Smoothing moves a surface by at most this many voxels, which spares thin layers.
+  /// Smoothing moves a surface by at most this many voxels, which spares thin layers.
+  float max_offset = 0.42F;
   float min_jacobian = 0.3F;  // A curved element's Jacobian keeps at least this share of the straight one's.
 } kTets;
 
@@ -84,7 +85,8 @@ void straighten_distorted(ElementMesh& mesh) {
     }
     return false;
   };
-  constexpr int kMaxRounds = 24;  // After this many halvings, no bulge is left.
+  // The bulges are halved in at most this many rounds, after which nothing is left of them.
+  constexpr int kMaxRounds = 24;
   bool again = true;
   for (int round = 0; round < kMaxRounds && std::exchange(again, false); ++round) {
     for (int element = 0; element < mesh.elements(); ++element) {
@@ -107,7 +109,8 @@ void add_elements(TetMesh tets, const CoarseSurface& surface, ElementMesh& mesh)
     if (mesh.zones.frame.handedness() < 0) std::swap(tet.corners[0], tet.corners[1]);
   }
   std::ranges::stable_sort(tets.tets, {}, &Tet::label);
-  std::unordered_map<u64, int> numbers;  // A corner node is keyed as the edge from a vertex to itself.
+  // `numbers` maps each edge to its middle node. A corner is keyed as the edge from a vertex to itself.
+  std::unordered_map<u64, int> numbers;
   const auto add_node = [&](int a, int b) {
     const auto [entry, is_new] = numbers.try_emplace(edge_key(a, b), static_cast<int>(mesh.nodes.size()));
     mesh.connectivity.push_back(entry->second);

@@ -17,8 +17,8 @@ constexpr Float3 kRadii{67, 84, 62};
 struct FieldSample {
   /// The nearest cerebral fold and the nearest cerebellar fold are this many mm away.
   float to_fold, to_folium;
-  float coarse[3];  // The coarse fields have unit variance, and vary over centimetres.
-  float fine[2];    // The fine fields have unit variance, and vary over millimetres.
+  float coarse[3];  // These three random fields have unit variance, and vary the anatomy over centimetres.
+  float fine[2];    // These two random fields have unit variance, and roughen the tissues over millimetres.
   float bias;       // The bias field has this value before it is scaled to its range.
 };
 

@@ -64,7 +64,9 @@ class Scene {
 
   /// Sets the noise-free attenuation and the true label of each voxel in the span.
   void simulate(Span& span) const {
-    constexpr float kReach = 12;  // The blur is taken to reach this many standard deviations.
+    // A tooth's blurred edge is taken to reach this many of the blur's standard deviations beyond its
+    // surface.
+    constexpr float kReach = 12;
     const bool is_mounted = spec_.liquid > 0 || spec_.wax > 0 || spec_.stand > 0;
     std::ranges::fill(span.labels, kOutside);
     std::ranges::fill(span.attenuations, 0.0F);

@@ -13,7 +13,7 @@ namespace gpuseg::phantom {
 /// inside its part.
 struct ToothDistances {
   float tooth;
-  float core;  // The core is all of the tooth that lies under the enamel.
+  float core;  // `core` is the distance to the tooth without its enamel.
   float pulp;
   float filling;
   float crack;

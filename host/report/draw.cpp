@@ -10,16 +10,18 @@
 namespace gpuseg::report {
 namespace {
 
-/// These set the grey window of a tooth's slices. Black lies a tenth of dentine's contrast below the
-/// background, and white a quarter of it above the enamel, or above the dentine if there is no enamel.
+/// The grey window of a tooth's slices has margins of dentine's contrast divided by these numbers. Black lies
+/// that far below the background, and white that far above the enamel, or above the dentine if there is no
+/// enamel.
 constexpr struct {
   double below_background = 10;
   double above_brightest = 4;
 } kToothView;
 constexpr struct {
   int margin_divisor = 20;  // The brain's width is divided by this to give the margin around it.
-  float white_level =
-      1.45F;  // White is this multiple of white matter's intensity, to leave room for the bias.
+  /// The slices show white at this multiple of white matter's intensity, which leaves room for the bias
+  /// field.
+  float white_level = 1.45F;
 } kBrainView;
 
 constexpr const char* kSlicesEnding = "slices.jpg";
@@ -37,7 +39,8 @@ std::string details(const Preview& preview, const Record& record, const std::vec
   const Atlas& atlas = preview.layout.atlas;
   std::vector<u8> pixels(voxel_count(atlas.size));
   threads.parallel_for(atlas.size.y, [&](i64 begin, i64 end) {
-    const LabelAt own = label_at;  // No store of a pixel can alias a local copy.
+    // The functor is copied, so that the compiler knows that storing a pixel cannot change it.
+    const LabelAt own = label_at;
     for (i64 index = begin; index < end; ++index) {
       const Atlas::Line line = atlas.line(static_cast<int>(index));
       u8* const row = &pixels[i64{line.y} * atlas.size.x];
@@ -102,8 +105,8 @@ Drawing draw_brain(const StoredView& scan, View<const u8> labels, const Geometry
   const auto stored = [&](double intensity) {
     return (brain.scale.value_of(intensity) - scan.encoding.intercept) / scan.encoding.slope;
   };
-  Volume<u8> greys(threads,
-                   preview.layout.atlas.size);  // The pool reuses memory that the pipeline has freed.
+  // The buffer comes from the executor's pool, to reuse memory that the pipeline has freed.
+  Volume<u8> greys(threads, preview.layout.atlas.size);
   const auto shade = [&]<class T>(T /*voxel*/) {
     const Atlas& atlas = preview.layout.atlas;
     cpu::for_each(

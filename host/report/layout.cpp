@@ -5,7 +5,9 @@ namespace {
 
 constexpr struct {
   int longest_side = 256;  // A slice is at most this many pixels wide and high.
-  int of_box = 10;         // A box gets an even number of slices, so that none lies between the hemispheres.
+  /// A box is shown in this many slices along each axis. The number is even, so that no slice lies between a
+  /// brain's hemispheres.
+  int of_box = 10;
   int along_tooth = 11, across_tooth = 21;
   float margin = 0.04F;  // The slices reach beyond a tooth by this share of its length.
   int row_multiple = 8;  // A slice's rows are a multiple of this, so that no JPEG block spans two slices.

@@ -8,8 +8,8 @@ namespace gpuseg::report {
 /// Each point has three bytes: its place in the tooth's frame from the tooth's middle, scaled to fit ±127.
 struct PointCloud {
   std::vector<std::int8_t> surface, canal_walls;
-  std::vector<std::vector<std::int8_t>>
-      centre_lines;  // The main canals come first, and then the accessory ones.
+  /// The main canals' centre lines come first, and then those of the accessory canals.
+  std::vector<std::vector<std::int8_t>> centre_lines;
 };
 
 PointCloud point_cloud_of(const ToothShape& tooth);

@@ -14,20 +14,24 @@ constexpr struct {
 } kLighting;
 
 constexpr struct {
-  /// Splats have these radii, in lattice diagonals. Central patches need over ½ to leave no holes.
+  /// Each surface patch is drawn as a disc, or splat, with one of these radii in diagonals of the patches'
+  /// lattice (host/measure/patches.h). Central patches need over ½ to leave no holes.
   float central_radius = 0.6F, other_radius = 0.4F;
-  float min_area = 0.125F;    // Other patches are too noisy to draw below this area, in square pitches.
+  /// A patch that is not central is too noisy to draw if its area is under this share of a lattice square.
+  float min_area = 0.125F;
   float min_normal_z = 0.3F;  // A splat that is seen edge-on slopes in depth as if its normal had this z.
   float blend_depth = 2;      // Splats within this many radii in depth belong to the same surface.
 } kSplat;
 
 constexpr struct {
   float max_height = 280, max_width = 1600;  // The picture must fit into this many pixels in the report.
-  float max_pixels_per_pitch = 2.5F;  // More pixels than this would show no more of the patches' detail.
+  /// The picture has at most this many pixels for each step of the patches' lattice, since more show no more
+  /// detail.
+  float max_pixels_per_pitch = 2.5F;
 } kImage;
 
 constexpr int kShades = 32;  // The palette has this many shades of each tissue.
-/// The four outer interfaces are drawn in the colours of these labels.
+/// The first four kinds of Interface, which form the tooth's outer surface, get the colours of these labels.
 constexpr ToothLabel kLabelOf[] = {kEnamel, kDentine, kFilling, kPulp};
 
 /// A SplatBuffer is a depth buffer that blends the splats of the nearest surface at each pixel.

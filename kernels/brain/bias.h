@@ -70,7 +70,9 @@ struct BiasField {
 
   /// Returns the factor that removes the field from an intensity, clamped to between ¼ and 4.
   GPUSEG_HD static float correction_for(float log2) {
-    constexpr float kMaxLog2Gain = 2;  // This limit bounds the damage that a failed fit can do.
+    // The log₂ of the gain is clamped to plus or minus this, which bounds the damage that a failed fit can
+    // do.
+    constexpr float kMaxLog2Gain = 2;
     return exact_exp2_of_negative(clamp_number(log2, -kMaxLog2Gain, kMaxLog2Gain));
   }
   GPUSEG_HD float correction(Int3 p) const { return correction_for(log2_at(p)); }

@@ -11,7 +11,8 @@ using namespace bias;
 float unevenness_per_variation(Float3 block_mm) {
   constexpr float kUsualBlockMm3 = 512;
   constexpr float kUsualFactor = 14;
-  constexpr float kExponent = 2.0F / 9;  // This power of a block's volume is the power ⅔ of its side.
+  // The factor grows with this power of a block's volume, which is the power ⅔ of its side.
+  constexpr float kExponent = 2.0F / 9;
   return kUsualFactor *
          exact_exp2(kExponent * exact_log2(block_mm.x * block_mm.y * block_mm.z / kUsualBlockMm3));
 }

@@ -17,9 +17,11 @@ namespace gpuseg::bias {
 struct SumBlocks {
   static constexpr double kOne = 1 << 28;
   struct Result {
-    // These count the blocks with tissue, and sum the field's log₂ and its square there.
+    // `blocks` counts the blocks with tissue, over which `logs` and `squares` sum the field's log₂ and its
+    // square.
     i64 blocks = 0, logs = 0, squares = 0;
-    // The excess is the variance of white matter's mean beyond what noise explains.
+    // `white_blocks` counts the blocks with enough white matter. Over those, `excess` sums the square of
+    // white matter's mean residual, less the part that noise explains.
     i64 white_blocks = 0, excess = 0;
 
     GPUSEG_HD void merge(const Result& o) {
@@ -32,7 +34,8 @@ struct SumBlocks {
   const Estimate* estimate;
 
   GPUSEG_HD void operator()(Int3 p, Result& result) const {
-    constexpr float kMinWhiteWeight = 12;  // A block needs this many of its 64 samples to be white matter.
+    // A block counts as white matter if at least this many of its 64 samples are white matter.
+    constexpr float kMinWhiteWeight = 12;
     constexpr float kMaxLog2 = 16;
     const auto fixed = [](double value) { return static_cast<i64>(rint(value * kOne)); };
     const ResidualSums block = sums[p];
@@ -50,8 +53,10 @@ struct SumBlocks {
 
 struct FitField {
   TakeSamples take;
-  int surface_margin;  // The margin is in voxels. With a margin of 0, the interior is the whole mask.
-  BitView<u32> interior, spare;  // These two masks are needed only if the margin is above 0.
+  int surface_margin;  // The fit uses only the interior, which is the mask eroded by this many voxels.
+  /// These masks hold the interior and the erosion's scratch space. They are needed only if `surface_margin`
+  /// is above 0.
+  BitView<u32> interior, spare;
   View<Sample> flat;
   BitView<u32> has_flat;
   View<ResidualSums> blocks;
@@ -99,9 +104,11 @@ struct FitField {
 
   template <class CooperativeGrid>
   GPUSEG_COOPERATIVE void sample(CooperativeGrid& threads) const {
-    // The fit uses this share of the samples, as the rest lie on edges between tissues.
+    // Without priors the fit uses only this share of the samples, the smoothest, as the rest lie on edges
+    // between tissues.
     constexpr double kFlatShare = 0.5;
-    constexpr double kFlatShareWithPriors = 0.8;  // It can use more with priors, which keep most edges out.
+    // With priors the fit uses this larger share of the samples, since the priors keep most edges out.
+    constexpr double kFlatShareWithPriors = 0.8;
     if (surface_margin > 0) erode_unless_thin(threads, take.mask, surface_margin, interior, spare);
     threads.for_each(take.lattice.blocks * kBlockSide, take);
     const double share = has_priors() ? kFlatShareWithPriors : kFlatShare;
@@ -115,7 +122,9 @@ struct FitField {
   /// whether the medians have the order of a T1 scan.
   GPUSEG_HD static bool sure_medians(Histogram counts, TissueIntensities& found) {
     constexpr int kMinSamples = 20;
-    constexpr float kMinStep = 0.04F;  // Two tissues must differ by this share of white matter's intensity.
+    // The tissues have T1 contrast only if each median exceeds the one before by this share of white
+    // matter's.
+    constexpr float kMinStep = 0.04F;
     constexpr double kOneDeviation = 0.3413;
     GPUSEG_UNROLL
     for (int t = 0; t < 3; ++t) {
@@ -176,7 +185,7 @@ struct FitField {
   /// Returns how far white matter's corrected intensity varies between blocks, as a share of that intensity.
   template <class CooperativeGrid>
   GPUSEG_COOPERATIVE float finish(CooperativeGrid& threads) const {
-    // A field whose log₂ has a smaller root mean square, about 0.4%, is dropped.
+    // A field is dropped if the root mean square of its log₂ is below this, which is a gain of about 0.4%.
     constexpr double kNegligible = 0.006;
     const SumBlocks::Result sums = threads.reduce(blocks.size, SumBlocks{blocks, take.lattice, estimate});
     const auto mean = [](i64 sum, i64 count) {

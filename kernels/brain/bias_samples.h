@@ -58,7 +58,7 @@ struct TakeSamples {
   View<const u16> intensities;
   MaskView mask;
   MaskView interior;  // Samples outside this mask get kMaxRoughness.
-  PriorsView priors;  // The priors may be empty.
+  PriorsView priors;  // The priors are the U-Net's tissue probabilities, and may be empty.
   Lattice lattice;
   View<Sample> samples;
   View<Traits> traits;
@@ -87,7 +87,7 @@ struct TakeSamples {
           min(nearest_int({values.of[kCsf] + values.of[kVentricles], values.of[kCortex], values.of[kWhite]}),
               prior);
     }
-    // The cortex has the lowest limit, because it is thin and few of the U-Net's cells hold cortex alone.
+    // The cortex has the lowest limit, because it is thin and few of the U-Net's voxels hold cortex alone.
     const int sure = prior.x > 225 ? 0 : prior.y > 190 ? 1 : prior.z > 235 ? 2 : -1;
     samples[at] = Sample::of(intensities[p], prior.y, prior.z);
     traits[at] = {sure * 0x10000 + roughness(p, intensities[p])};
@@ -187,8 +187,11 @@ struct SumResiduals {
 
   template <Weights kMode>
   GPUSEG_HD static void weigh(const Estimate& now, float value, Sample sample, float (&weights)[2]) {
-    constexpr float kBelowEnvelopeWeight = 0.04F;  // A sample below the envelope has this weight.
-    // This is the likelihood of neither tissue, where each Gaussian peaks at 1.
+    // In the fit to the samples' upper envelope, a sample below the envelope has this weight, and one above
+    // it has 1.
+    constexpr float kBelowEnvelopeWeight = 0.04F;
+    // A sample has this likelihood of being neither grey nor white matter, on a scale where each tissue's
+    // Gaussian peaks at 1.
     constexpr float kOutlierLikelihood = 0.1F;
     constexpr float kMaxExponent = 60;
     if constexpr (kMode == Weights::kEnvelope) {

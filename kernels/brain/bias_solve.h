@@ -93,8 +93,10 @@ class NormalEquations {
   static constexpr int kColumns = kUnknowns + 1;
 
   struct Workspace {
-    double rows[kUnknowns][kColumns + 1];  // The odd row length spreads a column over the memory banks.
-    int powers[kTerms];                    // This is each term's index among the moments.
+    /// Each row holds a normal equation with its right-hand side. The odd row length spreads a column over
+    /// the memory banks.
+    double rows[kUnknowns][kColumns + 1];
+    int powers[kTerms];  // This is each term's index among the moments.
   };
 
   GPUSEG_HD NormalEquations(const double* moments, const Estimate& estimate)
@@ -130,14 +132,16 @@ class NormalEquations {
   GPUSEG_HD double regularisation(bool against_anatomy) const {
     constexpr double kMinRegularisation = 3e-5;
     constexpr double kRegularisationIfUneven = 5e-3;
-    constexpr float kUnevenDeviation = 0.06F;  // White matter has this width in log₂ in real scans at 1.5 T.
+    // The stronger ridge has its nominal weight when white matter's Gaussian is this wide in log₂, as it is
+    // in real scans at 1.5 T.
+    constexpr float kUnevenDeviation = 0.06F;
     const double unevenness =
         against_anatomy ? square(square(estimate_.tissues[1].width / kUnevenDeviation)) : 0;
     return kMinRegularisation + kRegularisationIfUneven * unevenness;
   }
 
   GPUSEG_HD float width_of(int tissue) const {
-    // The weights truncate the Gaussian's tails, so the weighted deviation is too small.
+    // The weighted deviation is multiplied by this factor, since the weights cut off the Gaussian's tails.
     constexpr float kTruncationCorrection = 1.15F;
     const double variance =
         moment(0, ResidualSums::kSquares + tissue) / max(moment(0, ResidualSums::kWeights + tissue), 1.0);

@@ -19,7 +19,8 @@ using cuda::lane_index;
 using cuda::thread_index;
 
 constexpr int kThreads = 128;
-/// Few thread blocks are launched, since each must copy the weights to shared memory.
+/// At most this many thread blocks are launched for each multiprocessor, since each must copy the weights to
+/// shared memory.
 constexpr int kBlocksPerMultiprocessor = 3;
 constexpr int kQuadLanes = 4;  // This many lanes share the inputs and the units of one quad of voxels.
 constexpr int kWarpQuads = kWarpThreads / kQuadLanes;

@@ -9,13 +9,13 @@ namespace gpuseg {
 /// The classes of the head's U-Net. The cerebellum's white matter and the pallidum both count as kWhite.
 enum HeadClass : u8 { kExterior, kCsf, kCortex, kWhite, kDeepGrey, kVentricles, kCerebellum, kBrainstem };
 
-/// Gives the U-Net's probabilities at the voxels of another grid.
+/// Gives the U-Net's probabilities at the voxels of another grid. The U-Net's own voxels are called cells.
 struct PriorsView {
   View<const nn::Probabilities> cells;
   GridMap to_cells;
 
   struct Values {
-    float of[nn::kMaxClasses] = {};  // Each probability runs from 0 to 255.
+    float of[nn::kMaxClasses] = {};  // Each class has a probability on a scale from 0 to 255.
   };
 
   /// Interpolates the cells' probabilities trilinearly at a voxel.
@@ -113,7 +113,7 @@ struct StretchPriors {
 struct WritePriorPlanes {
   View<const u32> low, high;
   GridMap to_cells;
-  View<u8> first;  // The other planes follow this one in memory.
+  View<u8> first;  // `first` is the first prior's volume, and those of the other priors follow it in memory.
 
   GPUSEG_HD void operator()(Int3 p, bool /*inside*/) const {
     const Corners c = to_cells.corners({0, p.y, p.z}, low.size);

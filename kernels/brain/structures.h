@@ -16,8 +16,8 @@ enum Structure : u8 {
   kOuterCsfRegion
 };
 
-/// Gives each cell a vote, which is above kNeutral in the cerebellum's grey matter and below it in the
-/// cerebrum's.
+/// Gives each of the U-Net's voxels, called cells, a vote. It is above kNeutral in the cerebellum's grey
+/// matter, and below it in the cerebrum's.
 struct CerebellumVote {
   static constexpr int kNeutral = 1 << 15;
   View<const nn::Probabilities> cells;

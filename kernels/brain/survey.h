@@ -27,8 +27,10 @@ struct SumAbove {
 };
 
 struct BrightLevel {
-  float level;  // This is the capped mean of the brighter cells, as training/head/scans.py computes it.
-  int matter;   // A cell counts as part of the head from this intensity upwards.
+  /// The level is the head's typical intensity: the mean over the brighter of the U-Net's voxels (cells),
+  /// with very bright ones capped. training/head/scans.py computes the same.
+  float level;
+  int matter;  // A cell counts as part of the head from this intensity upwards.
 };
 
 /// This program finds the BrightLevel in three reductions. It is cooperative because the limits of each
@@ -72,13 +74,14 @@ struct SampledIntensityBin {
 };
 
 struct Survey {
-  float noise;      // The noise is measured in the brightest tissue, away from its edges.
+  float noise;      // The noise has this standard deviation in the brightest tissue, away from its edges.
   int bins_in_use;  // This many bins of the histogram are occupied, counted up to kEnoughBins.
-  Gaussian
-      // The smoothing is just enough to separate the tissues, as the cortex is only 2 or 3 voxels thick.
-      smoothing;
+  /// This filter smooths the scan for the bias fit. It is just wide enough to separate the tissues, as the
+  /// cortex is only 2 or 3 voxels thick.
+  Gaussian smoothing;
 
-  static constexpr int kEnoughBins = 8;  // A label map occupies fewer bins than this.
+  /// A scan whose histogram occupies fewer bins than this is taken for a label map.
+  static constexpr int kEnoughBins = 8;
 };
 
 /// This program surveys a brain, and stores in `core` the part of the brain that is clear of its surface.

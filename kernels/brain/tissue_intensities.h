@@ -24,9 +24,10 @@ class MixtureFit {
  public:
   template <class ThreadBlock>
   GPUSEG_COOPERATIVE static TissueIntensities of(ThreadBlock block, Histogram counts) {
-    // If grey matter has no clear peak, it cannot be told from partial volumes and its mean is unstable. The
-    // two brighter means are then blended with those of a plain three-Gaussian fit.
-    constexpr float kClearPeak = 0.28F;  // The blend runs between these two values of the unevenness.
+    // If grey matter has no clear peak, it cannot be told from partial volumes and its mean is unstable. So
+    // as the unevenness rises from kClearPeak to kNoPeak, the two brighter means move from this fit's values
+    // to those of a plain three-Gaussian fit.
+    constexpr float kClearPeak = 0.28F;
     constexpr float kNoPeak = 0.38F;
     GPUSEG_SHARED Workspace work;
     const MixtureFit fit(counts, work);
@@ -100,7 +101,8 @@ class MixtureFit {
   }
 
   GPUSEG_HD Float3 ordered(Float3 means) const {
-    constexpr float kMinGap = 0.08F;  // Adjacent means stay this share of the intensity range apart.
+    // Adjacent tissues' means are kept at least this share of the intensity range apart.
+    constexpr float kMinGap = 0.08F;
     means.y = min(means.y, means.z - kMinGap * range_);
     means.x = min(means.x, means.y - kMinGap * range_);
     return means;

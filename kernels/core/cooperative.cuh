@@ -27,9 +27,13 @@ struct CooperativeScratch {
     }
   };
 
-  u32 counts[kHistogramBins];         // Every count is 0 between two histograms.
+  /// The blocks add their histograms up here. The block that reads the sum sets it back to 0 for the next
+  /// histogram.
+  u32 counts[kHistogramBins];
   Slot parts[kMaxCooperativeBlocks];  // Each block leaves its part of a reduction here.
-  Slot results[2];  // Two slots take turns, so that no block reads a result that is being overwritten.
+  /// One block passes a step's result to all the others here. The two slots take turns, so that no block
+  /// reads a result that is being overwritten.
+  Slot results[2];
 };
 static_assert(sizeof(CooperativeScratch) <= kCooperativeScratchBytes);
 

@@ -83,7 +83,8 @@ struct Returning {
 };
 
 /// Queues a program and does not wait. `grid` is roughly the size of the program's largest loop, and sets the
-/// number of a GPU's blocks. If the program has a `Result`, it is returned as a Pending value.
+/// number of a GPU's blocks. If the program has a `Result`, it is returned as a Pending value (pending.h),
+/// which the GPU may still be computing.
 template <class Program>
 auto run(Executor& executor, Int3 grid, const Program& program) {
   if constexpr (requires { typename Program::Result; }) {

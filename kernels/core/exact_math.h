@@ -46,7 +46,8 @@ GPUSEG_HD float exact_log(float x) { return exact_log2(x) / kLog2E; }
 
 /// Returns the standard normal cumulative distribution function to within 0.01, by a logistic approximation.
 GPUSEG_HD float normal_cdf(float z) {
-  constexpr float kLogisticScale = 1.702F;  // This scale minimises the approximation's largest error.
+  // The logistic function of z times this factor is the one that strays least from the normal distribution.
+  constexpr float kLogisticScale = 1.702F;
   return 1 / (1 + exact_exp(clamp(-kLogisticScale * z, -kMaxLogOdds, kMaxLogOdds)));
 }
 

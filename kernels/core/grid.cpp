@@ -64,7 +64,9 @@ AffineTransform voxel_to_voxel(const Grid& from, const Grid& to, const AffineTra
 }
 
 Box covering(const Box& box, const AffineTransform& voxel_map) {
-  constexpr double kTolerance = 1e-4;  // A face that passes a voxel's by less than this has a rounding error.
+  // A box that reaches into a voxel by less than this share of it does so by rounding error, and leaves it
+  // out.
+  constexpr double kTolerance = 1e-4;
   constexpr double kFarthest = 1 << 29;
   if (box.empty()) return {};
   const Double3 half = to_double(box.size()) * 0.5;

@@ -11,7 +11,8 @@ namespace gpuseg {
 template <class T>
 struct Parameter {
   T value{};
-  const T* source = nullptr;  // This points into GPU memory, and is null if the host knew the value.
+  /// `load` fetches the value from this place in GPU memory, which is null if the host knew the value.
+  const T* source = nullptr;
 
   GPUSEG_HD Parameter(const T& known = {}) : value(known) {}
   GPUSEG_HD void load() {

@@ -67,7 +67,8 @@ GPUSEG_HD Clusters k_means(const Window& window, Float3 centres) {
 /// t = (intensity − mean)·scale.
 struct Density {
   float mean;
-  /// The scale is 0 if all the cluster's intensities are equal, which gives them equal densities.
+  /// The scale is the factor that turns an intensity's distance from the mean into t. It is 0 if all the
+  /// cluster's intensities are equal, which gives them equal densities.
   float scale;
 
   GPUSEG_HD explicit Density(const Moments& m) : mean(m.sum / max(m.count, 1.0F)) {

@@ -80,7 +80,8 @@ GfrlsResult gfrls(const Volume<u8>& image, Mask start, const GfrlsParameters& pa
   Evolution evolution(image, std::move(start), parameters, sums.all, sums.inside);
   GfrlsResult result;
 
-  // Iterations after convergence visit no tile, so several are queued before the host waits for the GPU.
+  // The host queues this many iterations before it waits for the GPU. Those after convergence cost little,
+  // since they visit no tile.
   constexpr int kGpuIterationsPerWait = 16;
   const int batch = image.executor().stream() != nullptr ? kGpuIterationsPerWait : 1;
   while (!result.converged && result.iterations < parameters.max_iterations) {

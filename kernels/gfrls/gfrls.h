@@ -17,7 +17,8 @@ struct GfrlsParameters {
 
 struct GfrlsResult {
   Mask inside;
-  int iterations = 0;  // This count includes the last iteration, in which no voxel changed.
+  /// The level set ran this many iterations, including any last one in which no voxel changed.
+  int iterations = 0;
   bool converged = false;
 };
 

@@ -15,7 +15,8 @@ constexpr int kSlices = kTileZ + 2 * kHalo;
 constexpr int kPlane = kPitch * kRows;
 constexpr int kFilteredSlices = kTileZ + 2;
 constexpr int kFilteredPlane = (kPitch * (kTileY + 2) + 31) / 32 * 32;
-constexpr int kPadding = 32;  // The arrays are padded because whole vectors are read past their ends.
+/// The workspace's arrays have this many extra elements, because whole vectors are read past their ends.
+constexpr int kPadding = 32;
 
 constexpr auto kBitsOfByte = [] {
   std::array<std::array<u16, 8>, 256> table{};

@@ -11,7 +11,7 @@ namespace gpuseg::level_set {
 inline constexpr int kTileX = kWordBits;
 inline constexpr int kTileY = 8;
 inline constexpr int kTileZ = 16;
-/// An iteration reaches 2 voxels for the Gaussian and 1 more for the gradient.
+/// An iteration reads this many voxels beyond a tile: 2 for the Gaussian, and 1 more for the gradient.
 inline constexpr int kHalo = 3;
 GPUSEG_HD constexpr Int3 tile_size() { return {kTileX, kTileY, kTileZ}; }
 
@@ -126,7 +126,8 @@ struct SumImage {
 /// waiting for the previous one.
 struct Iteration {
   RegionSums<i64> after;
-  /// The initial level is NaN, so that the first iteration always sees a changed pressure.
+  /// This signed pressure drove the front in the iteration. Its level starts as NaN, so that the first
+  /// iteration always sees a change.
   SignedPressure pressure{NAN, 0};
   int tiles = 0;  // The iteration visits this many tiles.
 };

@@ -186,8 +186,9 @@ struct CountComponentVoxels {
   };
   Runs runs;
   Forest forest;
-  MaskView counted;  // If this view is null, the voxels on the grid's border are counted.
-  int count_limit;   // A component's count may stop growing once it reaches this limit.
+  /// Only the voxels in this mask are counted or, if it is null, those on the grid's border.
+  MaskView counted;
+  int count_limit;  // A component's count may stop growing once it reaches this limit.
   View<int> counts;
 
   GPUSEG_HD u32 counted_bits(Int3 w) const {

@@ -27,7 +27,7 @@ struct NearestAlong {
   int axis;
   int shift;  // The input's index along the axis, minus the output's.
   int side;   // The length of a voxel along the axis.
-  int reach;  // The most steps to take.
+  int reach;  // The search takes at most this many steps along the axis in each direction.
   int far;
   View<int> out;
 

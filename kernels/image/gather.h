@@ -21,7 +21,8 @@ struct Gather {
   Strided<From> from;
   View<To> to;
   Box box;
-  bool along_z = std::abs(from.strides.z) < std::abs(from.strides.y);  // Otherwise the runs lie along y.
+  /// The copied runs lie along z if this is true, and otherwise along y.
+  bool along_z = std::abs(from.strides.z) < std::abs(from.strides.y);
 
   [[nodiscard]] Int3 grid() const {
     return ceil_div(box.size(), along_z ? Int3{1, 1, kRun} : Int3{1, kRun, 1});

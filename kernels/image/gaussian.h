@@ -8,14 +8,15 @@ namespace gpuseg {
 
 struct GaussianTaps {
   static constexpr int kMaxRadius = 4;
-  static constexpr float kMaxSigma = 2;  // The largest radius would cut off too much of a wider Gaussian.
+  /// A larger σ is clamped to this, since kMaxRadius would cut off too much of a wider Gaussian.
+  static constexpr float kMaxSigma = 2;
 
   u16 radius = 0;
   u16 weights[kMaxRadius + 1] = {0xFFFF};  // The weights run from the centre outwards, in 65,536ths.
 
   /// Returns the taps for a standard deviation of `sigma` voxels.
   GPUSEG_HD static GaussianTaps of(float sigma) {
-    // With a smaller sigma, the neighbours would weigh under half a percent.
+    // A σ below this gives no smoothing, since the neighbours would weigh under half a percent.
     constexpr float kMinSigma = 0.3F;
     constexpr float kTruncation = 2.5F;  // The filter ends this many standard deviations from its centre.
     constexpr int kWeightOne = 1 << 16;  // The weights sum to this value.

@@ -16,7 +16,8 @@ Pending<IntensityScale> robust_range(Executor& executor, const StoredView& scan,
 Pending<float> corner_value(Executor& executor, const StoredView& scan, float otherwise = NAN);
 /// Returns the mask of the voxels that hold data, which are those that are finite and not padding.
 Mask present_voxels(Executor& executor, const StoredView& scan);
-/// Returns the mask of the voxels that are finite and differ from `padding`, which may be a pending result.
+/// Returns the mask of the voxels that are finite and differ from `padding`. The GPU may still be computing
+/// `padding` (kernels/core/pending.h).
 Mask present_voxels(Executor& executor, const StoredView& scan, Parameter<float> padding);
 
 /// Returns the intensities of the voxels in `box`. Beyond the scan's grid, the nearest voxel repeats.

@@ -9,7 +9,8 @@ namespace gpuseg::cuda {
 
 __device__ __forceinline__ void take_step(CooperativeGrid& threads, const DilationStep& step) {
   constexpr int kSlices = 12;
-  constexpr int kWords = kWarpThreads - 2;  // The two outer lanes only supply neighbours.
+  // A warp computes this many words of a slice, since its two outer lanes only supply neighbours.
+  constexpr int kWords = kWarpThreads - 2;
   const Int3 size = step.in.size;
   const int area = size.x * size.y;
   const int warps = ceil_div(area, kWords);

@@ -12,7 +12,7 @@ namespace gpuseg {
 struct DilationStep {
   SliceWords slices;
   View<const u32> in;
-  u32 edges, invert;  // Each of these two switches has either all its bits set or none.
+  u32 edges, invert;  // `edges` and `invert` are each on with all their bits set, and off with none.
   View<u32> out;
 
   /// Along holds a word of a mask together with its two neighbours along x.

@@ -56,7 +56,8 @@ struct ValueBin {
 GPUSEG_HD IntensityScale trimmed(IntensityScale range, Histogram counts) {
   // Each end drops one voxel in this many, which removes hot voxels but not a small filling.
   constexpr i64 kVoxelsPerOutlier = 20000;
-  constexpr i64 kMinVoxelsPerOutlier = 100;  // A tiny sample loses at most 1% at each end.
+  // Each end of the range drops at most one voxel in this many, even in a tiny sample.
+  constexpr i64 kMinVoxelsPerOutlier = 100;
   constexpr i64 kMinOutliers = 32;
   const i64 total = counts.total();
   const i64 outliers = min(max(total / kVoxelsPerOutlier, kMinOutliers), total / kMinVoxelsPerOutlier);
@@ -75,7 +76,8 @@ struct FindRange {
 
   template <class CooperativeGrid>
   GPUSEG_COOPERATIVE Result operator()(CooperativeGrid& threads) const {
-    // A pass narrows the range by up to 12 of the 277 binary orders of magnitude of a float.
+    // The range is narrowed at most this many times. That is enough, since a pass can remove 12 of the 277
+    // binary orders of magnitude of a float.
     constexpr int kMaxPasses = 30;
     constexpr int kMinNarrowing = 16;  // A pass that narrows the range by less than this factor is the last.
     const Extremes extremes = threads.reduce(sample.grid(), FindExtremes<T>{sample});
@@ -98,7 +100,9 @@ struct CornerValue {
   float otherwise;
 
   GPUSEG_HD float operator()(Int3 /*p*/) const {
-    constexpr int kMinEqual = 6;  // Not all 8 corners must agree, since the specimen may reach one or two.
+    // A value is taken for the padding if this many of the scan's 8 corners have it, since the specimen may
+    // reach one or two.
+    constexpr int kMinEqual = 6;
     const auto corner = [&](int i) {
       return values[Int3{i & 1, i >> 1 & 1, i >> 2} * (values.voxels.size - all_axes(1))];
     };

@@ -14,7 +14,8 @@ namespace {
 
 /// Whether two maps of voxels agree but for rounding errors, all over a grid of `size`.
 bool agree(const AffineTransform& a, const AffineTransform& b, Int3 size) {
-  constexpr double kTolerance = 1e-4;  // The unit is a voxel.
+  // The maps agree if they place no voxel further apart than this many voxels.
+  constexpr double kTolerance = 1e-4;
   double drift = length(a.origin - b.origin);
   for (int axis = 0; axis < 3; ++axis) drift += length(a.axes[axis] - b.axes[axis]) * size[axis];
   return drift < kTolerance;

@@ -18,7 +18,8 @@ struct SmoothingBlock {
   static constexpr int kColumns = ceil_div(kSide * kSide, kThreads);
   static constexpr int kRunX = 8;  // Each thread makes this many results along x.
   static constexpr int kRunY = square(kSmoothingTile) / kThreads;
-  // The padding spreads the stores of two rows over the memory banks.
+  // A row of the results along x takes this many words. Its padding spreads the stores of two rows over the
+  // memory banks.
   static constexpr int kPitch = kSmoothingTile + 4;
 
   struct Shared {

@@ -11,8 +11,8 @@ namespace gpuseg {
 /// Smooths a volume with a standard deviation of `sigma` voxels along each axis, up to
 /// GaussianTaps::kMaxSigma.
 Volume<u16> smooth(const Volume<u16>& in, Float3 sigma);
-/// Smooths a volume with a Gaussian that may be a pending result. Its radius must not exceed `max_radius`
-/// voxels.
+/// Smooths a volume with a Gaussian whose weights an earlier kernel may still be computing
+/// (kernels/core/pending.h). The Gaussian's radius must not exceed `max_radius` voxels.
 Volume<u16> smooth(const Volume<u16>& in, Parameter<Gaussian> gaussian, int max_radius);
 
 inline constexpr int kSmoothingTile = 32;  // A tile has this many voxels along each axis.
@@ -51,7 +51,7 @@ namespace cpu {
 /// vector loop.
 class SliceFilter {
  public:
-  // This width keeps the slices in the second-level cache.
+  // A box is at most this many voxels wide, so that its slices stay in the second-level cache.
   static constexpr int kMaxWidth = 8 * kSmoothingTile;
 
   explicit SliceFilter(const Gaussian& gaussian);

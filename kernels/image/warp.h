@@ -50,8 +50,8 @@ struct SourcePosition {
 
 template <class T>
 struct Warp {
-  /// A position halfway between two voxels always takes the later one. Half a voxel exactly would leave that
-  /// to rounding errors, on a grid of twice the resolution.
+  /// This offset is added to a position before it is rounded down to a voxel. It is just over ½, so that a
+  /// position halfway between two voxels takes the later one whatever the rounding errors.
   static constexpr float kRounding = 0.501F;
 
   std::conditional_t<std::is_same_v<T, bool>, MaskView, View<const T>> image;

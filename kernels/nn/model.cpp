@@ -14,9 +14,10 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr int kVersion = 1;
-constexpr int kMaxChannels = 1024;  // This limit keeps sums and offsets within 32 bits.
-/// With one more downsampling layer, even the smallest image that the U-Net accepts would have too many
-/// voxels.
+/// A layer may have at most this many channels, which keeps sums and offsets within 32 bits.
+constexpr int kMaxChannels = 1024;
+/// A U-Net may have at most this many downsampling layers. With one more, even the smallest image that it
+/// accepts would have too many voxels.
 constexpr int kMaxDownLayers = 7;
 
 void require(bool holds, const char* fault) {

@@ -32,7 +32,8 @@ class Unet {
   };
 
   ParsedUnet model_;
-  mutable std::array<Packed, 2> packed_;  // The array is indexed by TileOrder.
+  /// The layers' parameters are packed once for each TileOrder, which indexes this array.
+  mutable std::array<Packed, 2> packed_;
 };
 
 /// Runs the U-Net on the image's executor, and returns each voxel's class probabilities. On a GPU each call

@@ -1,4 +1,4 @@
-// The class probabilities that a U-Net gives to one cell.
+// A U-Net gives these class probabilities to each of its voxels, which are called cells.
 #pragma once
 
 #include "kernels/core/portable.h"

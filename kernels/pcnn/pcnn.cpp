@@ -110,7 +110,8 @@ class SheetRunner {
 
   int width_ = 0, height_ = 0, padded_ = 0;
   i64 pitch_ = 0;
-  /// Stimuli are kept as ints, because bytes would make the compiler process 64 neurons at a time.
+  /// The neurons' stimuli are kept as ints, because bytes would make the compiler process 64 neurons at a
+  /// time.
   std::vector<int> stimulus_;
   std::vector<float> storage_;
   float* first_ = nullptr;

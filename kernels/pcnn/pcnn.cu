@@ -14,7 +14,7 @@ using cuda::lane_index;
 
 constexpr int kThreads = 128;
 constexpr int kQuad = 4;
-/// A warp's first and last lanes only supply neighbours to the other lanes.
+/// A warp computes this many strips, since its first and last lanes only supply neighbours to the others.
 constexpr int kWarpStrips = kWarpThreads - 2;
 /// The loop over rows is unrolled this many times, so that the three rows of a window rotate through their
 /// registers without being copied.
@@ -238,8 +238,8 @@ __global__ void __launch_bounds__(kThreads) pcnn_kernel(Pass pass) {
 }  // namespace
 
 void run_on_gpu(const Stream& stream, Executor& executor, const PcnnJob& job) {
-  // Tall strips waste less work, since each strip also computes four rows of ξ and two rows of Y that belong
-  // to its neighbours.
+  // A strip is at most this many rows high. Tall strips waste less work, since each strip also computes four
+  // rows of ξ and two rows of Y that belong to its neighbours.
   constexpr int kMaxRows = 48;
   std::vector<SheetLayout> layouts;
   int strips = 0;

@@ -117,7 +117,9 @@ struct Coefficients {
 struct PcnnJob {
   Coefficients coefficients;
   View<const u8> stimulus;
-  std::span<const Box> sheets;  // The list of sheets is in the host's memory, and no sheet is empty.
+  /// A sheet is a rectangle of neurons in one slice, and must not be empty. The list of sheets is in the
+  /// host's memory.
+  std::span<const Box> sheets;
   View<u8> out;
 };
 

@@ -24,7 +24,9 @@ LabelledVoxels take_if(LabelledVoxels& from, const Wanted& wanted) {
 
 void Examples::add(const brain::FeaturePlanes& features, const std::vector<int>& voxels,
                    const std::vector<u8>& voxel_labels, Random& random) {
-  constexpr float kNoiseDeviation = 14;  // The noise has this standard deviation, in steps of a feature byte.
+  // The inputs that are constant over a scan get random noise with this standard deviation, in steps of a
+  // byte.
+  constexpr float kNoiseDeviation = 14;
   if (voxels.empty()) return;
   std::vector<u8> more = features.gather(voxels);
   inputs = static_cast<int>(more.size() / voxels.size());

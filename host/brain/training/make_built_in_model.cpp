@@ -46,8 +46,8 @@ void add_phantom(u64 seed, Executor& cpu, train::Trainer& trainer) {
   StageTimes times;
   brain::PreprocessedBrain brain = brain::preprocess(loaded, &simulated.truth, false, times);
   const auto intensity = [&](float signal) {
-    const float mean =
-        sqrtf(square(signal) + square(spec.noise));  // This is close to the mean under Rician noise.
+    // The mean of a signal under Rician noise is close to √(signal² + σ²).
+    const float mean = sqrtf(square(signal) + square(spec.noise));
     return static_cast<float>(brain.scale.intensity_of(phantom::BrainSpec::kWhiteMatter * mean));
   };
   brain.normalise(BiasField::flat(brain.size()),

@@ -79,7 +79,8 @@ void Trainer::add(const brain::PreprocessedBrain& brain, const std::vector<u8>& 
 
 Trained Trainer::fit(const std::function<void(double)>& progress) const {
   constexpr i64 kMinSteps = 2000;
-  constexpr i64 kExamplesPerStep = 25;  // With this many, each example is seen about 20 times.
+  // Training takes one step for this many examples, so that it sees each example about 20 times.
+  constexpr i64 kExamplesPerStep = 25;
   std::optional<brain::TissueOrder> order = all_t1_ ? statistics_.t1_order() : std::nullopt;
   if (!order && statistics_.allows_usual_order()) order = brain::kUsualOrder;
   brain::Model model{options_.features,

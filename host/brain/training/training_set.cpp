@@ -7,8 +7,9 @@ namespace gpuseg::train {
 namespace {
 
 constexpr struct {
-  i64 examples = 1'500'000;  // The scans share this many examples, which bounds the memory.
-  int max_steps = 20'000;    // The optimiser takes at most this many steps, which bounds the time.
+  /// At most this many examples are drawn from all the scans together, which bounds the memory.
+  i64 examples = 1'500'000;
+  int max_steps = 20'000;  // The optimiser takes at most this many steps, which bounds the time.
 } kBudget;
 
 void add_scan(const LabelledScan& input, Trainer& trainer, Executor& executor) {

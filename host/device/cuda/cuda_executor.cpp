@@ -96,8 +96,8 @@ class CudaExecutor final : public Executor {
   /// Those are put off until now, so that no copy comes between two kernels.
   void download_and_wait(const void* memory, std::size_t bytes) {
     const CurrentDevice current(stream_.device);
-    std::vector<std::pair<std::shared_ptr<Download>, std::size_t>>
-        wanted;  // Each download is paired with its offset in the buffer.
+    // Each download is paired with its offset in the buffer.
+    std::vector<std::pair<std::shared_ptr<Download>, std::size_t>> wanted;
     std::size_t total = bytes;
     for (const std::weak_ptr<Download>& request : requests_) {
       if (const auto download = request.lock())

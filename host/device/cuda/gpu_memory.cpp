@@ -13,7 +13,7 @@ namespace {
 using cuda::check;
 
 constexpr std::size_t kKeptDeviceBytes = std::size_t{1} << 30;
-// This is enough for the buffers of eight workers.
+// Up to this much spare pinned memory is kept for reuse, which is enough for the buffers of eight workers.
 constexpr std::size_t kKeptPinnedBytes = std::size_t{1} << 30;
 constexpr std::size_t kMinPinnedBytes = std::size_t{1} << 20;
 

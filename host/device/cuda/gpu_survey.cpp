@@ -35,7 +35,8 @@ GpuSurvey find_gpus() {
 }
 
 void probe_gpu(int gpu) {
-  constexpr std::size_t kMinFreeBytes = 256 << 20;  // Labelling a brain at 1 mm takes this much memory.
+  // A GPU with less free memory than this counts as full. Labelling a brain at 1 mm takes about this much.
+  constexpr std::size_t kMinFreeBytes = 256 << 20;
   const cuda::CurrentDevice current(gpu);
   if (const std::size_t bytes = GpuMemory::of(gpu).available_bytes(); bytes < kMinFreeBytes)
     throw GpuOutOfMemory(fmt::format("its memory is full, with {} MiB free", bytes >> 20));

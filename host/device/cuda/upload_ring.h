@@ -30,7 +30,7 @@ class UploadRing {
   void take_buffer(std::size_t bytes);
 
   GpuMemory& memory_;
-  std::deque<Buffer> buffers_;  // The oldest buffer comes first.
+  std::deque<Buffer> buffers_;  // The ring's buffers are listed from the oldest to the newest.
 };
 
 }  // namespace gpuseg

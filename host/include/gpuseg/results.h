@@ -25,7 +25,9 @@ struct TissueVolume {
   int label = 0;
   std::int64_t voxels = 0;
   Measure volume_mm3;
-  Measure partial_volume_mm3 = {};  // A brain's partial volume shares out the voxels that mix two tissues.
+  /// The partial volume is a brain tissue's volume when each voxel that mixes two tissues is shared between
+  /// them by its intensity.
+  Measure partial_volume_mm3 = {};
 };
 
 struct ToothMeasures {
@@ -39,7 +41,7 @@ struct ToothMeasures {
 
 struct BrainMeasures {
   Measure total_mm3, noise_percent, non_uniformity_percent;
-  Measure intracranial_mm3;  // Only whole heads have an intracranial volume.
+  Measure intracranial_mm3;  // The volume inside the skull is measured only in a scan of a whole head.
   /// The structures' volumes are measured only with the setting `regions`.
   Measure ventricles_mm3, deep_grey_mm3, cortex_mm3, cerebellum_mm3, brainstem_mm3;
 };
@@ -98,7 +100,7 @@ using Point = std::array<double, 3>;
 
 /// A step is a section at right angles to a canal's own centre line.
 struct CanalStep {
-  Measure from_apex_mm;  // A step's distance from the apex runs along the canal's centre line.
+  Measure from_apex_mm;  // A step's distance is measured from the canal's lower end, along its centre line.
   Measure area_mm2, diameter_mm, major_diameter_mm, minor_diameter_mm, roundness, taper;
 };
 
@@ -117,7 +119,8 @@ struct RootCanal {
   Measure thinnest_wall_mm, thinnest_wall_from_apex_mm;
   Measure thinnest_wall_x_mm, thinnest_wall_y_mm, thinnest_wall_z_mm;
   std::optional<std::string> thinnest_wall_side;
-  /// Voids are measured only in a filled canal.
+  /// The voids are the share of each third of a canal that its filling leaves empty. They are measured only
+  /// in a filled canal.
   Measure voids_coronal_percent, voids_middle_percent, voids_apical_percent;
   std::vector<CanalJunction> junctions;
   std::vector<CanalStep> steps;    // The steps are listed from the apex upwards.
@@ -131,7 +134,7 @@ struct Isthmus {
 };
 
 struct AccessoryCanal {
-  int canal = 0;  // An accessory canal has the number of the main canal that it leaves.
+  int canal = 0;  // `canal` is the number of the main canal that this accessory canal leaves.
   Measure from_apex_mm, length_mm, foramen_diameter_mm;
   std::vector<Point> centre_line;
 };
@@ -177,14 +180,16 @@ struct Tooth {
   std::vector<TissueVolume> tissues;
   ToothMeasures measures;
   std::vector<RootSection> sections = {};  // The sections run from the apex to the neck.
-  std::vector<Root> roots = {};            // The largest root is first. Without a voxel size there are none.
+  /// The roots are listed largest first. Without a voxel size the list is empty.
+  std::vector<Root> roots = {};
 };
 
 struct Measurements {
   Anatomy anatomy = Anatomy::kTooth;
   std::optional<Spacing> spacing_mm;
-  std::vector<TissueVolume> tissues;  // The tissues' volumes cover the whole scan.
-  std::vector<Tooth> teeth = {};      // The teeth are listed largest first.
+  /// `tissues` lists each tissue's volume in the whole scan, over all its teeth.
+  std::vector<TissueVolume> tissues;
+  std::vector<Tooth> teeth = {};  // The teeth are listed largest first.
   BrainMeasures brain = {};
   /// `measure_labels` adds warnings here, for example if it had to guess the anatomy.
   std::vector<std::string> warnings = {};
@@ -201,9 +206,10 @@ struct ToothLevels {
 
 struct ToothEstimates {
   ToothLevels levels;
-  double noise = 0;        // The noise is a standard deviation, in the scan's own units.
-  double blur_voxels = 0;  // The blur is the standard deviation of an edge's Gaussian.
-  /// The bin is the number of the scan's voxels in one voxel of the overview, along each axis.
+  double noise = 0;        // `noise` is the standard deviation of the noise, in the scan's own units.
+  double blur_voxels = 0;  // The scan's edges are blurred by a Gaussian with this standard deviation.
+  /// The teeth are first labelled in a binned copy of the scan, the overview. One of its voxels spans this
+  /// many of the scan's along each axis.
   Voxel overview_bin{};
   VoxelBox crop;
   int gfrls_iterations = 0;
@@ -211,7 +217,8 @@ struct ToothEstimates {
 
 struct BrainEstimates {
   bool whole_head = false;
-  std::array<double, 3> levels{};  // The three tissues' levels are listed from dark to bright.
+  /// `levels` lists the typical intensities of the three tissues, from dark to bright.
+  std::array<double, 3> levels{};
 };
 
 /// A record holds all that is known of a labelled scan, and is the body of its sidecar.
@@ -220,8 +227,9 @@ struct Record {
   std::variant<ToothEstimates, BrainEstimates> estimated;
   std::vector<std::string> warnings = {};
   std::string version = {};
-  std::string device = {};  // The record names the device that made the labels.
-  std::vector<std::pair<std::string, double>> seconds = {};  // Each stage has its name and its time.
+  std::string device = {};  // `device` names the device that made the labels.
+  /// `seconds` lists the name of each stage of the labelling, and the time that it took.
+  std::vector<std::pair<std::string, double>> seconds = {};
   /// A scan needs a check if it or its labels are implausible, and `warnings` then says what to look at.
   bool needs_check = false;
 };
@@ -234,7 +242,8 @@ struct GpuVolume {
 
 struct Labelling {
   std::array<std::int64_t, 3> size{};
-  std::optional<Affine> affine;  // A scan with no voxel size has no affine.
+  /// The affine maps voxel indices to the world. It is empty if the scan has no voxel size.
+  std::optional<Affine> affine;
   std::vector<std::uint8_t> labels;
   /// The other volumes that the program would write are listed by their suffixes, such as "label-GM_probseg".
   std::map<std::string, std::vector<float>> maps;
@@ -251,7 +260,7 @@ struct Outcome {
   std::filesystem::path input;
   std::string name;  // A scan's result files all begin with its name.
   Status status = Status::kFailed;
-  std::string cause = {};  // Only a failed scan has a cause.
+  std::string cause = {};  // `cause` says why the scan failed, and is empty if it did not.
   std::vector<TissueVolume> tissues = {};
   std::size_t teeth = 0;
   std::vector<std::string> warnings = {};
@@ -266,7 +275,7 @@ struct LabelAgreement {
   std::int64_t voxels = 0, true_voxels = 0, shared_voxels = 0;
   /// HD95 is the larger of the two 95th percentiles of the distances from one surface to the other.
   double hausdorff_95 = NAN;
-  double mean_distance = NAN;  // The mean distance is taken over both surfaces.
+  double mean_distance = NAN;  // A point on either surface lies this far from the other surface on average.
 
   [[nodiscard]] double dice() const { return ratio(2 * shared_voxels, voxels + true_voxels); }
   [[nodiscard]] double jaccard() const { return ratio(shared_voxels, voxels + true_voxels - shared_voxels); }
@@ -285,8 +294,9 @@ struct LabelAgreement {
 
 struct Comparison {
   std::vector<LabelAgreement> labels;  // Each label of either map is listed, except the background.
-  Measure voxel_volume_mm3;            // Without a voxel volume, distances are in voxels and not in mm.
-  double volume_correlation = NAN;     // Pearson's r compares the labels' volumes with the true ones.
+  /// One voxel has this volume. If it is empty, the distances are in voxels and not in mm.
+  Measure voxel_volume_mm3;
+  double volume_correlation = NAN;  // Pearson's r compares the labels' volumes with the true ones.
   double mean_volume_deviation_voxels = NAN;
 };
 
@@ -294,8 +304,8 @@ struct ScanInfo {
   std::string format;
   Voxel size{};
   std::optional<Spacing> spacing_mm;
-  /// The values are after slope and intercept, and leave out NaN and infinity. If none is left, all three are
-  /// NaN.
+  /// The least, greatest and mean value are taken after slope and intercept, and leave out NaN and infinity.
+  /// If no value is left, all three are NaN.
   double min = NAN, max = NAN, mean = NAN;
   std::vector<std::string> warnings = {};
 };
@@ -303,13 +313,15 @@ struct ScanInfo {
 /// A mesh part describes what was written for one tissue.
 struct MeshPart {
   std::string name;        // A part is named after its STL file or its element set.
-  std::int64_t count = 0;  // The count is of the part's triangles or elements.
+  std::int64_t count = 0;  // The part has this many triangles or elements.
   double volume_mm3 = 0;
-  double labelled_volume_mm3 = 0;  // The ligament and the bone have no labelled volume.
+  /// The tissue has this volume in the label map. The added ligament and bone have 0.
+  double labelled_volume_mm3 = 0;
 };
 
 struct Mesh {
-  bool has_elements = false;  // A mesh has either finite elements or triangles.
+  /// `has_elements` is true for a mesh of finite elements, and false for a surface of triangles.
+  bool has_elements = false;
   std::vector<MeshPart> parts;
   std::vector<std::string> warnings = {};
 };
@@ -318,14 +330,17 @@ struct Mesh {
 struct StressPeak {
   double mpa = 0;
   Point place{};
-  double from_apex_mm = 0;  // The peak's distance from the apex runs along the tooth's axis.
+  /// The peak lies this far above the tooth's lowest point, measured along the tooth's long axis.
+  double from_apex_mm = 0;
   bool on_canal_wall = false;
 };
 
 struct LoadCase {
   std::string name;  // The load is named axial, oblique or packing.
   StressPeak at_node;
-  StressPeak averaged;  // The stress averaged over nearby dentine depends less on the mesh.
+  /// `averaged` is the peak after each stress is averaged over the dentine nearby. It depends less on the
+  /// mesh than the peak at a node.
+  StressPeak averaged;
 };
 
 struct FractureStudy {
@@ -341,21 +356,22 @@ struct PhantomFiles {
 struct DeviceCheck {
   std::string pipeline;
   std::int64_t differing_voxels = 0;
-  double worst_dice = 0;  // The worst Dice is the lowest of any tissue against the phantom's truth.
+  /// `worst_dice` is the lowest Dice score of any tissue against the phantom's true labels.
+  double worst_dice = 0;
   bool passed = false;
 };
 
 struct DeviceInfo {
-  std::string device;  // A device has the name by which a session chooses it.
+  std::string device;  // `Session::device` chooses the device by this name.
   std::string description;
-  std::string compute_capability = {};  // The CPU has no compute capability.
+  std::string compute_capability = {};  // A GPU has this CUDA compute capability. For the CPU it is empty.
   std::size_t memory_bytes = 0;
   std::vector<DeviceCheck> checks = {};
 };
 
 struct DeviceList {
   std::vector<DeviceInfo> devices;  // The CPU comes first, and then the GPUs that can take work.
-  std::string gpu_problem;          // The problem says why there is no GPU, or why one was left out.
+  std::string gpu_problem;          // `gpu_problem` says why there is no GPU, or why one was left out.
 };
 
 struct LevelSet {

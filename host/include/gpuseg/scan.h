@@ -45,7 +45,7 @@ struct Array {
 /// A raw layout describes a file with no header, in which x runs fastest.
 struct RawLayout {
   std::array<std::int64_t, 3> size{};
-  std::string type;  // The type has one of the names that an Array takes.
+  std::string type;  // The voxels' type has one of the names that `Array::type` takes.
   bool big_endian = false;
   std::uint64_t offset = 0;   // The offset counts the bytes before the voxels.
   std::uint64_t trailer = 0;  // The trailer counts the bytes after the voxels.

@@ -11,8 +11,9 @@ namespace gpuseg {
 
 struct Progress {
   std::string activity;  // The activity is labelling, reading or fitting.
-  double done = 0;       // Progress counts up to `total`, and a scan that is under way counts in part.
-  double total = 1;      // In a study, and while training reads, the total is the number of scans.
+  /// `done` is the work done so far, out of `total`. A scan that is under way counts in part.
+  double done = 0;
+  double total = 1;  // In a study, and while training reads, the total is the number of scans.
 };
 
 /// A session says where a call runs, and how to stop it. The calling thread's current CUDA device and the
@@ -21,7 +22,9 @@ struct Progress {
 struct Session {
   /// The device is auto, cpu, cuda or cuda:0,2. The first GPU that can take work is used.
   std::string device = "auto";
-  int threads = 0;  // There may be up to 4,096 threads, and 0 takes all the cores that the process may use.
+  /// The call uses this many CPU threads, up to 4,096. With 0, it takes all the cores that the process may
+  /// use.
+  int threads = 0;
   std::stop_token stop = {};  // A stop request makes the call throw Cancelled.
 
   // Callbacks may come from any thread, but one at a time. They must not throw.
@@ -34,29 +37,32 @@ struct Session {
 
 /// These settings control the Gaussian-filtering regularised level set (GFRLS).
 struct LevelSetSettings {
-  float alpha = 25;           // The front's speed α is from 0.1 to 1,000.
-  float sigma = 1;            // The Gaussian's standard deviation is from 0.5 to 1.25 voxels.
-  int most_iterations = 200;  // The limit on iterations may be up to 100,000.
+  float alpha = 25;  // The level set's front moves at this speed α, from 0.1 to 1,000.
+  /// The front is smoothed by a Gaussian with this standard deviation, from 0.5 to 1.25 voxels.
+  float sigma = 1;
+  /// The level set stops after this many iterations even if it has not converged. The range is 1 to 100,000.
+  int most_iterations = 200;
 };
 
 /// These settings control the pulse-coupled neural network (PCNN). Decays, gains and β are from 0 to 100.
 struct NetworkSettings {
-  std::array<float, 3> decays{0.7F, 1, 1};  // Decays and gains are for feeding, linking and threshold.
+  /// `decays` and `gains` each list the values for a neuron's feeding input, linking input and threshold.
+  std::array<float, 3> decays{0.7F, 1, 1};
   std::array<float, 3> gains{0.1F, 1, 0.2F};
-  float beta = 0.2F;   // β is the linking strength.
-  int levels = 8;      // The output has from 2 to 255 levels.
-  int iterations = 6;  // There may be up to 1,000 iterations.
+  float beta = 0.2F;   // A neuron's linking input modulates its feeding input with this strength, β.
+  int levels = 8;      // The PCNN's output has this many levels, from 2 to 255.
+  int iterations = 6;  // The PCNN runs this many iterations, from 1 to 1,000.
 };
 
 /// These are the parameters that the published tooth method sets by hand.
 struct PaperSettings {
-  /// The seed is a voxel in the tooth, by default its centre.
+  /// The level set starts from a block around this voxel, which is by default the tooth's centre.
   std::optional<std::array<float, 3>> seed_point = {};
   /// The radius is half the side of the block around the seed, from 4 voxels. By default it fits the tooth.
   std::optional<int> radius = {};
-  /// The enamel threshold's default is halfway between the levels of dentine and enamel.
+  /// Enamel is divided from dentine at this value of the scan, by default halfway between their levels.
   std::optional<double> enamel_threshold = {};
-  int erosion = 1;  // The level set's region is eroded by up to 32 voxels.
+  int erosion = 1;  // The level set's region is eroded by this many voxels, from 0 to 32.
   LevelSetSettings level_set = {};
   NetworkSettings network = {};
 };
@@ -76,22 +82,27 @@ struct ToothSettings {
 
 struct BrainSettings {
   std::optional<Spacing> spacing_mm = {};
-  std::optional<Scan> mask = {};     // In a study, `{name}` in the mask's path stands for each scan's NAME.
-  std::filesystem::path model = {};  // An empty path selects the built-in model.
+  /// The mask marks the brain's voxels. In a study, `{name}` in its path stands for each scan's name.
+  std::optional<Scan> mask = {};
+  /// `model` names the file of a trained model. An empty path selects the built-in model.
+  std::filesystem::path model = {};
   bool probabilities = false;
   bool regions = false;  // `regions` adds a map of the brain's main structures, and their volumes.
 };
 
 /// These settings describe a study, whose scans go into one result folder as with the program's commands.
 struct Share {
-  std::vector<std::filesystem::path> scans;  // The scans are the whole study's, and not only this shard's.
+  /// `scans` lists all the scans of the study, including those that other shards label.
+  std::vector<std::filesystem::path> scans;
   std::filesystem::path folder;
-  int shard = 1;  // A call labels one of `shards` parts of the study, counted from 1.
+  /// The study is split into `shards` parts, and the call labels the part with this number, counted from 1.
+  int shard = 1;
   int shards = 1;
   bool force = false;
-  std::vector<std::string> formats = {};  // The labels may also be written as nrrd and tiff.
-  std::optional<RawLayout> raw = {};      // A study's scans with no header must all have one layout.
-  bool all_gpus = false;                  // `all_gpus` uses all the session's GPUs, and not only the first.
+  /// The labels are also written in these formats, which may be nrrd and tiff.
+  std::vector<std::string> formats = {};
+  std::optional<RawLayout> raw = {};  // All the study's files with no header are read with this layout.
+  bool all_gpus = false;              // `all_gpus` uses all the session's GPUs, and not only the first.
   /// `finished` is called as each scan ends, under the rules of the session's callbacks.
   std::function<void(const Outcome&)> finished = {};
   bool update = false;  // `update` labels again the scans whose input, settings, model or method changed.
@@ -116,10 +127,11 @@ struct MeshSettings {
   std::optional<Spacing> spacing_mm = {};
   /// The element size is a cube's edge or a tetrahedron's longest. By default it suits the tooth.
   std::optional<double> element_size_mm = {};
-  /// An STL file may be limited to 1,000 to 10⁸ triangles. CAD programs stall beyond about the default.
+  /// Each STL file has at most this many triangles, from 1,000 to 10⁸. CAD programs stall beyond about the
   /// default.
   std::optional<std::int64_t> max_triangles = {};
-  /// Teeth are numbered from 1, the largest. By default .stl takes all of them, and .inp the largest.
+  /// The tooth with this number is meshed, where 1 is the largest. By default .stl takes all the teeth, and
+  /// .inp the largest.
   std::optional<int> tooth = {};
   bool force = false;
   std::string elements = {};  // The elements are hex or tet, and empty means hex.
@@ -130,11 +142,17 @@ struct MeshSettings {
 
 struct FractureSettings {
   std::optional<Spacing> spacing_mm = {};
-  std::optional<double> element_size_mm = {};  // The longest edge suits the tooth by default.
-  std::optional<int> tooth = {};               // Teeth are numbered from 1, the largest and the default.
-  double bite_newtons = 100;                   // The bite's force may be up to 10,000 N.
-  double oblique_degrees = 45;                 // The oblique bite is from −90° to 90° off the long axis.
-  double pressure_mpa = 10;                    // The pressure on the canals' walls may be up to 1,000 MPa.
+  /// A tetrahedron's edges are at most this long. By default the length suits the tooth's size.
+  std::optional<double> element_size_mm = {};
+  /// The tooth with this number is loaded, where 1 is the largest and the default.
+  std::optional<int> tooth = {};
+  /// The axial and the oblique bite each press on the crown with this force, from 0.001 to 10,000 N.
+  double bite_newtons = 100;
+  /// The oblique bite is tilted from the tooth's long axis by this angle, from −90° to 90°.
+  double oblique_degrees = 45;
+  /// The load that simulates packing a filling puts this pressure on the canals' walls, from 0.001 to 1,000
+  /// MPa.
+  double pressure_mpa = 10;
   bool force = false;
 };
 
@@ -142,11 +160,14 @@ struct FractureSettings {
 struct PhantomSettings {
   std::string kind;  // The kind is tooth or brain.
   std::uint64_t seed = 1;
-  std::optional<float> spacing_mm = {};      // A tooth's voxels are 0.02 to 0.4 mm, a brain's 0.3 to 4.
-  std::optional<float> noise_percent = {};   // The noise is up to 100% of dentine or white matter.
+  /// A voxel's side is this long: from 0.02 to 0.4 mm for a tooth, and from 0.3 to 4 mm for a brain.
+  std::optional<float> spacing_mm = {};
+  /// The noise has this standard deviation, from 0 to 100% of the signal of dentine or white matter.
+  std::optional<float> noise_percent = {};
   std::vector<std::string> conditions = {};  // A tooth may have any of `tooth_phantom_conditions()`.
-  std::optional<float> non_uniformity_percent = {};  // A brain's bias field spans up to 150%.
-  bool whole_head = false;                           // `whole_head` adds a skull and a scalp to a brain.
+  /// A brain's bias field spans this range, from 0 to 150%. With 20, the gain runs from 0.9 to 1.1.
+  std::optional<float> non_uniformity_percent = {};
+  bool whole_head = false;  // `whole_head` adds a skull and a scalp to a brain.
   bool force = false;
 };
 
