@@ -10,15 +10,24 @@ namespace {
 
 /// A scan gets the status `check` when it passes one of these limits.
 constexpr struct {
-  double unsure = 0.12;        // The share of the teeth's cells in which no tissue is clearly the likeliest.
-  double no_tooth = 0.24;      // With this share of unsure cells, the scan is refused instead.
-  double ambiguous = 0.02;     // The share of the teeth's cells that may be either enamel or a filling.
-  double misfits = 0.06;       // The share of the dentine's core that is far from dentine's level.
-  float misfit = 0.3F;         // A cell is far from dentine's level at this share of the contrast.
-  float filling_step = 0.15F;  // The least step from enamel to a filling, as a share of the contrast.
-  float coarsest = 0.7F;  // The fewest voxels across a cell. For a molar they are then about 0.4 mm wide.
-  float cut_cells = 12;   // The area of a cut through a tooth, in cells. It is about 1 mm².
-  float levels = 0.2F;    // The gap between given and measured dentine, as a share of the contrast.
+  /// At most this share of the teeth's cells may have no tissue that is clearly the likeliest.
+  double unsure = 0.12;
+  /// A scan in which more than this share of the teeth's cells have no clear tissue is refused.
+  double no_tooth = 0.24;
+  /// At most this share of the teeth's cells may be in doubt between enamel and a filling.
+  double ambiguous = 0.02;
+  /// At most this share of the cells well inside the dentine may be far from dentine's typical intensity.
+  double misfits = 0.06;
+  /// A cell is far from dentine's typical intensity if it differs by this share of the contrast with air.
+  float misfit = 0.3F;
+  /// A filling must be brighter than enamel by this share of the contrast between dentine and air.
+  float filling_step = 0.15F;
+  /// A cell must span at least this many voxels. The voxels of a molar are then at most about 0.4 mm wide.
+  float coarsest = 0.7F;
+  /// A tooth is cut if it meets the scan's edge over more than this many cells' faces, which is about 1 mm².
+  float cut_cells = 12;
+  /// Dentine's intensity in the user's `levels` may miss the measured one by this share of the contrast.
+  float levels = 0.2F;
 } kLimits;
 
 double share(int part, int whole) { return static_cast<double>(part) / max(whole, 1); }

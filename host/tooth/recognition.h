@@ -9,7 +9,9 @@
 namespace gpuseg::tooth {
 
 struct Recognition {
-  Overview overview;  // It covers the teeth, with about three voxels to a cell or with the scan's own voxels.
+  /// The overview holds the box around the teeth, with about three voxels along a cell's side, but it is
+  /// never finer than the scan.
+  Overview overview;
   UnetPass unet;
   bool settled = false;       // Whether the last pass's scale, gain and place fit what it found.
   bool hard_to_find = false;  // Whether the first search for the teeth found nothing.

@@ -234,7 +234,9 @@ struct Decide {
     // A link between canals, and a slit, are darker than dentine by these shares of the contrast.
     constexpr float kMinLinkDepth = 0.1F;
     constexpr float kMinSlitDepth = 0.15F;
-    constexpr float kNoiseMultiple = 3.7065F;  // This gives about five standard deviations of the eigenvalue.
+    // In a tube, the middle eigenvalue exceeds this multiple of the median size of dentine's second
+    // derivative. For Gaussian noise that is 2.5 standard deviations of the second derivative.
+    constexpr float kNoiseMultiple = 3.7065F;
     auto [decision, depth, pulp] = draft;
     if (!within(p - all_axes(1), intensities.size - all_axes(2))) return decision;
     const Hessian hessian = Hessian::at(tubes, p, per_length);

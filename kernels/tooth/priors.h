@@ -31,7 +31,8 @@ struct alignas(32) Prior {
 };
 
 struct LevelRules {
-  PerTissue typical;  // A tissue has this level wherever it has no core nearby.
+  /// Each tissue's typical intensity is used wherever no nearby cell lies well inside that tissue.
+  PerTissue typical;
   /// A local level is used only if it exceeds the typical level by this many intensities. With −∞ it is
   /// always used.
   PerTissue min_excess;
