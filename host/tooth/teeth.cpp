@@ -36,9 +36,10 @@ std::vector<Mask> split_at_contacts(const Mask& solid) {
   const i64 voxels = measure(solid)->voxels;
   int radius = 1;
   while (voxel_count(all_axes(static_cast<int>(kSideToRadius) * (radius + 1))) <= voxels) ++radius;
-  // The hard tissue alone may be a thin-walled tube, so its cavity is filled first.
-  const Mask filled = ~major_components(~closing(solid, radius), 1);
-  std::vector<Mask> cores = large_components(erode(filled | solid, radius), kMinCoreShare);
+  // The hard tissue alone may be a thin-walled tube, so its cavity is filled first. The closing that seals it
+  // also fills the groove around a contact, so the outside grows back into that.
+  const Mask outside = grow_within(major_components(~closing(solid, radius), 1) - solid, ~solid, 3 * radius);
+  std::vector<Mask> cores = large_components(erode(~outside, radius), kMinCoreShare);
   if (cores.size() < 2) return {};
 
   for (Mask& core : cores) core = core & solid;
