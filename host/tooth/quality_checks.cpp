@@ -3,25 +3,18 @@
 #include <fmt/format.h>
 
 #include "host/core/error.h"
-#include "kernels/tooth/cells.h"
 
 namespace gpuseg::tooth {
 namespace {
 
 /// A scan gets the status `check` when it passes one of these limits.
 constexpr struct {
-  /// At most this share of the teeth's cells may have no tissue that is clearly the likeliest.
-  double unsure = 0.12;
   /// A scan in which more than this share of the teeth's cells have no clear tissue is refused.
   double no_tooth = 0.24;
   /// At most this share of the teeth's cells may be in doubt between enamel and a filling.
   double ambiguous = 0.02;
   /// At most this share of the cells well inside the dentine may be far from dentine's typical intensity.
   double misfits = 0.06;
-  /// A cell is far from dentine's typical intensity if it differs by this share of the contrast with air.
-  float misfit = 0.3F;
-  /// A filling must be brighter than enamel by this share of the contrast between dentine and air.
-  float filling_step = 0.15F;
   /// A cell must span at least this many voxels. The voxels of a molar are then at most about 0.4 mm wide.
   float coarsest = 0.7F;
   /// A tooth is cut if it meets the scan's edge over more than this many cells' faces, which is about 1 mm².
@@ -54,28 +47,23 @@ bool is_cut(const Plan& plan, float cell, const DeviceScan& scan) {
 
 std::vector<std::string> check_quality(const Recognition& found, const Plan& plan, const DeviceScan& scan) {
   const UnetPass& unet = found.unet;
-  const Pending<CellCounts> pending =
-      reduce(unet.teeth.executor(), unet.teeth.view(),
-             CountCells{unet.probabilities.view(), unet.cores.view(), unet.intensities.view(),
-                        nearest_int(found.dentine()), nearest_int(kLimits.misfit * found.contrast())});
   const bool cut = is_cut(plan, cell_size(unet.grid), scan);
-  const CellCounts counts = *pending;
+  const CellCounts& counts = found.counts;
   const bool coarse = cell_size(unet.grid) / largest(voxel_shape(plan.overview.scan)) < kLimits.coarsest;
-  const double unsure = share(counts.unsure, counts.cells);
   // At some scale, the U-Net sees teeth in the texture of anything.
-  if (unsure > kLimits.no_tooth || (found.hard_to_find && (coarse || unsure > kLimits.unsure)))
+  if (found.unsure() > kLimits.no_tooth || (found.hard_to_find && (coarse || !found.is_clear())))
     throw input_error("shows no tooth: what it shows has no clear enamel, dentine and pulp");
   std::vector<std::string> failed;
   const auto fail_if = [&](bool holds, const char* reason) {
     if (holds) failed.emplace_back(reason);
   };
-  fail_if(!found.settled || unsure > kLimits.unsure,
+  fail_if(!found.is_clear(),
           "the tissues were hard to recognise; check that this is a CT scan of extracted teeth, and look at "
           "all the labels");
   const std::optional<float> enamel = unet.levels[kEnamel];
   const std::optional<float> filling = unet.levels[kFilling];
   fail_if(share(counts.ambiguous, counts.cells) > kLimits.ambiguous ||
-              (enamel && filling && *filling - *enamel < kLimits.filling_step * found.contrast()),
+              (enamel && filling && *filling - *enamel < kMinTissueStep * found.contrast()),
           "enamel and a filling are hard to tell apart; look at the labels of both");
   fail_if(share(counts.misfits, counts.dentine) > kLimits.misfits,
           "the dentine is uneven, as from streaks or decay; look at its labels and at the pulp's wall");

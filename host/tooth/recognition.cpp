@@ -11,10 +11,14 @@ namespace {
 constexpr struct {
   i64 overview_voxels = i64{1} << 21;
   i64 cells = 150'000;
-  int finer = 8;               // A second search, for small teeth, has this many times the cells.
-  float min_thickness = 1.7F;  // A molar is this many cells thick when a cell is about 1.2 mm wide.
-  double bright_quantile = 0.99;
-  float bright_level = 1.5F;  // The brightest matter is taken for enamel, at this multiple of dentine.
+  int finer = 8;                      // A second search, for small teeth, has this many times the cells.
+  float min_thickness = 1.7F;         // A molar is this many cells thick when a cell is about 1.2 mm wide.
+  double background_quantile = 0.25;  // This quantile of the scan is taken for its background.
+  double bright_quantile = 0.99;      // This quantile of the matter is taken for its brightest tissue.
+  /// The brightest tissue is first taken for enamel, at this multiple of dentine's contrast.
+  float enamel_level = 1.5F;
+  /// If that shows no clear tooth, it is taken for a root filling or a pin, at this multiple.
+  float filling_level = 5.5F;
 } kSearch;
 /// The settings of the close passes, which label the teeth.
 constexpr struct {
@@ -30,13 +34,16 @@ constexpr struct {
   int max_passes = 4;
 } kClose;
 
+/// A cell is far from dentine's typical intensity if it differs by this share of the contrast with air.
+constexpr float kMisfit = 0.3F;
+
 /// Returns Otsu's threshold on the square root of the height above the background, so that metal does not
-/// pull it above the teeth.
-int matter_threshold(Histogram counts) {
-  constexpr double kBackgroundQuantile = 0.25;
-  const double background = counts.quantile(kBackgroundQuantile) / kIntensityBinWidth;
+/// pull it above the teeth. Intensities above `ceiling` count as that.
+int matter_threshold(Histogram counts, float ceiling) {
+  const double background = counts.quantile(kSearch.background_quantile) / kIntensityBinWidth;
+  const double highest = ceiling / kIntensityBinWidth;
   const auto sum_of = [&](int bin) {
-    return static_cast<double>(counts[bin]) * std::sqrt(max(bin - background, 0.0));
+    return static_cast<double>(counts[bin]) * std::sqrt(max(min<double>(bin, highest) - background, 0.0));
   };
   const auto total = static_cast<double>(counts.total());
   double sum = 0;
@@ -106,32 +113,70 @@ std::optional<Recognition> close_in(Framing framing, OverviewMaker& overviews, c
   }
 }
 
+/// Where the matter lies in a scan, and how bright it is.
+struct Matter {
+  Box region;    // The box around the matter, in the scan's voxels.
+  float bright;  // The intensity of its brightest tissue.
+};
+
+Matter find_matter(const Overview& whole, Histogram counts, float ceiling) {
+  const Mask matter = major_components(opening(intensities_from(whole, matter_threshold(counts, ceiling)), 1),
+                                       kMinToothShare);
+  const PendingHistogram in_matter = intensity_histogram(whole, matter);
+  return {covering(measure(matter)->box, whole.grid, whole.scan),
+          min((*in_matter).quantile(kSearch.bright_quantile), ceiling)};
+}
+
+/// Searches the matter for teeth in `cells` cells, and then looks at them closely.
+std::optional<Recognition> search(const Overview& whole, const Matter& matter, i64 cells,
+                                  OverviewMaker& overviews, const Options& options) {
+  constexpr float kFinestCell = 0.25F;
+  if (matter.region.empty()) return std::nullopt;
+  const UnetPass pass = run_unet(whole, cells_around(whole.scan, matter.region, kFinestCell, cells),
+                                 matter.bright, kSearch.enamel_level);
+  const bool is_fine = cells > kSearch.cells;
+  if (!pass.shows_tooth() || (!is_fine && pass.thickness < kSearch.min_thickness)) return std::nullopt;
+  std::optional<Recognition> found = close_in(frame_teeth(pass, whole), overviews, options);
+  if (!found) return std::nullopt;
+  found->hard_to_find = is_fine;
+  const UnetPass& unet = found->unet;
+  found->counts =
+      *reduce(unet.teeth.executor(), unet.teeth.view(),
+              CountCells{unet.probabilities.view(), unet.cores.view(), unet.intensities.view(),
+                         nearest_int(found->dentine()), nearest_int(kMisfit * found->contrast())});
+  return found;
+}
+
+/// Tells whether the U-Net is sure of teeth that are more than a lump of one tissue, as a filling alone is.
+bool is_convincing(const std::optional<Recognition>& found) {
+  if (!found) return false;
+  const auto& levels = found->unet.levels;
+  return found->is_clear() && (levels[kEnamel] || levels[kPulp] || levels[kFilling]);
+}
+
 }  // namespace
 
 Recognition recognise(OverviewMaker& overviews, const Options& options, StageTimes& times) {
   const Overview whole = overviews.whole(min(kSearch.overview_voxels, options.max_overview_voxels));
   times.finish("overview");
-  const int threshold = matter_threshold(*intensity_histogram(whole));
-  const Mask matter = major_components(opening(intensities_from(whole, threshold), 1), kMinToothShare);
-  const PendingHistogram in_matter = intensity_histogram(whole, matter);
-  const Box region = covering(measure(matter)->box, whole.grid, whole.scan);
-  const float bright = (*in_matter).quantile(kSearch.bright_quantile);
-
-  for (const i64 cells : {kSearch.cells, kSearch.cells * kSearch.finer}) {
-    if (region.empty()) break;
-    constexpr float kFinestCell = 0.25F;
-    const UnetPass search =
-        run_unet(whole, cells_around(whole.scan, region, kFinestCell, cells), bright, kSearch.bright_level);
-    if (!search.shows_tooth() || (cells == kSearch.cells && search.thickness < kSearch.min_thickness))
-      continue;
-    if (std::optional<Recognition> found = close_in(frame_teeth(search, whole), overviews, options)) {
-      found->hard_to_find = cells > kSearch.cells;
-      times.finish("network");
-      return std::move(*found);
-    }
+  const PendingHistogram counts = intensity_histogram(whole);
+  const Matter matter = find_matter(whole, *counts, INFINITY);
+  std::optional<Recognition> found = search(whole, matter, kSearch.cells, overviews, options);
+  if (!is_convincing(found)) {
+    const float background = (*counts).quantile(kSearch.background_quantile);
+    const float enamel =
+        background + (matter.bright - background) * (kSearch.enamel_level / kSearch.filling_level);
+    std::optional<Recognition> dimmer =
+        search(whole, find_matter(whole, *counts, enamel), kSearch.cells, overviews, options);
+    if (is_convincing(dimmer)) found = std::move(dimmer);
   }
-  throw input_error(
-      "shows no tooth: nothing in it has a tooth's shape and tissues, brighter than what is around it");
+  if (!found) found = search(whole, matter, kSearch.cells * kSearch.finer, overviews, options);
+  if (!found) {
+    throw input_error(
+        "shows no tooth: nothing in it has a tooth's shape and tissues, brighter than what is around it");
+  }
+  times.finish("network");
+  return std::move(*found);
 }
 
 }  // namespace gpuseg::tooth

@@ -5,6 +5,7 @@
 #include "host/core/stage_times.h"
 #include "host/tooth/options.h"
 #include "host/tooth/unet_pass.h"
+#include "kernels/tooth/cells.h"
 
 namespace gpuseg::tooth {
 
@@ -15,7 +16,15 @@ struct Recognition {
   UnetPass unet;
   bool settled = false;       // Whether the last pass's scale, gain and place fit what it found.
   bool hard_to_find = false;  // Whether the first search for the teeth found nothing.
+  CellCounts counts = {};
 
+  /// Returns the share of the teeth's cells in which no tissue is clearly the likeliest.
+  [[nodiscard]] double unsure() const { return static_cast<double>(counts.unsure) / max(counts.cells, 1); }
+  /// Tells whether the passes settled, and left few cells in doubt.
+  [[nodiscard]] bool is_clear() const {
+    constexpr double kMaxUnsure = 0.12;
+    return settled && unsure() <= kMaxUnsure;
+  }
   [[nodiscard]] float dentine() const { return unet.levels[kDentine].value_or(0); }
   [[nodiscard]] float contrast() const { return dentine() - unet.air; }
 };

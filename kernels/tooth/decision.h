@@ -10,6 +10,10 @@ namespace gpuseg {
 enum ToothLabel : u8 { kOutside = 0, kEnamel = 1, kDentine = 2, kPulp = 3, kFilling = 4 };
 inline constexpr int kToothLabels = 5;
 
+/// Two hard tissues can be told apart if their intensities differ by this share of the contrast between
+/// dentine and air.
+inline constexpr float kMinTissueStep = 0.15F;
+
 /// A Junction names two hard tissues that meet, with the darker tissue first.
 enum class Junction : u32 { kDentineEnamel = 0, kDentineFilling = 1, kEnamelFilling = 3 };
 
