@@ -15,13 +15,17 @@ const nn::Unet& unet() {
   return built_in;
 }
 
-/// The U-Net allows for any gain, so it may take a dim mount for another tooth. All teeth share one dentine,
-/// so this keeps only the objects that have a large part as bright as `dimmest`.
-Mask find_teeth(const UnetPass& pass, Parameter<int> dimmest) {
+/// The U-Net allows for any gain, so it may take a dim mount or a bright pin for another tooth. All teeth
+/// share one dentine, so this keeps only the objects that have a large part as bright as that.
+Mask find_teeth(const UnetPass& pass, const Pending<CoreLevels>& levels) {
   const Mask candidates =
       select(pass.cores.executor(), pass.grid.size, nn::IsForeground{pass.probabilities.view()});
-  const Mask bright = intensities_from(pass.intensities, dimmest, candidates);
-  return connected_to(candidates, major_components(bright, kMinToothShare));
+  const auto from = [&](int CoreLevels::*limit) {
+    return intensities_from(pass.intensities, levels.parameter(limit), candidates);
+  };
+  // Blur gives a pin a skin as bright as dentine, which the dilation removes.
+  const Mask dentine = from(&CoreLevels::dimmest_dentine) - dilate(from(&CoreLevels::brightest_dentine), 1);
+  return connected_to(candidates, major_components(dentine, kMinToothShare));
 }
 
 }  // namespace
@@ -52,7 +56,7 @@ UnetPass run_unet(const Overview& overview, const Grid& cells, float reference, 
       unet(), generate(executor, cells.size, nn::ToInput{intensities, air.parameter(), reference, level}));
   pass.cores = generate(executor, cells.size, CoreTissue{pass.probabilities.view(), intensities});
   const Pending<CoreLevels> medians = core_levels(pass.cores, pass.intensities, air.parameter());
-  pass.teeth = find_teeth(pass, medians.parameter(&CoreLevels::dimmest_tooth));
+  pass.teeth = find_teeth(pass, medians);
   const Pending<MaskMeasures> interior = measure(erode(pass.teeth, 1));
 
   pass.extent = *measure(pass.teeth);

@@ -61,7 +61,8 @@ struct CoreBin {
 
 struct CoreLevels {
   float of[kToothLabels];  // The median intensity of each tissue's core, or −1 if it has none.
-  int dimmest_tooth;       // An object must reach this intensity to count as a tooth.
+  /// An object counts as a tooth only if a large part of it lies between these two intensities.
+  int dimmest_dentine, brightest_dentine;
 };
 
 struct FindCoreLevels {
@@ -73,7 +74,8 @@ struct FindCoreLevels {
   GPUSEG_HD Result levels(Histogram counts) const {
     constexpr double kBrightQuantile = 0.95;
     constexpr int kMinCoreCells = 8;
-    constexpr float kDimmestTooth = 0.55F;  // A tooth has at least this share of dentine's contrast.
+    // The dentine of any tooth is within this factor of the typical dentine's contrast with air.
+    constexpr float kDentineRange = 1.8F;
     Result result{};
     GPUSEG_UNROLL
     for (int tissue = 0; tissue < kToothLabels; ++tissue) {
@@ -81,8 +83,14 @@ struct FindCoreLevels {
       if (tissue == kDentine) core = core.from((*air + core.quantile(kBrightQuantile)) / 2);
       result.of[tissue] = core.total() >= kMinCoreCells ? core.median() : -1;
     }
-    result.dimmest_tooth =
-        nearest_int(*air + kDimmestTooth * (result.of[kDentine] < 0 ? 0 : result.of[kDentine] - *air));
+    const float contrast = result.of[kDentine] < 0 ? 0 : result.of[kDentine] - *air;
+    // Enamel or a filling that is no brighter than dentine is an error of the U-Net.
+    GPUSEG_UNROLL
+    for (const int tissue : {kEnamel, kFilling}) {
+      if (result.of[tissue] < result.of[kDentine] + kMinTissueStep * contrast) result.of[tissue] = -1;
+    }
+    result.dimmest_dentine = nearest_int(*air + contrast / kDentineRange);
+    result.brightest_dentine = nearest_int(*air + contrast * kDentineRange);
     return result;
   }
   GPUSEG_HD Result operator()(Int3 /*p*/) const { return levels(Histogram(core_counts)); }

@@ -165,9 +165,6 @@ struct Decide {
   }
 
   GPUSEG_HD int junction_threshold(const Local& prior, Junction junction, float hard) const {
-    // Levels that differ by under this share of the contrast cannot be told apart, as when a filling is
-    // clipped.
-    constexpr float kMinStep = 0.15F;
     constexpr float kFillingVote = 0.25F;
     constexpr float kTiny = 1e-6F;
     const auto pick = [&](int first_lane, bool brighter) {
@@ -186,9 +183,11 @@ struct Decide {
                         (all_bits_if(vote > 1 - rules.certainty) & ~all_bits_if(rules.levels_are_given));
     int found = choose(is_sure, Decision::kAlways, nearest_int(threshold(darker, brighter, vote)));
     found = choose(all_bits_if(vote < rules.certainty), Decision::kNever, found);
-    // A filling is known to be there, and is one piece, so a lesser vote carries it to its edge.
-    const u32 carried = all_bits_if(junction == Junction::kEnamelFilling) & all_bits_if(vote > kFillingVote);
-    found = choose(all_bits_if(brighter - darker < kMinStep * rules.contrast), always_if(likelier | carried),
+    // What is no brighter than the dentine beside it is dentine. But a filling may be clipped to enamel's
+    // white. It is known to be there, and is one piece, so a lesser vote carries it to its edge.
+    const u32 is_filling =
+        all_bits_if(junction == Junction::kEnamelFilling) & (likelier | all_bits_if(vote > kFillingVote));
+    found = choose(all_bits_if(brighter - darker < kMinTissueStep * rules.contrast), always_if(is_filling),
                    found);
     found = choose(all_bits_if(by_unet_alone), always_if(likelier), found);
     return choose(all_bits_if(rules.has_enamel) | all_bits_if(rules.has_filling), found, Decision::kNever);
