@@ -1,6 +1,7 @@
 // Builds the plan of the default method. It makes a decision for each voxel of the overview, traces the pulp
 // with its thin canals, and sets the level set (GFRLS) and the pulse-coupled neural network (PCNN).
 #include "host/tooth/plan.h"
+#include "host/tooth/voids.h"
 #include "kernels/image/components.h"
 #include "kernels/image/distance.h"
 #include "kernels/image/resample.h"
@@ -32,16 +33,6 @@ constexpr struct {
   float variation_limit = 3;  // The PCNN's G exceeds this many times max ξ at a hot voxel, but at no edge.
 } kAdaptation;
 
-/// The overview, smoothed at the two scales at which it is judged. Each σ is in the overview's voxels.
-struct Filtered {
-  float sigma;
-  Volume<u16> intensities;  // The overview, smoothed as far as its noise calls for.
-  float tube_sigma;
-  Volume<u16> tubes;         // The overview, smoothed at the scale of its blur to show thin canals.
-  Pending<float> curvature;  // The median size of the second derivative of `tubes` in dentine.
-  Float3 per_length;         // The inverse of the voxel's sides, as multiples of the shortest.
-};
-
 Filtered filter(const Overview& overview, const Appearance& appearance) {
   const float sigma = smoothing_for(appearance.noise / appearance.contrast, appearance.blur);
   const float tube_sigma = clamp(max(appearance.blur, sigma), 0.8F, GaussianTaps::kMaxSigma);
@@ -51,7 +42,8 @@ Filtered filter(const Overview& overview, const Appearance& appearance) {
   const Int3 samples = ceil_div(tubes.size(), {1, CurvatureBin::kStride, CurvatureBin::kStride});
   const Pending<float> curvature = quantile(
       tubes.executor(), samples, CurvatureBin{tubes.view(), appearance.dentine.view(), per_length}, 1, 0.5);
-  return {sigma, std::move(intensities), tube_sigma, std::move(tubes), curvature, per_length};
+  const float blur = sqrtf(square(appearance.blur) + square(sigma));
+  return {sigma, std::move(intensities), blur, tube_sigma, std::move(tubes), curvature, per_length};
 }
 
 DecisionRules rules_for(const Recognition& found, const Overview& overview, const Appearance& appearance,
@@ -64,8 +56,7 @@ DecisionRules rules_for(const Recognition& found, const Overview& overview, cons
   constexpr float kRimPerCell = 0.35F;
   constexpr float kWidestRim = 0.95F;
   const auto bin = static_cast<float>(smallest(overview.bin()));
-  const float blur = sqrtf(square(appearance.blur) + square(filtered.sigma));
-  const float blur_in_cells = blur * bin / cell_size(found.unet.grid);
+  const float blur_in_cells = filtered.blur * bin / cell_size(found.unet.grid);
   const float scan_blur = max(sqrtf(max(square(appearance.blur) - 1.0F / 12, 0.0F)), kSharpestScan / bin);
   return {.contrast = appearance.contrast,
           .prior_weight = options.levels ? 0 : kPriorWeight,
@@ -75,22 +66,15 @@ DecisionRules rules_for(const Recognition& found, const Overview& overview, cons
           .levels_are_given = options.levels.has_value(),
           .tube_curvature = kMinTubeDepth * appearance.contrast / square(filtered.tube_sigma),
           .median_curvature = filtered.curvature.parameter(),
-          .canal_gain = bin > 1 ? max(blur / scan_blur, 1.0F) : 1};
+          .canal_gain = bin > 1 ? max(filtered.blur / scan_blur, 1.0F) : 1};
 }
-
-/// The decisions for the overview's voxels, with a mask for each of their flags.
-struct Decided {
-  Image<bool> zone;  // The voxels that were decided. All others are outside.
-  Volume<Decision> decisions;
-  Mask hard, may_be_pulp, joins_pulp, surely_pulp, pulp_side;
-};
 
 Decided decide_voxels(const Recognition& found, const Overview& overview, const Appearance& appearance,
                       const Filtered& filtered, const Options& options) {
   const UnetPass& unet = found.unet;
   Executor& executor = overview.executor();
   const Image cells(dilate(unet.teeth, kZoneCells), unet.grid);
-  const auto priors =
+  auto priors =
       make_priors(unet.probabilities, unet.intensities, unet.cores, dilate(cells, 2), appearance.rules);
   Image<bool> zone = resample(cells, overview.grid, {.beyond = Beyond::kNearest});
   auto decisions = Volume<Decision>::zeros(executor, zone.size());
@@ -100,8 +84,8 @@ Decided decide_voxels(const Recognition& found, const Overview& overview, const 
                     decisions.view()});
   auto [a, b, c, d, e] =
       select_each<kDecisionFlags>(executor, MaskWords{zone.view()}, FlagBits{decisions.view()});
-  return {std::move(zone), std::move(decisions), std::move(a), std::move(b),
-          std::move(c),    std::move(d),         std::move(e)};
+  return {std::move(zone), std::move(priors), std::move(decisions), std::move(a),
+          std::move(b),    std::move(c),      std::move(d),         std::move(e)};
 }
 
 /// Returns the cells that the hard tissue encloses, which a large ball cannot reach from outside. So the pulp
@@ -109,12 +93,12 @@ Decided decide_voxels(const Recognition& found, const Overview& overview, const 
 Image<bool> enclosed_cells(const UnetPass& unet) {
   // The closing runs on blocks of two cells, which costs a sixteenth as much.
   constexpr int kRadiusBlocks = 16;  // The ball is over twice as wide as a wide chamber.
-  // The ball sinks a little into an opening, where the pulp should end level with the rim. So the hard tissue
-  // is grown by a cell first.
-  const Image hard(dilate(select(unet.teeth, IsHard{unet.probabilities.view()}), 1), unet.grid);
+  const Image hard(select(unet.teeth, IsHard{unet.probabilities.view()}), unet.grid);
   const Image blocks = resample(hard, unet.grid.cropped(unet.extent.box.grown(4)).binned(all_axes(2)),
                                 {Interpolation::kLinear});
-  return {closing_by_ball(blocks, kRadiusBlocks), blocks.grid};
+  // The ball sinks a little into an opening, where the pulp should end level with the rim. So the result is
+  // grown by a block, within which the U-Net decides.
+  return {dilate(closing_by_ball(blocks, kRadiusBlocks), 1), blocks.grid};
 }
 
 /// Returns the thin dark sheets that meet the outside along a line. The U-Net may take the inner part of such
@@ -141,15 +125,16 @@ Mask connected_pulp(const Decided& decided, const Mask& allowed) {
                                    candidates & decided.surely_pulp);
 }
 
-/// Follows the pulp from the chamber into the canals, and marks it and its wall in the decisions.
-void trace_pulp(const Recognition& found, const Filtered& filtered, Decided& decided) {
+/// Follows the pulp from the chamber into the canals, marks it and its wall in the decisions, and returns it.
+Mask trace_pulp(const Recognition& found, const Filtered& filtered, Decided& decided) {
   const Grid& grid = decided.zone.grid;
   const Mask enclosed = resample(enclosed_cells(found.unet), grid, {.beyond = Beyond::kNearest});
   const float cell_voxels = cell_size(found.unet.grid) / static_cast<float>(grid.spacing().x);
   const Mask allowed = enclosed - find_cracks(decided, enclosed, filtered, found.contrast(), cell_voxels);
-  const Mask pulp = connected_pulp(decided, allowed);
+  Mask pulp = connected_pulp(decided, allowed);
   const Mask wall = dilate(pulp, 2) & allowed;
   for_each(wall | decided.may_be_pulp, SettlePulp{pulp.view(), wall.view(), decided.decisions.view()});
+  return pulp;
 }
 
 /// Sets the smoothing, the level set and the PCNN from the scan's noise.
@@ -191,7 +176,8 @@ Plan plan_default(const Recognition& found, const Options& options, StageTimes& 
   Decided decided = decide_voxels(found, overview, appearance, filtered, options);
   times.finish("decisions");
 
-  trace_pulp(found, filtered, decided);
+  const Mask pulp = trace_pulp(found, filtered, decided);
+  if (found.unet.levels[kFilling] && options.use_intensities) mark_voids(found, filtered, pulp, decided);
   Plan plan = make_plan(std::move(overview), appearance, std::move(decided.decisions), decided.zone);
   plan.hard = std::move(decided.hard);
   adapt_to_noise(appearance, options, plan);

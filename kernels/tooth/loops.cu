@@ -6,6 +6,7 @@
 #include "kernels/tooth/priors_ops.h"
 #include "kernels/tooth/published.h"
 #include "kernels/tooth/slab.h"
+#include "kernels/tooth/voids.h"
 
 namespace gpuseg {
 
@@ -25,6 +26,9 @@ GPUSEG_FOR_EACH(MaskView, Decide);
 GPUSEG_SELECT_EACH(MaskWords, FlagBits, kDecisionFlags);
 GPUSEG_SELECT(MaskView, InDarkSheet);
 GPUSEG_FOR_EACH(MaskView, SettlePulp);
+GPUSEG_SELECT(MaskView, IsFilling);
+GPUSEG_SELECT(MaskView, IsCanalCell);
+GPUSEG_FOR_EACH(MaskView, SettleVoid);
 GPUSEG_SELECT_EACH(MaskWords, LabelBits, 2);
 GPUSEG_GENERATE(Int3, DecideAsPublished);
 GPUSEG_GENERATE(Int3, ToByte);

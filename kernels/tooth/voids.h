@@ -1,0 +1,58 @@
+// These functors find a filling and the voids in it, and change the decisions of the voxels around a void.
+#pragma once
+
+#include "kernels/image/grid_map.h"
+#include "kernels/tooth/priors.h"
+
+namespace gpuseg {
+
+/// Gives the tissues' local levels at the voxels of the overview, each from its nearest cell.
+struct LocalLevels {
+  View<const Prior<u16>> priors;
+  GridMap to_cells;
+
+  /// Returns the intensity halfway between two tissues' levels at a voxel.
+  GPUSEG_HD int halfway(Int3 p, ToothLabel darker, ToothLabel brighter) const {
+    const Prior<u16> prior = priors.clamped(nearest_int(to_cells(p)));
+    return nearest_int((prior.level(darker) + prior.level(brighter)) / 2);
+  }
+};
+
+/// Tells whether a voxel is labelled as filling and is as bright as one.
+struct IsFilling {
+  LocalLevels levels;
+  View<const Decision> decisions;
+  View<const u16> intensities;
+
+  GPUSEG_HD bool operator()(Int3 p) const {
+    return decisions[p].hard_label(intensities[p]) == kFilling &&
+           intensities[p] >= max(decisions[p].hard_threshold(), levels.halfway(p, kDentine, kFilling));
+  }
+};
+
+/// Tells whether the U-Net takes a cell for part of a canal or a cavity, whether filled or not.
+struct IsCanalCell {
+  View<const nn::Probabilities> probabilities;
+
+  GPUSEG_HD bool operator()(Int3 p) const {
+    return probabilities[p].of[kPulp] + probabilities[p].of[kFilling] >= 128;
+  }
+};
+
+/// Lets a voxel at a void's edge be pulp or the void's wall, with a threshold halfway between them. The wall
+/// is filling where `by_filling` is set, and dentine elsewhere.
+struct SettleVoid {
+  LocalLevels levels;
+  MaskView by_filling;
+  View<Decision> decisions;
+
+  GPUSEG_HD void operator()(Int3 p) const {
+    const bool is_filling = by_filling[p];
+    Decision decision(levels.halfway(p, kPulp, is_filling ? kFilling : kDentine), Junction::kDentineFilling,
+                      is_filling ? Decision::kAlways : Decision::kNever);
+    decision.hold_pulp();
+    decisions[p] = decision;
+  }
+};
+
+}  // namespace gpuseg
