@@ -19,6 +19,26 @@ i64 crown_core_voxels(const LabelRuns& tooth, const Grid& grid, const Plane& nec
   return std::reduce(parts.begin(), parts.end());
 }
 
+/// Tells whether enamel covers the whole crown, so that no part of it is broken, drilled, worn or filled.
+bool is_crown_whole(const ToothShape& shape, const Plane& neck) {
+  // The enamel's edge is scalloped, so bare dentine reaches up to this many tooth units above the plane.
+  constexpr float kScallop = 1.5F;
+  // Bare or filled surface may be up to this share of the junction between enamel and dentine.
+  constexpr double kMaxDamage = 0.05;
+  double damage = 0;
+  for (const Interface which : {kOuterDentine, kOuterFilling, kOpening}) {
+    for (const Patch& patch : shape.patches.of[which])
+      damage += neck.height_of(patch.centre) > kScallop * shape.frame.unit ? patch.area : 0;
+  }
+  return damage <= kMaxDamage * shape.patches.area(kJunction);
+}
+
+/// Tells whether the tooth reaches at least half as far below its neck as above it. A crown that was sawn off
+/// does not, and has only the stumps of its canals.
+bool has_roots(const ToothFrame& frame) {
+  return frame.neck() - frame.bottom() >= (frame.top() - frame.neck()) / 2;
+}
+
 ToothMeasures measure_shape(const LabelRuns& tooth, const ToothShape& shape, const std::vector<Wall>& walls,
                             Executor& threads) {
   const ToothFrame& frame = shape.frame;
@@ -33,7 +53,8 @@ ToothMeasures measure_shape(const LabelRuns& tooth, const ToothShape& shape, con
   if (const auto& plane = frame.cervical_plane) {
     const double core = voxel * static_cast<double>(crown_core_voxels(tooth, frame.voxels, *plane, threads));
     measures.crown_core_mm3 = rounded(core);
-    measures.relative_enamel_thickness = rounded(100 * thickness / std::cbrt(core));
+    if (is_crown_whole(shape, *plane))
+      measures.relative_enamel_thickness = rounded(100 * thickness / std::cbrt(core));
   }
   if (!walls.empty()) {
     const Wall wall = std::ranges::min(walls, {}, &Wall::thickness);
@@ -58,6 +79,10 @@ Tooth measure_tooth(const LabelRuns& labels, const ToothShape& shape, const Geom
                     Executor& threads) {
   Tooth tooth{voxel_box_of(labels.box()), tissue_volumes(tooth_tissues(), labels.counts(), geometry), {}};
   if (!geometry.spacing_mm()) return tooth;
+  if (!has_roots(shape.frame)) {
+    tooth.measures = measure_shape(labels, shape, {}, threads);
+    return tooth;
+  }
   const std::vector<Wall> walls = find_walls(shape, threads);
   parallel_invoke(
       threads, [&] { tooth.measures = measure_shape(labels, shape, walls, threads); },

@@ -141,6 +141,25 @@ TEST_CASE("what a tooth lacks is not measured, and a root's apex is its thin end
   CHECK(measure(speck, all_axes(2.0F)).measures.length_mm.value() == about(2));
 }
 
+TEST_CASE("a damaged crown has no relative enamel thickness, and a crown alone has no roots") {
+  for (const Placement& placement : {Placement{all_axes(0.1F), {0, 0, 1}}, {all_axes(0.1F), {1, -1, -1}}}) {
+    const auto measured = [&](const auto& shape) {
+      return measure(placement.draw(shape), placement.voxel_mm);
+    };
+    for (const u8 in_cavity : {kOutside, kFilling}) {
+      const Tooth drilled = measured([&](Float3 p) {
+        return p.z > 1 && length(p) < 4 && hypotf(p.x - 0.5F, p.y) < 1.3F ? in_cavity : model_tooth(p);
+      });
+      CHECK_FALSE(drilled.measures.relative_enamel_thickness);
+      CHECK(drilled.roots.size() == 1);
+    }
+    const Tooth crown = measured([](Float3 p) { return p.z > -1.5F ? model_tooth(p) : u8{kOutside}; });
+    CHECK(crown.measures.relative_enamel_thickness);
+    CHECK(crown.roots.empty());
+    CHECK_FALSE(crown.measures.thinnest_wall_mm);
+  }
+}
+
 TEST_ON_BOTH("a model brain is measured within 2%, though its labels are not right") {
   // The model brain is three nested balls. The labels put both boundaries 0.3 voxels too far out.
   constexpr Int3 kSize{64, 54, 54};  // A brain's box must be a whole number of mask words wide.
