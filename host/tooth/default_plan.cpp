@@ -96,9 +96,9 @@ Image<bool> enclosed_cells(const UnetPass& unet) {
   const Image hard(select(unet.teeth, IsHard{unet.probabilities.view()}), unet.grid);
   const Image blocks = resample(hard, unet.grid.cropped(unet.extent.box.grown(4)).binned(all_axes(2)),
                                 {Interpolation::kLinear});
-  // The ball sinks a little into an opening, where the pulp should end level with the rim. So the result is
-  // grown by a block, within which the U-Net decides.
-  return {dilate(closing_by_ball(blocks, kRadiusBlocks), 1), blocks.grid};
+  const Image closed(closing_by_ball(blocks, kRadiusBlocks), blocks.grid);
+  // The ball sinks a little into an opening, where the pulp should end level with the rim.
+  return {dilate(resample(closed, unet.grid, {Interpolation::kLinear}), 1), unet.grid};
 }
 
 /// Returns the thin dark sheets that meet the outside along a line. The U-Net may take the inner part of such
