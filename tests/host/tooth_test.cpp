@@ -79,6 +79,21 @@ Phantom rearranged(const Phantom& tooth, Int3 size, const Source& source) {
   return other;
 }
 
+/// Images the phantom's truth again, with each voxel's attenuation from `attenuation(p, label)`.
+template <class Attenuation>
+void image_again(Phantom& tooth, const Attenuation& attenuation) {
+  const Int3 size = tooth.geometry.size;
+  const auto sharp =
+      make_grid<double>(size, [&](Int3 p) { return attenuation(p, tooth.truth[offset_of(p, size)]); });
+  Random random(4);
+  std::ranges::transform(
+      reference::filter(sharp, reference::gaussian_taps(0.8, 2)).values, tooth.scan.begin(),
+      [&](double value) { return static_cast<i16>(2600 * (value + 0.05 * random.normal()) - 1000); });
+}
+
+/// Returns the attenuation of a dry tooth's tissue, as a multiple of dentine's.
+double dry(int label) { return label == kEnamel ? 1.7 : label == kDentine ? 1 : 0; }
+
 tooth::Options binned(const Phantom& tooth) {
   tooth::Options options;
   options.max_overview_voxels = std::ssize(tooth.scan) / 6;
@@ -212,6 +227,75 @@ TEST_CASE("a root-filled tooth, which has no cavity, is labelled") {
   check_tissues(label(tooth).labels, tooth, 0.97, 0.9);
 }
 
+TEST_CASE("a root with a bright filling is labelled, with its voids as pulp and no enamel") {
+  Phantom root = make(spec_with({"root-only"}, 0.1F));
+  const Int3 size = root.geometry.size;
+  const std::vector<u8> canals = root.truth;
+  std::ranges::replace(root.truth, u8{kPulp}, u8{kFilling});
+  // In every twentieth slice, a void with a radius of 0.3 mm lies against the wall of a canal.
+  for (int z = size.z / 5; z < size.z / 2; z += 20) {
+    const auto wall = std::find(canals.begin() + z * slice_area(size), canals.end(), u8{kPulp});
+    const Int3 centre = position_of(static_cast<int>(wall - canals.begin()), size) + Int3{0, 2, 0};
+    for (int i = 0; i < 7 * 7 * 7; ++i) {
+      const Int3 step = position_of(i, all_axes(7)) - all_axes(3);
+      u8& voxel = root.truth[offset_of(centre + step, size)];
+      if (voxel == kFilling && dot(step, step) <= 10) voxel = kPulp;
+    }
+  }
+  REQUIRE(count(root.truth, kPulp) > 200);
+  for (const double filling : {4, 7}) {
+    INFO(filling);
+    image_again(root, [&](Int3, int tissue) { return tissue == kFilling ? filling : dry(tissue); });
+    check_tissues(label(root).labels, root, 0.97, 0.75);
+  }
+}
+
+TEST_CASE("decayed dentine is dentine") {
+  Phantom tooth = make(spec_with({}));
+  const Int3 size = tooth.geometry.size;
+  // The lesion starts at the highest dentine, and loses 60% of its mineral within 1.2 mm of there.
+  const auto top = std::find(tooth.truth.rbegin(), tooth.truth.rend(), u8{kDentine});
+  const Int3 start = position_of(static_cast<int>(tooth.truth.rend() - top - 1), size);
+  const auto loss = [&](Int3 p) {
+    return 0.6 * clamp(2 - length(to_float(p - start)) * 0.15 / 1.2, 0.0, 1.0);
+  };
+  image_again(tooth, [&](Int3 p, int tissue) { return dry(tissue) - (tissue == kDentine ? loss(p) : 0); });
+  const std::vector<u8> labels = label(tooth).labels;
+  int decayed = 0;
+  int kept = 0;
+  for (int i = 0; i < std::ssize(labels); ++i) {
+    if (tooth.truth[i] != kDentine || loss(position_of(i, size)) < 0.3) continue;
+    ++decayed;
+    kept += labels[i] == kDentine || labels[i] == kEnamel ? 1 : 0;
+  }
+  REQUIRE(decayed > 500);
+  CHECK(kept > 0.95 * decayed);
+}
+
+TEST_CASE("a dense pin beside a tooth is not labelled") {
+  const Phantom alone = make(spec_with({}, 0.2F));
+  const Int3 own = alone.geometry.size;
+  Phantom tooth = rearranged(alone, own + Int3{24, 0, 0}, [&](Int3 p) { return min(p, own - all_axes(1)); });
+  const auto in_pin = [&](Int3 p) { return hypotf(p.x - own.x - 8.0F, p.y - own.y / 2.0F) < 10 && p.z > 20; };
+  image_again(tooth, [&](Int3 p, int tissue) { return in_pin(p) ? 3.5 : dry(tissue); });
+  check_tissues(label(tooth).labels, tooth, 0.96, 0.92);
+}
+
+TEST_CASE("two balls that touch at a point are two teeth") {
+  const Int3 size{100, 60, 60};
+  const auto balls = make_grid<u8>(size, [](Int3 p) {
+    const Float3 at = to_float(p) - Float3{0, 30, 30};
+    return length(at - Float3{28, 0, 0}) < 25.2F || length(at - Float3{73, 0, 0}) < 20.2F ? kDentine
+                                                                                          : kOutside;
+  });
+  LabelRuns runs(size);
+  runs.encode(cpu(), {balls.values.data(), size}, {});
+  const std::vector<LabelRuns> parted = separate_teeth(runs, all_axes(1.0F), cpu());
+  REQUIRE(parted.size() == 2);
+  CHECK(static_cast<double>(parted[1].voxels(kDentine)) ==
+        doctest::Approx(4.189 * 20.2 * 20.2 * 20.2).epsilon(0.02));
+}
+
 TEST_CASE("several teeth are measured one by one, also where they touch") {
   for (const float pitch : {14.0F, 11.2F}) {
     INFO(pitch);
@@ -266,7 +350,7 @@ TEST_CASE("a tooth has the same volumes however it is turned, and however much a
   }
 }
 
-TEST_CASE("a root filling as white as enamel is a filling, and is warninged") {
+TEST_CASE("a root filling as white as enamel is a filling, and is to be checked") {
   ToothSpec spec = spec_with({"clipped"});
   spec.pulp = 3;
   Phantom tooth = make(spec);
@@ -276,7 +360,7 @@ TEST_CASE("a root filling as white as enamel is a filling, and is warninged") {
   CHECK(warns(found, "enamel and a filling"));
 }
 
-TEST_CASE("a tooth that the field of view cuts is warninged") {
+TEST_CASE("a tooth that the field of view cuts is to be checked") {
   const Phantom tooth = make(spec_with({}));
   const Int3 cut{0, 0, tooth.geometry.size.z / 3};
   CHECK(warns(label(rearranged(tooth, tooth.geometry.size - cut, [&](Int3 p) { return p + cut; })),

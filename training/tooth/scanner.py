@@ -26,7 +26,7 @@ def lesion(scene: Scene) -> Tensor:
         for axis in (scene.z, scene.y, scene.x)
     )
     distance = norm(*offsets) + u(0, 0.3) * scene.texture(2.5)
-    return ramp((1 - distance / u(1, 3.6)) * batch.log_uniform(1.3, 6)) * batch.chance(0.3)
+    return ramp((1 - distance / u(1, 3.6)) * batch.log_uniform(1.3, 6)) * batch.chance(0.35)
 
 
 def attenuation(scene: Scene) -> Tensor:
@@ -37,7 +37,7 @@ def attenuation(scene: Scene) -> Tensor:
     mineral = 1 + mottle + u(0, 0.025) * scene.texture(1.1) + u(-0.1, 0.25) * (depth - 0.8)
     demineralised = 1 - batch.chance(0.15) * u(0.2, 0.55) * ramp(scene.texture(3) - 1.6)
     decay = lesion(scene)
-    hard = dentine * mineral * (1 - u(0.3, 0.72) * decay) + u(1.35, 2.1) * enamel * (1 - u(0, 0.35) * decay)
+    hard = dentine * mineral * (1 - u(0.35, 0.78) * decay) + u(1.35, 2.1) * enamel * (1 - u(0, 0.35) * decay)
     hard = hard * demineralised
 
     wet = torch.maximum(scene.medium * u(0, 1.2), u(0, 0.5) * batch.chance(0.6))

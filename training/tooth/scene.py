@@ -47,7 +47,10 @@ class Scene:
         surface = norm(*torch.gradient(solid, dim=(1, 2, 3))).sum((1, 2, 3), keepdim=True)
         thickness_mm = VOXEL_MM * solid.sum((1, 2, 3), keepdim=True) / (surface + 1)
         power = self.batch.uniform(0.5, 1.3) * self.batch.chance(0.8)
-        return (1.05 / thickness_mm).clamp(1, 3) ** power
+        zoom = (1.05 / thickness_mm).clamp(1, 3) ** power
+        # The search's cells divide up the matter, so a small piece that is scanned alone looks large there.
+        alone = (zoom > 1.3) & self.batch.chance(0.7)
+        return zoom * torch.where(alone, self.batch.log_uniform(1, 4 if self.search else 1.4), 1)
 
     def posed(self, sources: Tensor, at: list[Tensor]) -> Tensor:
         batch = self.batch
@@ -64,12 +67,13 @@ class Scene:
         batch, sources = self.batch, specimens / 255
         zoom = self.zoom_for(sources)
         if self.search:
-            sources = functional.avg_pool3d(sources, 3, stride=1, padding=1)
+            pooled = functional.avg_pool3d(sources, 3, stride=1, padding=1)
+            sources = torch.where(zoom[:, None] < 2, pooled, sources)
         warp = batch.uniform(0, 0.3)
         y, x = self.y + warp * batch.field(24), self.x + warp * batch.field(24)
         shares = self.posed(sources, [axis / zoom for axis in (self.z, y, x)])
         # Enlarging blurs the tissues' edges, so they are sharpened again.
-        powers = torch.cat([ramp(1 - shares.sum(1, keepdim=True)), shares], 1) ** zoom[:, None]
+        powers = torch.cat([ramp(1 - shares.sum(1, keepdim=True)), shares], 1) ** zoom[:, None].clamp(max=3)
         shares = powers[:, 1:] / powers.sum(1, keepdim=True)
         crowded = batch.chance(0.4 if self.search else 0.18)
         for neighbour in range(3 if self.search else 1):

@@ -101,9 +101,9 @@ class Treatment:
         angle, root = u(0, math.tau), self.form.roots[self.draw.integer(1, len(self.form.roots)) - 1]
         x, y = X - root.x * self.form.a + normal(0.4), Y - root.y * self.form.b + normal(0.4)
         across = math.cos(angle) * x + math.sin(angle) * y + normal(0.2) * Z + self.rough
-        along = math.cos(angle) * y - math.sin(angle) * x + FAR * self.draw.chance(0.5)
+        along = math.cos(angle) * y - math.sin(angle) * x + FAR * self.draw.chance(0.75)
         opening = (
-            inside(np.abs(across) - u(0.05, 0.18)) * inside(-along) * ramp((Z * normal(1) + u(0, 8)) / 4)
+            inside(np.abs(across) - u(0.04, 0.16)) * inside(-along) * ramp((Z * normal(1) + u(0, 8)) / 4)
         )
         self.kept *= 1 - u(0.4, 1) * opening * (1 - self.pulp)
 
@@ -119,7 +119,7 @@ class Treatment:
             self.kept *= 1 - self.ball(-1, self.form.height) * spared
         if draw.chance(0.06):  # The root's apex is broken off.
             self.kept *= inside(u(-12, -7) - Z + normal(0.4) * X + self.rough)
-        if draw.chance(0.2):
+        if draw.chance(0.13):
             self.crack()
 
 
