@@ -12,8 +12,15 @@ struct OpenedLabels {
   std::vector<std::string> warnings;
 };
 
-/// Returns the source of a label map, in which a Slicer segmentation is read by its segments' names.
-ScanSource labels_source(const Scan& labels, const std::string& role, const Session& session);
+/// This says whether one of a study's label maps stands for a correction that was made in another of them.
+enum class Corrections { kFollowed, kIgnored };
+
+/// Returns the source of a label map, in which a Slicer segmentation is read by its segments' names. An
+/// edited map of a study is put on its scan's grid. The source is named after the file that it reads.
+ScanSource labels_source(const Scan& labels, const std::string& role, const Session& session,
+                         Corrections corrections = Corrections::kFollowed);
+/// Returns a line for the user if the source reads another file than the one that was given.
+std::optional<std::string> note_on_correction(const Scan& labels, const ScanSource& source);
 
 /// Reads a label map. Its anatomy comes from `kind`, or else its sidecar, its segments' names, or a guess
 /// with a warning.

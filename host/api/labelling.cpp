@@ -69,7 +69,9 @@ Labelling label_one(const Job& job, const Scan& scan, const Session& session) {
       const std::unique_ptr<ScanReader> reader = opened ? std::move(opened) : source.make_reader();
       const Geometry stated = job.apply_spacing(*reader);
       InMemory volumes(reader->header().geometry, gpu);
-      return volumes.finish(job.run({executor, *reader, stated, volumes, progress}, device).record);
+      JobResult labelled = job.run({executor, *reader, stated, volumes, progress}, device);
+      add_failed_checks(labelled.record, labelled.doubts);
+      return volumes.finish(std::move(labelled.record));
     });
   };
   const auto read_meanwhile = [&](const std::function<bool()>& is_ready) {

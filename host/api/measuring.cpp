@@ -20,10 +20,21 @@ Comparison compare(const Scan& labels, const Scan& truth, const Session& session
 Comparison compare(const Scan& labels, const Scan& truth, const std::optional<Spacing>& spacing_mm,
                    const Session& session) try {
   checked_spacing(spacing_mm);
+  const auto sources = [&](api::Corrections corrections) {
+    return std::pair(api::labels_source(labels, "the labels", session, corrections),
+                     api::labels_source(truth, "the truth", session, corrections));
+  };
+  auto maps = sources(api::Corrections::kFollowed);
+  // Whoever names two maps of one scan wants to see what a correction changed.
+  if (std::error_code no_file; std::filesystem::equivalent(maps.first.name, maps.second.name, no_file))
+    maps = sources(api::Corrections::kIgnored);
+  for (const auto& note :
+       {api::note_on_correction(labels, maps.first), api::note_on_correction(truth, maps.second)}) {
+    if (note && session.notice) session.notice(*note);
+  }
   Comparison comparison;
   api::run_in(session, {}, [&](Executor& executor, const Device& /*device*/) {
-    comparison = compare_labels(api::labels_source(labels, "the labels", session),
-                                api::labels_source(truth, "the truth", session), spacing_mm, executor);
+    comparison = compare_labels(maps.first, maps.second, spacing_mm, executor);
   });
   return comparison;
 } catch (...) {

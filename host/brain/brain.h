@@ -3,6 +3,7 @@
 
 #include "host/brain/model.h"
 #include "host/brain/tissue_order.h"
+#include "host/labels/label_runs.h"
 
 namespace gpuseg::brain {
 
@@ -12,11 +13,19 @@ struct Segmentation {
   PreprocessedBrain brain;
   Volume<u8> labels;
   Volume<float> scores;  // Each class's log odds, if probabilities were asked for.
+  /// On the scan's grid, this has the label of each voxel that a person changed, and 0 elsewhere. Such a
+  /// voxel is certain, and wholly of its tissue. It is empty if nothing was corrected.
+  std::vector<u8> corrections = {};
+
+  /// Replaces the labels by corrected ones on the scan's grid. If those have another outline, the scan is
+  /// prepared again by `segment_within`, which takes a mask.
+  void correct(const LabelRuns& corrected,
+               const std::function<Segmentation(const std::vector<u8>*)>& segment_within);
 
   [[nodiscard]] Volume<u8> label_map() const { return brain.to_scan(labels); }
   [[nodiscard]] Volume<u8> mask() const;
-  /// Returns the probability of one of the model's classes, from 0 to 255.
-  [[nodiscard]] Volume<u8> probability(int which) const;
+  /// Returns the probability of one of the model's classes, which has this label, from 0 to 255.
+  [[nodiscard]] Volume<u8> probability(int which, int label) const;
   /// Returns the scan's values with the bias field divided out.
   [[nodiscard]] Volume<float> corrected() const;
   /// Returns the factor by which the bias field multiplied the scan's values.

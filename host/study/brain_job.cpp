@@ -108,9 +108,12 @@ BrainJob::GivenMask BrainJob::read(const Scan& mask) const {
 
 std::optional<std::vector<u8>> BrainJob::mask_for(const Task& task) const {
   const std::optional<Scan> own = settings_for(task.name).mask;
-  if (!own) return std::nullopt;
-  GivenMask mask = shared_mask_ ? *shared_mask_ : read(*own);
+  if (!own && task.inherited.mask.empty()) return std::nullopt;
+  GivenMask mask = shared_mask_ ? *shared_mask_ : read(own.value_or(task.inherited.mask));
   return with_error_context("the mask " + mask.name, [&] {
+    // A mask that gpuseg wrote has the voxel size that was given then, and not the one that the scan states.
+    const Geometry& scan = task.scan.header().geometry;
+    if (own ? same_grid(scan, mask.geometry) : scan.size == mask.geometry.size) return std::move(mask.voxels);
     return resample_labels(std::move(mask.voxels), mask.geometry, task.stated_geometry, task.executor);
   });
 }
@@ -134,11 +137,13 @@ void BrainJob::write_maps(const brain::Segmentation& segmented,
   if (settings_.probabilities) {
     for (int which = 0; const Tissue& tissue : model().tissues) {
       const std::string name = "label-" + tissue.name;
-      destination.write_shares(name + "_probseg", segmented.probability(which++));
+      destination.write_shares(name + "_probseg", segmented.probability(which++, tissue.label));
       if (order)
         destination.write_shares(name + "_desc-pve_probseg", segmented.partial_volume(tissue.label, *order));
     }
     destination.write("desc-biascorr_T1w", segmented.corrected());
+    // BIDS requires a T1w derivative to state whether its skull was stripped.
+    result.texts["desc-biascorr_T1w.json"] = "{\n  \"SkullStripped\": true\n}\n";
     destination.write("desc-bias_fieldmap", segmented.bias_field());
   }
   if (settings_.regions) add_regions(segmented, order, task, result);
@@ -156,27 +161,44 @@ JobResult BrainJob::label(const Task& task, StageTimes& times) const {
   const std::optional<std::vector<u8>> mask = mask_for(task);
   times.finish("read");
 
-  const brain::Segmentation segmented =
-      brain::segment(scan, mask ? &*mask : nullptr, model(), settings_.probabilities, times);
+  const LabelFile* given = task.inherited.labels;
+  const auto segment = [&](const std::vector<u8>* within) {
+    return brain::segment(scan, within, model(), settings_.probabilities, times);
+  };
+  brain::Segmentation segmented = segment(mask ? &*mask : nullptr);
+  segmented.brain.whole_head |= mask && task.inherited.whole_head;
+  if (given != nullptr) segmented.correct(given->runs, segment);
 
   // A user's model may be for another species or contrast, so no tissue order or quality check is assumed.
   const Geometry& geometry = scan.header().geometry;
-  const std::vector<i64> counts = brain::count_labels(segmented.labels, segmented.brain.mask);
-  const auto order =
-      own_model_ ? find_t1_order(segmented.brain, segmented.labels, counts) : brain::kUsualOrder;
-  JobResult result{measure(segmented, model().tissues, counts, order, geometry)};
-  if (!own_model_) result.add_failed_checks(check_quality(segmented.brain, segmented.labels));
-  if (!own_model_ && !mask) result.add_failed_checks(implausible_brain_measures(result.record.measurements));
+  const std::vector<Tissue>& tissues = given != nullptr ? given->tissues : model().tissues;
+  const std::vector<i64> counts =
+      given != nullptr ? given->runs.counts() : brain::count_labels(segmented.labels, segmented.brain.mask);
+  const auto order = own_model_ || tissues.size() != model().tissues.size()
+                         ? find_t1_order(segmented.brain, segmented.labels, counts)
+                         : brain::kUsualOrder;
+  JobResult result{measure(segmented, tissues, counts, order, geometry)};
+  if (!own_model_ && given == nullptr) {
+    add_failed_checks(result.record, check_quality(segmented.brain, segmented.labels));
+    if (!mask || segmented.brain.whole_head)
+      result.doubts = implausible_brain_measures(result.record.measurements);
+  }
   times.finish("measure");
 
-  const Volume<u8> labels = task.destination.write(
-      kLabelsSuffix, segmented.label_map(), std::ranges::max(model().tissues, {}, &Tissue::label).label);
+  const Volume<u8> labels = task.destination.write(kLabelsSuffix, segmented.label_map(),
+                                                   std::ranges::max(tissues, {}, &Tissue::label).label);
+  if (mask && !task.name.empty())
+    task.destination.write(kRepairSuffix, Volume<u8>::upload(task.executor, *mask, scan.size()), 1);
   write_maps(segmented, order, task, result);
   times.finish("write");
 
   if (draws) {
-    result.drawing = report::draw_brain(kept ? kept->view() : scan.whole(), {labels.data(), scan.size()},
-                                        geometry, segmented.brain, result.record);
+    const brain::PreprocessedBrain& brain = segmented.brain;
+    const View<const u8> map{labels.data(), scan.size()};
+    const Box box = covering(Box::whole(brain.extent), brain.grid, brain.scan).clipped(Box::whole(map.size));
+    result.sample = LabelSample::of(box, [&](Int3 voxel) { return map[voxel]; });
+    result.drawing =
+        report::draw_brain(kept ? kept->view() : scan.whole(), map, geometry, brain, result.record);
     times.finish("draw");
   }
   return result;

@@ -1,98 +1,86 @@
 #include "host/study/corrections.h"
 
-#include <mutex>
-
-#include "host/io/output_file.h"
+#include "host/io/digest.h"
 #include "host/labels/segment_names.h"
 #include "host/measure/brain_measures.h"
 #include "host/measure/canal_tables.h"
-#include "host/report/draw.h"
+#include "host/measure/plausibility.h"
 #include "host/report/preview_text.h"
+#include "host/study/result_files.h"
 
 namespace gpuseg {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// Opens a label map on the grid of the NIfTI map, since Slicer may crop labels and Fiji keeps no transform.
-std::unique_ptr<ScanReader> open_on_grid(const ScanFiles& files, const Sidecar& sidecar,
-                                         const std::string& ending, Executor& threads) {
-  std::unique_ptr<ScanReader> reader =
-      by_segment_names(open_scan(files.path(ending)), sidecar.record.measurements.tissues);
-  if (ending == kNiftiEnding || !files.has(kNiftiEnding)) return reader;
-  const Geometry grid = open_scan(files.path(kNiftiEnding))->header().geometry;
-  const Geometry own = reader->header().geometry;
-  std::vector<u8> voxels = read_labels(*reader);
-  if (own.size != grid.size) {
-    voxels = resample_labels(std::move(voxels), own, grid, threads);
-  } else if (ending == kFijiEnding && sidecar.labels.tiff_is_reversed) {
-    const View<u8> slices{voxels.data(), grid.size};
-    for (int z = 0; z < grid.size.z / 2; ++z)
-      std::swap_ranges(slices.row(0, z), slices.row(0, z + 1), slices.row(0, grid.size.z - 1 - z));
-  }
-  return std::make_unique<MemoryScan<u8>>(grid, VoxelType::kU8, std::move(voxels));
+std::unique_ptr<ScanReader> open_as_saved(const ScanFiles& files, const Sidecar& sidecar,
+                                          const std::string& ending) {
+  return by_segment_names(open_scan(files.path(ending)), sidecar.record.measurements.tissues);
 }
 
+/// Returns the scan's grid. Where the sidecar does not record it, it comes from the unedited NIfTI map, or
+/// the scan, or else the map with this ending.
+ScanGrid grid_of(const ScanFiles& files, const Sidecar& sidecar, const std::string& ending,
+                 Executor& threads) {
+  ScanGrid grid = sidecar.labels.grid;
+  if (!is_empty(grid.geometry.size)) return grid;
+  std::optional<Spacing> spacing_mm = sidecar.record.measurements.spacing_mm;
+  if (sidecar.ledger.state_of(files, kNiftiEnding) == Ledger::State::kAsWritten) {
+    const std::unique_ptr<ScanReader> map = open_scan(files.path(kNiftiEnding));
+    grid = {map->header().geometry, grid.viewer, LabelSample::of(LabelRuns::read(*map, threads))};
+  } else if (const std::optional<Geometry> of_scan = sidecar.geometry_of_scan()) {
+    return {*of_scan, grid.viewer, {}};
+  } else {
+    grid.geometry = open_scan(files.path(ending))->header().geometry;
+    if (const auto preview = report::preview_from(sidecar.preview))
+      grid.geometry.size = preview->layout.scan_size;
+  }
+  if (!spacing_mm) grid.geometry = {grid.geometry.size};
+  if (spacing_mm && spacing_mm != grid.geometry.spacing_mm()) grid.geometry.set_spacing(*spacing_mm);
+  return grid;
+}
+
+/// Reads a label map on the scan's grid, and adds to `doubts` what speaks against its being the scan's.
 LabelFile read_map(const ScanFiles& files, const Sidecar& sidecar, const std::string& ending,
-                   Executor& threads) {
+                   Executor& threads, std::vector<std::string>* doubts = nullptr) {
   const Measurements& measured = sidecar.record.measurements;
   return with_error_context(files.path(ending).filename(), [&] {
-    LabelFile labels(*open_on_grid(files, sidecar, ending, threads), measured.anatomy, measured.tissues,
-                     threads);
-    // The labels have a voxel size exactly if the scan had one, whatever an editor added or dropped.
-    if (!measured.spacing_mm) labels.geometry = {labels.geometry.size};
-    if (measured.spacing_mm && !labels.geometry.spacing_mm())
-      labels.geometry.set_spacing(*measured.spacing_mm);
+    const std::unique_ptr<ScanReader> map = open_label_map(files, sidecar, ending, threads);
+    LabelFile labels(*map, measured.anatomy, measured.tissues, threads);
+    if (doubts == nullptr) return labels;
+    *doubts = map->header().warnings();
+    if (const auto doubt = grid_of(files, sidecar, ending, threads).sample.doubt_about(labels.runs))
+      doubts->push_back(*doubt);
     return labels;
   });
 }
 
-/// Returns the digests of the unedited label maps of format 1, which recorded none. A map counts as unedited
-/// if it is about as old as its sidecar and has the sidecar's voxel counts.
-Digests unedited_in_format_1(const ScanFiles& files, const Sidecar& sidecar, Digests digests,
+/// Format 1 recorded no digests. A label map counts as unedited there if it is about as old as its sidecar
+/// and has the sidecar's voxel counts.
+bool is_unedited_in_format_1(const ScanFiles& files, const Sidecar& sidecar, const std::string& ending,
                              Executor& threads) {
   constexpr std::chrono::seconds kCopyingTime(60);
-  std::erase_if(digests, [&](const auto& map) {
-    const std::string& ending = map.first;
-    if (std::ranges::count(sidecar.files, ending) == 0 ||
-        fs::last_write_time(files.path(ending)) > fs::last_write_time(files.sidecar()) + kCopyingTime)
-      return true;
-    const LabelRuns runs = read_map(files, sidecar, ending, threads).runs;
-    return std::ranges::any_of(sidecar.record.measurements.tissues, [&](const TissueVolume& tissue) {
-      return tissue.voxels != runs.voxels(clamp(tissue.label, 0, kLabelValues - 1));
-    });
+  if (!sidecar.ledger.written.contains(ending) || !files.has(ending) ||
+      fs::last_write_time(files.path(ending)) > fs::last_write_time(files.sidecar()) + kCopyingTime)
+    return false;
+  const LabelRuns runs = with_error_context(files.path(ending).filename(), [&] {
+    return LabelRuns::read(*open_as_saved(files, sidecar, ending), threads);
   });
-  return digests;
-}
-
-/// Measures a corrected brain. Partial volumes and noise are left out if the scan is no longer there. The
-/// regions' volumes are always left out, since the regions are not drawn again.
-Measurements measure_corrected_brain(const LabelFile& labels, const Sidecar& sidecar, Executor& threads) {
-  Measurements measured = measure_brain(labels.geometry, labels.tissues, labels.runs.counts());
-  try {
-    static std::mutex one_at_a_time;  // Only one scan is read at a time, to bound the memory.
-    const std::lock_guard lock(one_at_a_time);
-    if (FileStamp now = FileStamp::of(sidecar.input.path); sidecar.input.matches(now)) {
-      const std::unique_ptr<ScanReader> scan = open_scan(sidecar.input.path);
-      const auto& spacing_mm = sidecar.record.measurements.spacing_mm;
-      if (spacing_mm && spacing_mm != scan->header().geometry.spacing_mm()) scan->set_spacing(*spacing_mm);
-      measured = measure_brain(labels, *scan, threads);
-    }
-  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): The measures that need no scan are kept.
-  }
-  if (const auto* brain = std::get_if<BrainEstimates>(&sidecar.record.estimated);
-      brain != nullptr && brain->whole_head)
-    measured.brain.intracranial_mm3 = measured.brain.total_mm3;
-  return measured;
+  return std::ranges::all_of(sidecar.record.measurements.tissues, [&](const TissueVolume& tissue) {
+    return tissue.voxels == runs.voxels(clamp(tissue.label, 0, kLabelValues - 1));
+  });
 }
 
 /// Measures the labels into the sidecar's record, and returns the pictures and tables that change with it.
-report::Files measure_again(LabelFile labels, Sidecar& sidecar, Executor& threads) {
+report::Files measure_again(LabelFile labels, bool are_new, Sidecar& sidecar, Executor& threads) {
   std::optional<report::Preview> preview = report::preview_from(sidecar.preview);
-  if (preview && preview->layout.scan_size != labels.geometry.size) preview.reset();
   Record& record = sidecar.record;
   if (labels.anatomy == Anatomy::kBrain) {
-    record.measurements = measure_corrected_brain(labels, sidecar, threads);
+    Measurements measured = measure_brain(labels.geometry, labels.tissues, labels.runs.counts());
+    if (sidecar.shows_whole_head()) measured.brain.intracranial_mm3 = measured.brain.total_mm3;
+    if (are_new || measured.brain.total_mm3 != record.measurements.brain.total_mm3)
+      record.measurements = measured;
+    sidecar.labels.awaits_scan = true;
     return preview ? report::redraw(*preview, {&labels.runs, 1}, {}, record, threads) : report::Files();
   }
   const Teeth teeth = measure_teeth(std::move(labels.runs), labels.geometry, threads);
@@ -112,63 +100,85 @@ bool are_equal(const LabelRuns& a, const LabelRuns& b) {
   return equal;
 }
 
+std::vector<std::string> implausible_measures(const Sidecar& sidecar) {
+  const Measurements& measured = sidecar.record.measurements;
+  if (measured.anatomy == Anatomy::kTooth) return implausible_tooth_measures(measured);
+  const bool is_whole_human_brain = !file_in(sidecar.settings, "model") &&
+                                    (!file_in(sidecar.settings, "mask") || sidecar.shows_whole_head());
+  return is_whole_human_brain ? implausible_brain_measures(measured) : std::vector<std::string>();
+}
+
 }  // namespace
+
+std::vector<std::string> edited_label_maps(const ScanFiles& files, Sidecar& sidecar, Executor& threads) {
+  std::vector<std::string> edited;
+  for (const char* ending : kLabelMapEndings) {
+    if (sidecar.labels.id.empty() && is_unedited_in_format_1(files, sidecar, ending, threads))
+      sidecar.ledger.written[ending] = digest_of_files({files.path(ending)});
+    const Ledger::State state = sidecar.ledger.state_of(files, ending);
+    if (state != Ledger::State::kMissing && state != Ledger::State::kAsWritten) edited.emplace_back(ending);
+  }
+  std::ranges::stable_sort(edited, std::greater(), [&](const std::string& ending) {
+    return fs::last_write_time(files.path(ending));
+  });
+  return edited;
+}
+
+std::unique_ptr<ScanReader> open_label_map(const ScanFiles& files, const Sidecar& sidecar,
+                                           const std::string& ending, Executor& threads) {
+  return on_scan_grid(open_as_saved(files, sidecar, ending), ending == kFijiEnding,
+                      grid_of(files, sidecar, ending, threads), threads);
+}
 
 LabelFile read_current_labels(const ScanFiles& files, const Sidecar& sidecar, Executor& threads) {
   const std::string& corrected = sidecar.labels.corrected;
-  return read_map(files, sidecar,
-                  std::ranges::count(kLabelMapEndings, corrected) > 0 ? corrected : kNiftiEnding, threads);
+  return read_map(files, sidecar, is_label_map(corrected) ? corrected : kNiftiEnding, threads);
 }
 
 bool follow_corrections(const ScanFiles& files, Sidecar& sidecar, Executor& threads) {
-  const Digests digests = files.label_digests();
+  if (sidecar.is_of_later_format()) return true;
+  const std::vector<std::string> edited = edited_label_maps(files, sidecar, threads);
+  if (edited.empty() && !files.has(kNiftiEnding)) return false;
   LabelState& state = sidecar.labels;
-  const bool is_format_1 = state.id.empty();
-  if (is_format_1) state.written = unedited_in_format_1(files, sidecar, digests, threads);
-  const Digests edited = state.edited_among(digests);
-  if (edited.empty() && !digests.contains(kNiftiEnding)) {
-    if (!fs::exists(files.path(kNiftiEnding))) return false;
-    throw input_error("{}: is empty; run the scan again to label it",
-                      files.path(kNiftiEnding).filename().string());
+  std::erase_if(state.stale, [&](const std::string& ending) { return !files.has(ending); });
+  std::string id = edited.empty() ? sidecar.ledger.written.at(kNiftiEnding) : "";
+  for (const char* ending : kLabelMapEndings) {
+    if (std::ranges::count(edited, ending) > 0) id += digest_of_files({files.path(ending)});
   }
-  std::string id = edited.empty() ? digests.at(kNiftiEnding) : "";
-  for (const auto& [ending, digest] : edited) id += digest;
-  if (id == state.id) return true;
-
-  state.id = id;
-  state.corrected = state.conflict = "";
-  if (is_format_1 && edited.empty()) {
+  const std::string id_before = std::exchange(state.id, id);
+  // A correction that an earlier version measured has not been placed or checked yet.
+  const bool was_checked = state.scan_needs_check.has_value();
+  if (id == id_before && (edited.empty() || was_checked)) return true;
+  if (id_before.empty() && edited.empty()) {
     store(files, sidecar);
     return true;
   }
-  if (!edited.empty())
-    state.corrected = std::ranges::max_element(edited, {}, [&](const auto& map) {
-                        return fs::last_write_time(files.path(map.first));
-                      })->first;
-  LabelFile labels = read_current_labels(files, sidecar, threads);
-  for (const auto& [ending, digest] : edited) {
-    if (ending == state.corrected || are_equal(labels.runs, read_map(files, sidecar, ending, threads).runs))
-      continue;
-    state.conflict = fmt::format(
-        "both the {0} and the {1} were edited, and they differ; the {0} was saved last and is measured, so "
-        "remove the other",
-        state.corrected, ending);
-  }
-  const report::Files others = measure_again(std::move(labels), sidecar, threads);
-  for (const auto& [ending, text] : others) {
-    if (std::ranges::count(sidecar.files, ending) == 0) sidecar.files.push_back(ending);
-  }
-  store(files, sidecar, others);
-  return true;
-}
 
-void store(const ScanFiles& files, Sidecar& sidecar, const std::map<std::string, std::string>& others) {
-  const FileLock lock = lock_records(files.folder);
-  if (read_whole_file(files.sidecar()) != sidecar.stored) return;
-  for (const auto& [ending, text] : others) write_synced_file(files.path(ending), text);
-  sidecar.name = fs::path(files.name).filename();
-  sidecar.stored = sidecar.to_text();
-  write_synced_file(files.sidecar(), sidecar.stored);
+  state.corrected = edited.empty() ? "" : edited[0];
+  state.stale.clear();
+  const std::string measured = edited.empty() ? kNiftiEnding : edited[0];
+  std::vector<std::string> doubts;
+  LabelFile labels = read_map(files, sidecar, measured, threads, &doubts);
+  for (const char* other : kLabelMapEndings) {
+    if (other == measured || !files.has(other) ||
+        are_equal(labels.runs, read_map(files, sidecar, other, threads).runs))
+      continue;
+    if (std::ranges::count(edited, other) == 0) {
+      state.stale.emplace_back(other);
+    } else {
+      doubts.push_back(fmt::format(
+          "both the {0} and the {1} were edited, and they differ; the {0} was saved last and is measured, so "
+          "remove the other",
+          measured, other));
+    }
+  }
+  report::Files texts = measure_again(std::move(labels), id != id_before, sidecar, threads);
+  std::erase_if(texts, [&](const auto& text) {
+    return sidecar.ledger.state_of(files, text.first) == Ledger::State::kForeign;
+  });
+  sidecar.set_doubts(joined<std::string>({doubts, implausible_measures(sidecar)}));
+  store(files, sidecar, ResultFiles(files, {}, {}, {}, threads).finish(texts));
+  return true;
 }
 
 }  // namespace gpuseg

@@ -5,10 +5,23 @@
 #include "gpuseg/settings.h"
 #include "host/core/stage_times.h"
 #include "host/device/device.h"
+#include "host/labels/label_file.h"
+#include "host/labels/label_sample.h"
 #include "host/report/draw.h"
 #include "host/study/destination.h"
 
 namespace gpuseg {
+
+/// In a study, a mask that was given is also written with this suffix, so that later runs can use it.
+inline constexpr const char* kRepairSuffix = "desc-repair_mask";
+
+/// A job keeps these parts of a scan's earlier results.
+struct Inheritance {
+  /// If there are labels, the job measures them and makes its other files from them, in place of its own.
+  const LabelFile* labels = nullptr;
+  std::filesystem::path mask = {};  // This map on the scan's grid is the mask, unless the settings name one.
+  bool whole_head = false;          // The scan shows a whole head, which a job with a mask cannot tell.
+};
 
 /// One scan on its way through a job.
 struct Task {
@@ -19,19 +32,23 @@ struct Task {
   Destination& destination;
   std::function<void(double)> progress;  // Receives the share of the work that is done.
   std::string name = {};                 // In a study, the name that the scan's result files begin with.
+  Inheritance inherited = {};
 };
 
 struct JobResult {
   Record record;
   report::Drawing drawing = {};
   std::map<std::string, std::string> texts = {};  // More files to write, keyed by the endings of their names.
-
-  /// Adds the warnings of failed quality checks. Any one of them gives the scan the status `check`.
-  void add_failed_checks(const std::vector<std::string>& failed) {
-    record.warnings.insert(record.warnings.end(), failed.begin(), failed.end());
-    record.needs_check |= !failed.empty();
-  }
+  /// These warnings depend on the labels alone, and lapse with a correction. They are not yet in the record.
+  std::vector<std::string> doubts = {};
+  LabelSample sample = {};  // The sample is taken along with the pictures.
 };
+
+/// Adds the warnings of failed quality checks. Any one of them gives the scan the status `check`.
+inline void add_failed_checks(Record& record, const std::vector<std::string>& failed) {
+  record.warnings.insert(record.warnings.end(), failed.begin(), failed.end());
+  record.needs_check |= !failed.empty();
+}
 
 class Job {
  public:

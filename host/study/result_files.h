@@ -1,4 +1,4 @@
-// Writes one scan's results. None of the files appears until all are on the disk, and the sidecar comes last.
+// Writes one scan's results. None of the files appears until all are on the disk.
 #pragma once
 
 #include <set>
@@ -8,39 +8,39 @@
 
 namespace gpuseg {
 
+/// Receives a scan's volumes, and holds them under hidden names.
 class ResultFiles final : public Destination {
  public:
-  ResultFiles(const Share& share, Entry& entry, ScanHeader scan, std::vector<Tissue> tissues,
+  /// The labels are written as the maps with these endings.
+  ResultFiles(ScanFiles files, std::set<std::string> label_maps, ScanHeader scan, std::vector<Tissue> tissues,
               Executor& threads)
-      : share_(share),
-        entry_(entry),
+      : files_(std::move(files)),
+        label_maps_(std::move(label_maps)),
         scan_(std::move(scan)),
         tissues_(std::move(tissues)),
         threads_(threads) {}
 
   [[nodiscard]] bool wants_pictures() const override { return true; }
-
-  /// Replaces the scan's earlier results, and returns the paths where edited labels were set aside. `others`
-  /// maps endings to more files' contents. Without `force`, replacing a foreign file is an OutputError.
-  std::vector<std::filesystem::path> commit(Sidecar sidecar, std::map<std::string, std::string> others,
-                                            Placement& placement);
+  /// Puts the volumes and the texts on the disk, still hidden, and returns them.
+  FileChanges finish(const report::Files& texts = {});
 
  private:
   VoxelSink create(const std::string& suffix, Encoding encoding, Content content) override;
-  [[nodiscard]] ScanFiles files() const { return {share_.folder, entry_.name.text}; }
 
-  const Share& share_;
-  Entry& entry_;
+  ScanFiles files_;
+  std::set<std::string> label_maps_;
   ScanHeader scan_;
   std::vector<Tissue> tissues_;
   Executor& threads_;
-  std::map<std::string, std::unique_ptr<VolumeWriter>> volumes_;  // A file name's ending is the key.
+  std::map<std::string, std::shared_ptr<VolumeWriter>> volumes_;  // A file name's ending is the key.
 };
 
-/// Returns the file endings of the extra label formats that the study asks for.
-std::set<std::string> format_endings(const Share& share);
-/// Writes a scan's current labels in the format that has this ending, and lists the file in the sidecar.
-void add_format(const std::string& ending, const ScanFiles& files, Sidecar& sidecar, const ScanHeader& scan,
-                const std::vector<Tissue>& tissues, Executor& threads);
+/// Replaces all of a scan's earlier results. The sidecar appears last, and so marks the scan as done.
+void replace_results(const Share& share, Entry& entry, Placement& placement, Sidecar& sidecar,
+                     FileChanges changes);
+
+/// Writes a sidecar again, and makes changes to the files beside it. A file that gpuseg has written with the
+/// same content before stays as it is. Does nothing if another process has changed the sidecar meanwhile.
+void store(const ScanFiles& files, Sidecar& sidecar, FileChanges changes = {});
 
 }  // namespace gpuseg

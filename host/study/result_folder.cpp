@@ -4,17 +4,11 @@
 
 #include <algorithm>
 
-#include "host/core/error.h"
-#include "host/io/digest.h"
-#include "host/io/output_file.h"
-
 namespace gpuseg {
 
 namespace fs = std::filesystem;
 
 namespace {
-
-constexpr const char* kAsideFolder = "edited";
 
 /// Each pair holds a scan's name and the index of one of its files' endings in FolderListing::kWatched.
 using Found = std::vector<std::pair<std::string, std::size_t>>;
@@ -44,26 +38,6 @@ void list_files(const fs::path& folder, const std::string& within, int depth, Fo
 
 }  // namespace
 
-bool ScanFiles::has(std::string_view ending) const {
-  return fs::is_regular_file(path(ending)) && !fs::is_empty(path(ending));
-}
-
-Digests ScanFiles::label_digests() const {
-  Digests digests;
-  for (const char* ending : kLabelMapEndings) {
-    if (has(ending)) digests[ending] = digest_of_files({path(ending)});
-  }
-  return digests;
-}
-
-std::vector<fs::path> ScanFiles::listed_in(const Sidecar& sidecar) const {
-  std::vector<fs::path> files;
-  for (const std::string& ending : sidecar.files) {
-    if (ending.find('/') == std::string::npos) files.push_back(path(ending));
-  }
-  return files;
-}
-
 FolderListing::FolderListing(const fs::path& folder) {
   Found found;
   list_files(folder, "", 0, *this, found);
@@ -85,32 +59,9 @@ bool is_own_file(const fs::path& folder, const fs::path& file) {
     const std::string ending = name.substr(end + 1);
     if (ending == kSidecarEnding || ending == kFailureEnding) return true;
     const std::optional<Sidecar> sidecar = Sidecar::read(ScanFiles{folder, name.substr(0, end)}.sidecar());
-    if (sidecar &&
-        std::ranges::count(sidecar->files, ending) + std::ranges::count(kLabelMapEndings, ending) > 0)
-      return true;
+    if (sidecar && (sidecar->ledger.written.contains(ending) || is_label_map(ending))) return true;
   }
   return false;
-}
-
-fs::path copy_aside(const fs::path& folder, const fs::path& file) {
-  std::string name = file.filename();
-  const std::size_t suffix = name.rfind("_dseg.");
-  name.insert(name.find('.', suffix == std::string::npos ? 0 : suffix), '.' + digest_of_files({file}));
-  const std::string bytes = read_whole_file(file);
-  if (bytes.size() != fs::file_size(file))
-    throw OutputError(fmt::format("cannot read {}, to keep a copy of it", file.string()));
-  write_synced_file(folder / kAsideFolder / name, bytes);
-  sync_folder(folder / kAsideFolder);
-  return folder / kAsideFolder / name;
-}
-
-std::vector<fs::path> set_edits_aside(const ScanFiles& files, const LabelState& labels) {
-  std::vector<fs::path> kept;
-  for (const auto& [ending, digest] : labels.edited_among(files.label_digests())) {
-    kept.push_back(copy_aside(files.folder, files.path(ending)));
-    fs::remove(files.path(ending));
-  }
-  return kept;
 }
 
 void clear_abandoned(const fs::path& folder, const FolderListing& listing) {
@@ -123,8 +74,10 @@ void clear_abandoned(const fs::path& folder, const FolderListing& listing) {
       const ScanFiles files{
           folder, (file.parent_path() / fs::path(sidecar->name).filename()).lexically_relative(folder)};
       if (fs::exists(files.sidecar())) return;
-      set_edits_aside(files, sidecar->labels);
-      for (const fs::path& early : files.listed_in(*sidecar)) fs::remove(early);
+      for (const auto& [ending, digest] : sidecar->ledger.written) {
+        if (sidecar->ledger.state_of(files, ending) == Ledger::State::kAsWritten)
+          fs::remove(files.path(ending));
+      }
     });
   }
 }

@@ -5,7 +5,6 @@
 #include "host/device/cpu_executor.h"
 #include "host/report/preview_text.h"
 #include "host/study/corrections.h"
-#include "host/study/result_files.h"
 
 namespace gpuseg {
 namespace {
@@ -13,14 +12,45 @@ namespace {
 namespace fs = std::filesystem;
 
 Outcome outcome_of(const Entry& entry, Outcome::Status status, const Sidecar& sidecar) {
+  std::vector<std::string> warnings = sidecar.remarks();
+  for (const fs::path& copy : sidecar.kept_aside)
+    warnings.push_back("a file that was replaced may hold edits, and is kept as " + copy.string());
   return {.input = entry.scan,
           .name = entry.name.text,
           .status = status,
           .tissues = sidecar.record.measurements.tissues,
           .teeth = sidecar.record.measurements.teeth.size(),
-          .warnings = sidecar.remarks(),
+          .warnings = warnings,
           .needs_check = sidecar.needs_check(),
           .corrected = !sidecar.labels.corrected.empty()};
+}
+
+/// Returns the endings of the label maps that the study asks for.
+std::set<std::string> wanted_label_maps(const Share& share) {
+  std::set<std::string> endings{kNiftiEnding};
+  for (const std::string& format : share.formats)
+    endings.insert(format == "nrrd" ? kSlicerEnding : kFijiEnding);
+  return endings;
+}
+
+/// Returns the scan's earlier results, unless it has none or has changed since.
+const Sidecar* results_of(Entry& entry) {
+  return entry.earlier && entry.earlier->input.matches(entry.input) ? &*entry.earlier : nullptr;
+}
+
+/// Returns the labels. Throws InputError if their size is not the scan's.
+const LabelFile& fitting(const LabelFile& labels, const ScanReader& scan) {
+  if (labels.geometry.size != scan.header().geometry.size)
+    throw input_error("its labels do not lie on its grid, so no other file is made from them");
+  return labels;
+}
+
+/// Returns the result file that holds the mask with which a scan was labelled, or an empty path.
+fs::path kept_mask(const ScanFiles& files, const Sidecar& sidecar) {
+  for (const std::string& ending : {std::string(kRepairSuffix) + ".nii.gz", std::string(kNiftiEnding)}) {
+    if (sidecar.ledger.state_of(files, ending) == Ledger::State::kAsWritten) return files.path(ending);
+  }
+  return {};
 }
 
 }  // namespace
@@ -31,7 +61,12 @@ Outcome ScanRunner::run(Entry& entry) try {
   entry.input = FileStamp::of(entry.scan, found.files);
   entry.input.relative = relative;
   study_.placement.place(entry);
-  return must_label(entry) ? label(entry, found) : resume(entry);
+  if (entry.earlier) entry.earlier->refuse_if_later();
+  std::string settings = study_.job.stored_settings(study_.share, entry.name.text);
+  // A repair with a mask belongs to its scan, until `force` drops it.
+  if (const Sidecar* earlier = study_.share.force ? nullptr : results_of(entry))
+    settings = with_mask_of(settings, earlier->settings);
+  return must_label(entry, settings) ? label(entry, found, settings) : resume(entry, found, settings);
 } catch (const std::bad_alloc&) {
   return fail(entry, kNotEnoughMemory);
 } catch (const std::exception& error) {
@@ -39,91 +74,136 @@ Outcome ScanRunner::run(Entry& entry) try {
 }
 
 /// Returns whether the scan needs labelling. Throws OutputError if that needs `update` or `force` first.
-bool ScanRunner::must_label(Entry& entry) const {
+bool ScanRunner::must_label(Entry& entry, const std::string& settings) const {
   const ScanFiles files = files_of(entry);
   if (study_.share.force) return true;
   if (!entry.earlier) {
     for (const fs::path& file : {files.path(kNiftiEnding), files.sidecar()}) refuse_to_replace(file, false);
     return true;
   }
-  const std::string settings = study_.job.stored_settings(study_.share, files.name);
-  const bool same_input = entry.earlier->input.matches(entry.input);
-  if (!same_input || !same_settings(entry.earlier->settings, settings)) {
-    if (study_.share.update) return true;
+  const bool same_input = results_of(entry) != nullptr;
+  const SettingsChange change =
+      same_input ? compare_settings(entry.earlier->settings, settings) : SettingsChange::kLabels;
+  if (change != SettingsChange::kNone && !study_.share.update) {
     throw OutputError(
         fmt::format("{} holds results named {} from {}; set `update` or `force` to replace them, or choose "
                     "another folder",
                     study_.share.folder.string(), files.name,
                     same_input ? "other settings" : "this scan as it was before it changed"));
   }
-  return (study_.share.update && entry.earlier->method != method_name(settings)) ||
-         (!files.has(kNiftiEnding) && entry.earlier->labels.edited_among(files.label_digests()).empty());
+  if (change == SettingsChange::kLabels) return true;
+  if (study_.share.update && entry.earlier->method_version() < kMethodVersion) return true;
+  CpuExecutor one(1);
+  return !files.has(kNiftiEnding) && edited_label_maps(files, *entry.earlier, one).empty();
 }
 
-Outcome ScanRunner::resume(Entry& entry) {
-  const ScanFiles files = files_of(entry);
-  Sidecar sidecar = entry.earlier.value_or(Sidecar());
-  const std::string settings = study_.job.stored_settings(study_.share, files.name);
-  CpuExecutor threads(processor_.device().threads);
-  const bool has_moved =
-      !sidecar.input.is_untouched(entry.input) || sidecar.input.relative != entry.input.relative;
-  if (has_moved) {
-    sidecar.input = entry.input.with_content();
-    sidecar.settings = settings;
-  }
-  follow_corrections(files, sidecar, threads);
-  if (has_moved) store(files, sidecar);
-  for (const std::string& ending : format_endings(study_.share)) {
-    if (files.has(ending)) continue;
-    const std::unique_ptr<ScanReader> scan = open_scan(entry.scan, study_.share.raw);
-    study_.job.apply_spacing(*scan);
-    add_format(ending, files, sidecar, scan->header(), study_.job.tissues(), threads);
-  }
-  fs::remove(files.failure());
-  Outcome outcome = outcome_of(entry, Outcome::Status::kDoneBefore, sidecar);
-  if (sidecar.method != method_name(settings))
-    outcome.warnings.push_back(
-        fmt::format("its labels are from an earlier method, {}; `update` labels it again", sidecar.method));
+Outcome ScanRunner::label(Entry& entry, const FoundScan& found, const std::string& settings) {
+  Outcome outcome;
+  run_job(entry, found, settings, wanted_label_maps(study_.share), nullptr,
+          [&](Sidecar made, FileChanges changes, const std::vector<std::string>& doubts) {
+            made.set_doubts(doubts);
+            replace_results(study_.share, entry, study_.placement, made, std::move(changes));
+            outcome = outcome_of(entry, Outcome::Status::kLabelled, made);
+          });
   return outcome;
 }
 
-Outcome ScanRunner::label(Entry& entry, const FoundScan& found) {
+/// Keeps the scan's labels, corrected or not, and makes from them whatever is missing or stale.
+Outcome ScanRunner::resume(Entry& entry, const FoundScan& found, const std::string& settings) {
+  const ScanFiles files = files_of(entry);
+  Sidecar sidecar = entry.earlier.value_or(Sidecar());
+  CpuExecutor threads(processor_.device().threads);
+  const bool has_moved =
+      !sidecar.input.is_untouched(entry.input) || sidecar.input.relative != entry.input.relative;
+  const bool wants_other_maps = compare_settings(sidecar.settings, settings) == SettingsChange::kMaps;
+  if (has_moved) sidecar.input = entry.input.with_content();
+  if (has_moved && !wants_other_maps) sidecar.settings = settings;
+  follow_corrections(files, sidecar, threads);
+  if (has_moved) store(files, sidecar);
+  fs::remove(files.failure());
+
+  std::set<std::string> label_maps = wanted_label_maps(study_.share);
+  std::erase_if(label_maps, [&](const std::string& ending) { return files.has(ending); });
+  const bool lacks_a_file = std::ranges::any_of(sidecar.ledger.written, [&](const auto& file) {
+    return !is_label_map(file.first) && !files.has(file.first);
+  });
+  if (wants_other_maps || lacks_a_file || sidecar.labels.awaits_scan) {
+    const LabelFile labels = read_current_labels(files, sidecar, threads);
+    const auto finish = [&](const Sidecar& made, FileChanges changes, const auto& /*doubts*/) {
+      for (const auto& [ending, digest] : sidecar.ledger.written) {
+        if (!is_label_map(ending)) changes.try_emplace(ending);
+      }
+      for (const std::string& warning : made.record.warnings) {
+        if (std::ranges::count(sidecar.record.warnings, warning) == 0)
+          sidecar.record.warnings.push_back(warning);
+      }
+      sidecar.record.measurements = made.record.measurements;
+      sidecar.settings = made.settings;
+      sidecar.preview = made.preview;
+      sidecar.labels.grid.viewer = made.labels.grid.viewer;
+      sidecar.labels.awaits_scan = false;
+      store(files, sidecar, std::move(changes));
+    };
+    with_error_context("with its labels as they are",
+                       [&] { run_job(entry, found, settings, label_maps, &labels, finish); });
+  } else if (!label_maps.empty()) {
+    const std::unique_ptr<ScanReader> scan = open_scan(entry.scan, study_.share.raw);
+    study_.job.apply_spacing(*scan);
+    ResultFiles maps(files, label_maps, scan->header(), study_.job.tissues(), threads);
+    maps.write(fitting(read_current_labels(files, sidecar, threads), *scan).runs, threads);
+    sidecar.labels.grid.viewer = scan->header().viewer;
+    store(files, sidecar, maps.finish());
+  }
+  return outcome_of(entry, Outcome::Status::kDoneBefore, sidecar);
+}
+
+/// Runs the job, which writes the maps with the endings in `label_maps`, and takes `labels` if there are any.
+void ScanRunner::run_job(Entry& entry, const FoundScan& found, const std::string& settings,
+                         const std::set<std::string>& label_maps, const LabelFile* labels,
+                         const Finisher& finish) {
   // Every scan needs this much for a U-Net's tensors, the files' buffers and a thread's stack.
   constexpr std::size_t kFixedBytes = 48 << 20;
   if (!study_.share.give_up.empty()) throw InputError(study_.share.give_up);
   std::shared_ptr<ScanReader> scan = std::move(entry.opened);
   if (!scan) scan = study_.share.raw ? open_scan(entry.scan, study_.share.raw) : found.open();
   const Geometry stated = study_.job.apply_spacing(*scan);
+  Inheritance inherited{labels != nullptr ? &fitting(*labels, *scan) : nullptr};
+  if (const Sidecar* earlier = results_of(entry)) {
+    inherited.whole_head = earlier->shows_whole_head();
+    if (settings != study_.job.stored_settings(study_.share, entry.name.text)) {
+      inherited.mask = kept_mask(files_of(entry), *earlier);
+      if (inherited.mask.empty() && labels == nullptr)
+        throw input_error("the mask that repaired it is gone; give `mask` again, or `force` to do without");
+    }
+  }
   const Admission admission = hooks_.admit(kFixedBytes + study_.job.memory_bytes(scan->header()));
   if (admission.threads != processor_.device().threads) processor_.reset(admission.threads);
   const std::shared_future<FileStamp> input = std::async(
       std::launch::async, [&found, stamp = entry.input] { return stamp.with_content(found.files); });
-  const std::string settings = study_.job.stored_settings(study_.share, entry.name.text);
-  Outcome outcome;
   processor_.run([&](Executor& executor, const Device& device) {
-    ResultFiles files(study_.share, entry, scan->header(), study_.job.tissues(), executor);
+    ResultFiles files(files_of(entry), label_maps, scan->header(), study_.job.tissues(), executor);
     JobResult result =
-        study_.job.run({executor, *scan, stated, files, hooks_.progress, entry.name.text}, device);
+        study_.job.run({executor, *scan, stated, files, hooks_.progress, entry.name.text, inherited}, device);
     const FileStamp now = FileStamp::of(entry.scan);
     if (input.get().bytes != now.bytes || input.get().modified_us != now.modified_us)
       throw input_error("changed while it was being read");
     const std::optional<report::Preview>& preview = result.drawing.preview;
-    const Sidecar sidecar{input.get(), settings, method_name(settings), std::move(result.record),
-                          preview ? report::to_text(*preview) : ""};
     result.texts.merge(result.drawing.files);
-    const std::vector<fs::path> kept = files.commit(sidecar, std::move(result.texts), study_.placement);
-    outcome = outcome_of(entry, Outcome::Status::kLabelled, sidecar);
-    for (const fs::path& file : kept)
-      outcome.warnings.push_back("its earlier labels may hold edits, and are kept as " + file.string());
+    result.texts["dseg.tsv"] = label_table(study_.job.tissues());
+    finish({input.get(), settings, method_name(settings), std::move(result.record),
+            preview ? report::to_text(*preview) : "",
+            LabelState{{scan->header().geometry, scan->header().viewer, result.sample}}},
+           files.finish(result.texts), result.doubts);
   });
   if (!admission.may_keep_memory) processor_.reset(admission.threads);
-  return outcome;
 }
 
 /// Returns a failed outcome, and records the failure unless the scan's earlier results are still valid.
 Outcome ScanRunner::fail(Entry& entry, const std::string& cause) {
   try {
-    const auto has_results = [&] { return entry.earlier && entry.earlier->input.matches(entry.input); };
+    const auto has_results = [&] {
+      return results_of(entry) != nullptr || (entry.earlier && entry.earlier->is_of_later_format());
+    };
     if (study_.records_failures && !has_results()) {
       const Failure failure{cause, entry.input.with_content()};
       fs::create_directories(study_.share.folder);

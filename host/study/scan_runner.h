@@ -1,8 +1,7 @@
 // A ScanRunner is one worker of a batch. It reads, labels and stores one scan at a time on one device.
 #pragma once
 
-#include "host/study/job.h"
-#include "host/study/placement.h"
+#include "host/study/result_files.h"
 
 namespace gpuseg {
 
@@ -37,9 +36,14 @@ class ScanRunner {
   [[nodiscard]] const Processor& processor() const { return processor_; }
 
  private:
-  [[nodiscard]] bool must_label(Entry& entry) const;
-  Outcome resume(Entry& entry);
-  Outcome label(Entry& entry, const FoundScan& found);
+  /// A finisher stores what a job has made: a new sidecar, its files, and its doubts about the labels.
+  using Finisher = std::function<void(Sidecar, FileChanges, const std::vector<std::string>&)>;
+
+  [[nodiscard]] bool must_label(Entry& entry, const std::string& settings) const;
+  Outcome label(Entry& entry, const FoundScan& found, const std::string& settings);
+  Outcome resume(Entry& entry, const FoundScan& found, const std::string& settings);
+  void run_job(Entry& entry, const FoundScan& found, const std::string& settings,
+               const std::set<std::string>& label_maps, const LabelFile* labels, const Finisher& finish);
   Outcome fail(Entry& entry, const std::string& cause);
   [[nodiscard]] ScanFiles files_of(const Entry& entry) const {
     return {study_.share.folder, entry.name.text};

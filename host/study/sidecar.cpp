@@ -1,7 +1,8 @@
 #include "host/study/sidecar.h"
 
-#include "host/io/output_file.h"
-#include "host/io/scan_reader.h"
+#include <charconv>
+
+#include "host/labels/scan_grid_json.h"
 #include "host/measure/record_json.h"
 #include "host/measure/volumes.h"
 
@@ -9,6 +10,9 @@ namespace gpuseg {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// The method before this one was wrong on half of real scans, so its results need a check.
+constexpr int kFirstTrustedMethod = 2;
 
 /// Converts a stamp to JSON. In `relative` and `escaped_path`, bytes that are not UTF-8 are written as %XX.
 Json stamp_json(const FileStamp& stamp) {
@@ -35,13 +39,16 @@ FileStamp stamp_from(const Json& json) {
   return stamp;
 }
 
-template <class State, class Visit>
-void fields_of_labels(State& labels, const Visit& visit) {
-  visit("written", labels.written);
-  visit("id", labels.id);
-  visit("corrected", labels.corrected);
-  visit("conflict", labels.conflict);
-  visit("tiff_is_reversed", labels.tiff_is_reversed);
+template <class Owner, class Visit>
+void fields_of_labels(Owner& sidecar, const Visit& visit) {
+  visit("written", sidecar.ledger.written);
+  visit("id", sidecar.labels.id);
+  visit("corrected", sidecar.labels.corrected);
+  visit("stale", sidecar.labels.stale);
+  visit("awaits_scan", sidecar.labels.awaits_scan);
+  visit("doubts", sidecar.labels.doubts);
+  visit("scan_needs_check", sidecar.labels.scan_needs_check);
+  visit("tiff_is_reversed", sidecar.labels.grid.viewer.slices_reversed);
 }
 
 /// Adds the voxel size and the raw layout, which both jobs have, and returns the settings as text.
@@ -58,19 +65,69 @@ std::string with_share(Json settings, const std::optional<Spacing>& spacing_mm, 
 
 }  // namespace
 
-Digests LabelState::edited_among(Digests digests) const {
-  std::erase_if(digests, [&](const auto& map) { return std::ranges::count(written, map) > 0; });
-  return digests;
+int Sidecar::method_version() const {
+  int version = 0;
+  std::from_chars(&method[method.find('-') + 1], std::to_address(method.end()), version);
+  return version;
+}
+
+void Sidecar::refuse_if_later() const {
+  if (is_of_later_format())
+    throw OutputError(fmt::format(
+        "its results are of format {}, which a later version of gpuseg wrote; use that version, or choose "
+        "another folder",
+        format));
+}
+
+bool Sidecar::shows_whole_head() const {
+  const auto* brain = std::get_if<BrainEstimates>(&record.estimated);
+  return brain != nullptr && brain->whole_head;
+}
+
+std::vector<fs::path> Sidecar::inputs() const {
+  return {input.path, file_in(settings, "mask").value_or(FileStamp()).path,
+          file_in(settings, "model").value_or(FileStamp()).path};
+}
+
+std::optional<Geometry> Sidecar::geometry_of_scan() const try {
+  if (FileStamp now = FileStamp::of(input.path); !input.matches(now)) return std::nullopt;
+  Geometry geometry = open_scan(input.path)->header().geometry;
+  std::optional<Spacing> given;
+  read_field(Json::parse(settings), "spacing_mm", given);
+  if (given) geometry.set_spacing(*given);
+  return geometry;
+} catch (const InputError&) {
+  return std::nullopt;
+}
+
+void Sidecar::set_doubts(std::vector<std::string> doubts) {
+  std::erase_if(record.warnings, [&](const std::string& warning) {
+    return std::ranges::count(labels.doubts, warning) + std::ranges::count(doubts, warning) > 0;
+  });
+  record.warnings.insert(record.warnings.end(), doubts.begin(), doubts.end());
+  const bool scan_needs_check = labels.scan_needs_check.value_or(record.needs_check);
+  record.needs_check = scan_needs_check || !doubts.empty();
+  labels.scan_needs_check = scan_needs_check;
+  labels.doubts = std::move(doubts);
+}
+
+bool Sidecar::needs_check() const {
+  return record.needs_check || method_version() < kFirstTrustedMethod || is_of_later_format();
 }
 
 std::vector<std::string> Sidecar::remarks() const {
+  if (is_of_later_format()) return {"a later version of gpuseg wrote its results; make the table with that"};
   std::vector<std::string> all = record.warnings;
-  if (!labels.conflict.empty()) {
-    all.push_back(labels.conflict);
-  } else if (!labels.corrected.empty() && labels.corrected != kNiftiEnding) {
-    all.push_back(
-        fmt::format("measured on the corrected {}; the {} is as it was", labels.corrected, kNiftiEnding));
-  }
+  if (!labels.stale.empty())
+    all.push_back(fmt::format("the {} is measured; the {} is stale, and is written anew if you delete it",
+                              labels.corrected.empty() ? kNiftiEnding : "corrected " + labels.corrected,
+                              fmt::join(labels.stale, " or the ")));
+  if (labels.awaits_scan)
+    all.emplace_back(
+        "its labels were edited, so its other maps are stale and some measures wait until it is run again");
+  if (method_version() < kMethodVersion)
+    all.push_back(fmt::format("its labels are from an earlier method, {}{}; `update` labels it again", method,
+                              method_version() < kFirstTrustedMethod ? ", which was often wrong" : ""));
   return all;
 }
 
@@ -82,33 +139,36 @@ std::string Sidecar::to_text() const {
                    {"method", method}});
   json.update(
       json_of(record, Canals::kLeftOut, {{"preview", preview.empty() ? Json() : Json::parse(preview)}}));
-  fields_of_labels(labels, [&](const char* key, const auto& value) { json["label_maps"][key] = value; });
-  json.update(Json{{"files", files}, {"name", name}});
+  Json& maps = json["label_maps"] = json_of(labels.grid);
+  fields_of_labels(*this, [&](const char* key, const auto& value) { maps[key] = value; });
+  json["files"] = Json::array();
+  for (const auto& [ending, digest] : ledger.written) json["files"].push_back(ending);
+  json["name"] = name;
   return gpuseg::to_text(json);
 }
 
 std::optional<Sidecar> Sidecar::read(const fs::path& file) {
   std::string text = read_whole_file(file);
   const Json json = Json::parse(text, nullptr, false);
-  if (!field(json, "tissues").is_object()) return std::nullopt;
+  int format = 1;
+  read_field(json, "format", format);
+  if (!field(json, "tissues").is_object() && format <= kResultFormat) return std::nullopt;
   const std::string settings = gpuseg::to_text(field(json, "settings"), -1);
   Sidecar sidecar{stamp_from(field(json, "input")), settings, method_name(settings, 1), record_from(json),
                   gpuseg::to_text(field(json, "preview"), -1)};
   read_field(json, "method", sidecar.method);
-  fields_of_labels(sidecar.labels,
-                   [&](const char* key, auto& value) { read_field(field(json, "label_maps"), key, value); });
-  read_field(json, "files", sidecar.files);
+  const Json& maps = field(json, "label_maps");
+  sidecar.labels.grid = scan_grid_from(maps);
+  fields_of_labels(sidecar, [&](const char* key, auto& value) { read_field(maps, key, value); });
+  std::vector<std::string> files;
+  read_field(json, "files", files);
+  for (const std::string& ending : files) sidecar.ledger.written.try_emplace(ending);
+  std::erase_if(sidecar.ledger.written,
+                [](const auto& entry) { return entry.first.find('/') != std::string::npos; });
+  sidecar.format = format;
   read_field(json, "name", sidecar.name);
   sidecar.stored = std::move(text);
   return sidecar;
-}
-
-std::optional<Sidecar> Sidecar::beside(const fs::path& labels) {
-  const std::string name = labels.filename();
-  const std::size_t end = name.rfind("_dseg");
-  return end == std::string::npos
-             ? std::nullopt
-             : read(labels.parent_path() / name.substr(0, end + 1).append(kSidecarEnding));
 }
 
 std::string Failure::to_text() const {
@@ -157,18 +217,35 @@ std::string settings_text(const BrainSettings& settings, const std::optional<Fil
   return with_share(json, settings.spacing_mm, share);
 }
 
-bool same_settings(const std::string& stored, const std::string& now) {
-  Json before = Json::parse(stored);
-  Json after = Json::parse(now);
-  if (!before.is_object()) return false;
+std::optional<FileStamp> file_in(const std::string& settings, const char* setting) {
+  const Json json = Json::parse(settings);
+  return field(json, setting).is_object() ? std::optional(stamp_from(json[setting])) : std::nullopt;
+}
+
+std::string with_mask_of(const std::string& settings, const std::string& earlier) {
+  Json json = Json::parse(settings);
+  if (!json.contains("mask") || !json["mask"].is_null() || !file_in(earlier, "mask")) return settings;
+  json["mask"] = Json::parse(earlier).at("mask");
+  return to_text(json, -1);
+}
+
+SettingsChange compare_settings(const std::string& stored, const std::string& now) {
+  // Plain JSON, unlike the ordered kind, compares objects whatever their fields' order.
+  nlohmann::json before = nlohmann::json::parse(stored);
+  nlohmann::json after = nlohmann::json::parse(now);
+  if (!before.is_object()) return SettingsChange::kLabels;
   before.erase("formats");  // Format 1 stored the output formats among the settings.
   for (const char* file : {"model", "mask"}) {
-    FileStamp stamp = stamp_from(field(after, file));
-    if (field(before, file).is_object() && field(after, file).is_object() &&
-        stamp_from(before[file]).matches(stamp))
+    const std::optional<FileStamp> earlier = file_in(stored, file);
+    if (std::optional<FileStamp> stamp = file_in(now, file); earlier && stamp && earlier->matches(*stamp))
       before[file] = after[file];
   }
-  return nlohmann::json(before) == nlohmann::json(after);  // Unordered JSON ignores the fields' order.
+  if (before == after) return SettingsChange::kNone;
+  for (const char* maps : {"probabilities", "regions"}) {
+    before.erase(maps);
+    after.erase(maps);
+  }
+  return before == after ? SettingsChange::kMaps : SettingsChange::kLabels;
 }
 
 std::string method_name(const std::string& settings, int version) {

@@ -1,9 +1,9 @@
 // Reads and writes a scan's two records: the sidecar of its results, and the record of its failure.
 #pragma once
 
-#include <map>
-
+#include "host/labels/scan_grid.h"
 #include "host/study/file_stamp.h"
+#include "host/study/ledger.h"
 #include "host/tooth/options.h"
 
 namespace gpuseg {
@@ -13,27 +13,17 @@ inline constexpr int kResultFormat = 2;
 /// Raise this version whenever a release gives other labels for the same scan and settings.
 inline constexpr int kMethodVersion = 2;
 
-/// A scan's result files are named NAME_ENDING. Its labels are always written as NIfTI.
-inline constexpr const char* kSidecarEnding = "dseg.json";
-inline constexpr const char* kFailureEnding = "failed.json";
-inline constexpr const char* kNiftiEnding = "dseg.nii.gz";
-inline constexpr const char* kSlicerEnding = "dseg.seg.nrrd";
-inline constexpr const char* kFijiEnding = "dseg.tif";
-inline constexpr std::array kLabelMapEndings{kNiftiEnding, kSlicerEnding, kFijiEnding};
-
-/// Maps the ending of a file's name to the digest of the file's content.
-using Digests = std::map<std::string, std::string>;
-
-/// Records which of a scan's label maps its sidecar's measurements were taken from.
+/// Records which of a scan's label maps its sidecar's measurements were taken from, and how they fared.
 struct LabelState {
-  Digests written;                // These are the label maps' digests as gpuseg wrote them.
-  std::string id;                 // The id changes whenever the labels do, and is empty in format 1.
-  std::string corrected;          // This is the ending of the edited map that was measured, if any.
-  std::string conflict;           // This warning is set if several maps were edited and differ.
-  bool tiff_is_reversed = false;  // The TIFF stack has its slices in the opposite order to the scan's.
-
-  /// Returns the entries of `digests` that differ from what gpuseg wrote.
-  [[nodiscard]] Digests edited_among(Digests digests) const;
+  ScanGrid grid;                        // The grid has no voxels if the sidecar's writer recorded none.
+  std::string id = {};                  // The id changes whenever the labels do, and is empty in format 1.
+  std::string corrected = {};           // This is the ending of the edited map that was measured, if any.
+  std::vector<std::string> stale = {};  // These unedited label maps differ from the one that was measured.
+  /// A corrected brain's other maps, and the measures that need its scan, have yet to be made again.
+  bool awaits_scan = false;
+  std::vector<std::string> doubts = {};  // These are the record's warnings that depend on the labels alone.
+  /// This says whether the scan needs a check whatever its labels are. It is set along with the doubts.
+  std::optional<bool> scan_needs_check = {};
 };
 
 struct Sidecar {
@@ -42,18 +32,32 @@ struct Sidecar {
   Record record;
   std::string preview = {};  // The preview is kept as JSON.
   LabelState labels = {};
-  std::vector<std::string> files = {};  // These are the endings of the scan's other result files.
-  std::string name = {};                // All of the scan's result files begin with this name.
-  std::string stored = {};              // The text as it was read is kept for its unknown fields.
+  Ledger ledger = {};
+  std::string name = {};  // All of the scan's result files begin with this name.
+  int format = kResultFormat;
+  std::string stored = {};  // The text as it was read is kept for its unknown fields.
+  /// These copies of changed files were made while this object was stored. They are not part of its text.
+  std::vector<std::filesystem::path> kept_aside = {};
 
-  [[nodiscard]] bool needs_check() const { return record.needs_check || !labels.conflict.empty(); }
-  /// Returns the scan's warnings, followed by any remark on its corrections.
+  [[nodiscard]] int method_version() const;
+  [[nodiscard]] bool is_of_later_format() const { return format > kResultFormat; }
+  /// Throws OutputError if the results are of a later format, which this version must leave alone.
+  void refuse_if_later() const;
+  [[nodiscard]] bool shows_whole_head() const;
+  /// Returns the paths of the scan, and of any mask and model, that the results were made from.
+  [[nodiscard]] std::vector<std::filesystem::path> inputs() const;
+  /// Reads the scan's geometry, with any voxel size that was given. Returns null if the scan is out of reach.
+  [[nodiscard]] std::optional<Geometry> geometry_of_scan() const;
+
+  /// Replaces the doubts about the labels, in the record's warnings and its status.
+  void set_doubts(std::vector<std::string> doubts);
+  [[nodiscard]] bool needs_check() const;
+  /// Returns the scan's warnings, followed by any remarks on its corrections and its method.
   [[nodiscard]] std::vector<std::string> remarks() const;
+
   [[nodiscard]] std::string to_text() const;
   /// Reads a sidecar. Returns null if the file is missing, damaged or another program's.
   static std::optional<Sidecar> read(const std::filesystem::path& file);
-  /// Reads the sidecar beside a label map whose name contains `_dseg`, or returns null.
-  static std::optional<Sidecar> beside(const std::filesystem::path& labels);
 };
 
 struct Failure {
@@ -71,8 +75,15 @@ std::string settings_text(const tooth::Options& options, const std::optional<Spa
 std::string settings_text(const BrainSettings& settings, const std::optional<FileStamp>& model,
                           const std::optional<FileStamp>& mask, const Share& share);
 
-/// Returns whether two settings give the same results. Models and masks are compared by content, not path.
-bool same_settings(const std::string& stored, const std::string& now);
+/// Returns the stamp of the file that a setting names, such as "mask", or null if it names none.
+std::optional<FileStamp> file_in(const std::string& settings, const char* setting);
+/// Returns the settings with the mask of the `earlier` ones, unless they name their own.
+std::string with_mask_of(const std::string& settings, const std::string& earlier);
+
+/// Two settings are the same, or ask for other maps of the same labels, or give other labels.
+enum class SettingsChange { kNone, kMaps, kLabels };
+/// Compares settings. Models and masks are compared by content, not path.
+SettingsChange compare_settings(const std::string& stored, const std::string& now);
 /// Returns a short name for the pipeline, its version and its model, such as "tooth-2 paper".
 std::string method_name(const std::string& settings, int version = kMethodVersion);
 

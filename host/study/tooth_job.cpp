@@ -1,6 +1,7 @@
 #include "host/study/tooth_job.h"
 
 #include "host/core/error.h"
+#include "host/measure/canal_tables.h"
 #include "host/measure/plausibility.h"
 #include "host/measure/volumes.h"
 #include "host/study/sidecar.h"
@@ -25,18 +26,23 @@ JobResult ToothJob::label(const Task& task, StageTimes& times) const {
                         scan.size()};
   if (on_gpu.data != nullptr) task.executor.fill(on_gpu.data, 0, voxel_count(scan.size()));
   tooth::Result segmented = tooth::segment(scan, options_, task.progress, times, on_gpu);
+  if (task.inherited.labels != nullptr) segmented.labels = task.inherited.labels->runs;
   if (on_gpu.data == nullptr) task.destination.write(segmented.labels, task.executor);
   times.finish("write");
 
+  const bool draws = task.destination.wants_pictures();
+  const LabelSample sample = draws ? LabelSample::of(segmented.labels) : LabelSample();
   const Teeth teeth = measure_teeth(std::move(segmented.labels), geometry, task.executor);
   const auto& [levels, noise, blur, bin, crop, iterations] = segmented.estimates;
   JobResult result{{teeth.measurements,
                     ToothEstimates{levels, noise, blur, voxel_of(bin), voxel_box_of(crop), iterations}}};
   if (teeth.labels.empty()) throw input_error("shows no tooth: no voxel is as bright as dentine's threshold");
-  result.add_failed_checks(segmented.failed_checks);
-  result.add_failed_checks(implausible_tooth_measures(result.record.measurements));
+  add_failed_checks(result.record, segmented.failed_checks);
+  result.doubts = implausible_tooth_measures(result.record.measurements);
   times.finish("measure");
-  if (task.destination.wants_pictures()) {
+  if (draws) {
+    result.sample = sample;
+    result.texts = canal_files(teeth.measurements.teeth);
     result.drawing = report::draw_teeth(segmented, teeth, geometry, result.record);
     times.finish("draw");
   }

@@ -176,8 +176,8 @@ TEST_CASE("probabilities add up, and the highest is the label") {
   StageTimes times;
   const brain::Segmentation found = brain::segment(scan, nullptr, brain::Model::built_in(), true, times);
   const std::vector<u8> labels = found.label_map().download();
-  const std::vector<u8> maps[] = {found.probability(0).download(), found.probability(1).download(),
-                                  found.probability(2).download()};
+  const std::vector<u8> maps[] = {found.probability(0, 1).download(), found.probability(1, 2).download(),
+                                  found.probability(2, 3).download()};
   i64 wrong = 0;
   for (std::size_t i = 0; i < labels.size(); ++i) {
     const int sum = maps[0][i] + maps[1][i] + maps[2][i];
@@ -250,7 +250,7 @@ TEST_ON_BOTH("the brain pipeline and training give the CPU's results bit for bit
       const brain::Segmentation found = brain::segment(scan, nullptr, *model, true, times);
       CHECK(dice(found.label_map().download(), phantom->truth, 3) > 0.75);
       for (const std::vector<u8>& bytes :
-           {found.label_map().download(), found.mask().download(), found.probability(1).download()})
+           {found.label_map().download(), found.mask().download(), found.probability(1, 2).download()})
         out.insert(out.end(), bytes.begin(), bytes.end());
       for (const i64 count : brain::count_labels(found.labels, found.brain.mask))
         out.push_back(static_cast<float>(count));
