@@ -46,7 +46,8 @@ ScanSource labels_source(const Scan& labels, const std::string& role, const Sess
   const std::string ending = corrections == Corrections::kFollowed ? edited[0] : results.ending;
   return {results.files.path(ending), [files = results.files, sidecar = *sidecar, ending] {
             CpuExecutor one(1);
-            return open_label_map(files, sidecar, ending, one);
+            Sidecar own = sidecar;
+            return open_label_map(files, own, ending, one);
           }};
 }
 

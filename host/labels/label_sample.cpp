@@ -13,8 +13,9 @@ constexpr std::string_view kLabelDigits = "0123456789abcdefghijklmnopqrstuvwxyz"
 /// Corrected labels are doubted when they pass one of these shares of the tissue that was first labelled.
 constexpr struct {
   /// A tissue is displaced as far as it is both lost in one place and gained in another. Erasing, adding or
-  /// renaming a part displaces nothing, and the sample's own error is about 0.02.
-  double displaced = 0.08;
+  /// renaming a part displaces nothing. Real scans' labels have up to 0.03 against other outlines of the same
+  /// tooth, and over 0.2 against their own mirror images. The sample's error is about 0.02.
+  double displaced = 0.1;
   double renamed = 0.5;  // This share may be given to another tissue.
 } kCorrectionLimits;
 

@@ -32,7 +32,7 @@ void fields_of_grid(Scan& scan, const Visit& visit) {
 
 Json json_of(const ScanGrid& scan) {
   Json json = Json::object();
-  if (is_empty(scan.geometry.size)) return json;
+  if (scan.sample.labels.empty()) return json;
   fields_of_grid(scan,
                  [&](const char* object, const char* key, const auto& value) { json[object][key] = value; });
   return json;

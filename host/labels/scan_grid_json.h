@@ -7,6 +7,7 @@
 
 namespace gpuseg {
 
+/// A grid without a sample was only guessed, and is left out.
 Json json_of(const ScanGrid& scan);
 /// Reads a grid. It has no voxels if the fields are missing or damaged.
 ScanGrid scan_grid_from(const Json& json);

@@ -18,40 +18,34 @@ std::unique_ptr<ScanReader> open_as_saved(const ScanFiles& files, const Sidecar&
   return by_segment_names(open_scan(files.path(ending)), sidecar.record.measurements.tissues);
 }
 
-/// Returns the scan's grid. Where the sidecar does not record it, it comes from the unedited NIfTI map, or
-/// the scan, or else the map with this ending.
-ScanGrid grid_of(const ScanFiles& files, const Sidecar& sidecar, const std::string& ending,
-                 Executor& threads) {
-  ScanGrid grid = sidecar.labels.grid;
-  if (!is_empty(grid.geometry.size)) return grid;
-  std::optional<Spacing> spacing_mm = sidecar.record.measurements.spacing_mm;
+/// Works out the scan's grid for a sidecar that does not record it: from the unedited NIfTI map, or the scan,
+/// or else the map with this ending.
+void recall_grid(const ScanFiles& files, Sidecar& sidecar, const std::string& ending, Executor& threads) {
+  Geometry& geometry = sidecar.labels.grid.geometry;
   if (sidecar.ledger.state_of(files, kNiftiEnding) == Ledger::State::kAsWritten) {
     const std::unique_ptr<ScanReader> map = open_scan(files.path(kNiftiEnding));
-    grid = {map->header().geometry, grid.viewer, LabelSample::of(LabelRuns::read(*map, threads))};
+    geometry = map->header().geometry;
+    sidecar.labels.grid.sample = LabelSample::of(LabelRuns::read(*map, threads));
   } else if (const std::optional<Geometry> of_scan = sidecar.geometry_of_scan()) {
-    return {*of_scan, grid.viewer, {}};
+    geometry = *of_scan;
+    return;
   } else {
-    grid.geometry = open_scan(files.path(ending))->header().geometry;
-    if (const auto preview = report::preview_from(sidecar.preview))
-      grid.geometry.size = preview->layout.scan_size;
+    geometry = open_scan(files.path(ending))->header().geometry;
+    if (const auto preview = report::preview_from(sidecar.preview)) geometry.size = preview->layout.scan_size;
   }
-  if (!spacing_mm) grid.geometry = {grid.geometry.size};
-  if (spacing_mm && spacing_mm != grid.geometry.spacing_mm()) grid.geometry.set_spacing(*spacing_mm);
-  return grid;
+  const std::optional<Spacing>& spacing_mm = sidecar.record.measurements.spacing_mm;
+  if (!spacing_mm) geometry = {geometry.size};
+  if (spacing_mm && spacing_mm != geometry.spacing_mm()) geometry.set_spacing(*spacing_mm);
 }
 
-/// Reads a label map on the scan's grid, and adds to `doubts` what speaks against its being the scan's.
-LabelFile read_map(const ScanFiles& files, const Sidecar& sidecar, const std::string& ending,
-                   Executor& threads, std::vector<std::string>* doubts = nullptr) {
+/// Reads a label map on the scan's grid. Any warnings about its place there are put into `warnings`.
+LabelFile read_map(const ScanFiles& files, Sidecar& sidecar, const std::string& ending, Executor& threads,
+                   std::vector<std::string>* warnings = nullptr) {
   const Measurements& measured = sidecar.record.measurements;
   return with_error_context(files.path(ending).filename(), [&] {
     const std::unique_ptr<ScanReader> map = open_label_map(files, sidecar, ending, threads);
-    LabelFile labels(*map, measured.anatomy, measured.tissues, threads);
-    if (doubts == nullptr) return labels;
-    *doubts = map->header().warnings();
-    if (const auto doubt = grid_of(files, sidecar, ending, threads).sample.doubt_about(labels.runs))
-      doubts->push_back(*doubt);
-    return labels;
+    if (warnings != nullptr) *warnings = map->header().warnings();
+    return LabelFile(*map, measured.anatomy, measured.tissues, threads);
   });
 }
 
@@ -124,13 +118,14 @@ std::vector<std::string> edited_label_maps(const ScanFiles& files, Sidecar& side
   return edited;
 }
 
-std::unique_ptr<ScanReader> open_label_map(const ScanFiles& files, const Sidecar& sidecar,
+std::unique_ptr<ScanReader> open_label_map(const ScanFiles& files, Sidecar& sidecar,
                                            const std::string& ending, Executor& threads) {
-  return on_scan_grid(open_as_saved(files, sidecar, ending), ending == kFijiEnding,
-                      grid_of(files, sidecar, ending, threads), threads);
+  if (is_empty(sidecar.labels.grid.geometry.size)) recall_grid(files, sidecar, ending, threads);
+  return on_scan_grid(open_as_saved(files, sidecar, ending), ending == kFijiEnding, sidecar.labels.grid,
+                      threads);
 }
 
-LabelFile read_current_labels(const ScanFiles& files, const Sidecar& sidecar, Executor& threads) {
+LabelFile read_current_labels(const ScanFiles& files, Sidecar& sidecar, Executor& threads) {
   const std::string& corrected = sidecar.labels.corrected;
   return read_map(files, sidecar, is_label_map(corrected) ? corrected : kNiftiEnding, threads);
 }
@@ -159,6 +154,7 @@ bool follow_corrections(const ScanFiles& files, Sidecar& sidecar, Executor& thre
   const std::string measured = edited.empty() ? kNiftiEnding : edited[0];
   std::vector<std::string> doubts;
   LabelFile labels = read_map(files, sidecar, measured, threads, &doubts);
+  if (const auto doubt = state.grid.sample.doubt_about(labels.runs)) doubts.push_back(*doubt);
   for (const char* other : kLabelMapEndings) {
     if (other == measured || !files.has(other) ||
         are_equal(labels.runs, read_map(files, sidecar, other, threads).runs))

@@ -10,7 +10,7 @@ namespace gpuseg {
 std::vector<std::string> edited_label_maps(const ScanFiles& files, Sidecar& sidecar, Executor& threads);
 
 /// Opens one of a scan's label maps on the scan's grid. Throws InputError if it cannot lie there.
-std::unique_ptr<ScanReader> open_label_map(const ScanFiles& files, const Sidecar& sidecar,
+std::unique_ptr<ScanReader> open_label_map(const ScanFiles& files, Sidecar& sidecar,
                                            const std::string& ending, Executor& threads);
 
 /// Measures, checks, draws and stores a scan's labels again if they changed since its sidecar was written,
@@ -19,6 +19,6 @@ std::unique_ptr<ScanReader> open_label_map(const ScanFiles& files, const Sidecar
 bool follow_corrections(const ScanFiles& files, Sidecar& sidecar, Executor& threads);
 
 /// Reads the labels that the sidecar describes, whether corrected or not.
-LabelFile read_current_labels(const ScanFiles& files, const Sidecar& sidecar, Executor& threads);
+LabelFile read_current_labels(const ScanFiles& files, Sidecar& sidecar, Executor& threads);
 
 }  // namespace gpuseg

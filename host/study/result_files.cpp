@@ -88,6 +88,22 @@ void replace_results(const Share& share, Entry& entry, Placement& placement, Sid
   record->commit();
 }
 
+void complete_results(const ScanFiles& files, Sidecar& sidecar, const Sidecar& made, FileChanges changes) {
+  for (const auto& [ending, digest] : sidecar.ledger.written) {
+    if (!is_label_map(ending)) changes.try_emplace(ending);
+  }
+  std::vector<std::string>& warnings = sidecar.record.warnings;
+  for (const std::string& warning : made.record.warnings) {
+    if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
+  }
+  sidecar.record.measurements = made.record.measurements;
+  sidecar.settings = made.settings;
+  sidecar.preview = made.preview;
+  sidecar.labels.grid.viewer = made.labels.grid.viewer;
+  sidecar.labels.awaits_scan = false;
+  store(files, sidecar, std::move(changes));
+}
+
 void store(const ScanFiles& files, Sidecar& sidecar, FileChanges changes) {
   const FileLock lock = lock_records(files.folder);
   if (read_whole_file(files.sidecar()) != sidecar.stored) return;

@@ -39,6 +39,9 @@ class ResultFiles final : public Destination {
 void replace_results(const Share& share, Entry& entry, Placement& placement, Sidecar& sidecar,
                      FileChanges changes);
 
+/// Keeps a scan's label maps, and replaces its other results by those that a job has `made` from them.
+void complete_results(const ScanFiles& files, Sidecar& sidecar, const Sidecar& made, FileChanges changes);
+
 /// Writes a sidecar again, and makes changes to the files beside it. A file that gpuseg has written with the
 /// same content before stays as it is. Does nothing if another process has changed the sidecar meanwhile.
 void store(const ScanFiles& files, Sidecar& sidecar, FileChanges changes = {});

@@ -99,12 +99,11 @@ bool ScanRunner::must_label(Entry& entry, const std::string& settings) const {
 
 Outcome ScanRunner::label(Entry& entry, const FoundScan& found, const std::string& settings) {
   Outcome outcome;
-  run_job(entry, found, settings, wanted_label_maps(study_.share), nullptr,
-          [&](Sidecar made, FileChanges changes, const std::vector<std::string>& doubts) {
-            made.set_doubts(doubts);
-            replace_results(study_.share, entry, study_.placement, made, std::move(changes));
-            outcome = outcome_of(entry, Outcome::Status::kLabelled, made);
-          });
+  const auto finish = [&](Sidecar& made, FileChanges changes) {
+    replace_results(study_.share, entry, study_.placement, made, std::move(changes));
+    outcome = outcome_of(entry, Outcome::Status::kLabelled, made);
+  };
+  run_job(entry, found, settings, wanted_label_maps(study_.share), nullptr, finish);
   return outcome;
 }
 
@@ -129,21 +128,7 @@ Outcome ScanRunner::resume(Entry& entry, const FoundScan& found, const std::stri
   });
   if (wants_other_maps || lacks_a_file || sidecar.labels.awaits_scan) {
     const LabelFile labels = read_current_labels(files, sidecar, threads);
-    const auto finish = [&](const Sidecar& made, FileChanges changes, const auto& /*doubts*/) {
-      for (const auto& [ending, digest] : sidecar.ledger.written) {
-        if (!is_label_map(ending)) changes.try_emplace(ending);
-      }
-      for (const std::string& warning : made.record.warnings) {
-        if (std::ranges::count(sidecar.record.warnings, warning) == 0)
-          sidecar.record.warnings.push_back(warning);
-      }
-      sidecar.record.measurements = made.record.measurements;
-      sidecar.settings = made.settings;
-      sidecar.preview = made.preview;
-      sidecar.labels.grid.viewer = made.labels.grid.viewer;
-      sidecar.labels.awaits_scan = false;
-      store(files, sidecar, std::move(changes));
-    };
+    const auto finish = std::bind_front(complete_results, files, std::ref(sidecar));
     with_error_context("with its labels as they are",
                        [&] { run_job(entry, found, settings, label_maps, &labels, finish); });
   } else if (!label_maps.empty()) {
@@ -154,7 +139,8 @@ Outcome ScanRunner::resume(Entry& entry, const FoundScan& found, const std::stri
     sidecar.labels.grid.viewer = scan->header().viewer;
     store(files, sidecar, maps.finish());
   }
-  return outcome_of(entry, Outcome::Status::kDoneBefore, sidecar);
+  return outcome_of(entry, wants_other_maps ? Outcome::Status::kLabelled : Outcome::Status::kDoneBefore,
+                    sidecar);
 }
 
 /// Runs the job, which writes the maps with the endings in `label_maps`, and takes `labels` if there are any.
@@ -190,10 +176,11 @@ void ScanRunner::run_job(Entry& entry, const FoundScan& found, const std::string
     const std::optional<report::Preview>& preview = result.drawing.preview;
     result.texts.merge(result.drawing.files);
     result.texts["dseg.tsv"] = label_table(study_.job.tissues());
-    finish({input.get(), settings, method_name(settings), std::move(result.record),
-            preview ? report::to_text(*preview) : "",
-            LabelState{{scan->header().geometry, scan->header().viewer, result.sample}}},
-           files.finish(result.texts), result.doubts);
+    Sidecar made{input.get(), settings, method_name(settings), std::move(result.record),
+                 preview ? report::to_text(*preview) : ""};
+    made.labels.grid = {scan->header().geometry, scan->header().viewer, result.sample};
+    made.set_doubts(result.doubts);
+    finish(made, files.finish(result.texts));
   });
   if (!admission.may_keep_memory) processor_.reset(admission.threads);
 }

@@ -36,8 +36,8 @@ class ScanRunner {
   [[nodiscard]] const Processor& processor() const { return processor_; }
 
  private:
-  /// A finisher stores what a job has made: a new sidecar, its files, and its doubts about the labels.
-  using Finisher = std::function<void(Sidecar, FileChanges, const std::vector<std::string>&)>;
+  /// A finisher stores the sidecar and the files that a job has made.
+  using Finisher = std::function<void(Sidecar&, FileChanges)>;
 
   [[nodiscard]] bool must_label(Entry& entry, const std::string& settings) const;
   Outcome label(Entry& entry, const FoundScan& found, const std::string& settings);

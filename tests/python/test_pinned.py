@@ -134,9 +134,12 @@ def test_a_result_folder_of_format_1_opens_whole_and_resumes(gpuseg, tmp_path):
         old, new = (rows_of(folder / name) for folder in (stored, gpuseg.out))
         for row in new:
             row.update({key: old_path for key, cell in row.items() if cell == str(scan)})
+        for row in old:
+            if row.get("status") == "ok":  # Its method was often wrong.
+                del row["status"], row["message"]
         assert len(old) == len(new) and all(a.items() <= b.items() for a, b in zip(old, new, strict=True))
     assert all(name in (gpuseg.out / "index.html").read_text() for name in ("several", "brain"))
-    assert [row["status"] for row in rows_of(gpuseg.out / "volumes.csv")] == ["failed", "ok", "ok", "ok"]
+    assert [row["status"] for row in rows_of(gpuseg.out / "volumes.csv")] == ["failed", *["check"] * 3]
     for name in ("tooth", "several", "brain"):
         measured = json.loads(gpuseg.run("measure", gpuseg.out / f"{name}_dseg.nii.gz", "--json").stdout)
         for tissue, volume in json.loads((stored / f"{name}_dseg.json").read_text())["tissues"].items():
@@ -159,7 +162,10 @@ def test_a_result_folder_of_format_1_opens_whole_and_resumes(gpuseg, tmp_path):
         "tooth-1",
         "tooth-2",
     ]
-    assert not (gpuseg.out / "edited").exists()
+    assert "often wrong" not in rows_of(gpuseg.out / "volumes.csv")[-1]["message"]
+    # Format 1 has no digests, so the files that may have been edited are kept apart from those that were.
+    assert [path.name for path in (gpuseg.out / "edited").iterdir()] == ["unverified"]
+    assert (stored / "tooth_canals.csv").read_bytes() in map(Path.read_bytes, gpuseg.out.glob("edited/*/*"))
 
 
 def test_labels_that_were_edited_in_format_1_are_corrections(gpuseg, tmp_path, phantoms):
