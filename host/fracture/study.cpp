@@ -10,6 +10,8 @@
 namespace gpuseg::fracture {
 namespace {
 
+namespace fs = std::filesystem;
+
 Table table_of(const std::vector<LoadCase>& loads) {
   Table table;
   for (const LoadCase& load : loads) {
@@ -42,8 +44,10 @@ std::vector<LoadCase> run_study(const mesh::ElementMesh& model, const std::files
                                 const std::stop_token& stop, std::vector<std::string>& warnings) {
   const std::vector<Load> loads = loads_on(model, settings, warnings);
   if (loads.empty()) throw input_error("has neither a surface to bite on nor a canal");
-  std::list<OutputFile> files;  // Opening the files first finds an unwritable folder before the solver runs.
-  for (const char* name : kFiles) files.emplace_back(folder / name);
+  // A trial file finds an unwritable folder now. The real ones come last, so that a kill leaves no parts.
+  OutputFile(folder / kFiles[0]).flush();
+  for (const fs::directory_entry& file : fs::directory_iterator(folder))
+    OutputFile::remove_if_abandoned(file, [] {});
   std::string deck = model_deck(model);
   std::vector<Solution> solutions(loads.size());
   parallel_for_in_order(threads, std::ssize(loads), [&](i64 begin, i64 end) {
@@ -63,10 +67,10 @@ std::vector<LoadCase> run_study(const mesh::ElementMesh& model, const std::files
   }
   const std::array texts{deck, vtu_text(model, fields), stress_svg(model, loads, stresses),
                          csv_text(table_of(cases))};
-  for (auto text = texts.begin(); OutputFile & file : files) {
-    file.write(text->data(), text->size());
-    file.flush();
-    ++text;
+  std::list<OutputFile> files;
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    files.emplace_back(folder / kFiles[i]).write(texts[i].data(), texts[i].size());
+    files.back().flush();
   }
   for (OutputFile& file : files) file.commit();
   return cases;

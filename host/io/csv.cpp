@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "host/core/error.h"
 #include "host/core/text.h"
 
 namespace gpuseg {
@@ -48,12 +49,38 @@ std::string quoted(std::string_view text, bool as_text) {
 
 /// Returns the semicolon or tab that sets the heading "name" apart in the first line, or else a comma.
 char separator_of(std::string_view text) {
-  std::string header(text.substr(0, text.find_first_of("\r\n")));
-  std::erase(header, '"');
+  std::string header = lower_case(std::string(text.substr(0, text.find_first_of("\r\n"))));
+  std::erase_if(header, [](char c) { return c == '"' || c == ' '; });
   for (const char separator : {';', '\t'}) {
     if (std::ranges::count(split(header, {&separator, 1}), "name") > 0) return separator;
   }
   return ',';
+}
+
+std::string csv_text_cell(std::string_view text) {
+  return quoted(text,
+                starts_formula(text) || is_value(text) || text.starts_with('\'') || text.starts_with('#'));
+}
+
+/// Returns whether the text is a bare sign, or a number in any country's notation, such as -1.234,5 or +5 %.
+bool is_signed_number(std::string_view text) {
+  std::string digits(trimmed(text));
+  std::erase_if(digits, [](char c) { return c == '.' || c == ',' || c == ' ' || c == '%'; });
+  return digits == "-" || digits == "+" || parse_number(digits);
+}
+
+/// Removes the first entry from `text`, up to its separator or its line's end, and returns it unquoted.
+std::string take_entry(std::string_view& text, char separator) {
+  std::string entry;
+  for (bool is_first = true; text.starts_with('"'); is_first = false) {
+    const std::size_t end = text.find('"', 1);
+    if (end == text.npos) throw input_error("has a quotation mark that is never closed; close or remove it");
+    entry += is_first ? text.substr(1, end - 1) : text.substr(0, end);  // A doubled mark stands for one.
+    text.remove_prefix(end + 1);
+  }
+  const std::string_view rest = text.substr(0, text.find_first_of(std::string{separator, '\r', '\n'}));
+  text.remove_prefix(rest.size());
+  return entry.append(rest);
 }
 
 }  // namespace
@@ -64,13 +91,10 @@ std::string number_text(const Cell& cell) {
   return std::holds_alternative<i64>(cell) ? std::to_string(std::get<i64>(cell)) : "";
 }
 
-std::string csv_text_cell(std::string_view text) {
-  return quoted(text,
-                starts_formula(text) || is_value(text) || text.starts_with('\'') || text.starts_with('#'));
-}
-
 std::string csv_users_cell(std::string_view text) {
-  return parse_number(text) ? std::string(text) : quoted(text, starts_formula(text));
+  return parse_number(text) && text == trimmed(text)
+             ? std::string(text)
+             : quoted(text, starts_formula(text) && !is_signed_number(text));
 }
 
 std::string csv_header(const std::vector<std::string>& columns) {
@@ -81,42 +105,36 @@ std::string csv_header(const std::vector<std::string>& columns) {
   return line;
 }
 
-std::vector<std::vector<std::string>> parse_csv(std::string_view text) {
+std::vector<std::vector<std::string>> parse_csv(std::string_view text, std::optional<char> separator) {
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  const char separator = separator_of(text);
+  const char between = separator ? *separator : separator_of(text);
   std::vector<std::vector<std::string>> rows;
-  bool in_quotes = false;
-  bool starts_row = true;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char c = text[at];
-    if (!in_quotes && (c == '\r' || c == '\n')) {
-      starts_row = true;
-      continue;
+  while (!text.empty()) {
+    rows.push_back({take_entry(text, between)});
+    while (text.starts_with(between)) {
+      text.remove_prefix(1);
+      rows.back().push_back(take_entry(text, between));
     }
-    if (std::exchange(starts_row, false)) rows.emplace_back(1);
-    if (c == '"') {
-      in_quotes = !in_quotes;
-      if (in_quotes && at > 0 && text[at - 1] == '"') rows.back().back() += c;
-    } else if (c == separator && !in_quotes) {
-      rows.back().emplace_back();
-    } else {
-      rows.back().back() += c;
-    }
+    text.remove_prefix(min<std::size_t>(text.starts_with("\r\n") ? 2 : 1, text.size()));
   }
   return rows;
 }
 
+std::string csv_line(const std::vector<std::string>& columns, const Row& row) {
+  std::string line;
+  for (const std::string& column : columns) {
+    if (const auto entry = std::ranges::find(row, column, &Row::value_type::first); entry != row.end()) {
+      const auto* text = std::get_if<std::string>(&entry->second);
+      line += text != nullptr ? csv_text_cell(*text) : number_text(entry->second);
+    }
+    if (&column != &columns.back()) line += ',';
+  }
+  return line;
+}
+
 std::string csv_text(const Table& table) {
   std::string csv = csv_header(table.columns);
-  for (const Row& row : table.rows) {
-    for (const std::string& column : table.columns) {
-      if (const auto entry = std::ranges::find(row, column, &Row::value_type::first); entry != row.end()) {
-        const auto* text = std::get_if<std::string>(&entry->second);
-        csv += text != nullptr ? csv_text_cell(*text) : number_text(entry->second);
-      }
-      csv += &column == &table.columns.back() ? "\r\n" : ",";
-    }
-  }
+  for (const Row& row : table.rows) csv += csv_line(table.columns, row) + "\r\n";
   return csv;
 }
 

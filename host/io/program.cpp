@@ -32,22 +32,33 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
   return pointers;
 }
 
-}  // namespace
-
-ScratchFolder::ScratchFolder() {
+fs::path new_temporary_folder() {
   std::string name = fs::temp_directory_path() / "gpuseg-XXXXXX";
   if (mkdtemp(name.data()) == nullptr)
     throw OutputError(fmt::format("{}: {}", name, std::generic_category().message(errno)));
-  path_ = fs::absolute(name);
+  return fs::absolute(name);
 }
 
+/// The watchdog's read returns only when gpuseg's end of the socket closes, that is, when gpuseg has died. It
+/// then ends its own process group, which includes any programs that a solver's wrapper script has started.
+constexpr const char* kWatchdog =
+    R"(trap '' TERM HUP; read -r line <&3; kill -TERM 0; command -p rm -rf -- "$1"; kill -KILL 0)";
+constexpr int kWatchdogSocket = 3;
+
+}  // namespace
+
+ScratchFolder::ScratchFolder()
+    : path_(new_temporary_folder()),
+      watchdog_({"/bin/sh", "-c", kWatchdog, "watchdog", path_}, {}, "/dev/null", kWatchdogSocket, 0) {}
+
 ScratchFolder::~ScratchFolder() {
+  killpg(group(), SIGKILL);
   std::error_code ignored;
   fs::remove_all(path_, ignored);
 }
 
 ChildProcess::ChildProcess(std::vector<std::string> arguments, const fs::path& folder, const fs::path& log,
-                           int socket_in_child) {
+                           int socket_in_child, std::optional<pid_t> group) {
   std::vector<std::string> variables{"OMP_NUM_THREADS=1"};
   for (char** variable = environ; *variable != nullptr; ++variable) {
     if (!std::string_view(*variable).starts_with("OMP_NUM_THREADS=")) variables.emplace_back(*variable);
@@ -61,8 +72,18 @@ ChildProcess::ChildProcess(std::vector<std::string> arguments, const fs::path& f
   if (!folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
   posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-  const int error = posix_spawn(&process_, arguments[0].c_str(), &actions, nullptr,
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  if (group) {
+    sigset_t none;  // The child must not inherit the signals that the command line has blocked.
+    sigemptyset(&none);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setpgroup(&attributes, *group);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+  }
+  const int error = posix_spawn(&process_, arguments[0].c_str(), &actions, &attributes,
                                 pointers_to(arguments).data(), pointers_to(variables).data());
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
   socket_ = ends[0];
@@ -72,8 +93,8 @@ ChildProcess::ChildProcess(std::vector<std::string> arguments, const fs::path& f
 }
 
 ChildProcess::~ChildProcess() {
-  close(socket_);
   kill(process_, SIGKILL);
+  close(socket_);
   waitpid(process_, nullptr, 0);
 }
 
@@ -91,7 +112,7 @@ Program::Result Program::run(std::vector<std::string> arguments, const ScratchFo
                              const std::stop_token& stop) const {
   const fs::path log = folder.path() / "output.txt";
   arguments.insert(arguments.begin(), located(*this));
-  const bool succeeded = ChildProcess(std::move(arguments), folder.path(), log).wait(stop);
+  const bool succeeded = ChildProcess(std::move(arguments), folder.path(), log, 0, folder.group()).wait(stop);
   throw_if_stopped(stop);
   return {succeeded, read_whole_file(log)};
 }

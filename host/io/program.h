@@ -4,12 +4,36 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <optional>
 #include <stop_token>
 #include <vector>
 
 namespace gpuseg {
 
-/// A scratch folder is a new temporary folder that only this user can read. The destructor removes it whole.
+/// A child process runs with no shell and with one OpenMP thread. The destructor kills it.
+class ChildProcess {
+ public:
+  /// Starts the program in `folder`, with both its output streams going to the file `log`. Unless
+  /// `socket_in_child` is 0, the child gets the other end of `socket()` under that descriptor. Given a
+  /// `group`, the child joins that process group, or leads a new one if it is 0.
+  ChildProcess(std::vector<std::string> arguments, const std::filesystem::path& folder,
+               const std::filesystem::path& log, int socket_in_child = 0, std::optional<pid_t> group = {});
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess();
+
+  [[nodiscard]] pid_t id() const { return process_; }
+  [[nodiscard]] int socket() const { return socket_; }
+  /// Waits for the program's end, and returns whether it succeeded. A stop request kills it.
+  [[nodiscard]] bool wait(const std::stop_token& stop) const;
+
+ private:
+  pid_t process_ = 0;
+  int socket_ = -1;
+};
+
+/// A scratch folder is a new temporary folder that only this user can read. The programs that run in it are
+/// ended, and it is removed whole, by the destructor, or by a watchdog process if gpuseg is killed.
 class ScratchFolder {
  public:
   ScratchFolder();
@@ -18,29 +42,12 @@ class ScratchFolder {
   ~ScratchFolder();
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  /// Returns the process group that a program must join to be ended with the folder.
+  [[nodiscard]] pid_t group() const { return watchdog_.id(); }
 
  private:
   std::filesystem::path path_;
-};
-
-/// A child process runs with no shell and with one OpenMP thread. The destructor kills it.
-class ChildProcess {
- public:
-  /// Starts the program in `folder`, with both its output streams going to the file `log`. Unless
-  /// `socket_in_child` is 0, the child gets the other end of `socket()` under that descriptor.
-  ChildProcess(std::vector<std::string> arguments, const std::filesystem::path& folder,
-               const std::filesystem::path& log, int socket_in_child = 0);
-  ChildProcess(const ChildProcess&) = delete;
-  ChildProcess& operator=(const ChildProcess&) = delete;
-  ~ChildProcess();
-
-  [[nodiscard]] int socket() const { return socket_; }
-  /// Waits for the program's end, and returns whether it succeeded. A stop request kills it.
-  [[nodiscard]] bool wait(const std::stop_token& stop) const;
-
- private:
-  pid_t process_ = 0;
-  int socket_ = -1;
+  ChildProcess watchdog_;
 };
 
 struct Program {

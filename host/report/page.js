@@ -2,11 +2,11 @@
 // reviewer's marks. Cards and rows are built only as they are scrolled to, and only the visible pictures are
 // loaded.
 
-const [[, , , ...COLUMNS], ...ROWS] = JSON.parse($("#study").textContent);
-const scans = ROWS.map(([url, labels, oldPreview, ...fields]) => {
+const [[, , , , ...COLUMNS], ...ROWS] = JSON.parse($("#study").textContent);
+const scans = ROWS.map(([url, labels, reviewTime, oldPreview, ...fields]) => {
   const row = {};
   COLUMNS.forEach((column, i) => (row[column] = fields[i]));
-  return { url, labels, oldPreview, row };
+  return { url, labels, reviewTime, oldPreview, row };
 });
 const state = { list: "gallery", listed: scans, chosen: null, style: 0, figures: [] };
 
@@ -20,7 +20,9 @@ try {
   // Some browsers give no local storage to a page that was opened from a file.
 }
 const takenIn = new Map(scans.map((scan) => [scan, scan.row.review]));
-for (const { row, labels } of scans) {
+for (const { row, labels, reviewTime } of scans) {
+  // A later mark in the table, such as another reviewer's, replaces this browser's.
+  if (Date.parse(reviewTime) > Date.parse(marks.get(row.name)?.time)) marks.delete(row.name);
   if (marks.get(row.name)?.labels === labels) row.review = marks.get(row.name).review;
 }
 
@@ -39,8 +41,8 @@ function mark(scan, review) {
 // Downloads the marks as review.json. The file includes the marks that are already in the table, so it can
 // replace an earlier file.
 function saveMarks() {
-  const earlier = scans.filter(({ row, labels }) => row.review && marks.get(row.name)?.labels !== labels)
-    .map(({ row: { name, review }, labels }) => ({ name, review, labels, time: "" }));
+  const earlier = scans.filter(({ row, labels, reviewTime }) => (row.review || reviewTime) && marks.get(row.name)?.labels !== labels)
+    .map(({ row: { name, review }, labels, reviewTime }) => ({ name, review, labels, time: reviewTime }));
   const text = JSON.stringify({ format: 1, marks: [...earlier, ...marks.values()] }, null, 1);
   html("a", { href: URL.createObjectURL(new Blob([text], { type: "application/json" })), download: "review.json" }).click();
 }

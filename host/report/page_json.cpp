@@ -30,9 +30,10 @@ std::string script_text(const Json& json) {
 
 }  // namespace
 
-std::string page_entry(const std::string& name, const std::string& labels, const std::string& old_preview,
-                       const std::vector<std::string>& columns, const Row& row) {
-  Json entry{url_of(name), labels, old_preview};
+std::string page_entry(const std::string& name, const std::string& labels, const std::string& review_time,
+                       const std::string& old_preview, const std::vector<std::string>& columns,
+                       const Row& row) {
+  Json entry{url_of(name), labels, review_time, old_preview};
   for (const std::string& column : columns) {
     const auto found = std::ranges::find(row, column, &Row::value_type::first);
     const Cell value = found != row.end() ? found->second : Cell();
@@ -43,7 +44,7 @@ std::string page_entry(const std::string& name, const std::string& labels, const
 }
 
 std::string page(const std::vector<std::string>& columns, std::string_view entries) {
-  Json header{"", "", ""};
+  Json header{"", "", "", ""};
   for (const std::string& column : columns) header.push_back(column);
   return fmt::format(
       "{}<script type=\"application/json\" id=\"study\">[{}{}]</script>\n<script>\n{}{}{}</script>\n",

@@ -10,6 +10,31 @@ namespace gpuseg {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+/// Returns whether a path is a folder of results and no scan, as a wildcard over a study's folders may name.
+/// Results may also lie in their scan's own folder, which then remains a scan.
+bool is_result_folder(const fs::path& place, bool is_output) {
+  std::error_code error;
+  if (!is_output && !fs::exists(place / "index.html", error)) return false;
+  const FolderListing listing(place);
+  if (listing.scans.empty())
+    return std::distance(fs::directory_iterator(place, error), {}) == std::ssize(listing.hidden_files) &&
+           !error;
+  const auto is_of_this_folder = [&](const FolderListing::Scan& scan) {
+    // The name saves reading every sidecar of a large study.
+    if (listing.scans.size() > 1 && scan.name.find(place.filename()) == std::string::npos) return false;
+    const ScanFiles files{place, scan.name};
+    const std::optional<Sidecar> sidecar = Sidecar::read(files.sidecar());
+    if (!sidecar && listing.scans.size() > 1) return false;
+    const FileStamp input = sidecar ? sidecar->input : Failure::read(files.failure()).input;
+    return input.relative == "." || input.path == place;
+  };
+  return std::ranges::none_of(listing.scans, is_of_this_folder);
+}
+
+}  // namespace
+
 Entries list_entries(const Share& share, bool reads_bids) {
   const bool has_dataset = reads_bids && std::ranges::any_of(share.scans, is_bids_dataset);
   if (has_dataset && share.scans.size() > 1)
@@ -26,7 +51,7 @@ Entries list_entries(const Share& share, bool reads_bids) {
     for (const fs::path& scan : expands ? bids_t1_scans(given, share.participants) : std::vector{given}) {
       const fs::path place = resolved_path(scan);
       if (!seen.insert(place).second) continue;
-      if (is_own_file(folder, place)) {
+      if (is_own_file(folder, place) || is_result_folder(place, place == folder)) {
         ++found.own_files;
         continue;
       }

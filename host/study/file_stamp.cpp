@@ -1,9 +1,13 @@
 #include "host/study/file_stamp.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
 
 #include "host/io/digest.h"
 #include "host/io/scan_reader.h"
+#include "host/io/series_choice.h"
 
 namespace gpuseg {
 
@@ -24,14 +28,48 @@ FileStamp stamp_of(const std::string& path, const std::vector<fs::path>& files) 
   return stamp;
 }
 
+/// Replaces each link in an absolute path by its target. `weakly_canonical` stops at a dangling link.
+fs::path without_links(const fs::path& path, int& links_left) {
+  fs::path plain;
+  for (const fs::path& part : path) {
+    plain /= part;
+    std::error_code error;
+    const fs::path target = fs::read_symlink(plain, error);
+    if (!error && --links_left > 0) plain = without_links(plain.parent_path() / target, links_left);
+  }
+  return plain;
+}
+
+/// Returns whether `now` has the size and time of a stamp of format 1, which covered every file in a scan's
+/// folder, including files that are not slices.
+bool agrees_with_format_1(const FileStamp& old, const FileStamp& now, bool in_time) {
+  const auto agrees = [&](const FileStamp& other) {
+    return old.bytes == other.bytes && (!in_time || old.modified_us == other.modified_us);
+  };
+  std::error_code error;
+  return agrees(now) ||
+         (fs::is_directory(now.path, error) && agrees(stamp_of(now.path, visible_files(now.path))));
+}
+
 }  // namespace
+
+bool is_out_of_reach(const std::vector<fs::path>& files) {
+  // A folder in which no scan is found stands for itself. It is empty if a disk was mounted there.
+  return std::ranges::any_of(files, [](const fs::path& file) {
+    std::error_code error;
+    return access(SeriesChoice(file).path.c_str(), R_OK) != 0 ||
+           (fs::is_directory(file, error) && fs::is_empty(file, error));
+  });
+}
 
 fs::path resolved_path(const fs::path& path) {
   std::error_code error;  // A path that cannot be resolved is reported later, when it is opened.
   fs::path whole = fs::absolute(path, error);
   if (!whole.has_filename()) whole = whole.parent_path();
   const bool is_link = fs::is_symlink(whole, error);
-  const fs::path resolved = fs::weakly_canonical(is_link ? whole.parent_path() : whole, error);
+  int links_left = 40;  // The limit is Linux's, and ends a loop of links.
+  const fs::path resolved =
+      fs::weakly_canonical(without_links(is_link ? whole.parent_path() : whole, links_left), error);
   if (error) return whole;
   if (is_link) return resolved / whole.filename();
   return resolved.has_filename() ? resolved : resolved.parent_path();
@@ -55,13 +93,13 @@ FileStamp FileStamp::with_content(const std::vector<fs::path>& files) const {
 
 bool FileStamp::matches(FileStamp& now) const {
   if (content.empty()) {
-    const auto agrees = [&](const FileStamp& other) {
-      return bytes == other.bytes && modified_us == other.modified_us;
-    };
-    // Format 1 stamped every file in a scan's folder, including files that are not slices.
-    std::error_code error;
-    return agrees(now) ||
-           (fs::is_directory(now.path, error) && agrees(stamp_of(now.path, visible_files(now.path))));
+    if (path == now.path) return agrees_with_format_1(*this, now, true);
+    if (!agrees_with_format_1(*this, now, false)) return false;
+    FileStamp original = of(path);
+    if (original.bytes > 0 && agrees_with_format_1(*this, original, true)) original = original.with_content();
+    if (!original.content.empty()) return original.matches(now);
+    return agrees_with_format_1(*this, now, true) ||
+           fs::path(path).filename() == fs::path(now.path).filename();
   }
   if (is_untouched(now)) now.content = content;
   if (bytes == now.bytes) now = now.with_content();

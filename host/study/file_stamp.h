@@ -10,7 +10,11 @@
 namespace gpuseg {
 
 /// Returns the absolute path with links to folders resolved. A link at the end of the path keeps its name.
+/// Links are followed even if their targets are offline.
 std::filesystem::path resolved_path(const std::filesystem::path& path);
+
+/// Returns whether any of a scan's files is missing or unreadable, as it is while its disk is offline.
+bool is_out_of_reach(const std::vector<std::filesystem::path>& files);
 
 struct FileStamp {
   std::string path;
@@ -32,7 +36,8 @@ struct FileStamp {
            changed_us == now.changed_us;
   }
   /// Returns whether `now` has the same content, wherever it lies, and fills in its digest if that is needed.
-  /// A stamp of format 1 has no digest, and is compared by size and modification time.
+  /// A stamp of format 1 has no digest. Its own file tells the content if that is unchanged, and otherwise
+  /// the size must agree, and either the time or, for a copy, the file's name.
   bool matches(FileStamp& now) const;
 };
 

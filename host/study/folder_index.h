@@ -11,7 +11,7 @@ using TableLayout = std::array<std::vector<std::string>, kRowKinds>;
 
 struct CsvLine {
   RowKind kind;
-  std::string key, text;  // The text holds gpuseg's own columns and has no line ending.
+  std::string text;  // The text holds gpuseg's own columns and has no line ending.
 };
 
 struct IndexedScan {
@@ -20,23 +20,17 @@ struct IndexedScan {
   FileStamp input = {};
   std::string labels = {};  // This is the id of the scan's labels, or empty if the scan failed.
   std::string review = {};  // This is the review mark that the scan's row shows.
+  std::string review_time = {};
   std::size_t layout = 0;   // The columns that the scan fills are FolderIndex::layouts[layout].
   std::string page_entry = {};
   std::vector<CsvLine> lines = {};  // A scan whose files another program wrote has no lines.
-};
-
-/// Records what gpuseg wrote into a table, so that a user's changes can be told apart.
-struct WrittenTable {
-  std::vector<std::string> columns;
-  /// The digests are of the file's last two versions, since a run may be killed before it writes the table.
-  std::vector<std::string> digests;
 };
 
 struct FolderIndex {
   std::vector<IndexedScan> scans;  // The scans are sorted by name.
   std::vector<TableLayout> layouts;
   TableLayout columns;  // All cached lines were formatted with these columns.
-  std::array<WrittenTable, kRowKinds> tables;
+  std::array<std::string, kRowKinds> table_digests;  // These are of the tables as they were written.
   std::string loaded;  // This first line of the index's file identifies the content that was last loaded.
 
   /// Loads the folder's index, unless this object already holds it.

@@ -3,6 +3,7 @@
 
 #include <mutex>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "host/study/entries.h"
 #include "host/study/folder_index.h"
@@ -20,10 +21,12 @@ class Placement {
   /// Returns whether the folder has a record from the entry's path, without reading any file.
   [[nodiscard]] bool knows(const Entry& entry) const;
 
-  /// Sets the entry's name and its earlier results. A scan's results are those that came
-  ///  - from its path;
-  ///  - or from its path relative to the folder, if they have its content or their own scan is gone;
-  ///  - or from its content, if their own scan is gone.
+  /// Sets the entry's name and its earlier results. A scan's results are the first of those that came
+  ///  - from its path, with its content;
+  ///  - from its path relative to the folder, with its content;
+  ///  - from a file of its name and content, which is not in this call;
+  ///  - from its path, or from its relative path if their own scan is gone, so that the scan has changed;
+  ///  - from its content, if their own scan is gone.
   void place(Entry& entry);
 
   /// Rereads the entry's earlier results, and renames the entry if another process has taken its name.
@@ -37,7 +40,12 @@ class Placement {
     bool has_results;  // This is false if the scan has only a failure record.
   };
 
-  [[nodiscard]] std::vector<const Known*> candidates(Entry& entry) const;
+  /// Says how a record belongs to a scan. The surest way comes first.
+  enum class Bond { kInPlace, kMovedAlong, kElsewhere, kChanged, kRenamed, kNone };
+
+  [[nodiscard]] Bond bond_of(const Known& known, Entry& entry) const;
+  /// Returns the records that may be the entry's, with the likeliest first.
+  [[nodiscard]] std::vector<std::pair<Bond, const Known*>> candidates(Entry& entry) const;
   /// Returns whether the scan that a record came from no longer exists.
   [[nodiscard]] bool is_orphan(const Known& known) const;
   /// Reserves a name for the entry's scan, and returns false if another scan of this call has it.
@@ -48,6 +56,8 @@ class Placement {
   std::vector<Known> known_;
   std::unordered_multimap<std::string_view, const Known*> by_path_, by_relative_;
   std::unordered_multimap<u64, const Known*> by_bytes_;
+  std::unordered_multimap<std::string, const Known*> format_1_by_file_name_;
+  std::unordered_set<std::string> called_, called_relative_;  // These are the paths of this call's scans.
   // The next three maps are keyed by result names in lower case.
   std::unordered_map<std::string, const Known*> by_name_;
   std::unordered_map<std::string, std::string> wanted_;  // A name maps to the scan whose first choice it is.

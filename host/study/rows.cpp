@@ -2,15 +2,39 @@
 
 #include <fmt/ranges.h>
 
-#include "host/core/text.h"
+#include <ranges>
+
+#include "host/core/parallel.h"
+#include "host/core/tissues.h"
 #include "host/measure/canal_tables.h"
 
 namespace gpuseg {
 namespace {
 
 Row start_row(const std::string& name, const char* column, Cell value) {
-  return {{"name", escaped_bytes(std::filesystem::path(name).filename().native())},
-          {column, std::move(value)}};
+  return {{"name", name_in_tables(name)}, {column, std::move(value)}};
+}
+
+std::string place_text(const auto& first, const auto& last) {
+  const auto coordinates = [](const auto& point) {
+    return fmt::format("({:g} {:g} {:g})", 1.0 * point[0], 1.0 * point[1], 1.0 * point[2]);
+  };
+  return coordinates(first) + " to " + coordinates(last);
+}
+
+/// Returns the rows of a tooth's canals, each with the tooth's `key` in front and its place at the end.
+std::vector<Row> canal_rows(const Row& key, const Tooth& tooth) {
+  std::vector<Row> rows = root_canal_rows(tooth);
+  for (auto row = rows.begin(); const Root& root : tooth.roots) {
+    // A root with no canal has one row.
+    for (std::size_t i = 0; i < max<std::size_t>(root.canals.size(), 1); ++i, ++row) {
+      const auto& line = root.canals.empty() ? std::vector<Point>() : root.canals[i].centre_line;
+      row->insert(row->begin(), key.begin(), key.end());
+      row->emplace_back(kTables[kCanalRow].place_column,
+                        line.empty() ? "" : place_text(line.front(), line.back()));
+    }
+  }
+  return rows;
 }
 
 void add_tissues(Row& row, const std::vector<TissueVolume>& tissues, Anatomy anatomy) {
@@ -37,7 +61,69 @@ void add_notes(Row& row, const std::string& message, const FileStamp& input, con
                          {"method", method}});
 }
 
+/// Returns the columns of a scan that has these tissues and every measure.
+Texts columns_of(RowKind kind, Anatomy anatomy, const Texts& tissues) {
+  Sidecar sample;
+  Measurements& measured = sample.record.measurements;
+  measured.anatomy = anatomy;
+  for (const std::string& tissue : tissues) measured.tissues.emplace_back().name = tissue;
+  if (anatomy == Anatomy::kTooth) {
+    measured.teeth.emplace_back().tissues = measured.tissues;
+    measured.teeth[0].roots.resize(1);
+  }
+  Texts columns;
+  for (const TableRow& row : rows_of("", sample)) {
+    if (row.kind == kind) std::ranges::copy(std::views::keys(row.fields), std::back_inserter(columns));
+  }
+  return columns;
+}
+
 }  // namespace
+
+std::optional<Place> parse_place(std::string_view text) {
+  const Texts words = split(text, " ()to");
+  if (words.size() != 6) return std::nullopt;
+  Place place{};
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const std::optional<double> coordinate = parse_number(words[i]);
+    if (!coordinate) return std::nullopt;
+    place[i / 3][i % 3] = *coordinate;
+  }
+  return place;
+}
+
+std::string name_in_tables(const std::string& name) {
+  return escaped_bytes(name.substr(name.rfind('/') + 1));
+}
+
+Texts key_columns(RowKind kind) {
+  Texts columns{"name"};
+  columns.insert(columns.end(), kNumberColumns.begin(),
+                 kNumberColumns.begin() + kTables[kind].number_columns);
+  return columns;
+}
+
+Texts own_columns(RowKind kind, const Texts& headings, const Texts& current) {
+  const Texts known = joined<std::string>({headings, current});
+  const auto has = [&](const std::string& column) { return std::ranges::count(known, column) > 0; };
+  // The tissues tell which anatomies a table has held, so a study of teeth may have a user's `total_mm3`.
+  Texts of_teeth;
+  bool has_teeth = kind != kScanRow;
+  for (const Tissue& tissue : tooth_tissues()) {
+    of_teeth.push_back(tissue.name);
+    has_teeth |= has(tissue.name + "_mm3");
+  }
+  Texts of_brains;  // A model of the user's own may name any tissues.
+  for (const std::string& column : known) {
+    const std::string tissue = column.substr(0, column.rfind("_partial_mm3"));
+    if (tissue != column && has(tissue + "_voxels")) of_brains.push_back(tissue);
+  }
+  for (const Tissue& tissue : brain_tissues()) {
+    if (has(tissue.name + "_mm3")) of_brains.push_back(tissue.name);
+  }
+  return joined<std::string>({current, has_teeth ? columns_of(kind, Anatomy::kTooth, of_teeth) : Texts(),
+                              of_brains.empty() ? Texts() : columns_of(kind, Anatomy::kBrain, of_brains)});
+}
 
 std::vector<TableRow> rows_of(const std::string& name, const Sidecar& sidecar) {
   const Measurements& measured = sidecar.record.measurements;
@@ -59,10 +145,9 @@ std::vector<TableRow> rows_of(const std::string& name, const Sidecar& sidecar) {
     rows.push_back({kToothRow, key});
     add_tissues(rows.back().fields, tooth.tissues, Anatomy::kTooth);
     add_tooth_measures(rows.back().fields, tooth);
-    for (Row& canal : root_canal_rows(tooth)) {
-      canal.insert(canal.begin(), key.begin(), key.end());
-      rows.push_back({kCanalRow, std::move(canal)});
-    }
+    rows.back().fields.emplace_back(kTables[kToothRow].place_column,
+                                    place_text(tooth.bounding_box.first, tooth.bounding_box.last));
+    for (Row& canal : canal_rows(key, tooth)) rows.push_back({kCanalRow, std::move(canal)});
   }
   return rows;
 }

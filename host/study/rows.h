@@ -9,12 +9,29 @@ namespace gpuseg {
 /// A row describes a scan, a tooth or a canal. Each kind of row has a table of its own.
 enum RowKind : u8 { kScanRow, kToothRow, kCanalRow, kRowKinds };
 
+using Texts = std::vector<std::string>;
+
 struct TableSpec {
   const char* file;
-  std::size_t key_columns;  // This many leading columns identify a row.
+  std::size_t number_columns;  // The name and this many of kNumberColumns identify a row.
+  const char* place_column;    // This column says where the row's tooth or canal lies.
 };
 inline constexpr std::array<TableSpec, kRowKinds> kTables{
-    {{"volumes.csv", 1}, {"teeth.csv", 2}, {"canals.csv", 4}}};
+    {{"volumes.csv", 0, "input"}, {"teeth.csv", 1, "bounding_box"}, {"canals.csv", 3, "centre_line_ends"}}};
+inline constexpr std::array<const char*, 3> kNumberColumns{"tooth", "root", "canal"};
+
+/// A place is two points: the opposite corners of a tooth's box, or the ends of a canal's centre line.
+using Place = std::array<Point, 2>;
+/// Reads a cell of a table's `place_column`. Returns null if it holds no place.
+std::optional<Place> parse_place(std::string_view text);
+
+/// Returns a scan's name without its folders, as UTF-8.
+std::string name_in_tables(const std::string& name);
+/// Returns the columns that identify a row.
+Texts key_columns(RowKind kind);
+/// Returns the columns that gpuseg may have written into a table with these headings. Beside the `current`
+/// ones, they include measures that no scan has any more.
+Texts own_columns(RowKind kind, const Texts& headings, const Texts& current);
 
 struct TableRow {
   RowKind kind;

@@ -31,6 +31,9 @@ Outcome ScanRunner::run(Entry& entry) try {
   entry.input = FileStamp::of(entry.scan, found.files);
   entry.input.relative = relative;
   study_.placement.place(entry);
+  if (entry.earlier && is_out_of_reach(found.files))
+    return {entry.scan, entry.name.text, Outcome::Status::kFailed,
+            "is missing or cannot be read; its results and its row are kept as they are"};
   return must_label(entry) ? label(entry, found) : resume(entry);
 } catch (const std::bad_alloc&) {
   return fail(entry, kNotEnoughMemory);
@@ -65,8 +68,8 @@ Outcome ScanRunner::resume(Entry& entry) {
   Sidecar sidecar = entry.earlier.value_or(Sidecar());
   const std::string settings = study_.job.stored_settings(study_.share, files.name);
   CpuExecutor threads(processor_.device().threads);
-  const bool has_moved =
-      !sidecar.input.is_untouched(entry.input) || sidecar.input.relative != entry.input.relative;
+  const bool has_moved = !entry.is_copy && (!sidecar.input.is_untouched(entry.input) ||
+                                            sidecar.input.relative != entry.input.relative);
   if (has_moved) {
     sidecar.input = entry.input.with_content();
     sidecar.settings = settings;

@@ -8,6 +8,8 @@
 #include <set>
 
 #include "host/device/cpu_executor.h"
+#include "host/io/csv.h"
+#include "host/io/json.h"
 #include "host/io/output_file.h"
 #include "host/report/page.h"
 #include "host/report/preview_text.h"
@@ -42,7 +44,15 @@ std::vector<TableRow> read_rows(const ScanFiles& files, IndexedScan& scan, std::
     return rows_of(files.name, failure);
   }
   std::optional<Sidecar> sidecar = Sidecar::read(files.sidecar());
-  if (!sidecar) return {};
+  if (!sidecar) {
+    // Other programs write sidecars of this name too, but theirs are whole and were never in the index.
+    const Json json = read_json(files.sidecar());
+    if (scan.input.path.empty() && json.is_object() && !json.contains("input")) return {};
+    return rows_of(files.name,
+                   Failure{fmt::format("{} is damaged; restore it, or label the scan again with `force`",
+                                       files.sidecar().filename().string()),
+                           scan.input});
+  }
   scan.input = sidecar->input;
   try {
     if (CpuExecutor one(1); !follow_corrections(files, *sidecar, one)) {
@@ -66,26 +76,32 @@ void merge_columns(std::vector<std::string>& columns, const auto& more) {
   }
 }
 
-/// Reads and formats again each scan whose files or review mark changed since it was indexed.
-void update_scans(FolderIndex& index, const fs::path& folder, const FolderListing& listing,
-                  const ReviewMarks& marks, Executor& threads) {
+/// Reads and formats again each scan whose files or review mark changed since it was indexed. Returns the
+/// scans that the index had.
+std::vector<IndexedScan> update_scans(FolderIndex& index, const fs::path& folder,
+                                      const FolderListing& listing, const ReviewMarks& marks,
+                                      Executor& threads) {
   std::mutex layouts_mutex;
-  index.scans = parallel_map(threads, std::ssize(listing.scans), [&](int i) {
+  std::vector<IndexedScan> scans = parallel_map(threads, std::ssize(listing.scans), [&](int i) {
     IndexedScan scan{listing.scans[i].name, signature_of(folder, listing.scans[i])};
     const IndexedScan* known = index.find(scan.name);
-    if (known != nullptr && known->signature == scan.signature &&
-        known->review == marks.of(scan.name, known->labels))
-      return *known;
+    if (known != nullptr && known->signature == scan.signature) {
+      const ReviewMark mark = marks.of(scan.name, known->labels);
+      if (known->review == mark.review && known->review_time == mark.time) return *known;
+    }
+    if (known != nullptr) scan.input = known->input;
     std::string old_preview;
     TableLayout layout;
     for (auto& row : read_rows({folder, scan.name}, scan, old_preview)) {
       if (row.kind == kScanRow) {
-        scan.review = marks.of(scan.name, scan.labels);
+        const ReviewMark mark = marks.of(scan.name, scan.labels);
+        scan.review = mark.review;
+        scan.review_time = mark.time;
         row.fields.emplace_back("review", scan.review);
-        scan.page_entry =
-            report::page_entry(scan.name, scan.labels, old_preview, index.columns[kScanRow], row.fields);
+        scan.page_entry = report::page_entry(scan.name, scan.labels, mark.time, old_preview,
+                                             index.columns[kScanRow], row.fields);
       }
-      scan.lines.push_back(csv_line_of(row, index.columns[row.kind]));
+      scan.lines.push_back({row.kind, csv_line(index.columns[row.kind], row.fields)});
       merge_columns(layout[row.kind], std::views::keys(row.fields));
     }
     const std::lock_guard lock(layouts_mutex);
@@ -93,10 +109,11 @@ void update_scans(FolderIndex& index, const fs::path& folder, const FolderListin
     if (scan.layout == index.layouts.size()) index.layouts.push_back(layout);
     return scan;
   });
+  return std::exchange(index.scans, std::move(scans));
 }
 
-/// Sets the tables' columns to those that the scans fill. If that changes the columns, drops the cached
-/// scans, whose lines no longer fit, and returns true.
+/// Sets the tables' columns to those that the scans fill. If that changes the columns, marks the cached
+/// scans as stale, since their lines no longer fit, and returns true.
 bool update_columns(FolderIndex& index) {
   TableLayout columns;
   std::set<std::size_t> merged;
@@ -107,7 +124,7 @@ bool update_columns(FolderIndex& index) {
   }
   if (columns == index.columns) return false;
   index.columns = columns;
-  index.scans.clear();
+  for (IndexedScan& scan : index.scans) scan.signature.clear();
   return true;
 }
 
@@ -128,27 +145,28 @@ void write_page(const fs::path& path, const FolderIndex& index, bool force) {
 void write_summary(const fs::path& folder, FolderIndex& index, bool force, int threads,
                    const std::function<void(const std::string&)>& notice) {
   const FileLock lock(folder / ".gpuseg.lock");
+  const Notice notify = notice ? notice : [](const std::string& /*unheard*/) {};
   CpuExecutor cpu(threads);
   FolderListing listing;
   parallel_invoke(
       cpu, [&] { listing = FolderListing(folder); }, [&] { index.load(folder); });
   ReviewMarks marks;
+  std::ranges::sort(listing.review_files);
   for (const fs::path& file : listing.review_files) {
-    if (!marks.read(file) && notice)
-      notice(fmt::format("{} holds no marks that the report saved, and is left out", file.string()));
+    if (!marks.read(file))
+      notify(fmt::format("{} holds no marks that the report saved, and is left out", file.string()));
   }
-  update_scans(index, folder, listing, marks, cpu);
+  FolderIndex earlier{{}, {}, index.columns, index.table_digests, {}};
+  earlier.scans = update_scans(index, folder, listing, marks, cpu);
   while (update_columns(index)) update_scans(index, folder, listing, marks, cpu);
   if (index.columns[kScanRow].empty()) return;
 
-  const TableFile tables[] = {
-      {folder, kScanRow, index}, {folder, kToothRow, index}, {folder, kCanalRow, index}};
-  index.save(folder);
-  for (const TableFile& table : tables) {
-    if (const auto kept = table.write(force); kept && notice)
-      notice("A table is written anew, with any columns that you added; it is kept as it was in " +
-             kept->string());
+  for (const RowKind kind : {kScanRow, kToothRow, kCanalRow}) {
+    TableFile table(folder, kind, index, earlier, notify);
+    if (table.take_typed_marks(marks)) update_scans(index, folder, listing, marks, cpu);
+    index.table_digests[kind] = table.write();
   }
+  index.save(folder);
   write_page(folder / "index.html", index, force);
 }
 

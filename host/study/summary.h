@@ -8,8 +8,8 @@
 namespace gpuseg {
 
 /// Writes the tables and the page from the folder's files as they are now, and measures any edited labels.
-/// Processes that share the folder take turns, so the last one to finish leaves the tables complete. A table
-/// or page that gpuseg did not write is replaced only with `force`. `notice` may be empty.
+/// Processes that share the folder take turns, so the last one to finish leaves the tables complete. A page
+/// that gpuseg did not write is replaced only with `force`. `notice` may be empty.
 void write_summary(const std::filesystem::path& folder, FolderIndex& index, bool force, int threads,
                    const std::function<void(const std::string&)>& notice);
 

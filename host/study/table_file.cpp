@@ -1,102 +1,225 @@
 #include "host/study/table_file.h"
 
-#include <algorithm>
-#include <span>
+#include <fmt/ranges.h>
 
+#include <algorithm>
+
+#include "host/core/error.h"
+#include "host/core/text.h"
 #include "host/io/csv.h"
 #include "host/io/digest.h"
 #include "host/io/output_file.h"
 #include "host/study/result_folder.h"
+#include "host/study/row_matching.h"
 
 namespace gpuseg {
 namespace {
 
-using Texts = std::vector<std::string>;
+namespace fs = std::filesystem;
 
-/// Appends a field to a row's key, without apostrophes, since spreadsheets add and remove those.
-void add_to_key(std::string& key, std::string_view field) {
-  std::ranges::remove_copy(field, std::back_inserter(key), '\'');
-  key += '\0';
+fs::path stand_in_for(fs::path table) { return table.replace_extension(".new.csv"); }
+
+/// Returns a name without apostrophes, since spreadsheets add and remove those.
+std::string group_name(std::string_view name) {
+  std::string plain(trimmed(name));
+  std::erase(plain, '\'');
+  return plain;
 }
 
-/// Returns the fields of the user's columns as CSV, each with a comma in front, by their row's key.
-std::map<std::string, std::string> users_fields(const std::string& csv, const Texts& header,
-                                                std::span<const std::string> key_columns,
-                                                const std::vector<std::size_t>& users_columns) {
-  std::map<std::string, std::string> by_key;
-  if (users_columns.empty()) return by_key;
-  for (Texts& row : parse_csv(csv)) {
-    row.resize(header.size() + 1);  // The extra empty field stands for a key column that the file lacks.
-    std::string key;
-    std::string fields;
-    for (const std::string& column : key_columns)
-      add_to_key(key, row[std::ranges::find(header, column) - header.begin()]);
-    for (const std::size_t place : users_columns) fields += ',' + csv_users_cell(row[place]);
-    by_key.emplace(key, fields);
+/// Holds the lines that some scans have in a table, and the same lines split into cells.
+struct IndexedRows {
+  std::vector<const CsvLine*> lines;
+  std::vector<SheetRow> rows;
+
+  IndexedRows(const std::vector<const IndexedScan*>& scans, RowKind kind, const FolderIndex& index) {
+    const auto columns = std::make_shared<const Texts>(index.columns[kind]);
+    for (const IndexedScan* scan : scans) {
+      for (const CsvLine& line : scan->lines) {
+        if (line.kind != kind) continue;
+        lines.push_back(&line);
+        rows.push_back({columns, parse_csv(line.text, ',').at(0)});
+      }
+    }
   }
-  return by_key;
+};
+
+std::string users_text(const Texts& cells) {
+  std::string text;
+  for (const std::string& cell : cells) text += ',' + csv_users_cell(cell);
+  return text;
+}
+
+/// Returns a row's line with only the cells that identify it, and those of the user.
+std::string line_without_measures(const SavedRow& row, RowKind kind, const Texts& columns) {
+  const Texts keys = key_columns(kind);
+  Texts cells;
+  for (const std::string& column : columns) {
+    const bool identifies = std::ranges::count(keys, column) > 0 || column == kTables[kind].place_column;
+    cells.emplace_back(identifies ? row.own[column] : "");
+  }
+  return users_text(cells).substr(1) + users_text(row.users) + "\r\n";
+}
+
+bool has_same_voxels(const SheetRow& saved, const SheetRow& now) {
+  return std::ranges::all_of(*saved.columns, [&](const std::string& column) {
+    return !column.ends_with("_voxels") || !saved.number(column) ||
+           saved.number(column) == now.number(column);
+  });
 }
 
 }  // namespace
 
-CsvLine csv_line_of(const TableRow& row, const Texts& columns) {
-  CsvLine line{row.kind, "", csv_text({columns, {row.fields}}).substr(csv_header(columns).size())};
-  line.text.resize(line.text.find_last_not_of("\r\n") + 1);
-  for (const auto& [column, value] : std::span(row.fields).first(kTables[row.kind].key_columns)) {
-    const auto* text = std::get_if<std::string>(&value);
-    add_to_key(line.key, text != nullptr ? *text : number_text(value));
-  }
-  return line;
-}
-
-TableFile::TableFile(const std::filesystem::path& folder, RowKind kind, FolderIndex& index)
-    : path_(folder / kTables[kind].file) {
-  WrittenTable& written = index.tables[kind];
+TableFile::TableFile(const fs::path& folder, RowKind kind, const FolderIndex& index,
+                     const FolderIndex& earlier, Notice notice)
+    : path_(folder / kTables[kind].file),
+      kind_(kind),
+      index_(index),
+      earlier_(earlier),
+      notice_(std::move(notice)),
+      columns_(index.columns[kind]) {
   // A table that has lost all its rows keeps its header, and one that never had rows is not written.
-  const Texts own = index.columns[kind].empty() ? written.columns : index.columns[kind];
-  if (own.empty()) return;
-  const std::string stored = read_whole_file(path_);
-  const std::string stored_digest = digest_of_text(stored);
-  const auto first_line = parse_csv(std::string_view(stored).substr(0, stored.find('\n')));
-  const bool has_names = !first_line.empty() && std::ranges::count(first_line[0], "name") > 0;
-  const Texts header = has_names ? first_line[0] : Texts();
-  is_edited_ = !stored.empty() && std::ranges::count(written.digests, stored_digest) == 0;
-  is_foreign_ = is_edited_ && written.digests.empty() && !has_names;
-
-  Texts columns = own;
-  std::vector<std::size_t> users_columns;
-  for (std::size_t i = 0; i < header.size(); ++i) {
-    if (std::ranges::count(own, header[i]) + std::ranges::count(written.columns, header[i]) > 0) continue;
-    users_columns.push_back(i);
-    columns.push_back(header[i]);
-  }
-  const auto users =
-      users_fields(stored, header, std::span(own).first(kTables[kind].key_columns), users_columns);
-  const std::string blanks(users_columns.size(), ',');
-  text_ = csv_header(columns);
-  text_.reserve(2 * stored.size());
-  for (const IndexedScan& scan : index.scans) {
-    for (const CsvLine& line : scan.lines) {
-      if (line.kind != kind) continue;
-      const auto found = users.find(line.key);
-      text_.append(line.text).append(found != users.end() ? found->second : blanks).append("\r\n");
+  if (columns_.empty() && fs::exists(path_)) columns_ = own_columns(kind, {}, {});
+  for (;; path_ = stand_in_for(path_)) {
+    try {
+      read();
+      return;
+    } catch (const InputError& error) {
+      notice_(fmt::format("{} is left as it is, and is out of date; the current table is {}. It {}",
+                          path_.string(), stand_in_for(path_).filename().string(), error.what()));
     }
   }
-  is_current_ = text_ == stored;
-  if (is_foreign_) return;
-  written = {own, {digest_of_text(text_)}};
-  if (!is_edited_) written.digests.push_back(stored_digest);
 }
 
-std::optional<std::filesystem::path> TableFile::write(bool force) const {
-  if (is_current_) return std::nullopt;
-  refuse_to_replace(path_, force || !is_foreign_);
-  OutputFile file(path_);
-  file.write(text_.data(), text_.size());
-  file.flush();
-  const auto kept = is_edited_ ? std::optional(copy_aside(path_.parent_path(), path_)) : std::nullopt;
-  file.commit();
-  return kept;
+void TableFile::read() {
+  groups_.clear();
+  users_columns_.clear();
+  stored_ = read_whole_file(path_);
+  if (std::error_code error; fs::exists(path_, error) && fs::file_size(path_, error) != stored_.size())
+    throw input_error("cannot be read");
+  is_edited_ = !stored_.empty() && digest_of_text(stored_) != earlier_.table_digests[kind_];
+  const Texts& written = earlier_.columns[kind_];
+  if (!is_edited_ && !written.empty() && stored_.starts_with(csv_header(written))) return;
+
+  Sheet sheet = read_sheet(stored_, kind_, columns_);
+  users_columns_ = std::move(sheet.users_columns);
+  for (SavedRow& row : sheet.rows) groups_[group_name(row.own["name"])].saved.push_back(std::move(row));
+  find_scans(index_, &Group::scans);
+  find_scans(earlier_, &Group::earlier_scans);
+  for (const auto& [name, group] : groups_) check(group);
+}
+
+void TableFile::find_scans(const FolderIndex& index, std::vector<const IndexedScan*> Group::*scans) {
+  for (auto& [name, group] : groups_) (group.*scans).clear();
+  for (const IndexedScan& scan : index.scans) {
+    const auto group = groups_.find(group_name(name_in_tables(scan.name)));
+    if (group != groups_.end() && !scan.lines.empty()) (group->second.*scans).push_back(&scan);
+  }
+}
+
+void TableFile::check(const Group& group) const {
+  for (const SavedRow& row : group.saved) {
+    const std::string_view review = row.own["review"];
+    if (!review.empty() && !ReviewMarks::is_review(lower_case(std::string(review))))
+      throw input_error(
+          "has \"{}\" as the review in row {}; type accepted or rejected, or use a column of your own",
+          review, row.number);
+    const bool has_work = !row.users.empty() || !review.empty() || row.is_short;
+    if (has_work && group.scans.empty() && group.earlier_scans.empty())
+      throw input_error("names no scan of this folder in row {}; correct the name \"{}\", or remove the row",
+                        row.number, row.own["name"]);
+    const auto repeats = [&](const SavedRow& other) { return other.own.is_numbered_as(row.own); };
+    if (has_work && group.scans.size() == 1 && std::ranges::count_if(group.saved, repeats) > 1)
+      throw input_error("has another row for the same thing as row {}; join the two", row.number);
+  }
+}
+
+bool TableFile::take_typed_marks(ReviewMarks& marks) {
+  if (!is_edited_) return false;
+  std::vector<ReviewMark> typed;
+  const std::string time = ReviewMarks::time_of(path_);
+  for (const auto& [name, group] : groups_) {
+    for (const SavedRow& row : group.saved) {
+      const std::string review = lower_case(std::string(row.own["review"]));
+      if (review.empty() || group.scans.empty()) continue;
+      const IndexedScan& scan = *group.scans[0];
+      const IndexedScan* shown = earlier_.find(scan.name);
+      const bool was_written = shown != nullptr ? shown->review == review : marks.has(scan.name, review);
+      if (was_written || scan.review == review) continue;
+      // A mark is for the labels that its row described, and lapses if they have changed since.
+      if (group.scans.size() == 1 && (shown == nullptr || shown->labels == scan.labels) &&
+          has_same_voxels(row.own, IndexedRows(group.scans, kind_, index_).rows.at(0))) {
+        typed.push_back({name_in_tables(scan.name), review, scan.labels, time});
+      } else {
+        notice_(fmt::format("The review of {} in {} has lapsed, since it was given to other labels", name,
+                            path_.string()));
+      }
+    }
+  }
+  if (!typed.empty()) marks.save(path_.parent_path(), typed);
+  return !typed.empty();
+}
+
+std::map<const CsvLine*, std::string> TableFile::place_users_cells(std::string& waiting) {
+  std::map<const CsvLine*, std::string> by_line;
+  if (users_columns_.empty()) return by_line;
+  find_scans(index_, &Group::scans);  // Typed marks may have renewed the index since the table was read.
+  for (const auto& [name, group] : groups_) {
+    const IndexedRows now(group.scans, kind_, index_);
+    const IndexedRows earlier(is_edited_ ? group.earlier_scans : decltype(group.scans)(), kind_, earlier_);
+    std::vector<SheetRow> saved;
+    for (const SavedRow& row : group.saved) saved.push_back(row.own);
+    const auto matches = match_rows(kind_, std::move(saved), earlier.rows, now.rows);
+    const bool has_failed = now.rows.empty() && !group.scans.empty() && group.scans[0]->labels.empty();
+    for (std::size_t i = 0; i < matches.size(); ++i) {
+      const SavedRow& row = group.saved[i];
+      if (row.users.empty()) continue;
+      if (const std::optional<std::size_t> match = matches[i]) {
+        by_line[now.lines[*match]] = users_text(row.users);
+      } else if (has_failed) {
+        waiting += line_without_measures(row, kind_, columns_);
+      } else {
+        lost_rows_.push_back(row.number);
+      }
+    }
+  }
+  return by_line;
+}
+
+std::string TableFile::write() {
+  if (columns_.empty()) return "";
+  std::string waiting;
+  const std::map<const CsvLine*, std::string> users = place_users_cells(waiting);
+  const std::string blanks(users_columns_.size(), ',');
+  Texts headings = columns_;
+  headings.insert(headings.end(), users_columns_.begin(), users_columns_.end());
+  std::string text = csv_header(headings);
+  text.reserve(2 * stored_.size());
+  for (const IndexedScan& scan : index_.scans) {
+    for (const CsvLine& line : scan.lines) {
+      if (line.kind != kind_) continue;
+      const auto found = users.find(&line);
+      text.append(line.text).append(found != users.end() ? found->second : blanks).append("\r\n");
+    }
+  }
+  text += waiting;
+
+  const fs::path folder = path_.parent_path();
+  if (text != stored_) {
+    if (is_edited_ || !lost_rows_.empty())
+      notice_(fmt::format("{} is written anew with any columns that you added, and is kept as it was in {}",
+                          path_.string(), copy_aside(folder, path_).string()));
+    std::ranges::sort(lost_rows_);
+    if (!lost_rows_.empty())
+      notice_(fmt::format("Only that copy has your cells of row {}, whose subject is gone or not certain",
+                          fmt::join(lost_rows_, ", ")));
+    write_text_file(path_, text);
+  }
+  if (const fs::path stale = stand_in_for(path_); fs::is_regular_file(stale)) {
+    notice_(fmt::format("{} is no longer needed, and has moved to {}", stale.string(),
+                        copy_aside(folder, stale).string()));
+    fs::remove(stale);
+  }
+  return digest_of_text(text);
 }
 
 }  // namespace gpuseg

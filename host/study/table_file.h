@@ -1,27 +1,53 @@
-// Writes one of a result folder's tables as CSV, and keeps the columns that users have added to it.
+// Writes one of a result folder's tables as CSV, and keeps what users have added to it.
 #pragma once
 
+#include <functional>
+
 #include "host/study/folder_index.h"
+#include "host/study/review_marks.h"
+#include "host/study/sheet.h"
 
 namespace gpuseg {
 
-/// Formats a row as a line of the table that has these columns.
-CsvLine csv_line_of(const TableRow& row, const std::vector<std::string>& columns);
+using Notice = std::function<void(const std::string&)>;
 
 class TableFile {
  public:
-  /// Composes the table from the index's lines of this kind and the user's columns in the stored file, and
-  /// notes the new text in the index. Nothing is written yet.
-  TableFile(const std::filesystem::path& folder, RowKind kind, FolderIndex& index);
+  /// Reads the stored table. One that is not understood whole is left as it is, with a notice, and
+  /// NAME.new.csv takes its place. `earlier` is the index as the last run left it, and may be empty.
+  TableFile(const std::filesystem::path& folder, RowKind kind, const FolderIndex& index,
+            const FolderIndex& earlier, Notice notice);
 
-  /// Writes the table. If a user changed the stored file, it is copied aside first, and the copy's path is
-  /// returned. Throws OutputError if the stored file is not a table of gpuseg's, unless `force` is set.
-  [[nodiscard]] std::optional<std::filesystem::path> write(bool force) const;
+  /// Adds the marks that were typed into the column `review` to `marks`, and returns whether there were any.
+  bool take_typed_marks(ReviewMarks& marks);
+  /// Writes the index's rows with the user's cells, and returns the digest of the text. The stored table is
+  /// kept aside first if a user changed it, or if any of the user's cells has lost its row.
+  std::string write();
 
  private:
+  /// Holds the rows of one name in the stored table, and the scans of that name in both indexes.
+  struct Group {
+    std::vector<SavedRow> saved;
+    std::vector<const IndexedScan*> scans, earlier_scans;
+  };
+
+  void read();
+  void find_scans(const FolderIndex& index, std::vector<const IndexedScan*> Group::*scans);
+  void check(const Group& group) const;
+  /// Returns the user's cells as CSV, by the line that they belong to. A scan that has failed gets lines in
+  /// `waiting`, which hold the cells of its teeth or canals until it is measured again.
+  std::map<const CsvLine*, std::string> place_users_cells(std::string& waiting);
+
   std::filesystem::path path_;
-  std::string text_;
-  bool is_edited_ = false, is_foreign_ = false, is_current_ = true;
+  RowKind kind_;
+  const FolderIndex& index_;
+  const FolderIndex& earlier_;
+  Notice notice_;
+  std::string stored_;
+  bool is_edited_ = false;
+  Texts columns_, users_columns_;
+  std::map<std::string, Group> groups_;
+  std::vector<std::size_t> lost_rows_;  // The user's cells in these rows belong to no row any more.
 };
 
 }  // namespace gpuseg

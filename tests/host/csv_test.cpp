@@ -1,6 +1,7 @@
 // Text in a table stays text in a spreadsheet, and ordinary names stay as they are.
 #include "host/io/csv.h"
 
+#include "host/core/error.h"
 #include "host/core/text.h"
 #include "tests/support/testing.h"
 
@@ -23,6 +24,17 @@ TEST_CASE("a table's separator is the one beside the heading name") {
         Rows{{"size, in mm, at most", "name"}, {"1,5", "a"}});
   CHECK(parse_csv("\"name\",b;c;d\n1,2\n") == Rows{{"name", "b;c;d"}, {"1", "2"}});
   CHECK(parse_csv("\"name\"\tb,c\n") == Rows{{"name", "b,c"}});
+}
+
+TEST_CASE("quotation marks count only at the start of an entry") {
+  using Rows = std::vector<std::vector<std::string>>;
+  CHECK(parse_csv("5\" tall,\"a\"\"\n\"\"\",\"\",\rb") == Rows{{"5\" tall", "a\"\n\"", "", ""}, {"b"}});
+  CHECK_THROWS_AS(parse_csv("a,\"b"), InputError);
+}
+
+TEST_CASE("a user's signed number stays a number, and a formula becomes text") {
+  CHECK(csv_users_cell("-1.234,5") == "\"-1.234,5\"");
+  CHECK(csv_users_cell("-1+A2") == "\"'-1+A2\"");
 }
 
 TEST_CASE("bytes that are not UTF-8 are escaped, and come back") {

@@ -59,7 +59,7 @@ def test_the_table_keeps_names_as_text_and_follows_a_failure(gpuseg, tmp_path, c
     ] * 6  # The scans' voxels are too coarse.
 
 
-@pytest.mark.parametrize("name", ["volumes.csv", "index.html", "a_dseg.tsv"])
+@pytest.mark.parametrize("name", ["index.html", "a_dseg.tsv"])
 def test_other_peoples_files_are_kept(gpuseg, copies, name):
     gpuseg.out.mkdir()
     (gpuseg.out / name).write_text("mine")
@@ -138,6 +138,8 @@ def test_subjects_are_run_alone_and_keep_valid_names(gpuseg, tmp_path):
 
 def test_calls_side_by_side_keep_scans_of_one_name_apart(gpuseg, copies):
     scans = copies(*[f"{i}/scan.nii" for i in "abcdef"])
+    for n, scan in enumerate(scans):
+        scan.write_bytes(scan.read_bytes()[:-1] + bytes([n]))
     scans[0].write_text("not a scan")
     gpuseg.out.mkdir()
     calls = [subprocess.Popen([PROGRAM, "tooth", scan, "-o", gpuseg.out, "--quiet"]) for scan in scans]

@@ -187,8 +187,8 @@ def test_a_study_resumes_wherever_it_goes(tmp_path, tooth, how):
         new_scan(old / "in" / name, tooth)
     (old / "in/slices").mkdir()
     pictures("png")(old / "in/slices", (tooth[0] + 2000).astype(np.uint16))
-    for name in names:
-        label(old / "out", old / "in" / name)
+    for called in names[:1], names:
+        label(old / "out", *(old / "in" / name for name in called))
     edit(old / "out/p2_scan_dseg.nii.gz")
     scans, out = new / "in", new / "out"
     if how in ("moved", "copied"):

@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import re
+import select
 import subprocess
 import time
 from pathlib import Path
@@ -93,6 +94,20 @@ def test_a_kill_ends_the_solver_and_leaves_nothing(walked, tmp_path):
         process.terminate()
     assert process.returncode == 1
     assert [path.name for path in tmp_path.rglob("*")] == ["out"]
+
+
+def test_a_solver_and_its_children_end_when_gpuseg_cannot_clean_up(walked, tmp_path):
+    (solver := tmp_path / "bin/ccx").parent.mkdir()
+    os.mkfifo(pipe := tmp_path / "bin/pipe")
+    # The solver's child holds the pipe open for as long as it lives.
+    solver.write_text(f"#!/bin/sh\ntrap '' TERM\nsleep 100 > '{pipe}'\nexit 1\n")
+    solver.chmod(0o700)
+    environment = os.environ | {"TMPDIR": str(tmp_path), "PATH": f"{solver.parent}:{os.environ['PATH']}"}
+    command = [PROGRAM, "fracture", walked / "results/molar_dseg.nii.gz", "-o", tmp_path / "out"]
+    with subprocess.Popen([*command, "--threads", "1"], env=environment) as process, open(pipe) as held:
+        process.kill()
+        assert select.select([held], [], [], 30)[0]
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["bin", "ccx", "out", "pipe"]
 
 
 def test_results_are_not_replaced_and_settings_are_checked(walked):
