@@ -18,9 +18,9 @@ bool is_result_folder(const fs::path& place, bool is_output) {
   std::error_code error;
   if (!is_output && !fs::exists(place / "index.html", error)) return false;
   const FolderListing listing(place);
+  const auto is_hidden = [](const fs::path& file) { return file.filename().native().starts_with('.'); };
   if (listing.scans.empty())
-    return std::distance(fs::directory_iterator(place, error), {}) == std::ssize(listing.hidden_files) &&
-           !error;
+    return std::ranges::all_of(fs::directory_iterator(place, error), is_hidden) && !error;
   const auto is_of_this_folder = [&](const FolderListing::Scan& scan) {
     // The name saves reading every sidecar of a large study.
     if (listing.scans.size() > 1 && scan.name.find(place.filename()) == std::string::npos) return false;

@@ -32,7 +32,7 @@ GPUSEG_STORE_AS_ARRAY(FileStamp, x.path, x.bytes, x.modified_us, x.changed_us, x
 GPUSEG_STORE_AS_ARRAY(CsvLine, x.kind, x.text)
 GPUSEG_STORE_AS_ARRAY(IndexedScan, x.name, x.signature, x.input, x.labels, x.review, x.review_time, x.layout,
                       x.page_entry, x.lines)
-GPUSEG_STORE_AS_ARRAY(FolderIndex, x.scans, x.layouts, x.columns, x.table_digests)
+GPUSEG_STORE_AS_ARRAY(FolderIndex, x.scans, x.layouts, x.columns, x.ledger.written)
 
 void FolderIndex::load(const std::filesystem::path& folder) try {
   const std::string file = read_whole_file(folder / kFileName);
@@ -49,6 +49,23 @@ void FolderIndex::save(const std::filesystem::path& folder) const {
   std::string cbor;
   nlohmann::json::to_cbor(*this, cbor);
   write_text_file(folder / kFileName, first_line(cbor) + cbor);
+}
+
+std::optional<std::filesystem::path> FolderIndex::write(const std::filesystem::path& file,
+                                                        std::string_view text, bool force) {
+  const std::string digest = digest_of_text(text);
+  if (digest == digest_of_files({file})) {
+    ledger.written[file.filename()] = digest;
+    return std::nullopt;
+  }
+  const auto output = std::make_shared<OutputFile>(file);
+  output->write(text.data(), text.size());
+  output->flush();
+  FileChanges changes{{file.filename(), {output, digest}}};
+  const std::vector<std::filesystem::path> kept =
+      ledger.make_way({file.parent_path(), ""}, changes, {}, force);
+  output->commit();
+  return kept.empty() ? std::nullopt : std::optional(kept[0]);
 }
 
 const IndexedScan* FolderIndex::find(const std::string& name) const {

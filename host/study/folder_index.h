@@ -21,7 +21,7 @@ struct IndexedScan {
   std::string labels = {};  // This is the id of the scan's labels, or empty if the scan failed.
   std::string review = {};  // This is the review mark that the scan's row shows.
   std::string review_time = {};
-  std::size_t layout = 0;   // The columns that the scan fills are FolderIndex::layouts[layout].
+  std::size_t layout = 0;  // The columns that the scan fills are FolderIndex::layouts[layout].
   std::string page_entry = {};
   std::vector<CsvLine> lines = {};  // A scan whose files another program wrote has no lines.
 };
@@ -30,12 +30,17 @@ struct FolderIndex {
   std::vector<IndexedScan> scans;  // The scans are sorted by name.
   std::vector<TableLayout> layouts;
   TableLayout columns;  // All cached lines were formatted with these columns.
-  std::array<std::string, kRowKinds> table_digests;  // These are of the tables as they were written.
-  std::string loaded;  // This first line of the index's file identifies the content that was last loaded.
+  Ledger ledger;        // The ledger is of the tables and the page.
+  std::string loaded;   // This first line of the index's file identifies the content that was last loaded.
 
   /// Loads the folder's index, unless this object already holds it.
   void load(const std::filesystem::path& folder);
   void save(const std::filesystem::path& folder) const;
+  /// Writes a table or the page, and enters it in the ledger. Returns the path of the copy that is kept if
+  /// the stored file was not as gpuseg wrote it. Without `force`, a foreign file in the way is an
+  /// OutputError.
+  std::optional<std::filesystem::path> write(const std::filesystem::path& file, std::string_view text,
+                                             bool force);
   /// Returns the scan of this name, or null if the index has none.
   [[nodiscard]] const IndexedScan* find(const std::string& name) const;
 };

@@ -24,9 +24,10 @@ bool is_label_map(std::string_view ending);
 struct ScanFiles {
   std::filesystem::path folder;
   std::string name;  // In a BIDS derivative, the name has its folders in front.
+  // The tables and the report belong to no scan. Their `name` is empty, and an ending is a whole file name.
 
   [[nodiscard]] std::filesystem::path path(std::string_view ending) const {
-    return folder / (name + '_').append(ending);
+    return folder / (name.empty() ? std::string() : name + '_').append(ending);
   }
   [[nodiscard]] std::filesystem::path sidecar() const { return path(kSidecarEnding); }
   [[nodiscard]] std::filesystem::path failure() const { return path(kFailureEnding); }

@@ -52,9 +52,11 @@ FolderListing::FolderListing(const fs::path& folder) {
 bool is_own_file(const fs::path& folder, const fs::path& file) {
   const std::string name = file.lexically_relative(folder);
   if (name.starts_with("..")) return false;
-  for (const char* gathered : {"volumes.csv", "teeth.csv", "canals.csv", "index.html", kAsideFolder}) {
+  for (const char* gathered : {"volumes.csv", "teeth.csv", "canals.csv", "volumes.new.csv", "teeth.new.csv",
+                               "canals.new.csv", "index.html", kAsideFolder}) {
     if (name == gathered) return fs::exists(folder / ".gpuseg.lock");
   }
+  if (name.starts_with("review") && name.ends_with(".json")) return true;
   for (std::size_t end = name.find('_'); end != std::string::npos; end = name.find('_', end + 1)) {
     const std::string ending = name.substr(end + 1);
     if (ending == kSidecarEnding || ending == kFailureEnding) return true;

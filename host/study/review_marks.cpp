@@ -63,20 +63,24 @@ void ReviewMarks::save(const std::filesystem::path& folder, const std::vector<Re
   write_synced_file(folder / ("review-typed-" + digest_of_text(text) + ".json"), text);
 }
 
+std::vector<ReviewMark> ReviewMarks::given_to(const std::string& name, const std::string& labels) const {
+  std::vector<ReviewMark> found;
+  for (auto [entry, end] = marks_.equal_range(name_in_tables(name)); entry != end; ++entry) {
+    if (entry->second.labels.empty() || entry->second.labels == labels) found.push_back(entry->second);
+  }
+  return found;
+}
+
 ReviewMark ReviewMarks::of(const std::string& name, const std::string& labels) const {
   ReviewMark latest;
-  if (marks_.empty()) return latest;
-  for (auto [entry, end] = marks_.equal_range(name_in_tables(name)); entry != end; ++entry) {
-    const ReviewMark& mark = entry->second;
-    if ((mark.labels.empty() || mark.labels == labels) && instant_of(mark.time) >= instant_of(latest.time))
-      latest = mark;
+  for (const ReviewMark& mark : given_to(name, labels)) {
+    if (instant_of(mark.time) >= instant_of(latest.time)) latest = mark;
   }
   return latest;
 }
 
-bool ReviewMarks::has(const std::string& name, const std::string& review) const {
-  const auto [first, end] = marks_.equal_range(name_in_tables(name));
-  return std::any_of(first, end, [&](const auto& entry) { return entry.second.review == review; });
+bool ReviewMarks::has(const std::string& name, const std::string& labels, const std::string& review) const {
+  return std::ranges::count(given_to(name, labels), review, &ReviewMark::review) > 0;
 }
 
 }  // namespace gpuseg

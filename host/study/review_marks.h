@@ -29,10 +29,12 @@ class ReviewMarks {
 
   /// Returns the latest mark that was given to these labels of the scan. Its review may be empty.
   [[nodiscard]] ReviewMark of(const std::string& name, const std::string& labels) const;
-  /// Returns whether any labels of the scan were ever given this review.
-  [[nodiscard]] bool has(const std::string& name, const std::string& review) const;
+  /// Returns whether these labels of the scan were ever given this review.
+  [[nodiscard]] bool has(const std::string& name, const std::string& labels, const std::string& review) const;
 
  private:
+  [[nodiscard]] std::vector<ReviewMark> given_to(const std::string& name, const std::string& labels) const;
+
   std::multimap<std::string, ReviewMark> marks_;
 };
 

@@ -128,16 +128,17 @@ bool update_columns(FolderIndex& index) {
   return true;
 }
 
-/// Writes the report's page. Without `force`, a stored page is replaced only if it begins as gpuseg's do.
-void write_page(const fs::path& path, const FolderIndex& index, bool force) {
+/// Writes the report's page. A stored page that the ledger lacks is foreign, unless it begins as gpuseg's do.
+void write_page(const fs::path& path, FolderIndex& index, bool force, const Notice& notice) {
   constexpr std::string_view kMark = "gpuseg";
   std::string entries;
   for (const IndexedScan& scan : index.scans) entries += scan.page_entry;
   const std::string html = report::page(index.columns[kScanRow], entries);
   std::string start(html.find(kMark) + kMark.size(), ' ');
   std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-  refuse_to_replace(path, force || html.starts_with(start));
-  write_text_file(path, html);
+  if (html.starts_with(start)) index.ledger.written.try_emplace(path.filename());
+  if (const auto kept = index.write(path, html, force))
+    notice(fmt::format("{} may hold edits, and is kept as it was in {}", path.string(), kept->string()));
 }
 
 }  // namespace
@@ -156,7 +157,7 @@ void write_summary(const fs::path& folder, FolderIndex& index, bool force, int t
     if (!marks.read(file))
       notify(fmt::format("{} holds no marks that the report saved, and is left out", file.string()));
   }
-  FolderIndex earlier{{}, {}, index.columns, index.table_digests, {}};
+  FolderIndex earlier{{}, {}, index.columns, index.ledger, {}};
   earlier.scans = update_scans(index, folder, listing, marks, cpu);
   while (update_columns(index)) update_scans(index, folder, listing, marks, cpu);
   if (index.columns[kScanRow].empty()) return;
@@ -164,10 +165,15 @@ void write_summary(const fs::path& folder, FolderIndex& index, bool force, int t
   for (const RowKind kind : {kScanRow, kToothRow, kCanalRow}) {
     TableFile table(folder, kind, index, earlier, notify);
     if (table.take_typed_marks(marks)) update_scans(index, folder, listing, marks, cpu);
-    index.table_digests[kind] = table.write();
+    table.write();
+  }
+  try {
+    write_page(folder / "index.html", index, force, notify);
+  } catch (const OutputError&) {
+    index.save(folder);  // The next run must know the tables for gpuseg's own.
+    throw;
   }
   index.save(folder);
-  write_page(folder / "index.html", index, force);
 }
 
 }  // namespace gpuseg

@@ -3,13 +3,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "host/core/error.h"
 #include "host/core/text.h"
 #include "host/io/csv.h"
-#include "host/io/digest.h"
 #include "host/io/output_file.h"
-#include "host/study/result_folder.h"
 #include "host/study/row_matching.h"
 
 namespace gpuseg {
@@ -60,17 +59,22 @@ std::string line_without_measures(const SavedRow& row, RowKind kind, const Texts
   return users_text(cells).substr(1) + users_text(row.users) + "\r\n";
 }
 
-bool has_same_voxels(const SheetRow& saved, const SheetRow& now) {
-  return std::ranges::all_of(*saved.columns, [&](const std::string& column) {
-    return !column.ends_with("_voxels") || !saved.number(column) ||
-           saved.number(column) == now.number(column);
-  });
+/// Returns whether a saved row has the tissues' volumes of the current one, or null if it has none.
+std::optional<bool> has_same_volumes(const SheetRow& saved, const SheetRow& now) {
+  constexpr double kRoundingMm3 = 0.5;  // A spreadsheet may save a volume without its decimals.
+  std::optional<bool> same;
+  for (const std::string& column : *saved.columns) {
+    const std::optional<double> value = saved.number(column);
+    if (value && (column.ends_with("_voxels") || now.has(column.substr(0, column.rfind("_mm3")) + "_voxels")))
+      same = same.value_or(true) && std::abs(*value - now.number(column).value_or(NAN)) <= kRoundingMm3;
+  }
+  return same;
 }
 
 }  // namespace
 
-TableFile::TableFile(const fs::path& folder, RowKind kind, const FolderIndex& index,
-                     const FolderIndex& earlier, Notice notice)
+TableFile::TableFile(const fs::path& folder, RowKind kind, FolderIndex& index, const FolderIndex& earlier,
+                     Notice notice)
     : path_(folder / kTables[kind].file),
       kind_(kind),
       index_(index),
@@ -96,7 +100,8 @@ void TableFile::read() {
   stored_ = read_whole_file(path_);
   if (std::error_code error; fs::exists(path_, error) && fs::file_size(path_, error) != stored_.size())
     throw input_error("cannot be read");
-  is_edited_ = !stored_.empty() && digest_of_text(stored_) != earlier_.table_digests[kind_];
+  is_edited_ = !stored_.empty() && index_.ledger.state_of({path_.parent_path(), ""}, path_.filename()) !=
+                                       Ledger::State::kAsWritten;
   const Texts& written = earlier_.columns[kind_];
   if (!is_edited_ && !written.empty() && stored_.starts_with(csv_header(written))) return;
 
@@ -143,11 +148,13 @@ bool TableFile::take_typed_marks(ReviewMarks& marks) {
       if (review.empty() || group.scans.empty()) continue;
       const IndexedScan& scan = *group.scans[0];
       const IndexedScan* shown = earlier_.find(scan.name);
-      const bool was_written = shown != nullptr ? shown->review == review : marks.has(scan.name, review);
+      const bool was_written =
+          shown != nullptr ? shown->review == review : marks.has(scan.name, scan.labels, review);
       if (was_written || scan.review == review) continue;
       // A mark is for the labels that its row described, and lapses if they have changed since.
+      const SheetRow now = IndexedRows({&scan}, kind_, index_).rows.at(0);
       if (group.scans.size() == 1 && (shown == nullptr || shown->labels == scan.labels) &&
-          has_same_voxels(row.own, IndexedRows(group.scans, kind_, index_).rows.at(0))) {
+          has_same_volumes(row.own, now).value_or(shown != nullptr || scan.labels.empty())) {
         typed.push_back({name_in_tables(scan.name), review, scan.labels, time});
       } else {
         notice_(fmt::format("The review of {} in {} has lapsed, since it was given to other labels", name,
@@ -185,8 +192,8 @@ std::map<const CsvLine*, std::string> TableFile::place_users_cells(std::string& 
   return by_line;
 }
 
-std::string TableFile::write() {
-  if (columns_.empty()) return "";
+void TableFile::write() {
+  if (columns_.empty()) return;
   std::string waiting;
   const std::map<const CsvLine*, std::string> users = place_users_cells(waiting);
   const std::string blanks(users_columns_.size(), ',');
@@ -204,22 +211,19 @@ std::string TableFile::write() {
   text += waiting;
 
   const fs::path folder = path_.parent_path();
-  if (text != stored_) {
-    if (is_edited_ || !lost_rows_.empty())
-      notice_(fmt::format("{} is written anew with any columns that you added, and is kept as it was in {}",
-                          path_.string(), copy_aside(folder, path_).string()));
-    std::ranges::sort(lost_rows_);
-    if (!lost_rows_.empty())
-      notice_(fmt::format("Only that copy has your cells of row {}, whose subject is gone or not certain",
-                          fmt::join(lost_rows_, ", ")));
-    write_text_file(path_, text);
-  }
+  if (!lost_rows_.empty()) index_.ledger.written.erase(path_.filename());
+  if (const auto kept = index_.write(path_, text, true))
+    notice_(fmt::format("{} is written anew with any columns that you added, and is kept as it was in {}",
+                        path_.string(), kept->string()));
+  std::ranges::sort(lost_rows_);
+  if (!lost_rows_.empty())
+    notice_(fmt::format("Only that copy has your cells of row {}, whose subject is gone or not certain",
+                        fmt::join(lost_rows_, ", ")));
   if (const fs::path stale = stand_in_for(path_); fs::is_regular_file(stale)) {
     notice_(fmt::format("{} is no longer needed, and has moved to {}", stale.string(),
                         copy_aside(folder, stale).string()));
     fs::remove(stale);
   }
-  return digest_of_text(text);
 }
 
 }  // namespace gpuseg

@@ -15,14 +15,14 @@ class TableFile {
  public:
   /// Reads the stored table. One that is not understood whole is left as it is, with a notice, and
   /// NAME.new.csv takes its place. `earlier` is the index as the last run left it, and may be empty.
-  TableFile(const std::filesystem::path& folder, RowKind kind, const FolderIndex& index,
-            const FolderIndex& earlier, Notice notice);
+  TableFile(const std::filesystem::path& folder, RowKind kind, FolderIndex& index, const FolderIndex& earlier,
+            Notice notice);
 
   /// Adds the marks that were typed into the column `review` to `marks`, and returns whether there were any.
   bool take_typed_marks(ReviewMarks& marks);
-  /// Writes the index's rows with the user's cells, and returns the digest of the text. The stored table is
+  /// Writes the index's rows with the user's cells. The stored table is
   /// kept aside first if a user changed it, or if any of the user's cells has lost its row.
-  std::string write();
+  void write();
 
  private:
   /// Holds the rows of one name in the stored table, and the scans of that name in both indexes.
@@ -40,7 +40,7 @@ class TableFile {
 
   std::filesystem::path path_;
   RowKind kind_;
-  const FolderIndex& index_;
+  FolderIndex& index_;
   const FolderIndex& earlier_;
   Notice notice_;
   std::string stored_;

@@ -103,6 +103,14 @@ def test_a_table_that_is_not_understood_stays_untouched(study, encode, cause):
     assert read(out / "volumes.csv") == table and not (out / "volumes.new.csv").exists()
 
 
+def test_an_edited_page_is_kept_aside(study):
+    out, run = study
+    page = (out / "index.html").read_bytes() + b"<p>My notes</p>"
+    (out / "index.html").write_bytes(page)
+    run()
+    assert [path.read_bytes() for path in (out / "edited").iterdir()] == [page]
+
+
 def test_columns_that_resemble_gpusegs_are_the_users(study):
     out, run = study
     table = [row | {"Name": "Ann", "total_mm3": "5", "": "note"} for row in read(out / "volumes.csv")]
@@ -172,7 +180,9 @@ def cut_largest_tooth(out, share):
     nib.save(nib.Nifti1Image(labels, image.affine, image.header), out / "a_dseg.nii.gz")
 
 
-@pytest.mark.parametrize("how", ["plain", "no cache", "saved late", "no places", "no measures", "tooth erased"])
+@pytest.mark.parametrize(
+    "how", ["plain", "no cache", "saved late", "no places", "no measures", "tooth erased"]
+)
 def test_cells_follow_their_tooth_and_canal(twins, tmp_path, how):
     out = shutil.copytree(twins / "out", tmp_path / "out")
     middle = nib.load(twins / "a.nii").shape[0] * 0.25 / 2
