@@ -62,6 +62,9 @@ Outcome ScanRunner::run(Entry& entry) try {
   entry.input.relative = relative;
   study_.placement.place(entry);
   if (entry.earlier) entry.earlier->refuse_if_later();
+  if (entry.earlier && is_out_of_reach(found.files))
+    return {entry.scan, entry.name.text, Outcome::Status::kFailed,
+            "is missing or cannot be read; its results and its row are kept as they are"};
   std::string settings = study_.job.stored_settings(study_.share, entry.name.text);
   // A repair with a mask belongs to its scan, until `force` drops it.
   if (const Sidecar* earlier = study_.share.force ? nullptr : results_of(entry))
@@ -112,8 +115,8 @@ Outcome ScanRunner::resume(Entry& entry, const FoundScan& found, const std::stri
   const ScanFiles files = files_of(entry);
   Sidecar sidecar = entry.earlier.value_or(Sidecar());
   CpuExecutor threads(processor_.device().threads);
-  const bool has_moved =
-      !sidecar.input.is_untouched(entry.input) || sidecar.input.relative != entry.input.relative;
+  const bool has_moved = !entry.is_copy && (!sidecar.input.is_untouched(entry.input) ||
+                                            sidecar.input.relative != entry.input.relative);
   const bool wants_other_maps = compare_settings(sidecar.settings, settings) == SettingsChange::kMaps;
   if (has_moved) sidecar.input = entry.input.with_content();
   if (has_moved && !wants_other_maps) sidecar.settings = settings;

@@ -109,7 +109,7 @@ TEST_CASE("conditions combine") {
                            spec_with({"stand", "tilted", "clipped"})}) {
     INFO(spec.traits.crown << spec.traits.filling << " wax " << spec.wax << " liquid " << spec.liquid);
     const Phantom tooth = make(spec);
-    check_tissues(label(tooth).labels, tooth, 0.96, 0.88);
+    check_tissues(label(tooth).labels, tooth, 0.96, 0.90);
   }
 }
 
@@ -317,7 +317,12 @@ TEST_CASE("given levels are used as they are") {
   check_tissues(right.labels, tooth, 0.975, 0.955);
   CHECK(right.result.estimates.levels.dentine == 1600);
   options.levels->enamel = 4400;
-  CHECK(count(label(tooth, options).labels, kEnamel) < count(right.labels, kEnamel) * 98 / 100);
+  // A level that is 30% too high moves the enamel's two surfaces by a fraction of a voxel, and no further,
+  // since the U-Net is sure of the rest. So the enamel must shrink by a few percent, and grow nowhere.
+  const std::vector<u8> higher = label(tooth, options).labels;
+  const i64 enamel = count(right.labels, kEnamel);
+  CHECK(count(higher, kEnamel) < enamel * 97 / 100);
+  CHECK(count_confused(higher, right.labels, kEnamel, kEnamel) > count(higher, kEnamel) - enamel / 1000);
   options.levels = {-1000, -740, 1600, {}, {}};
   check_tissues(label(tooth, options).labels, tooth, 0.975, 0.955);
   options.levels->dentine = 2400;
@@ -363,14 +368,21 @@ TEST_CASE("the published method labels a closed tooth, and obeys its options") {
   CHECK_ERROR(label(tooth, options), "`seed_point`");
 }
 
-TEST_CASE("the level set, the PCNN and the thresholds each decide voxels") {
+TEST_CASE("the thresholds mend a quarter of the U-Net's errors, and the level set and the PCNN add none") {
   const Phantom tooth = make(spec_with({"noisy"}));
   const std::vector<u8> labels = label(tooth).labels;
-  for (const auto step :
-       {&tooth::Options::use_level_set, &tooth::Options::use_pcnn, &tooth::Options::use_intensities}) {
+  const i64 errors = count_differences(labels, tooth.truth);
+  const auto without = [&](bool tooth::Options::*step) {
     tooth::Options options;
     options.*step = false;
-    CHECK(count_differences(label(tooth, options).labels, labels) > 50);
+    return label(tooth, options).labels;
+  };
+  CHECK(errors < count_differences(without(&tooth::Options::use_intensities), tooth.truth) * 3 / 4);
+  // At this noise the two refinements move voxels, but they mend about as many as they spoil.
+  for (const auto step : {&tooth::Options::use_level_set, &tooth::Options::use_pcnn}) {
+    const std::vector<u8> other = without(step);
+    CHECK(count_differences(other, labels) > errors / 100);
+    CHECK(errors < count_differences(other, tooth.truth) * 101 / 100);
   }
 }
 
