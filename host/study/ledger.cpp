@@ -40,7 +40,7 @@ std::vector<fs::path> Ledger::make_way(const ScanFiles& files, FileChanges& chan
     if (state == State::kForeign) refuse_to_replace(path, force);
     if (state == State::kMissing || (state == State::kAsWritten && !is_input(ending))) continue;
     if (!change.file || change.digest != digest_of_files({path}))
-      kept.push_back(copy_aside(files.folder, path, state == State::kUnverified ? "unverified" : ""));
+      kept.push_back(copy_aside(files.folder, path, state));
   }
   for (const auto& [ending, change] : changes) {
     written.erase(ending);
@@ -49,13 +49,14 @@ std::vector<fs::path> Ledger::make_way(const ScanFiles& files, FileChanges& chan
   return kept;
 }
 
-fs::path copy_aside(const fs::path& folder, const fs::path& file, const std::string& within) {
+fs::path copy_aside(const fs::path& folder, const fs::path& file, Ledger::State state) {
   const std::string bytes = read_whole_file(file);
   if (bytes.size() != fs::file_size(file))
     throw OutputError(fmt::format("cannot read {}, to keep a copy of it", file.string()));
   std::string name = file.filename();
   name.insert(name.find('.', name.rfind('_') + 1), '.' + digest_of_text(bytes));
-  const fs::path copy = folder / kAsideFolder / within / name;
+  const fs::path copy =
+      folder / kAsideFolder / (state == Ledger::State::kUnverified ? "unverified" : "") / name;
   write_synced_file(copy, bytes);
   sync_folder(copy.parent_path());
   return copy;

@@ -59,9 +59,9 @@ struct Ledger {
                                               const std::vector<std::filesystem::path>& inputs, bool force);
 };
 
-/// Copies a file into the folder `edited`, or a folder `within` that, with its digest in its name. Returns
-/// the copy's path.
+/// Copies a file into the folder `edited`, with its digest in its name, and returns the copy's path. An
+/// unverified file goes into a folder within that, so that it does not bury those that were surely changed.
 std::filesystem::path copy_aside(const std::filesystem::path& folder, const std::filesystem::path& file,
-                                 const std::string& within = "");
+                                 Ledger::State state = Ledger::State::kChanged);
 
 }  // namespace gpuseg

@@ -73,9 +73,10 @@ void replace_results(const Share& share, Entry& entry, Placement& placement, Sid
   if (entry.earlier) {
     entry.earlier->refuse_if_later();
     sidecar.ledger = entry.earlier->ledger;
-  } else if (files.has(kSidecarEnding)) {
-    sidecar.kept_aside.push_back(copy_aside(files.folder, files.sidecar()));
   }
+  const Ledger::State state = entry.earlier ? entry.earlier->state() : Ledger::State::kForeign;
+  if (state != Ledger::State::kAsWritten && files.has(kSidecarEnding))
+    sidecar.kept_aside.push_back(copy_aside(files.folder, files.sidecar(), state));
   for (const auto& [ending, digest] : sidecar.ledger.written) changes.try_emplace(ending);
   for (const char* ending : kLabelMapEndings) changes.try_emplace(ending);
   sidecar.labels.id = changes.at(kNiftiEnding).digest;
@@ -107,6 +108,8 @@ void complete_results(const ScanFiles& files, Sidecar& sidecar, const Sidecar& m
 void store(const ScanFiles& files, Sidecar& sidecar, FileChanges changes) {
   const FileLock lock = lock_records(files.folder);
   if (read_whole_file(files.sidecar()) != sidecar.stored) return;
+  if (sidecar.state() == Ledger::State::kChanged)
+    sidecar.kept_aside.push_back(copy_aside(files.folder, files.sidecar(), sidecar.state()));
   std::erase_if(changes, [&](const auto& entry) {
     const auto& [ending, change] = entry;
     const auto before = sidecar.ledger.written.find(ending);

@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "host/io/digest.h"
 #include "host/labels/scan_grid_json.h"
 #include "host/measure/record_json.h"
 #include "host/measure/volumes.h"
@@ -13,6 +14,14 @@ namespace fs = std::filesystem;
 
 /// The method before this one was wrong on half of real scans, so its results need a check.
 constexpr int kFirstTrustedMethod = 2;
+
+/// This is the sidecar's last field. It holds the digest of the text before it.
+constexpr const char* kOwnDigest = "own_digest";
+
+std::string with_own_digest(std::string text) {
+  text.resize(text.rfind(kOwnDigest));
+  return text + fmt::format("{}\": \"{}\"\n}}\n", kOwnDigest, digest_of_text(text));
+}
 
 /// Converts a stamp to JSON. In `relative` and `escaped_path`, bytes that are not UTF-8 are written as %XX.
 Json stamp_json(const FileStamp& stamp) {
@@ -131,6 +140,11 @@ std::vector<std::string> Sidecar::remarks() const {
   return all;
 }
 
+Ledger::State Sidecar::state() const {
+  if (stored.rfind(kOwnDigest) == std::string::npos) return Ledger::State::kUnverified;
+  return stored == with_own_digest(stored) ? Ledger::State::kAsWritten : Ledger::State::kChanged;
+}
+
 std::string Sidecar::to_text() const {
   Json json = stored.empty() ? Json::object() : Json::parse(stored);
   json.update(Json{{"format", kResultFormat},
@@ -144,7 +158,10 @@ std::string Sidecar::to_text() const {
   json["files"] = Json::array();
   for (const auto& [ending, digest] : ledger.written) json["files"].push_back(ending);
   json["name"] = name;
-  return gpuseg::to_text(json);
+  // A text that had no digest may hold a user's fields, so it must not come to pass for gpuseg's own.
+  if (json.erase(kOwnDigest) == 0 && !stored.empty()) return gpuseg::to_text(json);
+  json[kOwnDigest] = "";
+  return with_own_digest(gpuseg::to_text(json));
 }
 
 std::optional<Sidecar> Sidecar::read(const fs::path& file) {

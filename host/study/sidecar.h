@@ -55,6 +55,8 @@ struct Sidecar {
   /// Returns the scan's warnings, followed by any remarks on its corrections and its method.
   [[nodiscard]] std::vector<std::string> remarks() const;
 
+  /// Tells whether the stored text is as gpuseg wrote it, by the digest of itself that it ends in.
+  [[nodiscard]] Ledger::State state() const;
   [[nodiscard]] std::string to_text() const;
   /// Reads a sidecar. Returns null if the file is missing, damaged or another program's.
   static std::optional<Sidecar> read(const std::filesystem::path& file);

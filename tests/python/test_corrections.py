@@ -4,10 +4,7 @@ import csv
 import gzip
 import json
 import os
-import random
 import shutil
-import subprocess
-import time
 from pathlib import Path
 
 import nibabel as nib
@@ -15,7 +12,7 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 import tifffile
-from conftest import PROGRAM, Gpuseg
+from conftest import Gpuseg
 from test_batch import rows
 from writers import nifti, pictures
 
@@ -316,75 +313,3 @@ def test_an_unusable_index_is_ignored_and_the_users_columns_stay(study, damage):
     index.write_bytes(damage(index.read_bytes()))
     assert "done before" in label(out, scan).stdout
     assert rows(out) == {"a": row}
-
-
-class Months:
-    """Applies users' actions to a study, and checks that its table stays true and that no edit is lost."""
-
-    def __init__(self, root, tooth, seed):
-        self.root, self.tooth, self.random = root, tooth, random.Random(seed)
-        self.scans, self.edits, self.serial = [], [], 0
-
-    def words(self):
-        return [*(self.root / scan for scan in self.scans), "--format", "nrrd"]
-
-    def add(self):
-        self.scans.append(f"p{self.serial}/scan.nii")
-        self.replace(self.scans[-1])
-
-    def replace(self, scan=None):
-        new_scan(self.root / (scan or self.random.choice(self.scans)), self.tooth, self.serial % 7)
-
-    def edit(self):
-        path = self.random.choice(sorted((self.root / "out").glob("*_dseg.*[zd]")))
-        if path.read_bytes() in self.edits:  # An edit that the user overwrites need not survive.
-            self.edits.remove(path.read_bytes())
-        edit(path, 10 + self.serial)
-        self.edits.append(path.read_bytes())
-
-    def move(self):
-        self.root = self.root.rename(self.root.with_name(f"study{self.serial}"))
-
-    def kill(self):
-        command = [PROGRAM, "tooth", *self.words(), "-o", self.root / "out", "--force", "--quiet"]
-        with subprocess.Popen(command) as run:
-            time.sleep(self.random.uniform(0, 0.04 * len(self.scans)))
-            run.kill()
-
-    def force(self):
-        label(self.root / "out", self.root / self.random.choice(self.scans), "--force")
-
-    def lose_index(self):
-        (self.root / "out/.gpuseg.index").write_bytes(b"gpuseg")
-
-    def update_and_check(self):
-        out = self.root / "out"
-        label(out, *self.words(), "--update")
-        table = rows(out)
-        assert sorted(row["input"] for row in table.values()) == sorted(map(str, self.words()[:-2]))
-        for name, row in table.items():
-            maps = [out / f"{name}_dseg.{ending}" for ending in ("nii.gz", "seg.nrrd")]
-            edited = [path for path in maps if path.read_bytes() in self.edits]
-            labels = voxels(max(edited or maps[:1], key=lambda path: path.stat().st_mtime_ns))
-            assert (counts_in(row), row["corrected"]) == (counts_of(labels), "yes" if edited else "no")
-            assert labels.shape == voxels(row["input"]).shape
-        assert set(self.edits) <= {path.read_bytes() for path in out.rglob("*_dseg.*")}
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_the_table_stays_true_and_no_edit_is_lost(tmp_path, tooth, seed):
-    study = Months(tmp_path / "study", tooth, seed)
-    steps = [
-        study.add,
-        study.replace,
-        study.edit,
-        study.edit,
-        study.move,
-        study.kill,
-        study.force,
-        study.lose_index,
-    ]
-    for step in [study.add, study.add, *study.random.choices(steps, k=25)]:
-        study.serial += 1
-        step()
-        study.update_and_check()

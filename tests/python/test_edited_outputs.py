@@ -38,6 +38,7 @@ def sidecar(out):
 def as_released(out):
     """Takes from a sidecar all that the first release of format 2 did not write."""
     record = sidecar(out)
+    del record["own_digest"]
     maps = {key: record["label_maps"][key] for key in ("id", "corrected", "tiff_is_reversed")}
     maps["written"] = {
         ending: digest
@@ -207,6 +208,19 @@ def test_every_edited_file_is_kept(study, cause, released):
     assert "kept as" in label(out, scan, *[cause] * (cause == "--force")).stderr
     assert len(edits) == 7 and edits <= kept(out) | {path.read_bytes() for path in out.glob("a_*")}
     assert not (out / "a_profiles.csv").read_bytes().endswith(b"mine")
+
+
+@pytest.mark.parametrize("released", [False, True])
+def test_a_note_in_the_sidecar_outlives_a_correction_and_force(study, released):
+    scan, out, labels = study
+    if released:
+        as_released(out)
+    (out / "a_dseg.json").write_text(json.dumps(sidecar(out) | {"note": "from the museum"}))
+    save(out / "a_dseg.nii.gz", labels)
+    label(out, scan)
+    assert sidecar(out)["note"] == "from the museum"
+    label(out, scan, "--force")
+    assert sum(b"from the museum" in content for content in kept(out)) == 1
 
 
 def test_a_deleted_file_is_made_again_and_no_other_is_touched(study):

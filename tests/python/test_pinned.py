@@ -79,6 +79,7 @@ def stable_content(path, folder):
     if not path.name.endswith("_dseg.json"):
         return content
     volatile = ("modified_us", "changed_us", "bytes", "content", "label_maps", "device", "version")
+    volatile += ("own_digest",)
     sidecar = json.loads(
         content, object_hook=lambda part: {key: 0 if key in volatile else part[key] for key in part}
     )
