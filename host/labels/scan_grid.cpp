@@ -8,16 +8,16 @@ namespace gpuseg {
 namespace {
 
 /// Returns the ways in which a header can be read, as transforms from the scan's voxels to the map's: as
-/// NIfTI has it, as ITK has it, and as ITK has it once Slicer has dropped the scan's unit.
-std::vector<AffineTransform> header_readings(const Geometry& map, const ScanGrid& scan) {
-  constexpr double kMaxVolumeRatio =
-      1000;  // Slicer's finest segmentation has ten voxels along the scan's one.
+/// NIfTI has it, as ITK has it, and with the scan's voxel size, since an editor may know another or drop its
+/// unit.
+std::vector<AffineTransform> header_readings(const Geometry& map, const Geometry& own) {
+  constexpr double kMaxVolumeRatio = 1000;  // A map may have up to ten voxels along one of the scan's.
   constexpr double kRounding = 1.01;
   if (!map.is_placed()) return {};
-  const Geometry& own = scan.geometry;
-  const AffineTransform to_own_unit = AffineTransform::scaling(all_axes(1 / scan.viewer.mm_per_unit));
+  Geometry rescaled = map;
+  rescaled.set_spacing(own.spacing_mm().value_or(Spacing{1, 1, 1}));
   std::vector<AffineTransform> readings{voxel_to_voxel(own.grid(), map.grid()),
-                                        voxel_to_voxel(own.grid(), map.grid(), to_own_unit)};
+                                        voxel_to_voxel(own.grid(), rescaled.grid())};
   if (own.is_placed()) readings.insert(readings.begin(), voxel_to_voxel(own, map));
   // A map that has the scan's size and other voxels was not resampled, but has lost its voxel size.
   const double limit = map.size == own.size ? kRounding : kMaxVolumeRatio * kRounding;
@@ -82,9 +82,9 @@ std::unique_ptr<ScanReader> on_scan_grid(std::unique_ptr<ScanReader> map, bool i
                                          const ScanGrid& scan, Executor& threads) {
   const Int3 size = scan.geometry.size;
   std::vector<AffineTransform> readings;
-  if (!is_from_fiji) readings = header_readings(map->header().geometry, scan);
+  if (!is_from_fiji) readings = header_readings(map->header().geometry, scan.geometry);
   if (map->header().geometry.size == size) {
-    const bool is_reversed = is_from_fiji && scan.viewer.slices_reversed;
+    const bool is_reversed = is_from_fiji && scan.tiff_is_reversed;
     const auto is_in_place = [&](const AffineTransform& reading) { return moves_no_voxel(reading, size); };
     // Most maps need no resampling, and are read slice by slice, however large they are.
     if (!is_reversed && (readings.empty() || std::ranges::any_of(readings, is_in_place))) {

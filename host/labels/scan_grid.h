@@ -9,7 +9,7 @@ namespace gpuseg {
 /// This is what must be known of a scan to place its corrected labels.
 struct ScanGrid {
   Geometry geometry;
-  ScanHeader::Viewer viewer;
+  bool tiff_is_reversed = false;  // Fiji's stack has its slices in the opposite order to the scan's.
   LabelSample sample;
 };
 

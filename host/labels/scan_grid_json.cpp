@@ -18,7 +18,6 @@ void fields_of_grid(Scan& scan, const Visit& visit) {
   visit("grid", "handedness", geometry.handedness);
   visit("grid", "sform_code", geometry.sform_code);
   visit("grid", "sform", geometry.sform);
-  visit("grid", "slicer_mm_per_unit", scan.viewer.mm_per_unit);
   visit("sample", "left", scan.sample.box.low.x);
   visit("sample", "top", scan.sample.box.low.y);
   visit("sample", "front", scan.sample.box.low.z);

@@ -71,9 +71,12 @@ std::vector<std::string> implausible_brain_measures(const Measurements& measurem
                     ml));
   const double ratio = static_cast<double>(voxels_of(measurements.tissues, 2)) /
                        static_cast<double>(voxels_of(measurements.tissues, 3));
-  if (!(ratio > kBrain.min_grey_to_white && ratio < kBrain.max_grey_to_white))
+  if (!std::isnormal(ratio)) {
+    doubts.emplace_back("there is no grey or no white matter; look at their labels");
+  } else if (ratio <= kBrain.min_grey_to_white || ratio >= kBrain.max_grey_to_white) {
     doubts.push_back(fmt::format(
         "there is {:.2g} times as much grey as white matter, which is unusual; look at their labels", ratio));
+  }
   return doubts;
 }
 

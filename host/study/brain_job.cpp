@@ -50,8 +50,7 @@ void add_regions(const brain::Segmentation& segmented, const std::optional<brain
                  const Task& task, JobResult& result) {
   const brain::PreprocessedBrain& brain = segmented.brain;
   if (!brain.priors || !order) {
-    result.record.warnings.emplace_back(
-        "no regions were written: they need a T1 scan of a whole human brain, labelled as CSF, GM and WM");
+    result.record.warnings.emplace_back(kNoRegions);
     return;
   }
   const Volume<u8> structures = find_structures(brain, brain::in_usual_order(segmented.labels, *order));

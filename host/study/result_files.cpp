@@ -94,13 +94,14 @@ void complete_results(const ScanFiles& files, Sidecar& sidecar, const Sidecar& m
     if (!is_label_map(ending)) changes.try_emplace(ending);
   }
   std::vector<std::string>& warnings = sidecar.record.warnings;
+  std::erase(warnings, kNoRegions);
   for (const std::string& warning : made.record.warnings) {
     if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
   }
   sidecar.record.measurements = made.record.measurements;
   sidecar.settings = made.settings;
   sidecar.preview = made.preview;
-  sidecar.labels.grid.viewer = made.labels.grid.viewer;
+  sidecar.labels.grid.tiff_is_reversed = made.labels.grid.tiff_is_reversed;
   sidecar.labels.awaits_scan = false;
   store(files, sidecar, std::move(changes));
 }

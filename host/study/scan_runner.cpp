@@ -139,7 +139,7 @@ Outcome ScanRunner::resume(Entry& entry, const FoundScan& found, const std::stri
     study_.job.apply_spacing(*scan);
     ResultFiles maps(files, label_maps, scan->header(), study_.job.tissues(), threads);
     maps.write(fitting(read_current_labels(files, sidecar, threads), *scan).runs, threads);
-    sidecar.labels.grid.viewer = scan->header().viewer;
+    sidecar.labels.grid.tiff_is_reversed = scan->header().viewer.slices_reversed;
     store(files, sidecar, maps.finish());
   }
   return outcome_of(entry, wants_other_maps ? Outcome::Status::kLabelled : Outcome::Status::kDoneBefore,
@@ -181,7 +181,7 @@ void ScanRunner::run_job(Entry& entry, const FoundScan& found, const std::string
     result.texts["dseg.tsv"] = label_table(study_.job.tissues());
     Sidecar made{input.get(), settings, method_name(settings), std::move(result.record),
                  preview ? report::to_text(*preview) : ""};
-    made.labels.grid = {scan->header().geometry, scan->header().viewer, result.sample};
+    made.labels.grid = {scan->header().geometry, scan->header().viewer.slices_reversed, result.sample};
     made.set_doubts(result.doubts);
     finish(made, files.finish(result.texts));
   });

@@ -57,7 +57,7 @@ void fields_of_labels(Owner& sidecar, const Visit& visit) {
   visit("awaits_scan", sidecar.labels.awaits_scan);
   visit("doubts", sidecar.labels.doubts);
   visit("scan_needs_check", sidecar.labels.scan_needs_check);
-  visit("tiff_is_reversed", sidecar.labels.grid.viewer.slices_reversed);
+  visit("tiff_is_reversed", sidecar.labels.grid.tiff_is_reversed);
 }
 
 /// Adds the voxel size and the raw layout, which both jobs have, and returns the settings as text.
@@ -128,12 +128,13 @@ std::vector<std::string> Sidecar::remarks() const {
   if (is_of_later_format()) return {"a later version of gpuseg wrote its results; make the table with that"};
   std::vector<std::string> all = record.warnings;
   if (!labels.stale.empty())
-    all.push_back(fmt::format("the {} is measured; the {} is stale, and is written anew if you delete it",
+    all.push_back(fmt::format("the {} is measured, so these maps are stale until you delete them: {}",
                               labels.corrected.empty() ? kNiftiEnding : "corrected " + labels.corrected,
-                              fmt::join(labels.stale, " or the ")));
+                              fmt::join(labels.stale, ", ")));
   if (labels.awaits_scan)
     all.emplace_back(
-        "its labels were edited, so its other maps are stale and some measures wait until it is run again");
+        "its labels were edited; until the scan is run again, the maps that come from them are stale, "
+        "and the measures that need the scan are left out");
   if (method_version() < kMethodVersion)
     all.push_back(fmt::format("its labels are from an earlier method, {}{}; `update` labels it again", method,
                               method_version() < kFirstTrustedMethod ? ", which was often wrong" : ""));

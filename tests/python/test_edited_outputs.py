@@ -90,6 +90,10 @@ WAYS_TO_SAVE = {
         labels[::-1],
         affine @ nib.affines.from_matvec(np.diag([-1, 1, 1]), (len(labels) - 1, 0, 0)),
     ),
+    "cropped with 1 mm": lambda labels, affine: (
+        labels[:, :, 2:],
+        np.diag([1 / MM] * 3 + [1]) @ affine @ nib.affines.from_matvec(np.eye(3), (0, 0, 2)),
+    ),
     "reoriented": reoriented,
     "padded": padded,
     "finer": finer,
@@ -185,7 +189,7 @@ def test_a_stale_label_map_is_named_and_made_again_once_it_is_deleted(study):
     segments = [(name, value, 0) for value, name in enumerate(TISSUES, 1)]
     write_segments(out / "a_dseg.seg.nrrd", [labels], segments)
     label(out, scan)
-    assert "the dseg.nii.gz is stale" in rows(out)["a"]["message"]
+    assert "stale until you delete them: dseg.nii.gz" in rows(out)["a"]["message"]
     (out / "a_dseg.nii.gz").unlink()
     label(out, scan)
     assert np.array_equal(load(out / "a_dseg.nii.gz"), labels)
@@ -298,6 +302,19 @@ def test_a_brains_maps_follow_its_correction(head, phantoms):
     for kind in ("probseg", "desc-pve_probseg"):
         grey, white = (load(out / f"a_label-{tissue}_{kind}.nii.gz") for tissue in ("GM", "WM"))
         assert np.allclose(white[whitened], 1) and not grey[whitened].any() and not grey[labels == 0].any()
+
+
+def test_a_brain_is_as_it_was_once_a_correction_is_taken_back(head):
+    path = head / "out/a_dseg.nii.gz"
+    row, original = label_head(head, "--regions", "--update"), path.read_bytes()
+    save(path, load(path)[::-1])
+    assert label_head(head, "--regions")["status"] == "check"
+    save(path, load(path) > 0)
+    assert "no grey or no white matter" in label_head(head, "--regions")["message"]
+    save(path, np.array([0, 1, 2, 4])[load(HEAD.with_name("labels.nii.gz"))])
+    assert "no regions" in label_head(head, "--regions")["message"]
+    path.write_bytes(original)
+    assert label_head(head, "--regions") == row
 
 
 def test_maps_that_are_added_or_made_again_equal_those_of_a_first_run(head):
