@@ -59,10 +59,14 @@ std::vector<u8> best_placed(ScanReader& map, std::vector<AffineTransform> readin
   const Int3 scan_size = scan.geometry.size;
   const std::vector<u8> voxels = read_labels(map);
   const ImageView<u8> image{threads.host(), {voxels.data(), size}, {size}};
+  const auto centre = [](Int3 sides) { return to_double(sides - all_axes(1)) * 0.5; };
   std::ranges::stable_sort(readings, std::greater(), [&](const AffineTransform& reading) {
-    return scan.sample.count_unchanged([&](Int3 voxel) {
+    const auto label_at = [&](Int3 voxel) {
       return nearest_label({voxels.data(), size}, reading(to_double(voxel)));
-    });
+    };
+    // Without a sample, a reading that gives both grids one centre is likelier than one that shifts them.
+    const bool shares_centre = length(reading(centre(scan_size)) - centre(size)) < 0.5;
+    return std::pair(scan.sample.count_unchanged(label_at), shares_centre);
   });
   for (const AffineTransform& reading : readings) {
     std::vector<u8> placed = resample(image, {scan_size, reading}).download();

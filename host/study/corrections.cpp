@@ -45,7 +45,10 @@ LabelFile read_map(const ScanFiles& files, Sidecar& sidecar, const std::string& 
   return with_error_context(files.path(ending).filename(), [&] {
     const std::unique_ptr<ScanReader> map = open_label_map(files, sidecar, ending, threads);
     if (warnings != nullptr) *warnings = map->header().warnings();
-    return LabelFile(*map, measured.anatomy, measured.tissues, threads);
+    // Only a user's model has tissues of its own. A label that an earlier correction added may be gone again.
+    std::vector<TissueVolume> names = measured.tissues;
+    if (!file_in(sidecar.settings, "model")) names.resize(min(names.size(), brain_tissues().size()));
+    return LabelFile(*map, measured.anatomy, names, threads);
   });
 }
 

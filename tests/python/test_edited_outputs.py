@@ -138,7 +138,7 @@ def test_implausible_corrections_need_a_check_until_they_are_mended(study, mista
 
 def test_labels_that_lie_outside_the_scan_are_refused(study):
     scan, out, labels = study
-    save(out / "a_dseg.nii.gz", labels[1:], np.eye(4))
+    save(out / "a_dseg.nii.gz", labels[1:], nib.affines.from_matvec(MM * np.eye(3), (40, 0, 0)))
     assert "does not place its labels within the scan" in label(out, scan, status=1).stderr
     assert rows(out)["a"]["status"] == "failed"
     assert Gpuseg.run("measure", out / "a_dseg.nii.gz").returncode == 1
