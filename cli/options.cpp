@@ -52,7 +52,7 @@ CLI::Option* add_numbers(CLI::App& command, const std::string& name, const std::
 }
 
 void add_session(CLI::App& command, Session& session) {
-  session.notice = session.gpu_failed = print_message;
+  session.notice = session.gpu_failed = session.warning = print_message;
   command
       .add_option("--device", session.device,
                   "auto (the GPUs that can take work, or else the CPU), cpu, cuda or cuda:0,2")

@@ -43,6 +43,7 @@ class Mailbox {
             std::move(stop),
             post_progress,
             std::bind_front(post_line, "info"),
+            std::bind_front(post_line, "warning"),
             std::bind_front(post_line, "warning")};
   }
 

@@ -78,7 +78,8 @@ std::string take_entry(std::string_view& text, char separator) {
     entry += is_first ? text.substr(1, end - 1) : text.substr(0, end);  // A doubled mark stands for one.
     text.remove_prefix(end + 1);
   }
-  const std::string_view rest = text.substr(0, text.find_first_of(std::string{separator, '\r', '\n'}));
+  const auto ends_entry = [separator](char c) { return c == separator || c == '\r' || c == '\n'; };
+  const std::string_view rest(text.begin(), std::ranges::find_if(text, ends_entry));
   text.remove_prefix(rest.size());
   return entry.append(rest);
 }

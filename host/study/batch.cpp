@@ -174,7 +174,7 @@ std::vector<Outcome> run_batch(const Job& job, const Share& share, const DeviceC
   const StudyRun study{job, share, placement, entries.size() > 1 || fs::is_directory(share.folder)};
   auto outcomes = Batch(study, devices, session, memory_bytes.value_or(memory_for(devices))).run(own);
   if (std::error_code error; fs::is_directory(share.folder, error) && !fs::is_empty(share.folder, error))
-    write_summary(share.folder, index, share.force, devices[0].threads, session.notice);
+    write_summary(share.folder, index, share.force, devices[0].threads, session);
   return outcomes;
 }
 

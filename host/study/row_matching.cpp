@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace gpuseg {
 namespace {
@@ -23,14 +24,15 @@ std::optional<double> movement(const Place& before, const Place& now) {
   return min(first, last) <= kMaxDifference ? std::optional(first + last) : std::nullopt;
 }
 
-/// Returns the mean relative difference of the measures that both rows have, or null if they share none.
+/// Returns the mean relative difference of the measures that both rows have, or null if they share none. A
+/// measure of 0 has no relative difference.
 std::optional<double> change_of_measures(const SheetRow& before, const SheetRow& now) {
   double sum = 0;
   int count = 0;
   for (const std::string& column : *now.columns) {
     const std::optional<double> a = before.number(column);
     const std::optional<double> b = now.number(column);
-    if (!a || !b || (*a == 0 && *b == 0) || std::ranges::count(kNumberColumns, column) > 0) continue;
+    if (!a || !b || *a == 0 || *b == 0 || std::ranges::count(kNumberColumns, column) > 0) continue;
     sum += std::abs(*a - *b) / max(std::abs(*a), std::abs(*b));
     ++count;
   }
@@ -66,6 +68,14 @@ std::vector<std::optional<std::size_t>> match_rows(RowKind kind, std::vector<She
                                                    const std::vector<SheetRow>& earlier,
                                                    const std::vector<SheetRow>& current) {
   if (saved.size() == 1 && current.size() == 1 && saved[0].is_numbered_as(current[0])) return {0};
+  const auto has_stayed = [column = kTables[kind].place_column](const SheetRow& before, const SheetRow& now) {
+    return !now[column].empty() && before[column] == now[column];
+  };
+  std::vector<std::optional<std::size_t>> matches(saved.size());
+  if (kind != kScanRow && std::ranges::equal(saved, current, has_stayed)) {
+    std::iota(matches.begin(), matches.end(), std::size_t{0});
+    return matches;
+  }
   for (SheetRow& row : saved) restore_place(kind, row, earlier);
   constexpr double kTieBreak = 1e-9;  // Rows that are alike in all else keep their numbers.
   std::vector<RowPair> pairs;
@@ -75,7 +85,6 @@ std::vector<std::optional<std::size_t>> match_rows(RowKind kind, std::vector<She
         pairs.push_back({*found + (saved[i].is_numbered_as(current[j]) ? 0 : kTieBreak), i, j});
     }
   }
-  std::vector<std::optional<std::size_t>> matches(saved.size());
   const auto are_rivals = [](const RowPair& a, const RowPair& b) {
     return (a.saved == b.saved) != (a.current == b.current);
   };

@@ -81,7 +81,11 @@ bool ScanRunner::must_label(Entry& entry, const std::string& settings) const {
   const ScanFiles files = files_of(entry);
   if (study_.share.force) return true;
   if (!entry.earlier) {
-    for (const fs::path& file : {files.path(kNiftiEnding), files.sidecar()}) refuse_to_replace(file, false);
+    if (fs::exists(files.sidecar()))
+      throw OutputError(
+          fmt::format("{} is damaged or another program's; restore it, or give `force` to replace it",
+                      files.sidecar().string()));
+    refuse_to_replace(files.path(kNiftiEnding), false);
     return true;
   }
   const bool same_input = results_of(entry) != nullptr;

@@ -129,7 +129,7 @@ bool update_columns(FolderIndex& index) {
 }
 
 /// Writes the report's page. A stored page that the ledger lacks is foreign, unless it begins as gpuseg's do.
-void write_page(const fs::path& path, FolderIndex& index, bool force, const Notice& notice) {
+void write_page(const fs::path& path, FolderIndex& index, bool force, const Session& session) {
   constexpr std::string_view kMark = "gpuseg";
   std::string entries;
   for (const IndexedScan& scan : index.scans) entries += scan.page_entry;
@@ -138,15 +138,17 @@ void write_page(const fs::path& path, FolderIndex& index, bool force, const Noti
   std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
   if (html.starts_with(start)) index.ledger.written.try_emplace(path.filename());
   if (const auto kept = index.write(path, html, force))
-    notice(fmt::format("{} may hold edits, and is kept as it was in {}", path.string(), kept->string()));
+    session.notice(
+        fmt::format("{} may hold edits, and is kept as it was in {}", path.string(), kept->string()));
 }
 
 }  // namespace
 
-void write_summary(const fs::path& folder, FolderIndex& index, bool force, int threads,
-                   const std::function<void(const std::string&)>& notice) {
+void write_summary(const fs::path& folder, FolderIndex& index, bool force, int threads, Session session) {
   const FileLock lock(folder / ".gpuseg.lock");
-  const Notice notify = notice ? notice : [](const std::string& /*unheard*/) {};
+  for (auto* callback : {&session.notice, &session.warning}) {
+    if (!*callback) *callback = [](const std::string& /*line*/) {};
+  }
   CpuExecutor cpu(threads);
   FolderListing listing;
   parallel_invoke(
@@ -155,7 +157,7 @@ void write_summary(const fs::path& folder, FolderIndex& index, bool force, int t
   std::ranges::sort(listing.review_files);
   for (const fs::path& file : listing.review_files) {
     if (!marks.read(file))
-      notify(fmt::format("{} holds no marks that the report saved, and is left out", file.string()));
+      session.warning(fmt::format("{} holds no marks that the report saved, and is left out", file.string()));
   }
   FolderIndex earlier{{}, {}, index.columns, index.ledger, {}};
   earlier.scans = update_scans(index, folder, listing, marks, cpu);
@@ -163,12 +165,12 @@ void write_summary(const fs::path& folder, FolderIndex& index, bool force, int t
   if (index.columns[kScanRow].empty()) return;
 
   for (const RowKind kind : {kScanRow, kToothRow, kCanalRow}) {
-    TableFile table(folder, kind, index, earlier, notify);
+    TableFile table(folder, kind, index, earlier, session);
     if (table.take_typed_marks(marks)) update_scans(index, folder, listing, marks, cpu);
     table.write();
   }
   try {
-    write_page(folder / "index.html", index, force, notify);
+    write_page(folder / "index.html", index, force, session);
   } catch (const OutputError&) {
     index.save(folder);  // The next run must know the tables for gpuseg's own.
     throw;

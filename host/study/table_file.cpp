@@ -74,12 +74,12 @@ std::optional<bool> has_same_volumes(const SheetRow& saved, const SheetRow& now)
 }  // namespace
 
 TableFile::TableFile(const fs::path& folder, RowKind kind, FolderIndex& index, const FolderIndex& earlier,
-                     Notice notice)
+                     const Session& session)
     : path_(folder / kTables[kind].file),
       kind_(kind),
       index_(index),
       earlier_(earlier),
-      notice_(std::move(notice)),
+      session_(session),
       columns_(index.columns[kind]) {
   // A table that has lost all its rows keeps its header, and one that never had rows is not written.
   if (columns_.empty() && fs::exists(path_)) columns_ = own_columns(kind, {}, {});
@@ -88,8 +88,8 @@ TableFile::TableFile(const fs::path& folder, RowKind kind, FolderIndex& index, c
       read();
       return;
     } catch (const InputError& error) {
-      notice_(fmt::format("{} is left as it is, and is out of date; the current table is {}. It {}",
-                          path_.string(), stand_in_for(path_).filename().string(), error.what()));
+      session_.warning(fmt::format("{} is left as it is, and is out of date; the current table is {}. It {}",
+                                   path_.string(), stand_in_for(path_).filename().string(), error.what()));
     }
   }
 }
@@ -128,12 +128,13 @@ void TableFile::check(const Group& group) const {
       throw input_error(
           "has \"{}\" as the review in row {}; type accepted or rejected, or use a column of your own",
           review, row.number);
-    const bool has_work = !row.users.empty() || !review.empty() || row.is_short;
+    const bool has_work = !row.users.empty() || row.is_short;
     if (has_work && group.scans.empty() && group.earlier_scans.empty())
       throw input_error("names no scan of this folder in row {}; correct the name \"{}\", or remove the row",
                         row.number, row.own["name"]);
     const auto repeats = [&](const SavedRow& other) { return other.own.is_numbered_as(row.own); };
-    if (has_work && group.scans.size() == 1 && std::ranges::count_if(group.saved, repeats) > 1)
+    if ((has_work || !review.empty()) && group.scans.size() == 1 &&
+        std::ranges::count_if(group.saved, repeats) > 1)
       throw input_error("has another row for the same thing as row {}; join the two", row.number);
   }
 }
@@ -145,6 +146,9 @@ bool TableFile::take_typed_marks(ReviewMarks& marks) {
   for (const auto& [name, group] : groups_) {
     for (const SavedRow& row : group.saved) {
       const std::string review = lower_case(std::string(row.own["review"]));
+      if (!review.empty() && group.scans.empty() && group.earlier_scans.empty())
+        session_.warning(
+            fmt::format("The review of {} in {} is of no scan in this folder", name, path_.string()));
       if (review.empty() || group.scans.empty()) continue;
       const IndexedScan& scan = *group.scans[0];
       const IndexedScan* shown = earlier_.find(scan.name);
@@ -157,8 +161,8 @@ bool TableFile::take_typed_marks(ReviewMarks& marks) {
           has_same_volumes(row.own, now).value_or(shown != nullptr || scan.labels.empty())) {
         typed.push_back({name_in_tables(scan.name), review, scan.labels, time});
       } else {
-        notice_(fmt::format("The review of {} in {} has lapsed, since it was given to other labels", name,
-                            path_.string()));
+        session_.warning(fmt::format("The review of {} in {} has lapsed, since it was given to other labels",
+                                     name, path_.string()));
       }
     }
   }
@@ -213,15 +217,17 @@ void TableFile::write() {
   const fs::path folder = path_.parent_path();
   if (!lost_rows_.empty()) index_.ledger.written.erase(path_.filename());
   if (const auto kept = index_.write(path_, text, true))
-    notice_(fmt::format("{} is written anew with any columns that you added, and is kept as it was in {}",
-                        path_.string(), kept->string()));
+    session_.notice(
+        fmt::format("{} is written anew with any columns that you added, and is kept as it was in {}",
+                    path_.string(), kept->string()));
   std::ranges::sort(lost_rows_);
   if (!lost_rows_.empty())
-    notice_(fmt::format("Only that copy has your cells of row {}, whose subject is gone or not certain",
-                        fmt::join(lost_rows_, ", ")));
+    session_.warning(fmt::format(
+        "Only the copy of {} in {} has your cells of row {}, whose subject is gone or uncertain",
+        path_.filename().string(), (folder / kAsideFolder).string(), fmt::join(lost_rows_, ", ")));
   if (const fs::path stale = stand_in_for(path_); fs::is_regular_file(stale)) {
-    notice_(fmt::format("{} is no longer needed, and has moved to {}", stale.string(),
-                        copy_aside(folder, stale).string()));
+    session_.notice(fmt::format("{} is no longer needed, and has moved to {}", stale.string(),
+                                copy_aside(folder, stale).string()));
     fs::remove(stale);
   }
 }

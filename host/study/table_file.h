@@ -1,22 +1,20 @@
 // Writes one of a result folder's tables as CSV, and keeps what users have added to it.
 #pragma once
 
-#include <functional>
-
+#include "gpuseg/settings.h"
 #include "host/study/folder_index.h"
 #include "host/study/review_marks.h"
 #include "host/study/sheet.h"
 
 namespace gpuseg {
 
-using Notice = std::function<void(const std::string&)>;
-
 class TableFile {
  public:
-  /// Reads the stored table. One that is not understood whole is left as it is, with a notice, and
-  /// NAME.new.csv takes its place. `earlier` is the index as the last run left it, and may be empty.
+  /// Reads the stored table. One that is not understood whole is left as it is, with a warning, and
+  /// NAME.new.csv takes its place. `earlier` is the index as the last run left it, and may be empty. The
+  /// session must have its `notice` and `warning`.
   TableFile(const std::filesystem::path& folder, RowKind kind, FolderIndex& index, const FolderIndex& earlier,
-            Notice notice);
+            const Session& session);
 
   /// Adds the marks that were typed into the column `review` to `marks`, and returns whether there were any.
   bool take_typed_marks(ReviewMarks& marks);
@@ -42,7 +40,7 @@ class TableFile {
   RowKind kind_;
   FolderIndex& index_;
   const FolderIndex& earlier_;
-  Notice notice_;
+  const Session& session_;
   std::string stored_;
   bool is_edited_ = false;
   Texts columns_, users_columns_;

@@ -92,6 +92,7 @@ def test_a_damaged_sidecar_keeps_its_row(study, tooth, length):
     table = rows(out)
     assert (list(table), table["a"]["status"], table["a"]["input"]) == (["a", "b"], "failed", str(scan))
     assert "a_dseg.json is damaged" in table["a"]["message"]
+    assert "a_dseg.json is damaged" in label(out, scan, status=1).stderr
     label(out, scan, "--force")
     assert list(rows(out)) == ["a", "b"] and rows(out)["a"]["pulp_voxels"]
 

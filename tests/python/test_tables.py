@@ -95,7 +95,7 @@ def test_a_table_that_is_not_understood_stays_untouched(study, encode, cause):
     plain = read(out / "volumes.csv")
     table = with_column(plain, "group", GROUPS)
     (out / "volumes.csv").write_bytes(encode(table))
-    assert cause in run().stderr
+    assert cause in run("--quiet").stderr
     assert (out / "volumes.csv").read_bytes() == encode(table)
     assert read(out / "volumes.new.csv") == plain
     save(out / "volumes.csv", table)
@@ -208,7 +208,7 @@ def test_cells_follow_their_tooth_and_canal(twins, tmp_path, how):
     for path, table in zip(tables, before, strict=True):
         assert column(path, "side") == list(map(side, read(path)))
         assert side(read(path)[0]).split()[0] != table[0]["side"].split()[0]
-    assert ("Only that copy has your cells of row 2," in done.stderr) == (how == "tooth erased")
+    assert ("has your cells of row 2," in done.stderr) == (how == "tooth erased")
 
 
 def test_cells_wait_for_a_scan_that_has_failed(twins, tmp_path):

@@ -30,6 +30,8 @@ struct Session {
   std::function<void(const std::string&)> notice = {};
   /// Receives a line when a GPU has failed and the CPU takes its work.
   std::function<void(const std::string&)> gpu_failed = {};
+  /// Receives a line when a study's table is left out of date, or loses anything that a user typed into it.
+  std::function<void(const std::string&)> warning = {};
 };
 
 /// These settings control the Gaussian-filtering regularised level set (GFRLS).
