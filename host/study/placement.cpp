@@ -47,9 +47,9 @@ Placement::Placement(fs::path folder, const FolderListing& listing, const Folder
     } else if (const std::optional<Sidecar> sidecar = Sidecar::read(files.sidecar())) {
       known_.push_back({scan.name, sidecar->input, true});
     } else if (scan.has_failure()) {
-      known_.push_back({scan.name, Failure::read(files.failure()).input, false});
+      known_.push_back({scan.name, Failure::read(files.failure()).input, scan.has_sidecar()});
     } else if (indexed != nullptr && !indexed->lines.empty()) {
-      known_.push_back({scan.name, indexed->input, true});  // The scan's sidecar is damaged.
+      known_.push_back({scan.name, indexed->input, scan.has_sidecar()});  // The sidecar is damaged.
     }
   }
   for (const Known& known : known_) {

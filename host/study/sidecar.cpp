@@ -189,6 +189,11 @@ std::optional<Sidecar> Sidecar::read(const fs::path& file) {
   return sidecar;
 }
 
+bool Sidecar::is_foreign(const fs::path& file) {
+  const Json json = read_json(file);
+  return json.is_object() && !json.contains("input");
+}
+
 std::string Failure::to_text() const {
   return gpuseg::to_text({{"format", kResultFormat}, {"cause", cause}, {"input", stamp_json(input)}});
 }

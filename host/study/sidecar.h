@@ -60,6 +60,8 @@ struct Sidecar {
   [[nodiscard]] std::string to_text() const;
   /// Reads a sidecar. Returns null if the file is missing, damaged or another program's.
   static std::optional<Sidecar> read(const std::filesystem::path& file);
+  /// Returns whether a file is the whole sidecar of another program, since BIDS gives all of them this name.
+  static bool is_foreign(const std::filesystem::path& file);
 };
 
 struct Failure {

@@ -9,7 +9,6 @@
 
 #include "host/device/cpu_executor.h"
 #include "host/io/csv.h"
-#include "host/io/json.h"
 #include "host/io/output_file.h"
 #include "host/report/page.h"
 #include "host/report/preview_text.h"
@@ -45,9 +44,8 @@ std::vector<TableRow> read_rows(const ScanFiles& files, IndexedScan& scan, std::
   }
   std::optional<Sidecar> sidecar = Sidecar::read(files.sidecar());
   if (!sidecar) {
-    // Other programs write sidecars of this name too, but theirs are whole and were never in the index.
-    const Json json = read_json(files.sidecar());
-    if (scan.input.path.empty() && json.is_object() && !json.contains("input")) return {};
+    // A sidecar that was in the index is gpuseg's, whatever it holds now.
+    if (scan.input.path.empty() && Sidecar::is_foreign(files.sidecar())) return {};
     return rows_of(files.name,
                    Failure{fmt::format("{} is damaged; restore it, or label the scan again with `force`",
                                        files.sidecar().filename().string()),

@@ -178,6 +178,7 @@ std::map<const CsvLine*, std::string> TableFile::place_users_cells(std::string& 
     const IndexedRows now(group.scans, kind_, index_);
     const IndexedRows earlier(is_edited_ ? group.earlier_scans : decltype(group.scans)(), kind_, earlier_);
     std::vector<SheetRow> saved;
+    saved.reserve(group.saved.size());
     for (const SavedRow& row : group.saved) saved.push_back(row.own);
     const auto matches = match_rows(kind_, std::move(saved), earlier.rows, now.rows);
     const bool has_failed = now.rows.empty() && !group.scans.empty() && group.scans[0]->labels.empty();
