@@ -38,11 +38,10 @@ const Sidecar* results_of(Entry& entry) {
   return entry.earlier && entry.earlier->input.matches(entry.input) ? &*entry.earlier : nullptr;
 }
 
-/// Returns the labels. Throws InputError if their size is not the scan's.
-const LabelFile& fitting(const LabelFile& labels, const ScanReader& scan) {
+/// Throws InputError if the labels' size is not the scan's.
+void require_fit(const LabelFile& labels, const ScanReader& scan) {
   if (labels.geometry.size != scan.header().geometry.size)
     throw input_error("its labels do not lie on its grid, so no other file is made from them");
-  return labels;
 }
 
 /// Returns the result file that holds the mask with which a scan was labelled, or an empty path.
@@ -142,7 +141,9 @@ Outcome ScanRunner::resume(Entry& entry, const FoundScan& found, const std::stri
     const std::unique_ptr<ScanReader> scan = open_scan(entry.scan, study_.share.raw);
     study_.job.apply_spacing(*scan);
     ResultFiles maps(files, label_maps, scan->header(), study_.job.tissues(), threads);
-    maps.write(fitting(read_current_labels(files, sidecar, threads), *scan).runs, threads);
+    const LabelFile labels = read_current_labels(files, sidecar, threads);
+    require_fit(labels, *scan);
+    maps.write(labels.runs, threads);
     sidecar.labels.grid.tiff_is_reversed = scan->header().viewer.slices_reversed;
     store(files, sidecar, maps.finish());
   }
@@ -160,7 +161,8 @@ void ScanRunner::run_job(Entry& entry, const FoundScan& found, const std::string
   std::shared_ptr<ScanReader> scan = std::move(entry.opened);
   if (!scan) scan = study_.share.raw ? open_scan(entry.scan, study_.share.raw) : found.open();
   const Geometry stated = study_.job.apply_spacing(*scan);
-  Inheritance inherited{labels != nullptr ? &fitting(*labels, *scan) : nullptr};
+  if (labels != nullptr) require_fit(*labels, *scan);
+  Inheritance inherited{labels};
   if (const Sidecar* earlier = results_of(entry)) {
     inherited.whole_head = earlier->shows_whole_head();
     if (settings != study_.job.stored_settings(study_.share, entry.name.text)) {
