@@ -12,8 +12,8 @@ struct Entry {
   FileStamp input;
   /// The name starts as the one that the results would get in an empty folder, BIDS folders included.
   ResultName name = {};
-  bool is_named_by_bids = false;            // Any results under a BIDS name belong to this scan.
-  std::optional<Sidecar> earlier = {};      // Placement sets this to the scan's existing results, if any.
+  bool is_named_by_bids = false;        // Any results under a BIDS name belong to this scan.
+  std::optional<Sidecar> earlier = {};  // Placement sets this to the scan's existing results, if any.
   bool is_copy =
       false;  // The scan that the results came from is still there, and the sidecar keeps its path.
   std::shared_ptr<ScanReader> opened = {};  // This is set if the scan was opened ahead of its turn.
