@@ -4,6 +4,8 @@
 #include "host/api/sources.h"
 #include "host/device/cpu_executor.h"
 #include "host/labels/segment_names.h"
+#include "host/measure/enamel_film.h"
+#include "host/measure/seams.h"
 #include "host/study/sidecar.h"
 
 namespace gpuseg::api {
@@ -41,6 +43,14 @@ OpenedLabels open_labels(const Scan& labels, const std::string& kind,
     return LabelFile(reader, anatomy, names, threads);
   };
   OpenedLabels opened{source.name, by_tissue_names(source, sidecar).with_reader(read), {}};
+  if (opened.file.anatomy == Anatomy::kTooth) {
+    const LabelRuns& runs = opened.file.runs;
+    for (const auto& doubt : {doubt_about_enamel_film(runs), doubt_about_seams(runs, threads)}) {
+      if (doubt) opened.warnings.push_back(fmt::format("{}: {}", source.name, *doubt));
+    }
+  }
+  for (const std::string& warning : opened.file.warnings)
+    opened.warnings.push_back(fmt::format("{}: {}", source.name, warning));
   if (!anatomy) {
     opened.warnings.push_back(fmt::format("{}: taken for those of a {}; `kind` says otherwise", source.name,
                                           opened.file.anatomy == Anatomy::kBrain ? "brain" : "tooth"));

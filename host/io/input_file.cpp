@@ -27,10 +27,12 @@ InputFile::InputFile(const std::filesystem::path& path, Compression compression,
   if (file_bytes_ == 0) throw input_error("the file is empty");
   if (file_bytes_ <= start) throw truncated_file();
   file_bytes_ -= start;
-  if (compression == Compression::kDetect) {
+  if (compression == Compression::kDetect || compression == Compression::kZlib) {
     std::array<u8, 2> magic{};
+    seek_raw(0);
     read_raw(magic.data(), magic.size());
-    compression_ = magic == kGzipMagic ? Compression::kGzip : Compression::kNone;
+    if (compression == Compression::kDetect) compression_ = Compression::kNone;
+    if (magic == kGzipMagic) compression_ = Compression::kGzip;
   }
   if (compression_ != Compression::kNone) {
     inflater_ = std::make_unique<inflate_state>();

@@ -12,7 +12,8 @@ struct inflate_state;  // NOLINT(readability-identifier-naming)
 
 namespace gpuseg {
 
-/// kDetect looks for gzip's magic bytes, since a file's extension may be wrong.
+/// kDetect looks for gzip's magic bytes, since a file's extension may be wrong. kZlib takes gzip too, as ITK
+/// does.
 enum class Compression { kNone, kGzip, kZlib, kDeflate, kDetect };
 
 class InputFile {

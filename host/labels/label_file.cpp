@@ -42,7 +42,8 @@ LabelFile::LabelFile(ScanReader& reader, std::optional<Anatomy> known, const std
     : geometry(reader.header().geometry),
       runs(LabelRuns::read(reader, threads)),
       anatomy(known.value_or(guess_anatomy(runs, geometry))),
-      tissues(anatomy == Anatomy::kBrain ? brain_tissues_in(runs, names) : tooth_tissues()) {
+      tissues(anatomy == Anatomy::kBrain ? brain_tissues_in(runs, names) : tooth_tissues()),
+      warnings(reader.header().warnings()) {
   if (runs.box().empty()) throw input_error("holds no label but 0");
   for (int label = kToothLabels; anatomy == Anatomy::kTooth && label < kLabelValues; ++label) {
     if (runs.voxels(label) > 0) {

@@ -12,6 +12,7 @@ struct LabelFile {
   LabelRuns runs;
   Anatomy anatomy;
   std::vector<Tissue> tissues;
+  std::vector<std::string> warnings;  // These say what was assumed in reading the file.
 
   /// Reads the labels, and guesses their anatomy from their volumes unless it is `known`. `names` are a
   /// brain's tissues from its sidecar. Throws InputError if there are no labels, or a tooth has unknown ones.

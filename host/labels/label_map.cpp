@@ -23,7 +23,8 @@ void read_labels(ScanReader& reader, int first, int count, u8* out) {
     const float label = rintf(value);
     if (!(label >= 0 && label <= 255 && fabsf(value - label) < kTolerance)) {
       throw input_error(
-          "is not a label map: it holds the value {:g}, and labels are whole numbers from 0 to 255", value);
+          "is not a label map: it holds the value {:g}, and labels are whole numbers from 0 to 255{}", value,
+          value == label ? "" : "; labels must be resampled by nearest neighbour, with no interpolation");
     }
     return static_cast<u8>(label);
   });

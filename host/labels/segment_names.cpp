@@ -28,7 +28,7 @@ InputError unknown_segment(const std::vector<Segment>& segments, int value) {
   const auto segment = std::ranges::find(segments, value, &Segment::value);
   if (segment == segments.end()) return input_error("holds the value {}, which belongs to no segment", value);
   return input_error(
-      "has a segment named '{}', which is no tissue's name; in Slicer, name it after its tissue or remove it",
+      "has a segment named '{}', which is no tissue's name; name it after its tissue, or remove it",
       escaped_bytes(segment->name));
 }
 
@@ -52,11 +52,18 @@ std::unique_ptr<ScanReader> by_segment_names(std::unique_ptr<ScanReader> reader,
   for (const Segment& segment : segments) {
     std::optional<int> label = label_in(own, segment);
     if (!label) label = label_in(usual, segment);
+    if (label && segment.value == 0)
+      throw input_error("its first material stands for the outside, but is named '{}'; put Exterior before it",
+                        escaped_bytes(segment.name));
     if (label && segment.value > 0 && segment.value < kLabelValues)
       labels[segment.value] = static_cast<u8>(*label);
     goes_by_names |= label || segment.layer > 0;  // Values in several layers are no labels.
   }
-  if (!goes_by_names) return reader;
+  if (!goes_by_names) {
+    if (!segments.empty())
+      reader->add_note("none of its segments is named after a tissue, so their values are taken as labels");
+    return reader;
+  }
   ScanHeader header = reader->header();
   header.encoding = {VoxelType::kU8};
   return slice_reader(header, false, [=, source = std::move(reader)](int z, u8* out) {

@@ -1,4 +1,5 @@
-// Reads a 3D Slicer segmentation by its segments' names, since Slicer changes their numbers at will.
+// Reads a 3D Slicer segmentation or an Amira label field by the names of its segments or materials, since those
+// programs number them at will.
 #pragma once
 
 #include "gpuseg/results.h"
@@ -10,7 +11,7 @@ namespace gpuseg {
 std::optional<Anatomy> anatomy_of(const std::vector<Segment>& segments);
 
 /// Returns a reader whose values are the labels of the tissues that the segments are named after. A model's
-/// `own` tissues come first. If no segment has such a name, the values stay. If only some have, reading a
+/// `own` tissues come first. If no segment has such a name, the values stay, with a note. If only some have, reading a
 /// voxel of another throws InputError.
 std::unique_ptr<ScanReader> by_segment_names(std::unique_ptr<ScanReader> reader,
                                              const std::vector<TissueVolume>& own);

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "host/io/wrapped_values.h"
 #include "host/measure/volumes.h"
 #include "kernels/brain/partial_volume.h"
 #include "kernels/brain/structures.h"
@@ -97,11 +98,14 @@ std::optional<brain::TissueOrder> find_t1_order(const brain::PreprocessedBrain& 
 Measurements measure_brain(const LabelFile& labels, ScanReader& scan, Executor& executor) {
   const Geometry& grid = scan.header().geometry;
   if (!same_grid(grid, labels.geometry)) throw input_error("does not lie on the same grid as the labels");
-  DeviceScan loaded(executor, scan);
   std::vector<u8> voxels(voxel_count(grid.size));
   labels.runs.decode(0, {voxels.data(), grid.size}, executor);
   StageTimes times;
-  const brain::PreprocessedBrain brain = brain::preprocess(loaded, &voxels, true, times);
+  brain::PreprocessedBrain brain;
+  with_unwrapped_values(scan, [&](ScanReader& values) {
+    DeviceScan loaded(executor, values);
+    brain = brain::preprocess(loaded, &voxels, true, times);
+  });
   const Volume<u8> cropped = brain.from_scan(voxels);
 
   const auto order = find_t1_order(brain, cropped, labels.runs.counts());

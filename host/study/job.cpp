@@ -1,6 +1,7 @@
 #include "host/study/job.h"
 
 #include "host/core/parallel.h"
+#include "host/io/wrapped_values.h"
 
 namespace gpuseg {
 
@@ -13,7 +14,10 @@ Geometry Job::apply_spacing(ScanReader& scan) const {
 JobResult Job::run(const Task& task, const Device& device) const {
   constexpr double kTicksPerSecond = 1e5;
   StageTimes times;
-  JobResult result = label(task, times);
+  JobResult result;
+  with_unwrapped_values(task.scan, [&](ScanReader& scan) {
+    result = label({task.executor, scan, task.stated_geometry, task.destination, task.progress, task.name}, times);
+  });
   Record& record = result.record;
   const ScanHeader& scan = task.scan.header();
   record.warnings = joined<std::string>({scan.warnings(), record.warnings});

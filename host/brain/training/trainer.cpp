@@ -4,6 +4,7 @@
 #include <set>
 
 #include "host/core/error.h"
+#include "host/io/wrapped_values.h"
 #include "host/labels/overlap.h"
 
 namespace gpuseg::train {
@@ -52,8 +53,12 @@ Trainer::Trainer(Executor& executor, TrainingOptions options)
 
 brain::PreprocessedBrain Trainer::prepare(ScanReader& scan, const std::vector<u8>* mask) const {
   StageTimes times;
-  DeviceScan loaded(executor_, scan);
-  return brain::preprocess(loaded, mask, brain::has(options_.features, Feature::kPriors), times);
+  brain::PreprocessedBrain prepared;
+  with_unwrapped_values(scan, [&](ScanReader& values) {
+    DeviceScan loaded(executor_, values);
+    prepared = brain::preprocess(loaded, mask, brain::has(options_.features, Feature::kPriors), times);
+  });
+  return prepared;
 }
 
 void Trainer::add(const brain::PreprocessedBrain& brain, const std::vector<u8>& labels) {

@@ -1,4 +1,6 @@
 // Parses the header of an Amira or Avizo .am file that holds a uniform lattice.
+#include <utility>
+
 #include "host/core/text.h"
 #include "host/io/formats/formats.h"
 #include "host/io/refusals.h"
@@ -13,7 +15,7 @@ struct Declarations {
   Words data;  // A data declaration has "Lattice", the type, the name, the section's mark and any encoding.
   Words box;
   std::string coordinates = "uniform", unit;
-  std::string_view after;  // The voxels begin in the text after the first data section's mark.
+  std::string_view header;  // The header ends with the first data section's mark, and the voxels follow.
 };
 
 /// Returns how many more braces the line opens than it closes.
@@ -42,12 +44,13 @@ void read_declaration(std::string_view line, i64 depth, Declarations& found) {
 
 Declarations declarations_in(std::string_view text) {
   Declarations found;
+  found.header = text;
   for (i64 depth = 0; !text.empty();) {
     const std::string_view line = take_line(text);
     if (line.starts_with('#')) continue;
     if (line.starts_with('@') && !found.data.empty()) {
       if (found.data.size() < 4 || line != found.data[3]) throw damaged_header();
-      found.after = text;
+      found.header.remove_suffix(text.size());
       return found;
     }
     read_declaration(line, depth, found);
@@ -83,6 +86,41 @@ void read_geometry(const Declarations& found, ScanHeader& header) {
          Note::Kind::kSpacing});
 }
 
+/// Returns the materials of a label field, which are the blocks within Materials, within Parameters. A voxel's
+/// value is its material's place in that list, counted from 0, whatever Id the material states.
+std::vector<Segment> materials_in(std::string_view header) {
+  std::vector<Segment> materials;
+  std::vector<std::string> blocks;  // These are the names of the blocks that are open.
+  std::string words;                // These are the last words, which name a block if a brace follows.
+  bool is_quoted = false;
+  bool begins_anew = false;
+  for (const char letter : header) {
+    if (letter == '"') {
+      is_quoted = !is_quoted;
+    } else if (letter == '\n' || (!is_quoted && letter == ',')) {
+      begins_anew = true;
+    } else if (!is_quoted && letter == '{') {
+      const std::string name(trimmed(std::exchange(words, "")));
+      if (blocks.size() == 2 && blocks[1] == "Materials")
+        materials.push_back({name, static_cast<int>(materials.size())});
+      blocks.push_back(name);
+    } else if (!is_quoted && letter == '}') {
+      if (!blocks.empty()) blocks.pop_back();
+      words.clear();
+    } else {
+      if (static_cast<u8>(letter) > ' ' && std::exchange(begins_anew, false)) words.clear();
+      words += letter;
+    }
+  }
+  return materials;
+}
+
+/// After Amira's voxels, the file ends, or the next line begins another data section or a comment.
+bool is_amira_footer(std::string_view rest) {
+  const std::string_view text = trimmed(rest);
+  return text.empty() || (text.data() != rest.data() && (text.starts_with('@') || text.starts_with('#')));
+}
+
 SampleType type_of(const std::string& name) {
   const std::map<std::string, const char*> types{
       {"byte", "uint8"},  {"sbyte", "int8"}, {"short", "int16"},   {"ushort", "uint16"}, {"int", "int32"},
@@ -106,8 +144,9 @@ BlockLayout parse_amira(std::string_view text) {
   read_geometry(found, layout.header);
   layout.type = type_of(found.data[1]);
   layout.type.swapped = title.find("LITTLE-ENDIAN") == title.npos;
-  layout.start = text.size() - found.after.size();
-  layout.has_footer = true;
+  layout.header.segments = materials_in(found.header);
+  layout.start = found.header.size();
+  layout.is_footer = is_amira_footer;
   const std::string encoding = found.data.size() > 4 ? found.data[4] : "";
   if (title.find("ASCII") != title.npos) {
     layout.coding = Coding::kText;
@@ -115,6 +154,8 @@ BlockLayout parse_amira(std::string_view text) {
     layout.compression = Compression::kZlib;
   } else if (encoding == "HxByteRLE" && layout.type.bytes == 1) {
     layout.coding = Coding::kAmiraRuns;
+    const std::optional<double> length = found.data.size() > 5 ? parse_number(found.data[5]) : std::nullopt;
+    layout.stored_bytes = max<i64>(whole_number(length.value_or(0), "HxByteRLE"), 0);
   } else if (!encoding.empty()) {
     throw input_error("has an encoding that cannot be read; save it as binary");
   }

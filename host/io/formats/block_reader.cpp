@@ -10,6 +10,32 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Returns whether so many bytes after the voxels may be padding, and not voxels that a wrong size leaves out.
+bool is_padding(const BlockLayout& layout, u64 spare) {
+  constexpr u64 kDiskBlock = 4096;
+  constexpr u64 kLineEnd = 2;
+  const Int3 size = layout.header.geometry.size;
+  const auto layer = [&](int side) { return layout.bytes() / side; };
+  const auto fills_layers = [&](int side) { return spare % layer(side) == 0; };
+  if (spare <= kLineEnd) return true;
+  if (std::ranges::any_of(std::array{size.x, size.y, size.z}, fills_layers)) return false;
+  // A header may point into the middle of another program's file, which has a footer of its own.
+  const bool is_embedded = !layout.data_files.empty() && layout.start + layout.skip > 0;
+  return spare < max(kDiskBlock, is_embedded ? layout.bytes() / 2 : layer(largest(size)));
+}
+
+/// Throws InputError if more voxels follow those of the layout. A compressed file is read to its end.
+void require_end(InputFile& file, const BlockLayout& layout) {
+  constexpr std::size_t kFooterBytes = 512;
+  const u64 end = layout.skip + layout.bytes();
+  file.seek(end);
+  const std::string rest = file.read_text(kFooterBytes);
+  const u64 spare = file.is_compressed() ? rest.size() + file.verify()
+                                         : max(layout.stored_bytes.value_or(file.max_bytes()), end) - end;
+  if (!(layout.is_footer != nullptr ? layout.is_footer(rest) : is_padding(layout, spare)))
+    throw spare_voxels(layout, spare);
+}
+
 std::unique_ptr<ScanReader> open_plain(const fs::path& path, BlockLayout layout) {
   auto file = std::make_shared<InputFile>(path, layout.compression, layout.start);
   const u64 bytes = layout.bytes();
@@ -17,21 +43,14 @@ std::unique_ptr<ScanReader> open_plain(const fs::path& path, BlockLayout layout)
     throw input_error("the file is cut short: its header calls for {} bytes",
                       layout.start + layout.skip + bytes);
   if (layout.at_end) layout.skip = file->max_bytes() - bytes;
-  // A file that holds a whole multiple of the described voxels has a header with a missing or too small size.
-  if (const u64 held = file->max_bytes() - layout.skip;
-      !layout.has_footer && !file->is_compressed() && held >= 2 * bytes && held % bytes == 0)
-    throw input_error("holds {} times the voxels that its header describes; correct the sizes in the header",
-                      held / bytes);
+  if (!file->is_compressed()) require_end(*file, layout);
   layout.header.encoding.type = layout.type.voxel_type();
   return slice_reader(layout.header, !file->is_compressed(), [file, layout](int z, u8* out) {
     const Int3 size = layout.header.geometry.size;
     const u64 slice = slice_area(size) * layout.type.bytes;
     read_samples(layout.type, slice_area(size), out,
                  [&](void* to, std::size_t count) { file->read_at(layout.skip + z * slice, to, count); });
-    if (const u64 rest = z == size.z - 1 ? file->verify() : 0;
-        !layout.has_footer && rest >= slice && rest % slice == 0)
-      throw input_error("holds {} more slices than its header describes; correct the sizes in the header",
-                        rest / slice);
+    if (file->is_compressed() && z == size.z - 1) require_end(*file, layout);
   });
 }
 
@@ -42,6 +61,7 @@ std::unique_ptr<ScanReader> open_one(const fs::path& file, BlockLayout layout) {
     for (u64 line = 0; line < layout.skipped_lines && !rest.empty(); ++line) take_line(rest);
     layout.start += text.size() - rest.size();
   }
+  if (layout.coding == Coding::kScancoBits) return open_scanco_bits(file, layout);
   return layout.coding == Coding::kPlain ? open_plain(file, layout) : open_coded(file, layout);
 }
 
@@ -84,6 +104,15 @@ class SplitBlockReader final : public ScanReader {
 };
 
 }  // namespace
+
+InputError spare_voxels(const BlockLayout& layout, u64 spare_bytes) {
+  const Int3 size = layout.header.geometry.size;
+  return input_error(
+      "holds {:.4g} times the voxels that its header describes, {} x {} x {} of {}; correct the sizes or the "
+      "type in the header",
+      1 + static_cast<double>(spare_bytes) / static_cast<double>(layout.bytes()), size.x, size.y, size.z,
+      layout.type.name());
+}
 
 std::unique_ptr<ScanReader> open_block(const fs::path& header_file, BlockLayout layout) {
   if (const int layers = std::exchange(layout.layers, 1); layers > 1) {

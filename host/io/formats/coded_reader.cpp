@@ -17,6 +17,7 @@ class Decoder {
   Decoder(const std::filesystem::path& path, const BlockLayout& layout)
       : file_(path, layout.compression, layout.start),
         coding_(layout.coding),
+        stored_bytes_(layout.stored_bytes.value_or(UINT64_MAX)),
         is_signed_(layout.type.kind == SampleType::Kind::kSigned) {
     constexpr u64 kLongestRun = 255;
     if (static_cast<u64>(voxel_count(layout.header.geometry.size)) > kLongestRun * file_.max_bytes())
@@ -34,6 +35,17 @@ class Decoder {
       run_.length -= taken;
       count -= taken;
     }
+  }
+
+  /// Decodes the rest of the data, and returns the number of voxels in it.
+  u64 count_rest() {
+    u64 count = run_.length;
+    if (coding_ == Coding::kText) {
+      while (parse_number(word())) ++count;
+      return count;
+    }
+    while (has_byte() && file_.position() - (buffer_.size() - at_) < stored_bytes_) count += next().length;
+    return count;
   }
 
  private:
@@ -68,18 +80,25 @@ class Decoder {
     return is_signed_ ? static_cast<float>(static_cast<std::int8_t>(byte())) : static_cast<float>(byte());
   }
 
-  float number() {
+  /// Returns the next word of the text, which is empty at its end.
+  std::string word() {
     constexpr std::size_t kMaxDigits = 64;
-    std::string word;
-    while (word.empty() || (has_byte() && word.size() < kMaxDigits)) {
+    std::string letters;
+    while (has_byte() && letters.size() < kMaxDigits) {
       if (const u8 letter = byte(); letter > ' ' && letter != ',') {
-        word += static_cast<char>(letter);
-      } else if (!word.empty()) {
+        letters += static_cast<char>(letter);
+      } else if (!letters.empty()) {
         break;
       }
     }
-    const std::optional<double> value = parse_number(word);
-    if (!value && lower_case(word) != "nan") throw input_error("its voxels are text, and one is no number");
+    return letters;
+  }
+
+  float number() {
+    const std::string text = word();
+    if (text.empty()) throw truncated_file();
+    const std::optional<double> value = parse_number(text);
+    if (!value && lower_case(text) != "nan") throw input_error("its voxels are text, and one is no number");
     return value ? static_cast<float>(clamp(*value, -1e38, 1e38)) : NAN;
   }
 
@@ -107,6 +126,7 @@ class Decoder {
 
   InputFile file_;
   Coding coding_;
+  u64 stored_bytes_;
   bool is_signed_;
   std::string buffer_;
   std::size_t at_ = 0;
@@ -131,6 +151,11 @@ std::unique_ptr<ScanReader> open_coded(const std::filesystem::path& file, const 
       for (; next_slice <= z; ++next_slice)
         decoder->decode(static_cast<T*>(out), slice_area(header.geometry.size));
     });
+    // A wrong size leaves out at least a layer of voxels, whereas an encoder may let its last run go on a little.
+    const Int3 size = header.geometry.size;
+    if (const u64 rest = next_slice == size.z ? decoder->count_rest() : 0;
+        rest >= static_cast<u64>(voxel_count(size) / largest(size)))
+      throw spare_voxels(layout, rest * layout.type.bytes);
   });
 }
 

@@ -12,6 +12,7 @@ BlockLayout parse_nrrd(std::string_view text);
 BlockLayout parse_metaimage(std::string_view text);
 BlockLayout parse_amira(std::string_view text);
 BlockLayout parse_vgi(std::string_view text);
+BlockLayout parse_pcr(std::string_view text);
 BlockLayout parse_isq(std::string_view bytes);
 BlockLayout parse_aim(std::string_view bytes);
 BlockLayout parse_mgh(std::string_view bytes);
@@ -37,7 +38,7 @@ FoundScan find_in_collection(const SeriesChoice& choice);
 bool is_dicom(const SourceFile& file);
 std::unique_ptr<ScanReader> open_dicom_series(std::vector<SourceFile> files,
                                               std::optional<std::size_t> number);
-/// Finds the scan in a DICOM file with several frames, or the series in the folder of a file with one frame.
-FoundScan find_dicom_file(const std::filesystem::path& file);
+/// Finds a volume in a DICOM file with several frames, or the series in the folder of a file with one frame.
+FoundScan find_dicom_file(const SeriesChoice& choice);
 
 }  // namespace gpuseg

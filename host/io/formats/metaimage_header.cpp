@@ -46,7 +46,9 @@ Geometry geometry_of(const Fields& fields) {
   const std::vector<double> spacing = numbers_of(fields, {"ElementSpacing", "ElementSize"}, dimensions);
   if (spacing.size() < 3) return {size};
 
-  const std::vector<double> origin = numbers_of(fields, {"Offset", "Origin", "Position"}, dimensions);
+  // Where a header has several synonyms, they count in the order in which ITK prefers them.
+  const std::vector<double> origin =
+      numbers_of(fields, {"ImagePosition", "Origin", "Offset", "Position"}, dimensions);
   const std::vector<double> directions =
       numbers_of(fields, {"TransformMatrix", "Rotation", "Orientation"}, dimensions * dimensions);
   const double unit = mm_in_unit(fields.text("DistanceUnits")).value_or(1);
@@ -69,7 +71,10 @@ BlockLayout parse_metaimage(std::string_view text) {
   std::string_view rest = text;
   if (rest.starts_with("\xEF\xBB\xBF")) rest.remove_prefix(3);  // Notepad adds a byte order mark.
   Fields fields;
-  while (!rest.empty() && !fields.has("ElementDataFile")) fields.add(take_line(rest), '=');
+  while (!rest.empty() && !fields.has("ElementDataFile")) {
+    const std::string_view line = take_line(rest);
+    fields.add(line, line.find(':') < line.find('=') ? ':' : '=');
+  }
   const std::string data_file = fields.text("ElementDataFile");
   if (data_file.empty())
     throw input_error("the header has no ElementDataFile, so it is damaged or cut short");

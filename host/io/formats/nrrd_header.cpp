@@ -67,31 +67,62 @@ Spacing units_of(const Fields& fields, const char* name, const std::vector<std::
   return mm;
 }
 
-void read_geometry(const Fields& fields, const std::vector<std::size_t>& axes, ScanHeader& header) {
+/// Returns an axis's word of a field that has one for each axis, or an empty string if it is missing.
+std::string word_of(const Fields& fields, const char* name, std::size_t axis) {
+  const std::vector<std::string> words = split(fields.text(name));
+  return axis < words.size() ? words[axis] : "";
+}
+
+/// Returns the transform that the nine numbers of the space directions give, with the space's origin.
+Affine placed_in_space(const Fields& fields, const std::vector<std::string>& directions, const Spacing& unit) {
+  const bool has_origin = lower_case(fields.text("spaceorigin")).find("nan") == std::string::npos;
+  const std::vector<double> origin = has_origin ? fields.numbers("spaceorigin", 3) : std::vector<double>();
+  const std::string space = fmt::format("{}", fmt::join(split(lower_case(fields.text("space")), " -"), ""));
+  const bool to_right = space.starts_with("right") || space.starts_with("ras");
+  const bool to_front = to_right || space.starts_with("leftanterior") || space.starts_with("las");
+  const Spacing sign{to_right ? -1.0 : 1.0, to_front ? -1.0 : 1.0, 1};
   Affine lps{};
-  Spacing unit{};
-  std::vector<std::string> directions = split(fields.text("space directions"), " \t(),");
-  std::erase(directions, "none");
-  if (directions.size() == 9) {
-    unit = units_of(fields, "space units", {0, 1, 2});
-    const std::vector<double> origin = fields.numbers("space origin", 3);
-    const std::string space = lower_case(fields.text("space"));
-    const bool to_right = space.starts_with("right") || space.starts_with("ras");
-    const bool to_front = to_right || space.starts_with("left-anterior") || space.starts_with("las");
-    const Spacing sign{to_right ? -1.0 : 1.0, to_front ? -1.0 : 1.0, 1};
-    for (std::size_t row = 0; row < 3; ++row) {
-      for (std::size_t axis = 0; axis < 3; ++axis)
-        lps[row][axis] = sign[row] * unit[row] * parse_number(directions[3 * axis + row]).value_or(NAN);
-      lps[row][3] = origin.empty() ? 0 : sign[row] * unit[row] * origin[row];
-    }
-  } else {
-    unit = units_of(fields, "units", axes);
-    const std::vector<std::string> spacings = split(fields.text("spacings"));
-    for (std::size_t i = 0; i < axes.size(); ++i)
-      lps[i][i] = unit[i] * (axes[i] < spacings.size() ? parse_number(spacings[axes[i]]).value_or(0) : 0);
+  for (std::size_t row = 0; row < 3; ++row) {
+    for (std::size_t axis = 0; axis < 3; ++axis)
+      lps[row][axis] = sign[row] * unit[row] * parse_number(directions[3 * axis + row]).value_or(NAN);
+    lps[row][3] = origin.empty() ? 0 : sign[row] * unit[row] * origin[row];
   }
-  header.geometry = Geometry::from_lps(header.geometry.size, lps);
+  return lps;
+}
+
+/// Returns the transform that each axis's own spacing and ends give. An axis ends at the faces of its outermost
+/// voxels, or at their centres if its samples are nodes.
+Affine placed_by_axes(const Fields& fields, const std::vector<std::size_t>& axes, Int3 size,
+                      const Spacing& unit) {
+  Affine lps{};
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    const auto word = [&](const char* name) { return word_of(fields, name, axes[i]); };
+    const bool has_nodes = lower_case(word("centers") + word("centerings")) == "node";
+    const std::optional<double> low = parse_number(word("axismins"));
+    const std::optional<double> high = parse_number(word("axismaxs"));
+    const int steps = max(size[static_cast<int>(i)] - (has_nodes ? 1 : 0), 1);
+    const double step = parse_number(word("spacings")).value_or(low && high ? (*high - *low) / steps : 0);
+    lps[i][i] = unit[i] * step;
+    lps[i][3] = low ? unit[i] * (*low + (has_nodes ? 0 : step / 2)) : 0;
+  }
+  return lps;
+}
+
+void read_geometry(const Fields& fields, const std::vector<std::size_t>& axes, ScanHeader& header) {
+  std::vector<std::string> directions = split(fields.text("spacedirections"), " \t(),");
+  std::erase(directions, "none");
+  const bool has_space = directions.size() == 9;
+  const Spacing unit = has_space ? units_of(fields, "spaceunits", {0, 1, 2}) : units_of(fields, "units", axes);
+  const Int3 size = header.geometry.size;
+  header.geometry = Geometry::from_lps(
+      size, has_space ? placed_in_space(fields, directions, unit) : placed_by_axes(fields, axes, size, unit));
   if (header.geometry.is_placed()) header.viewer.mm_per_unit = unit[0];
+}
+
+/// Returns a field's line with no spaces in its name, since NRRD allows each name with them and without.
+std::string with_joined_name(std::string_view line) {
+  const std::size_t colon = min(line.find(':'), line.size());
+  return fmt::format("{}{}", fmt::join(split(line.substr(0, colon)), ""), line.substr(colon));
 }
 
 /// Returns the segments that a .seg.nrrd header lists. Before Slicer 4.11 each had a layer of its own.
@@ -116,15 +147,12 @@ BlockLayout parse_nrrd(std::string_view text) {
   std::string_view rest = text;
   Fields fields;
   Fields pairs;
-  const auto either_spelling = [&](const char* apart, const char* together) {
-    return fields.has(apart) ? apart : together;
-  };
-  const auto data_file = [&] { return fields.text(either_spelling("data file", "datafile")); };
+  const auto data_file = [&] { return fields.text("datafile"); };
   take_line(rest);
   for (std::string_view line; !data_file().starts_with("LIST") && !(line = take_line(rest)).empty();) {
     if (line.starts_with('#')) continue;
     const std::size_t pair = line.find(":=");
-    if (pair == line.npos) fields.add(line, ':');
+    if (pair == line.npos) fields.add(with_joined_name(line), ':');
     if (pair != line.npos) pairs.add(std::string(line).erase(pair, 1), '=');
   }
 
@@ -152,9 +180,9 @@ BlockLayout parse_nrrd(std::string_view text) {
   }
   layout.type = type_of(fields, layout.coding == Coding::kText);
   layout.data_files = data_files_named(data_file(), rest);
-  layout.skipped_lines = max<i64>(fields.whole(either_spelling("line skip", "lineskip"), 0), 0);
+  layout.skipped_lines = max<i64>(fields.whole("lineskip", 0), 0);
   layout.start = layout.data_files.empty() ? text.size() - rest.size() : 0;
-  const i64 skip = fields.whole(either_spelling("byte skip", "byteskip"), 0);
+  const i64 skip = fields.whole("byteskip", 0);
   layout.at_end = skip < 0;
   layout.skip = max<i64>(skip, 0);
   return layout;

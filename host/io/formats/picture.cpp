@@ -32,6 +32,11 @@ class PngFile {
     png_read_info(png_, info_);
     Picture picture{
         checked_size(png_get_image_width(png_, info_), png_get_image_height(png_, info_), 1), {}, {}};
+    png_color* palette = nullptr;
+    int colours = 0;
+    png_get_PLTE(png_, info_, &palette, &colours);
+    picture.has_inverted_palette = png_get_color_type(png_, info_) == PNG_COLOR_TYPE_PALETTE &&
+                                   colours == 256 && is_inverted_ramp([&](int i) { return palette[i].red; });
     png_set_expand(png_);
     png_set_swap(png_);
     png_set_interlace_handling(png_);
@@ -62,7 +67,11 @@ Picture read_bmp(const std::string& stored) {
     throw input_error("is damaged, or a compressed BMP file; save it uncompressed");
   Picture picture{checked_size(width, std::abs(i64{height}), 1), {}, {}};
   // stb_image would read zeros past the end of a file, so the file's length is checked against its rows.
-  const i64 row_bits = i64{width} * number_at<u16>(stored, number_at<u32>(stored, 14) == 12 ? 24 : 28);
+  constexpr u64 kFileHeaderBytes = 14;
+  const u64 info_bytes = number_at<u32>(stored, kFileHeaderBytes);
+  const bool is_oldest = info_bytes == 12;  // The oldest header has shorter sizes and palette entries.
+  const int bits = number_at<u16>(stored, is_oldest ? 24 : 28);
+  const i64 row_bits = i64{width} * bits;
   if (number_at<u32>(stored, 10) + (row_bits + 31) / 32 * 4 * (picture.size.y - 1) + row_bits / 8 > length)
     throw truncated_file();
   const std::unique_ptr<u8, void (*)(void*)> pixels(
@@ -70,6 +79,10 @@ Picture read_bmp(const std::string& stored) {
   if (!pixels) throw damaged_picture();
   picture.samples.assign(pixels.get(), pixels.get() + 3 * slice_area(picture.size));
   picture.to_single_channel(3);
+  picture.has_inverted_palette = bits == 8 && is_inverted_ramp([&](u64 i) {
+    const u64 entry = kFileHeaderBytes + info_bytes + (is_oldest ? 3 : 4) * i;
+    return entry < stored.size() ? bytes[entry] : -1;
+  });
   return picture;
 }
 

@@ -18,7 +18,7 @@ std::unique_ptr<ScanReader> open_raw(const std::filesystem::path& path, const Ra
   layout.type = checked_sample_type(raw);
   layout.header.geometry.size = checked_size(raw.size[0], raw.size[1], raw.size[2]);
   layout.start = raw.offset;
-  layout.has_footer = true;
+  layout.is_footer = any_footer;
   const u64 bytes = InputFile(path, Compression::kNone).max_bytes();
   const u64 needed = raw.offset + layout.bytes() + raw.trailer;
   const std::string mismatch =

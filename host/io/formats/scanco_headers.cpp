@@ -23,7 +23,8 @@ constexpr AimType kAimTypes[] = {{0x010001, {Kind::kSigned, 1}},
                                  {0x1A0004, {Kind::kFloat, 4}},
                                  {0x040004, {Kind::kFloat, 4}, Coding::kVaxFloats},
                                  {0x080002, {Kind::kSigned, 1}, Coding::kScancoRuns},
-                                 {0x150001, {Kind::kSigned, 1}, Coding::kScancoBinaryRuns}};
+                                 {0x150001, {Kind::kSigned, 1}, Coding::kScancoBinaryRuns},
+                                 {0x060001, {Kind::kUnsigned, 1}, Coding::kScancoBits}};
 
 }  // namespace
 
@@ -44,7 +45,8 @@ BlockLayout parse_isq(std::string_view bytes) {
   layout.header.format = "Scanco ISQ";
   layout.header.geometry = Geometry::from_lps(size, mm);
   layout.type = {Kind::kSigned, 2};
-  layout.has_footer = true;
+  // The voxels are padded to a whole block.
+  layout.is_footer = [](std::string_view rest) { return rest.size() < kBlockBytes; };
   layout.start = kBlockBytes * (1 + static_cast<u64>(word(kMoreBlocks)));
   return layout;
 }
@@ -87,8 +89,9 @@ BlockLayout parse_aim(std::string_view bytes) {
   layout.header.geometry = Geometry::from_lps(checked_size(sides[0], sides[1], sides[2]), mm, origin);
   layout.type = type->type;
   layout.coding = type->coding;
-  layout.has_footer = true;
-  layout.start = list + word(list, 0) + word(list, 1) + word(list, 2) + (has_runs ? width : 0);
+  const i64 length_word = has_runs ? static_cast<i64>(width) : 0;  // Runs begin with their own length.
+  layout.start = list + word(list, 0) + word(list, 1) + word(list, 2) + length_word;
+  layout.stored_bytes = max<i64>(word(list, 3) - length_word, 0);
   return layout;
 }
 

@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "host/core/geometry.h"
-#include "host/core/text.h"
 
 namespace gpuseg {
 
-ScannerLog parse_scanner_log(std::string text) {
+std::map<std::string, Fields> ini_sections(std::string text) {
   // The fields that matter are ASCII, so dropping all other bytes handles every encoding.
   std::erase_if(text, [](unsigned char c) { return c == 0 || c > 127; });
   std::ranges::replace(text, ',', '.');
@@ -19,6 +18,11 @@ ScannerLog parse_scanner_log(std::string text) {
     if (line.starts_with('[')) section = lower_case(std::string(line));
     sections[section].add(line, '=');
   }
+  return sections;
+}
+
+ScannerLog parse_scanner_log(std::string text) {
+  std::map<std::string, Fields> sections = ini_sections(std::move(text));
   const auto count = [&](const char* part, const char* name) {
     return static_cast<i64>(clamp(parse_number(sections[part].text(name)).value_or(0), 0.0, 1e9));
   };

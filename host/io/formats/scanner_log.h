@@ -5,7 +5,7 @@
 #include <array>
 #include <string>
 
-#include "kernels/core/portable.h"
+#include "host/core/text.h"
 
 namespace gpuseg {
 
@@ -26,7 +26,10 @@ struct ScannerLog {
   bool operator==(const ScannerLog&) const = default;
 };
 
-/// Parses a log, which may have decimal commas, and be in UTF-8, UTF-16 or a Windows code page.
+/// Returns the fields under each heading of a scanner's file, by the heading in lower case with its brackets.
+/// The text may have decimal commas, and be in UTF-8, UTF-16 or a Windows code page.
+std::map<std::string, Fields> ini_sections(std::string text);
+
 ScannerLog parse_scanner_log(std::string text);
 
 }  // namespace gpuseg

@@ -12,6 +12,11 @@ Picture read_slice(const SourceFile& file) {
   return with_error_context(file.name, [&] { return read_picture(*file.open()); });
 }
 
+/// NRecon names its slices by adding "_rec" to the name of their projections, which tells the two apart.
+bool is_named_by_nrecon(const SourceFile& file) {
+  return lower_case(file.name.stem()).find("_rec") != std::string::npos;
+}
+
 ScannerLog::PictureSize size_of(const Picture& picture) { return {picture.size.x, picture.size.y}; }
 
 /// Returns the reconstruction log whose stem begins the slices' names, or else any. Throws InputError if that
@@ -53,11 +58,10 @@ std::string reason_to_distrust(const ScannerLog& log, Int3 size, u64 first_numbe
 
 }  // namespace
 
-// NRecon names its slices by adding "_rec" to the name of their projections, which tells the two apart.
 bool SliceStack::holds_projections() const {
   constexpr i64 kSpareViews = 2;  // Some scanners repeat the first projection at the end.
   std::string stem = lower_case(first().name.stem());
-  if (logs.empty() || stem.find("_rec") != stem.npos) return false;
+  if (logs.empty() || is_named_by_nrecon(first())) return false;
   const ScannerLog::PictureSize size = size_of(read_slice(first()));
   bool found = false;
   for (const auto& [file, log] : logs) {
@@ -98,8 +102,13 @@ std::unique_ptr<ScanReader> SliceStack::open() const {
           {fmt::format("the folder holds {} of the {} slices that its log counts, and is read as a crop",
                        size.z, log->sections)});
   }
+  // In NRecon's slices the palette is only how they are shown, and the indices are the attenuation.
+  const bool is_nrecon = log || is_named_by_nrecon(first());
   return slice_reader(header, true, [=](int z, u8* out) {
-    with_error_context(ordered[z].name, [&] { read_picture(*ordered[z].open()).store(model, out); });
+    Picture picture = read_slice(ordered[z]);
+    if (is_nrecon && picture.has_inverted_palette)
+      std::ranges::transform(picture.samples, picture.samples.begin(), [](u8 grey) { return 255 - grey; });
+    with_error_context(ordered[z].name, [&] { picture.store(model, out); });
   });
 }
 

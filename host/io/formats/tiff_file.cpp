@@ -133,6 +133,7 @@ void TiffFile::apply_palette(Picture& picture) {
   if (picture.type.bytes != 1 || TIFFGetField(tiff_.get(), TIFFTAG_COLORMAP, &red, &green, &blue) == 0)
     throw colour_voxels();
   const int shift = *std::max_element(red, red + 256) > 255 ? 8 : 0;  // Some palettes have 8-bit entries.
+  picture.has_inverted_palette = is_inverted_ramp([&](int index) { return red[index] >> shift; });
   for (u8& index : picture.samples) {
     if (red[index] != green[index] || red[index] != blue[index]) throw colour_voxels();
     index = static_cast<u8>(red[index] >> shift);

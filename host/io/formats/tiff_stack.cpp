@@ -38,7 +38,7 @@ std::unique_ptr<ScanReader> open_tiff_stack(const std::filesystem::path& path) {
   }
   layout.type = {first.type.kind, first.type.bytes, file.is_swapped()};
   layout.start = *file.raw_offset();
-  layout.has_footer = true;
+  layout.is_footer = any_footer;
   return open_block(path, layout);
 }
 

@@ -39,6 +39,9 @@ struct FrameHeader {
   int index = 0;  // Frames are counted from 0 within their file.
   // A frame keeps only hashes of its series' UID, its own UID, and the tags that tell volumes apart.
   u64 series = 0, instance = 0, volume = 0;
+  /// This hash of the tags that say what the values mean tells echoes, magnitude, phase and the like apart.
+  u64 kind = 0;
+  double echo_ms = 0;  // The echo time is 0 if it is not stated.
   std::optional<double> instance_number;
   bool is_localizer = false, is_colour = false;
 
@@ -50,10 +53,8 @@ struct FrameHeader {
   std::optional<double> slice_location;
   bool is_oriented = false;
   Point along_row{1, 0, 0}, along_column{0, 1, 0};
-  Point
-      /// The spacing is in mm, or 0 if not stated. Its z is the distance between slices, or else their
-      /// thickness.
-      spacing;
+  Point spacing;         // The distances between columns, rows and slices are in mm, or 0 if not stated.
+  double thickness = 0;  // Slices may overlap or have gaps, so their thickness need not be their distance.
 
   [[nodiscard]] Encoding encoding() const {
     return {pixels.type.voxel_type(), static_cast<float>(slope), static_cast<float>(intercept)};

@@ -109,9 +109,23 @@ class DicomFiles {
   std::pair<const SourceFile*, OpenFile> last_unpacked_;
 };
 
+/// Stacks a series. If that fails, the error also names any images of another kind that were mixed into it.
+ScanHeader stack_among(const std::vector<Series>& all, Series& frames) try {
+  return dicom::stack_frames(frames);
+} catch (const InputError& error) {
+  const auto strays = std::ranges::find_if(all, [&](const Series& other) {
+    return other[0].series == frames[0].series && other.size() < frames.size() && !other[0].is_localizer &&
+           !dicom::are_of_one_kind(other[0], frames[0]);
+  });
+  if (strays == all.end()) throw;
+  throw input_error(
+      "{}; {} is of another echo or kind of image, such as the phase, so export the series again",
+      error.what(), strays->front().name());
+}
+
 std::unique_ptr<ScanReader> open_series(const std::shared_ptr<DicomFiles>& files, Series frames) {
   if (frames[0].is_colour) throw colour_voxels();
-  const ScanHeader header = dicom::stack_frames(frames);
+  const ScanHeader header = stack_among(files->series, frames);
   return slice_reader(header, true, [=](int z, u8* out) { files->read(frames[z], header.encoding, out); });
 }
 
@@ -119,12 +133,13 @@ SeriesSummary summary_of(const Series& series) {
   const Frame& first = series[0];
   const bool is_aside = first.is_colour || first.is_localizer;
   return {is_aside ? 1 : series.size(),
-          fmt::format("{} x {} x {} {}{}, from {}", first.size.x, first.size.y, series.size(),
+          fmt::format("{} x {} x {} {}{}{}, from {}", first.size.x, first.size.y, series.size(),
                       first.is_colour      ? "in colour"
                       : first.is_localizer ? "of a localizer"
                                            : "voxels",
                       first.spacing.x > 0 ? fmt::format(", {:g} mm wide", first.spacing.x) : "",
-                      first.file->name.string())};
+                      first.echo_ms > 0 ? fmt::format(", echo at {:g} ms", first.echo_ms) : "",
+                      first.index > 0 ? first.name() : first.file->name.string())};
 }
 
 std::unique_ptr<ScanReader> open_chosen(const std::shared_ptr<DicomFiles>& files,
@@ -166,11 +181,13 @@ std::unique_ptr<ScanReader> open_dicom_series(std::vector<SourceFile> files,
   return open_chosen(std::make_shared<DicomFiles>(std::move(files)), number);
 }
 
-FoundScan find_dicom_file(const fs::path& file) {
+FoundScan find_dicom_file(const SeriesChoice& choice) {
+  const fs::path& file = choice.path;
   const auto own = std::make_shared<DicomFiles>(std::vector{SourceFile::on_disk(file, file.filename())});
   if (own->series.empty())
     throw input_error("is a DICOM file with no image; name the folder that holds the series");
-  if (own->series[0][0].size.z > 1) return {{file}, [own] { return open_chosen(own, {}); }};
+  if (own->series[0][0].size.z > 1) return {{file}, [own, number = choice.number] { return open_chosen(own, number); }};
+  if (choice.number > 1U) throw no_series_to_choose();
   std::vector<SourceFile> beside = files_in_folder(fs::absolute(file).parent_path(), false);
   std::erase_if(beside,
                 [](const SourceFile& other) { return is_dicom_directory(other.name) || !is_dicom(other); });

@@ -16,13 +16,13 @@ bool are_alike(const Frame& a, const Frame& b) {
     return std::tuple(f.size.x, f.size.y, f.pixels.type.voxel_type(), f.pixels.samples, f.is_colour,
                       f.is_localizer);
   };
-  return format(a) == format(b) && near(a.along_row, b.along_row, 1) &&
+  return format(a) == format(b) && are_of_one_kind(a, b) && near(a.along_row, b.along_row, 1) &&
          near(a.along_column, b.along_column, 1) &&
          near(a.spacing * Point{1, 1, 0}, b.spacing * Point{1, 1, 0}, a.spacing.x);
 }
 
 auto place_of(const Frame& frame) {
-  const Point p = frame.position.value_or(Point{});
+  const Point p = frame.position.value_or(Point{0, 0, frame.slice_location.value_or(0)});
   return std::tuple(p.x, p.y, p.z);
 }
 
@@ -54,18 +54,42 @@ std::vector<Series> split_by(const Series& series, const Key& key) {
   return parts;
 }
 
+/// Splits the frames of one file where they go through the same places again, as volumes do that no tag tells
+/// apart.
+std::vector<Series> passes_of(const Series& series) {
+  const auto begins_pass = [&](const Frame& frame) { return place_of(frame) == place_of(series[0]); };
+  const auto each = static_cast<std::size_t>(std::find_if(series.begin() + 1, series.end(), begins_pass) -
+                                             series.begin());
+  if (each < 2 || series.size() % each != 0 || series.front().file != series.back().file) return {series};
+  std::vector<Series> passes(series.size() / each);
+  for (std::size_t i = 0; i < series.size(); ++i) {
+    if (place_of(series[i]) != place_of(series[i % each])) return {series};
+    passes[i / each].push_back(series[i]);
+  }
+  return passes;
+}
+
 std::vector<Series> volumes_of(const Series& series) {
   if (!repeats_places(series)) return {series};
-  // Where positions repeat, each multi-frame file, folder, echo or time point is a volume of its own.
-  return split_by(series, [](const Frame& frame) {
+  // Where positions repeat, each multi-frame file, folder, stack or time point is a volume of its own.
+  const auto key = [](const Frame& frame) {
     return std::pair(frame.size.z > 1 ? frame.file->name : frame.file->name.parent_path(), frame.volume);
-  });
+  };
+  std::vector<Series> volumes;
+  for (const Series& part : split_by(series, key))
+    std::ranges::move(passes_of(part), std::back_inserter(volumes));
+  return volumes;
 }
 
 }  // namespace
 
 std::string Frame::name() const {
   return size.z > 1 ? fmt::format("frame {} of {}", index + 1, file->name.string()) : file->name.string();
+}
+
+bool are_of_one_kind(const FrameHeader& a, const FrameHeader& b) {
+  constexpr double kTolerance = 0.02;  // A scanner may round the time of one echo differently in each slice.
+  return a.kind == b.kind && std::abs(a.echo_ms - b.echo_ms) <= kTolerance * std::abs(a.echo_ms);
 }
 
 std::vector<Series> sort_into_series(const std::vector<Frame>& frames) {

@@ -15,8 +15,11 @@ struct Frame : FrameHeader {
 
 using Series = std::vector<Frame>;
 
-/// Groups frames that share a series UID, a size, a pixel type and an orientation, in the order of their
-/// first files. Echoes, time points and copies in other folders form series of their own. A second copy of a
+/// Returns whether two frames are of the same echo and kind of image, such as magnitude or phase.
+bool are_of_one_kind(const FrameHeader& a, const FrameHeader& b);
+
+/// Groups frames that share a series UID, a kind, a size, a pixel type and an orientation, in the order of
+/// their first files. Time points and copies in other folders form series of their own. A second copy of a
 /// file in one folder is left out.
 std::vector<Series> sort_into_series(const std::vector<Frame>& frames);
 

@@ -12,6 +12,9 @@ constexpr double kSamePlaceMm = 1e-6;
 
 Point place(const Frame& frame) { return frame.position.value_or(Point{}); }
 
+/// Returns the distance between slices that a frame states, or else its thickness, or else 0.
+double nominal_step(const Frame& frame) { return frame.spacing.z > 0 ? frame.spacing.z : frame.thickness; }
+
 InputError fault_between(const char* fault, const Frame& a, const Frame& b) {
   return input_error("{} between {} and {}", fault, a.name(), b.name());
 }
@@ -82,13 +85,14 @@ bool are_rounded(const Series& frames) {
   const double unit = precision_of(frames);
   if (first_gap_in_numbers(frames) < frames.size() || Line(frames).largest_error > kMaxError * unit)
     return false;
-  if (const double stated = frames[0].spacing.z; stated > 0 && !is_multiple(stated, unit)) return true;
+  const double stated = nominal_step(frames[0]);
+  if (stated > 0 && !is_multiple(stated, unit)) return true;
   std::map<i64, int> steps;
   for (std::size_t i = 1; i < frames.size(); ++i)
     ++steps[std::llround(length(place(frames[i]) - place(frames[i - 1])) / unit)];
   return steps.size() > 1 &&
          std::ranges::all_of(steps, [](const auto& step) { return step.second >= kMinOddSteps; }) &&
-         !is_multiple(frames[0].spacing.z > 0 ? frames[0].spacing.z : unit / 2, unit);
+         !is_multiple(stated > 0 ? stated : unit / 2, unit);
 }
 
 /// Throws InputError unless the frames, which are sorted by position, are evenly spaced along the normal.
@@ -133,7 +137,7 @@ Line sort_by_position(Series& frames, Point normal) {
   const auto is_within_rounding = [&](Point step) {
     return length(line.step - step) * static_cast<double>(frames.size()) <= 2 * line.largest_error;
   };
-  if (const Point stated = normal * frames[0].spacing.z; is_rounded && is_within_rounding(stated)) {
+  if (const Point stated = normal * nominal_step(frames[0]); is_rounded && is_within_rounding(stated)) {
     line.step = stated;
   } else if (is_within_rounding(along)) {
     line.step = along;
@@ -164,6 +168,29 @@ bool complete_positions(Series& frames, Point normal) {
   return true;
 }
 
+/// Returns the distance between frames that have no positions, or 0 if it is unknown, and notes any doubt. The
+/// thickness stands for the distance only where it makes the voxels cubes, as in cone-beam and micro-CT.
+double step_without_positions(const Series& frames, std::vector<Note>& notes) {
+  constexpr double kTolerance = 0.01;
+  const Frame& frame = frames[0];
+  const double step = nominal_step(frame);
+  const bool is_stated = frame.spacing.z > 0;
+  if (step == 0 || frames.size() == 1 || (is_stated && frame.file == frames.back().file)) return step;
+  if (is_stated || std::abs(step - frame.spacing.x) <= kTolerance * step) {
+    notes.push_back({fmt::format("its slices have no positions, so they are taken in the order of their numbers, "
+                                 "{:g} mm apart; if that is wrong give `spacing`",
+                                 step),
+                     Note::Kind::kSpacing});
+    return step;
+  }
+  if (frame.spacing.x > 0)
+    notes.push_back({fmt::format("its slices state their thickness, but neither their positions nor their "
+                                 "distance; give `spacing` {:g},{:g},{:g} if they have no gaps and no overlap",
+                                 frame.spacing.x, frame.spacing.y, step),
+                     Note::Kind::kSpacing});
+  return 0;
+}
+
 }  // namespace
 
 ScanHeader stack_frames(Series& frames) {
@@ -180,21 +207,16 @@ ScanHeader stack_frames(Series& frames) {
   sort_by_number(frames);
   const Frame first_by_number = frames[0];
   Point origin = place(frames[0]);
-  Point step = normal * reference.spacing.z;
+  Point step;
   if (frames.size() > 1 && complete_positions(frames, normal)) {
     const Line line = sort_by_position(frames, normal);
     origin = line.origin;
     step = line.step;
-  } else if (frames.back().file != frames.front().file) {
+  } else {
     if (const std::size_t gap = first_gap_in_numbers(frames); gap < frames.size())
       throw fault_between("its slices have no positions, and their numbers are uneven", frames[gap - 1],
                           frames[gap]);
-    if (reference.spacing.z > 0)
-      header.notes.push_back(
-          {fmt::format("its slices have no positions, so they are taken in the order of their numbers, {:g} "
-                       "mm apart; if that is wrong give `spacing`",
-                       reference.spacing.z),
-           Note::Kind::kSpacing});
+    step = normal * step_without_positions(frames, header.notes);
   }
   Affine lps{};
   for (int row = 0; row < 3; ++row)

@@ -28,6 +28,12 @@ constexpr Tag kPhotometric{0x0028, 0x0004}, kFrames{0x0028, 0x0008}, kRows{0x002
     kColumns{0x0028, 0x0011}, kPixelSpacing{0x0028, 0x0030};
 constexpr Tag kBitsAllocated{0x0028, 0x0100}, kBitsStored{0x0028, 0x0101}, kSigned{0x0028, 0x0103},
     kIntercept{0x0028, 0x1052}, kSlope{0x0028, 0x1053};
+constexpr Tag kManufacturer{0x0008, 0x0070}, kEchoTime{0x0018, 0x0081}, kKernel{0x0018, 0x1210},
+    kGeImageType{0x0043, 0x102F};
+constexpr Tag kFrameContent{0x0020, 0x9111}, kStack{0x0020, 0x9056}, kTemporalIndex{0x0020, 0x9128};
+constexpr Tag kMrEcho{0x0018, 0x9114}, kEffectiveEchoTime{0x0018, 0x9082}, kMrFrameType{0x0018, 0x9226},
+    kFrameType{0x0008, 0x9007}, kComplexComponent{0x0008, 0x9208};
+constexpr Tag kSliceLocations{0x0018, 0x2005}, kFrameOffsets{0x3004, 0x000C};
 constexpr Tag kSharedGroups{0x5200, 0x9229}, kPerFrameGroups{0x5200, 0x9230}, kPixels{0x7FE0, 0x0010};
 
 std::string bytes_of(const gdcm::DataSet& data, Tag tag) {
@@ -38,10 +44,20 @@ std::string bytes_of(const gdcm::DataSet& data, Tag tag) {
              : "";
 }
 
-int u16_of(const gdcm::DataSet& data, Tag tag) {
-  u16 value = 0;
+template <class T>
+T binary_of(const gdcm::DataSet& data, Tag tag) {
+  T value = 0;
   bytes_of(data, tag).copy(reinterpret_cast<char*>(&value), sizeof value);
   return value;
+}
+
+int u16_of(const gdcm::DataSet& data, Tag tag) { return binary_of<u16>(data, tag); }
+
+/// Returns a hash of some elements' values, without their padding, which goes on from the hash `start`.
+u64 hash_of(const gdcm::DataSet& data, std::initializer_list<Tag> tags, u64 start = 0) {
+  std::string text = std::to_string(start);
+  for (const Tag tag : tags) text += fmt::format("/{}", fmt::join(split(bytes_of(data, tag), {" \0", 2}), ""));
+  return std::hash<std::string>()(text);
 }
 
 /// Returns an element's numbers, or none if it holds anything else. Some programs write decimal commas.
@@ -73,6 +89,26 @@ gdcm::DataSet item_of(const Items& items, std::size_t index = 0) {
                                                     : gdcm::DataSet();
 }
 
+/// Adds what the functional groups of Enhanced DICOM say of the volume that a frame belongs to.
+void read_frame_kind(const gdcm::DataSet& shared, const gdcm::DataSet& per_frame, FrameHeader& frame) {
+  const auto group = [&](Tag tag) {
+    return item_of(items_of(per_frame.FindDataElement(tag) ? per_frame : shared, tag));
+  };
+  const gdcm::DataSet content = group(kFrameContent);
+  frame.volume = hash_of(content, {kStack}, frame.volume + binary_of<u32>(content, kTemporalIndex));
+  frame.kind = hash_of(group(kMrFrameType), {kFrameType, kComplexComponent}, frame.kind);
+  if (const auto ms = binary_of<double>(group(kMrEcho), kEffectiveEchoTime); std::isnormal(ms))
+    frame.echo_ms = ms;
+}
+
+/// Returns each frame's place along the normal in mm, or none unless the file states them all.
+std::vector<double> slice_locations_of(const gdcm::DataSet& data, int frames) {
+  for (const Tag tag : {kSliceLocation, kSliceLocations, kFrameOffsets}) {
+    if (std::vector<double> places = numbers_of(data, tag); std::ssize(places) == frames) return places;
+  }
+  return {};
+}
+
 /// Reads a frame's rescaling, orientation, spacing and position. Each is looked for in the per-frame
 /// functional groups, then in the shared ones (both Enhanced DICOM), then in the top-level data set.
 void read_frame_attributes(const gdcm::DataSet& data, const gdcm::DataSet& shared,
@@ -98,8 +134,8 @@ void read_frame_attributes(const gdcm::DataSet& data, const gdcm::DataSet& share
   // The first number of Pixel Spacing is the distance between rows.
   if (const auto v = find(kPixelMeasures, kPixelSpacing); v.size() == 1 || v.size() == 2)
     frame.spacing = {v.back(), v.front(), 0};
-  frame.spacing.z =
-      std::abs(scalar(kPixelMeasures, kSpacingBetweenSlices, scalar(kPixelMeasures, kSliceThickness, 0)));
+  frame.spacing.z = std::abs(scalar(kPixelMeasures, kSpacingBetweenSlices, 0));
+  frame.thickness = std::abs(scalar(kPixelMeasures, kSliceThickness, 0));
   // A position that is stated once for a multi-frame file belongs only to its first frame.
   if (const auto v = find(kPlanePosition, kPosition);
       v.size() == 3 && (frame.index == 0 || per_frame.FindDataElement(kPlanePosition)))
@@ -144,28 +180,34 @@ std::vector<FrameHeader> frames_in(const std::filesystem::path& file) {
     return {};
   }
   const std::string photometric = bytes_of(data, kPhotometric);
-  const std::hash<std::string> hash;
   FrameHeader common;
-  common.series = hash(bytes_of(data, kSeries));
-  common.instance = hash(bytes_of(data, kInstance));
-  common.volume = hash(fmt::format("{}/{}/{}/{}", bytes_of(data, kEcho), bytes_of(data, kAcquisition),
-                                   bytes_of(data, kTimePoint), bytes_of(data, kImageType)));
+  common.series = hash_of(data, {kSeries});
+  common.instance = hash_of(data, {kInstance});
+  common.volume = hash_of(data, {kAcquisition, kTimePoint});
+  common.kind = hash_of(data, {kImageType, kEcho, kComplexComponent, kKernel});
+  // GE tells magnitude from phase only in a tag of its own.
+  if (bytes_of(data, kManufacturer).starts_with("GE") && data.FindDataElement(kEchoTime))
+    common.kind += u16_of(data, kGeImageType);
+  common.echo_ms = number_of(data, kEchoTime).value_or(0);
   common.instance_number = number_of(data, kInstanceNumber);
   common.is_localizer = bytes_of(data, kImageType).find("LOCALIZER") != std::string::npos;
   common.size =
       checked_size(u16_of(data, kColumns), u16_of(data, kRows),
                    max<i64>(whole_number(number_of(data, kFrames).value_or(1), "NumberOfFrames"), 1));
-  if (common.size.z == 1) common.slice_location = number_of(data, kSliceLocation);
   common.pixels = pixel_format(data, reader.GetFile().GetHeader().GetDataSetTransferSyntax());
   common.is_colour = !photometric.empty() && !photometric.starts_with("MONOCHROME") &&
                      !(photometric.starts_with("RGB") && common.pixels.samples == 3);
 
   const gdcm::DataSet shared = item_of(items_of(data, kSharedGroups));
   const Items per_frame = items_of(data, kPerFrameGroups);
+  const std::vector<double> locations = slice_locations_of(data, common.size.z);
   std::vector<FrameHeader> frames(common.size.z, common);
   for (int i = 0; i < common.size.z; ++i) {
     frames[i].index = i;
-    read_frame_attributes(data, shared, item_of(per_frame, i), frames[i]);
+    if (!locations.empty()) frames[i].slice_location = locations[i];
+    const gdcm::DataSet own = item_of(per_frame, i);
+    read_frame_kind(shared, own, frames[i]);
+    read_frame_attributes(data, shared, own, frames[i]);
   }
   if (!common.is_colour) locate_pixels(file, stream.tellg(), frames);
   return frames;

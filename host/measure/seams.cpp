@@ -1,0 +1,158 @@
+#include "host/measure/seams.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace gpuseg {
+namespace {
+
+/// A step's height is the number of voxels that change their label there, over that number in the steps nearby.
+/// In sound scans of 29 teeth, no step was higher than 2.
+constexpr struct {
+  int slices_per_reach = 200;  // Smoothing spreads a seam by a slice for each 200 of the labels' length.
+  double suspect = 1.5;        // Repeated slices are looked for at a step of this height.
+  double jump = 2.5;           // A step this high, both at the surface and inside, is a seam by itself.
+  int lattice = 96;            // Slices are compared at up to this many points along each side.
+  int min_witnesses = 20, max_witnesses = 128;
+  double max_mismatch = 0.5;  // Twin slices differ by under this share of what those beside the seam do.
+} kSeams;
+
+/// Counts the voxels whose label differs from that in the slice before, for each slice along one axis.
+struct Changes {
+  std::vector<double> surface, inside;
+};
+
+std::array<Changes, 3> count_changes(const LabelRuns& labels, Executor& threads) {
+  constexpr int kParts = 32;
+  const Box& box = labels.box();
+  const auto zeros = [&] {
+    std::array<Changes, 3> all;
+    for (int axis = 0; axis < 3; ++axis)
+      all[axis].surface = all[axis].inside = std::vector<double>(box.size()[axis] + 1);
+    return all;
+  };
+  const auto count_part = [&](int part) {
+    std::array<Changes, 3> own = zeros();
+    for (int z = box.low.z + part; z <= box.high.z; z += kParts) {
+      labels.for_each_face(z, [&](int axis, Int3 p, int length, int before, int after) {
+        (before == 0 || after == 0 ? own[axis].surface : own[axis].inside)[p[axis] - box.low[axis]] += length;
+      });
+    }
+    return own;
+  };
+  std::array<Changes, 3> all = zeros();
+  for (const std::array<Changes, 3>& part : parallel_map(threads, kParts, count_part)) {
+    for (int axis = 0; axis < 3; ++axis) {
+      for (const auto counts : {&Changes::surface, &Changes::inside})
+        std::ranges::transform(part[axis].*counts, all[axis].*counts, (all[axis].*counts).begin(), std::plus());
+    }
+  }
+  return all;
+}
+
+/// Returns each step's height, which is 0 near the ends. A seam is spread over `reach` steps to either side.
+std::vector<double> step_heights(const std::vector<double>& changes, int reach) {
+  constexpr double kFewChanges = 10;  // This keeps a few voxels from making a high step.
+  const auto mean = [&](int first, int count) {
+    return std::accumulate(changes.begin() + first, changes.begin() + first + count, 0.0) / count;
+  };
+  std::vector<double> heights(changes.size());
+  for (int i = 4 * reach + 1; i + 4 * reach + 1 < std::ssize(changes); ++i) {
+    const double nearby = max(mean(i - 4 * reach, 3 * reach), mean(i + reach + 1, 3 * reach));
+    heights[i] = mean(i - reach, 2 * reach + 1) / (nearby + kFewChanges);
+  }
+  return heights;
+}
+
+/// Compares the slices around a step. Two of them, `before_` and `after_`, lie just clear of its smoothing.
+class SeamTest {
+ public:
+  SeamTest(const LabelRuns& labels, int axis, int slice, int reach)
+      : labels_(labels), axis_(axis), before_(slice - reach - 2), after_(slice + reach + 1) {
+    Box plane = labels.box();
+    plane.high[axis] = plane.low[axis] + 1;
+    const Int3 stride = ceil_div(plane.size(), all_axes(kSeams.lattice));
+    const Int3 counts = ceil_div(plane.size(), stride);
+    for (int i = 0; i < voxel_count(counts); ++i) lattice_.push_back(plane.low + position_of(i, counts) * stride);
+  }
+
+  /// Returns the number of slices that are repeated after the step, or 0 if none is.
+  [[nodiscard]] int overlap() const {
+    std::vector<Int3> changed;
+    std::ranges::copy_if(lattice_, std::back_inserter(changed),
+                         [&](Int3 point) { return differs(point, before_, after_); });
+    if (std::ssize(changed) < kSeams.min_witnesses) return 0;
+    // A few of the points that change at the step are enough to choose the likeliest overlap.
+    std::vector<Int3> witnesses;
+    const auto stride = ceil_div<std::size_t>(changed.size(), kSeams.max_witnesses);
+    for (std::size_t i = 0; i < changed.size(); i += stride) witnesses.push_back(changed[i]);
+    const Box& box = labels_.box();
+    std::pair best{INT_MAX, 0};
+    for (int shift = after_ - before_; after_ - shift >= box.low[axis_] && before_ + shift < box.high[axis_];
+         ++shift)
+      best = std::min(best, {mismatches(witnesses, shift), shift});
+    const double allowed = 2 * kSeams.max_mismatch * static_cast<double>(changed.size());
+    return best.second > 0 && mismatches(lattice_, best.second) < allowed ? best.second : 0;
+  }
+
+ private:
+  [[nodiscard]] bool differs(Int3 point, int slice, int other_slice) const {
+    Int3 other = point;
+    point[axis_] = slice;
+    other[axis_] = other_slice;
+    return labels_.at(point) != labels_.at(other);
+  }
+
+  /// Counts the points at which the two slices differ from their twins, if `shift` slices are repeated.
+  [[nodiscard]] int mismatches(const std::vector<Int3>& points, int shift) const {
+    int count = 0;
+    for (const Int3 point : points)
+      count += int{differs(point, after_, after_ - shift)} + int{differs(point, before_, before_ + shift)};
+    return count;
+  }
+
+  const LabelRuns& labels_;
+  int axis_;
+  int before_, after_;
+  std::vector<Int3> lattice_;
+};
+
+std::optional<std::string> seam_along(const LabelRuns& labels, int axis, const Changes& changes) {
+  const int reach = max(largest(labels.box().size()) / kSeams.slices_per_reach, 1);
+  std::vector<double> all(changes.surface.size());
+  std::ranges::transform(changes.surface, changes.inside, all.begin(), std::plus());
+  const std::vector<double> heights = step_heights(all, reach);
+  const std::vector<double> surface = step_heights(changes.surface, reach);
+  const std::vector<double> inside = step_heights(changes.inside, reach);
+  for (int i = 0; i < std::ssize(heights); ++i) {
+    if (heights[i] < kSeams.suspect ||
+        heights[i] < *std::max_element(heights.begin() + i - reach, heights.begin() + i + reach + 1))
+      continue;
+    const int slice = labels.box().low[axis] + i;
+    if (const int overlap = SeamTest(labels, axis, slice, reach).overlap(); overlap > 0)
+      return fmt::format(
+          "about {} slices are repeated from slice {} along {}, as when two parts of a scan are joined with "
+          "their overlap, so volumes and lengths are too large; join the parts again without it",
+          overlap, slice, "xyz"[axis]);
+    if (min(surface[i], inside[i]) > kSeams.jump)
+      return fmt::format(
+          "the tissues jump near slice {} along {}, as at a seam where slices are missing or two parts of a "
+          "scan are out of line; look at the scan there",
+          slice, "xyz"[axis]);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string> doubt_about_seams(const LabelRuns& labels, Executor& threads) {
+  if (labels.box().empty()) return std::nullopt;
+  const std::array<Changes, 3> changes = count_changes(labels, threads);
+  const auto doubts = parallel_map(threads, 3, [&](int axis) { return seam_along(labels, axis, changes[axis]); });
+  // Parts are most often joined along z, so that axis is reported first.
+  return doubts[2] ? doubts[2] : doubts[1] ? doubts[1] : doubts[0];
+}
+
+}  // namespace gpuseg

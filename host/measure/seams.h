@@ -1,0 +1,15 @@
+// Finds the seam at which the parts of a long scan were joined wrongly.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "host/labels/label_runs.h"
+
+namespace gpuseg {
+
+/// Returns a warning if the teeth's labels jump from one slice to the next, along any axis, and either repeat
+/// earlier slices or jump both at the surface and inside.
+std::optional<std::string> doubt_about_seams(const LabelRuns& labels, Executor& threads);
+
+}  // namespace gpuseg
