@@ -84,29 +84,10 @@ Solution solve(const mesh::ElementMesh& model, const std::string& deck, const st
   const Program::Result result = kCalculix.run({"model"}, folder, stop);
   if (!result.succeeded || result.output.find("*ERROR") != std::string::npos) throw failure(result.output);
 
-  // Each numeric line of the results holds a node and its displacement, or an element, a point and its
-  // stress.
-  Solution solution{std::vector<float>(3 * model.nodes.size()),
-                    std::vector<std::array<Stress, 4>>(model.elements())};
-  std::size_t values = 0;
   std::ifstream file(folder.path() / "model.dat");
-  for (std::string line; std::getline(file, line);) {
-    const std::vector<std::string> words = split(line);
-    if (words.empty() || !parse_number(words[0])) continue;
-    // Fortran drops the E from an exponent of three digits, which only a negligible value has.
-    const auto number = [&](std::size_t i) { return parse_number(words.at(i)).value_or(0); };
-    const auto index = [&](std::size_t i) { return static_cast<std::size_t>(number(i)) - 1; };
-    if (words.size() == 4) {
-      for (std::size_t i = 0; i < 3; ++i)
-        solution.displacements.at(3 * index(0) + i) = static_cast<float>(number(1 + i));
-    } else {
-      for (std::size_t i = 0; i < 6; ++i)
-        solution.stresses.at(index(0)).at(index(1))[i] = static_cast<float>(number(2 + i));
-    }
-    values += line.find("NaN") == std::string::npos ? 1 : 0;
-  }
-  if (values != model.nodes.size() + 4 * model.parts.size()) throw failure(result.output);
-  return solution;
+  std::optional<Solution> solution = parse_solution(file, model.nodes.size(), model.elements());
+  if (!solution) throw failure(result.output);
+  return std::move(*solution);
 }
 
 }  // namespace gpuseg::fracture

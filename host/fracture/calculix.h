@@ -1,6 +1,8 @@
 // Puts the three loads on a model, and solves it with CalculiX.
 #pragma once
 
+#include <istream>
+
 #include "gpuseg/settings.h"
 #include "host/io/program.h"
 #include "host/mesh/element_mesh.h"
@@ -31,6 +33,9 @@ std::vector<Load> loads_on(const mesh::ElementMesh& model, const FractureSetting
 /// Returns the deck of a model and its support. A complete deck adds one `load_step` for each load.
 std::string model_deck(const mesh::ElementMesh& model);
 std::string load_step(const Load& load);
+
+/// Parses the results that CalculiX prints for one load step. Returns null unless they are whole.
+std::optional<Solution> parse_solution(std::istream& text, std::size_t nodes, std::size_t elements);
 
 /// Solves a deck of the model with one load step, on one thread. Throws Error if CalculiX fails.
 Solution solve(const mesh::ElementMesh& model, const std::string& deck, const std::stop_token& stop);

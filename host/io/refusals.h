@@ -20,7 +20,8 @@ inline InputError multiple_channels(i64 count) {
 }
 inline InputError no_series_to_choose() {
   return input_error(
-      "is one scan; only a folder, a zip archive or a DICOM file of several volumes has series to choose from");
+      "is one scan; only a folder, a zip archive or a DICOM file of several volumes has series to choose "
+      "from");
 }
 inline InputError damaged_dicom() { return input_error("is a damaged or cut-short DICOM file"); }
 inline InputError damaged_header() { return input_error("its header is damaged"); }

@@ -1,6 +1,6 @@
-// Whole numbers of n bits lie on a circle of 2ⁿ values, and their type says where the circle is cut. Neighbouring
-// voxels are mostly close on that circle. So the type is wrong if many neighbours lie on either side of its
-// cut, while there is another cut that hardly any do.
+// Whole numbers of n bits lie on a circle of 2ⁿ values, and their type says where the circle is cut.
+// Neighbouring voxels are mostly close on that circle. So the type is wrong if many neighbours lie on either
+// side of its cut, while there is another cut that hardly any do.
 #include "host/io/wrapped_values.h"
 
 #include <algorithm>
@@ -137,7 +137,8 @@ class WatchingReader final : public ScanReader {
   void watch(int first, int count, const void* voxels) {
     for (int z = first; z < first + count; ++z) {
       if (is_seen_[z].exchange(true)) continue;
-      for (i64 sample = ceil_div(i64{z} * size_.y, stride_); sample * stride_ < i64{z + 1} * size_.y; ++sample) {
+      for (i64 sample = ceil_div(i64{z} * size_.y, stride_); sample * stride_ < i64{z + 1} * size_.y;
+           ++sample) {
         const i64 row = sample * stride_ - i64{first} * size_.y;
         memcpy(&samples_[sample * row_bytes_], static_cast<const u8*>(voxels) + row * row_bytes_, row_bytes_);
       }
@@ -162,8 +163,8 @@ class WatchingReader final : public ScanReader {
   std::atomic<int> unseen_;
 };
 
-/// Returns a reader of the scan's values, brought into `range`. It stores them counted from the range's start,
-/// as unsigned numbers of their own width or as floats.
+/// Returns a reader of the scan's values, brought into `range`. It stores them counted from the range's
+/// start, as unsigned numbers of their own width or as floats.
 std::unique_ptr<ScanReader> unwrapped(ScanReader& scan, ValueRange range) {
   ScanHeader header = scan.header();
   const VoxelType stored = header.encoding.type;
@@ -174,11 +175,12 @@ std::unique_ptr<ScanReader> unwrapped(ScanReader& scan, ValueRange range) {
     scan.read(z, 1, out);
     with_voxel_type(stored, [&]<class T>(T) {
       using Unsigned = std::conditional_t<std::is_same_v<T, i16>, u16, T>;
-      std::transform(static_cast<const T*>(out), static_cast<const T*>(out) + area, static_cast<Unsigned*>(out),
-                     [&](T value) {
-                       const float offset = static_cast<float>(value) - range.low;
-                       return static_cast<Unsigned>(offset - range.period * std::floor(offset / range.period));
-                     });
+      std::transform(
+          static_cast<const T*>(out), static_cast<const T*>(out) + area, static_cast<Unsigned*>(out),
+          [&](T value) {
+            const float offset = static_cast<float>(value) - range.low;
+            return static_cast<Unsigned>(offset - range.period * std::floor(offset / range.period));
+          });
     });
   });
 }
@@ -190,7 +192,8 @@ void with_unwrapped_values(ScanReader& scan, const std::function<void(ScanReader
   work(watching);
 } catch (const ValuesWrap& found) {
   const std::string note = fmt::format(
-      "its stored values wrap around, as when unsigned ones are taken for signed or the reverse; they are read "
+      "its stored values wrap around, as when unsigned ones are taken for signed or the reverse; they are "
+      "read "
       "as running from {:g} to {:g}",
       found.range.low, found.range.low + found.range.period - 1);
   // A scan is labelled a second time if its GPU fails.

@@ -53,8 +53,9 @@ std::unique_ptr<ScanReader> by_segment_names(std::unique_ptr<ScanReader> reader,
     std::optional<int> label = label_in(own, segment);
     if (!label) label = label_in(usual, segment);
     if (label && segment.value == 0)
-      throw input_error("its first material stands for the outside, but is named '{}'; put Exterior before it",
-                        escaped_bytes(segment.name));
+      throw input_error(
+          "its first material stands for the outside, but is named '{}'; put Exterior before it",
+          escaped_bytes(segment.name));
     if (label && segment.value > 0 && segment.value < kLabelValues)
       labels[segment.value] = static_cast<u8>(*label);
     goes_by_names |= label || segment.layer > 0;  // Values in several layers are no labels.

@@ -1,5 +1,5 @@
-// Reads a 3D Slicer segmentation or an Amira label field by the names of its segments or materials, since those
-// programs number them at will.
+// Reads a 3D Slicer segmentation or an Amira label field by the names of its segments or materials, since
+// those programs number them at will.
 #pragma once
 
 #include "gpuseg/results.h"
@@ -11,8 +11,8 @@ namespace gpuseg {
 std::optional<Anatomy> anatomy_of(const std::vector<Segment>& segments);
 
 /// Returns a reader whose values are the labels of the tissues that the segments are named after. A model's
-/// `own` tissues come first. If no segment has such a name, the values stay, with a note. If only some have, reading a
-/// voxel of another throws InputError.
+/// `own` tissues come first. If no segment has such a name, the values stay, with a note. If only some have,
+/// reading a voxel of another throws InputError.
 std::unique_ptr<ScanReader> by_segment_names(std::unique_ptr<ScanReader> reader,
                                              const std::vector<TissueVolume>& own);
 

@@ -9,7 +9,8 @@ namespace gpuseg {
 std::optional<std::string> doubt_about_enamel_film(const LabelRuns& labels) {
   constexpr int kSampledSlices = 64;
   constexpr int kLengthInFilms = 150;  // A film is thinner than about 0.15 mm, or else one voxel thick.
-  // True enamel is that thin only at the neck, on up to 3% of the surface. Interpolation coats 9 to 60% of it.
+  // True enamel is that thin only at the neck, on up to 3% of the surface. Interpolation coats 9 to 60% of
+  // it.
   constexpr double kMaxShare = 0.07;
   const Box& box = labels.box();
   const int depth = max(largest(box.size()) / kLengthInFilms, 1);
@@ -26,7 +27,8 @@ std::optional<std::string> doubt_about_enamel_film(const LabelRuns& labels) {
     labels.for_each_face(z, probe);
   if (coated <= kMaxShare * surface) return std::nullopt;
   return fmt::format(
-      "a film of enamel coats {:.0f}% of the surface, as when labels are resampled with interpolation, so the "
+      "a film of enamel coats {:.0f}% of the surface, as when labels are resampled with interpolation, so "
+      "the "
       "measures of enamel and roots are wrong; resample the original labels by nearest neighbour",
       100 * coated / surface);
 }

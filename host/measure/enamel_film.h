@@ -1,5 +1,5 @@
-// Finds the film of false enamel that interpolation leaves on a tooth's labels. Between the outside, which is 0,
-// and dentine, which is 2, it makes the value 1.
+// Finds the film of false enamel that interpolation leaves on a tooth's labels. Between the outside, which is
+// 0, and dentine, which is 2, it makes the value 1.
 #pragma once
 
 #include <optional>

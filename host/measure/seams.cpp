@@ -8,15 +8,16 @@
 namespace gpuseg {
 namespace {
 
-/// A step's height is the number of voxels that change their label there, over that number in the steps nearby.
-/// In sound scans of 29 teeth, no step was higher than 2.
+/// A step's height is the number of voxels that change their label there, over that number in the steps
+/// nearby. In sound scans of 29 teeth, no step was higher than 2.
 constexpr struct {
   int slices_per_reach = 200;  // Smoothing spreads a seam by a slice for each 200 of the labels' length.
   double suspect = 1.5;        // Repeated slices are looked for at a step of this height.
-  double jump = 2.5;           // A step this high, both at the surface and inside, is a seam by itself.
+  double jump = 2.5;           // A step this high may be a seam, though nothing is repeated.
   int lattice = 96;            // Slices are compared at up to this many points along each side.
-  int min_witnesses = 20, max_witnesses = 128;
-  double max_mismatch = 0.5;  // Twin slices differ by under this share of what those beside the seam do.
+  int min_changed = 20;        // A step at which fewer of those points change is too small to judge.
+  int witnesses = 192;         // Each possible overlap is tried at this many points.
+  double max_mismatch = 0.5;   // Twin slices differ by under this share of what those beside the seam do.
 } kSeams;
 
 /// Counts the voxels whose label differs from that in the slice before, for each slice along one axis.
@@ -46,7 +47,8 @@ std::array<Changes, 3> count_changes(const LabelRuns& labels, Executor& threads)
   for (const std::array<Changes, 3>& part : parallel_map(threads, kParts, count_part)) {
     for (int axis = 0; axis < 3; ++axis) {
       for (const auto counts : {&Changes::surface, &Changes::inside})
-        std::ranges::transform(part[axis].*counts, all[axis].*counts, (all[axis].*counts).begin(), std::plus());
+        std::ranges::transform(part[axis].*counts, all[axis].*counts, (all[axis].*counts).begin(),
+                               std::plus());
     }
   }
   return all;
@@ -75,25 +77,30 @@ class SeamTest {
     plane.high[axis] = plane.low[axis] + 1;
     const Int3 stride = ceil_div(plane.size(), all_axes(kSeams.lattice));
     const Int3 counts = ceil_div(plane.size(), stride);
-    for (int i = 0; i < voxel_count(counts); ++i) lattice_.push_back(plane.low + position_of(i, counts) * stride);
+    for (int i = 0; i < voxel_count(counts); ++i)
+      lattice_.push_back(plane.low + position_of(i, counts) * stride);
   }
 
   /// Returns the number of slices that are repeated after the step, or 0 if none is.
   [[nodiscard]] int overlap() const {
-    std::vector<Int3> changed;
-    std::ranges::copy_if(lattice_, std::back_inserter(changed),
-                         [&](Int3 point) { return differs(point, before_, after_); });
-    if (std::ssize(changed) < kSeams.min_witnesses) return 0;
-    // A few of the points that change at the step are enough to choose the likeliest overlap.
+    const auto changed =
+        std::ranges::count_if(lattice_, [&](Int3 point) { return differs(point, before_, after_); });
+    if (changed < kSeams.min_changed) return 0;
+    // A few of the points that change at the step or near it are enough to choose the likeliest overlap.
+    const int span = after_ - before_;
+    std::vector<Int3> changing;
+    std::ranges::copy_if(lattice_, std::back_inserter(changing), [&](Int3 point) {
+      return differs(point, before_ - span, before_) || differs(point, before_, after_) ||
+             differs(point, after_, after_ + span);
+    });
     std::vector<Int3> witnesses;
-    const auto stride = ceil_div<std::size_t>(changed.size(), kSeams.max_witnesses);
-    for (std::size_t i = 0; i < changed.size(); i += stride) witnesses.push_back(changed[i]);
+    const auto stride = ceil_div<std::size_t>(changing.size(), kSeams.witnesses);
+    for (std::size_t i = 0; i < changing.size(); i += stride) witnesses.push_back(changing[i]);
     const Box& box = labels_.box();
     std::pair best{INT_MAX, 0};
-    for (int shift = after_ - before_; after_ - shift >= box.low[axis_] && before_ + shift < box.high[axis_];
-         ++shift)
+    for (int shift = span; after_ - shift >= box.low[axis_] && before_ + shift < box.high[axis_]; ++shift)
       best = std::min(best, {mismatches(witnesses, shift), shift});
-    const double allowed = 2 * kSeams.max_mismatch * static_cast<double>(changed.size());
+    const double allowed = 2 * kSeams.max_mismatch * static_cast<double>(changed);
     return best.second > 0 && mismatches(lattice_, best.second) < allowed ? best.second : 0;
   }
 
@@ -130,13 +137,15 @@ std::optional<std::string> seam_along(const LabelRuns& labels, int axis, const C
     if (heights[i] < kSeams.suspect ||
         heights[i] < *std::max_element(heights.begin() + i - reach, heights.begin() + i + reach + 1))
       continue;
-    const int slice = labels.box().low[axis] + i;
+    const auto steepest = std::max_element(all.begin() + i - reach, all.begin() + i + reach + 1);
+    const int slice = labels.box().low[axis] + static_cast<int>(steepest - all.begin());
     if (const int overlap = SeamTest(labels, axis, slice, reach).overlap(); overlap > 0)
       return fmt::format(
           "about {} slices are repeated from slice {} along {}, as when two parts of a scan are joined with "
           "their overlap, so volumes and lengths are too large; join the parts again without it",
           overlap, slice, "xyz"[axis]);
-    if (min(surface[i], inside[i]) > kSeams.jump)
+    // A cut or a filling's floor makes a step either at the surface or inside, and a seam makes both.
+    if (heights[i] > kSeams.jump && min(surface[i], inside[i]) > kSeams.suspect)
       return fmt::format(
           "the tissues jump near slice {} along {}, as at a seam where slices are missing or two parts of a "
           "scan are out of line; look at the scan there",
@@ -150,7 +159,8 @@ std::optional<std::string> seam_along(const LabelRuns& labels, int axis, const C
 std::optional<std::string> doubt_about_seams(const LabelRuns& labels, Executor& threads) {
   if (labels.box().empty()) return std::nullopt;
   const std::array<Changes, 3> changes = count_changes(labels, threads);
-  const auto doubts = parallel_map(threads, 3, [&](int axis) { return seam_along(labels, axis, changes[axis]); });
+  const auto doubts =
+      parallel_map(threads, 3, [&](int axis) { return seam_along(labels, axis, changes[axis]); });
   // Parts are most often joined along z, so that axis is reported first.
   return doubts[2] ? doubts[2] : doubts[1] ? doubts[1] : doubts[0];
 }

@@ -16,7 +16,8 @@ JobResult Job::run(const Task& task, const Device& device) const {
   StageTimes times;
   JobResult result;
   with_unwrapped_values(task.scan, [&](ScanReader& scan) {
-    result = label({task.executor, scan, task.stated_geometry, task.destination, task.progress, task.name}, times);
+    result =
+        label({task.executor, scan, task.stated_geometry, task.destination, task.progress, task.name}, times);
   });
   Record& record = result.record;
   const ScanHeader& scan = task.scan.header();

@@ -29,7 +29,8 @@ JobResult ToothJob::label(const Task& task, StageTimes& times) const {
   if (on_gpu.data == nullptr) task.destination.write(segmented.labels, task.executor);
   times.finish("write");
 
-  if (auto seam = doubt_about_seams(segmented.labels, task.executor)) segmented.failed_checks.push_back(*seam);
+  if (auto seam = doubt_about_seams(segmented.labels, task.executor))
+    segmented.failed_checks.push_back(*seam);
   const Teeth teeth = measure_teeth(std::move(segmented.labels), geometry, task.executor);
   const auto& [levels, noise, blur, bin, crop, iterations] = segmented.estimates;
   JobResult result{{teeth.measurements,

@@ -1,27 +1,46 @@
 #!/usr/bin/env bash
-# Builds the fuzzer with clang, and runs all its targets side by side for the given seconds. `./dev fuzz` calls it.
+# run.sh SECONDS [TARGET...] builds the fuzzer with clang, and runs each of those targets, or all, for that long.
+# As many run at once as JOBS says, or as there are cores. `./dev fuzz` calls it once the engine is built.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 out=build/fuzz
 mkdir -p "$out"
-sources=(tests/fuzz/fuzz.cpp host/brain/model_file.cpp build/generated/embedded_built_in_model.cpp
-  host/io/formats/{nifti_reader,{nrrd,metaimage,amira,vgi,mgh}_header,scanco_headers,data_files,scanner_log,stack_description}.cpp
-  host/io/formats/{slice_series,block_reader,coded_reader,segment_layers}.cpp
-  host/core/{text,geometry,memory}.cpp host/io/{samples,scan_reader,input_file,source_file,memory_file}.cpp)
-clang++ -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined,float-cast-overflow -fno-sanitize-recover=all -DGPUSEG_WITH_CUDA=0 \
-  -I. -Ihost/include -Ibuild/generated -isystem /usr/include/nifti -isystem /usr/include/eigen3 \
-  "${sources[@]}" -lfmt -lnifti2 -lisal -lpugixml -lminizip -o "$out/fuzz"
+jobs=${JOBS:-$(nproc)}
+seconds=$1
+shift
+sanitizers=("-fsanitize=fuzzer,address,undefined,float-cast-overflow" -fno-sanitize-recover=all)
 
-declare -A running
-for seeds in tests/fuzz/seeds/*; do
-  target=${seeds##*/}
-  mkdir -p "$out/$target"
-  GPUSEG_FUZZ=$target "$out/fuzz" -max_total_time="$1" -artifact_prefix="$out/$target-" "$out/$target" "$seeds" >"$out/$target.log" 2>&1 &
-  running[$target]=$!
-done
-status=0
-for target in "${!running[@]}"; do
-  wait "${running[$target]}" || status=1
-  echo "$target: $(tail -n 1 "$out/$target.log")"
-done
-exit "$status"
+# The units with parsers are compiled with the sanitizers, and whatever else they call comes from the engine.
+parsers='/(unity/json[_a-z]*|host/(core|io)[_a-z/]*|[_a-z]*_json)\.cpp$'
+mapfile -t sources < <(sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/compile_commands.json | grep -E "$parsers" |
+  sort -u | xargs -d '\n' realpath --relative-to=.)
+sources+=(tests/fuzz/fuzz.cpp host/io/formats/dicom/helper/pixel_data.cpp host/labels/segment_names.cpp
+  host/study/scan_list.cpp host/fracture/solution.cpp)
+gdcm=$(sed -n 's/^GDCM_INCLUDE_DIR:PATH=//p' build/CMakeCache.txt)
+flags=(-std=c++20 -O1 -gline-tables-only "${sanitizers[@]}" -DGPUSEG_WITH_CUDA=0 -DGPUSEG_VERSION='\"0\"'
+  -I. -Ihost/include -Ibuild/generated -isystem /usr/include/utf8cpp
+  -isystem /usr/include/nifti -isystem /usr/include/eigen3 -isystem "$gdcm")
+objects=()
+{
+  for source in "${sources[@]}"; do
+    objects+=("$out/${source//\//_}.o")
+    printf '%s: %s\n\tclang++ %s -MMD -MP -c $< -o $@\n' "${objects[-1]}" "$source" "${flags[*]}"
+  done
+  echo "-include $out/*.d"
+} >"$out/Makefile"
+make --silent -j "$jobs" -f "$out/Makefile" "${objects[@]}"
+clang++ "${sanitizers[@]}" "${objects[@]}" build/libgpuseg_archive.a -Wl,--allow-multiple-definition \
+  -l{fmt,nifti2,isal,pugixml,minizip,png,tiff,stb,turbojpeg,tbb,z,gdcmMSFF,gdcmDSED,gdcmCommon} -o "$out/fuzz"
+
+run() {
+  mkdir -p "$out/$1"
+  GPUSEG_FUZZ=$1 "$out/fuzz" -max_total_time="$seconds" -artifact_prefix="$out/$1-" "$out/$1" \
+    "tests/fuzz/seeds/$1" >"$out/$1.log" 2>&1
+  local status=$?
+  echo "$1: $(tail -n 1 "$out/$1.log")"
+  return $((status != 0))
+}
+export -f run
+export out seconds
+[ $# -gt 0 ] || set -- tests/fuzz/seeds/*
+printf '%s\n' "${@##*/}" | xargs -P "$jobs" -I {} bash -c 'run {}'

@@ -9,7 +9,7 @@ import numpy as np
 import pydicom
 import pytest
 from pydicom import uid
-from writers import SPACING, dataset, dicom_frames, dicom_series, pictures, zipped
+from writers import SPACING, dataset, dicom_frames, dicom_series, item, pictures, zipped
 
 VOLUME = np.random.default_rng(5).integers(200, size=(24, 12, 10)).astype(np.uint16)
 
@@ -76,7 +76,7 @@ def test_a_gap_is_not_taken_for_rounding(gpuseg, folder):
     "tags",
     [
         lambda z: {"ImagePositionPatient": None, "SliceLocation": z * SPACING[2]},
-        lambda z: {"ImagePositionPatient": None, "InstanceNumber": z, "SliceThickness": SPACING[2]},
+        lambda z: {"ImagePositionPatient": None, "InstanceNumber": z, "SpacingBetweenSlices": SPACING[2]},
         lambda z: {
             "ImagePositionPatient": [1, 2, 3],
             "InstanceNumber": z,
@@ -94,6 +94,65 @@ def test_what_exporters_leave_out(gpuseg, folder, tags):
     dicom_series(folder, VOLUME)
     edit(folder, tags)
     assert_reads(gpuseg, folder)
+
+
+def test_a_thickness_is_the_distance_only_of_cubes(gpuseg, folder):
+    dicom_series(folder, VOLUME)
+    edit(folder, lambda z: {"ImagePositionPatient": None, "InstanceNumber": z, "SliceThickness": 1})
+    assert gpuseg.info(folder)["spacing_mm"] is None
+    assert "--spacing 0.25,0.5,1 " in gpuseg.run("info", folder).stderr
+    edit(folder, lambda _: {"PixelSpacing": [1, 1]})
+    assert_reads(gpuseg, folder, spacing=(1, 1, 1))
+
+
+@pytest.mark.parametrize("vector", ["SliceLocationVector", "GridFrameOffsetVector"])
+def test_frames_placed_by_a_vector(gpuseg, folder, vector):
+    data = dataset(VOLUME[::-1])
+    data.update({"NumberOfFrames": len(VOLUME), "PixelSpacing": [0.5, 0.25], "SliceThickness": 1})
+    data.save_as(scan := folder / "scan.dcm", enforce_file_format=True)
+    assert gpuseg.info(scan)["spacing_mm"] is None
+    data.update({vector: [-z * SPACING[2] for z in range(len(VOLUME))]})
+    data.save_as(scan, enforce_file_format=True)
+    assert_reads(gpuseg, scan)
+
+
+@pytest.mark.parametrize(
+    "tags", [{"EchoNumbers": 2}, {"EchoTime": 7}, {"ImageType": ["ORIGINAL", "PRIMARY", "P"]}], ids=str
+)
+def test_slices_of_another_echo_or_the_phase_are_not_stacked(gpuseg, folder, tags):
+    usual = {"EchoNumbers": 1, "EchoTime": 2, "ImageType": ["ORIGINAL", "PRIMARY", "M"]}
+    dicom_series(folder, VOLUME)
+    edit(folder, lambda z: usual | (tags if z == 2 else {}))
+    assert "IM74 is of another echo" in gpuseg.refusal(folder)
+    edit(folder, lambda z: usual | (tags if z > 21 else {"EchoTime": 2 + z % 2 / 1000}))
+    assert_reads(gpuseg, folder, VOLUME[:22])
+
+
+@pytest.mark.parametrize(
+    "groups",
+    [
+        lambda volume: {"FrameContentSequence": item(TemporalPositionIndex=volume + 1)},
+        lambda volume: {"FrameContentSequence": item(StackID=str(volume))},
+        lambda volume: {"MREchoSequence": item(EffectiveEchoTime=2.0 + volume)},
+        lambda volume: {
+            "MRImageFrameTypeSequence": item(ComplexImageComponent=["MAGNITUDE", "PHASE"][volume])
+        },
+        None,
+    ],
+)
+def test_the_volumes_of_one_file_are_series(gpuseg, folder, groups):
+    """Volumes that tags tell apart take turns, and the others follow each other."""
+    volumes = np.stack([VOLUME, VOLUME // 2])
+    order = sorted(np.ndindex(2, len(VOLUME)), key=lambda frame: frame[::-1] if groups else frame)
+    (scan,) = dicom_frames(folder, np.stack([volumes[frame] for frame in order]))
+    data = pydicom.dcmread(scan)
+    for own, (volume, z) in zip(data.PerFrameFunctionalGroupsSequence, order, strict=True):
+        own.PlanePositionSequence = item(ImagePositionPatient=[0, 0, z * SPACING[2]])
+        own.update(groups(volume) if groups else {})
+    data.save_as(scan)
+    assert "holds two series" in gpuseg.refusal(scan)
+    for number, volume in enumerate(volumes, 1):
+        assert_reads(gpuseg, f"{scan}#{number}", volume)
 
 
 def test_decimal_commas_and_no_preamble(gpuseg, folder):

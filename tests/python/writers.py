@@ -288,7 +288,17 @@ def vgi(folder, volume):
     return [folder / "scan.vol"]
 
 
-def amira(folder, volume, encoding=""):
+def pcr(folder, volume):
+    """A .pcr file has one voxel size for all three axes."""
+    lines = ["[ImageData]", "Format=3", "[VolumeData]"]
+    lines += [f"Volume_Size{axis}={side}" for axis, side in zip("XYZ", volume.shape[::-1], strict=True)]
+    lines += ["VoxelSizeRec=0,125", f"Format={ {'u1': 1, 'u2': 5, 'f4': 10}[volume.dtype.str[1:]] }"]
+    (folder / "scan.pcr").write_text("\r\n".join(lines))
+    little(volume).tofile(folder / "scan.vol")
+    return [folder / "scan.vol"]
+
+
+def amira(folder, volume, encoding="", materials=""):
     kind = {"u1": "byte", "i2": "short", "u2": "ushort", "i4": "int", "f4": "float"}[volume.dtype.str[1:]]
     form, data = "BINARY" if big_endian(volume) else "BINARY-LITTLE-ENDIAN", volume.tobytes()
     if encoding == "ASCII":
@@ -304,7 +314,7 @@ def amira(folder, volume, encoding=""):
         f"1000 {1000 + 1000 * mm * (n - 1)}" for mm, n in zip(SPACING, volume.shape[::-1], strict=True)
     )
     lines = [f"# Avizo {form} 3.0", "define Lattice {2} {1} {0}".format(*volume.shape), "Parameters {"]
-    lines += ["Units {", 'Coordinates "µm"', "}", 'Content "a { brace",', f"BoundingBox {box},"]
+    lines += [materials, "Units {", 'Coordinates "µm"', "}", 'Content "a { brace",', f"BoundingBox {box},"]
     lines += ["History {", "BoundingBox 0 1 0 1 0 1", "}", 'CoordType "uniform"', "}"]
     lines += [
         f"Lattice {{ {kind} Data }} @1" + (f"({encoding},{len(data)})" if encoding else ""),

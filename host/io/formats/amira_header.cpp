@@ -86,8 +86,8 @@ void read_geometry(const Declarations& found, ScanHeader& header) {
          Note::Kind::kSpacing});
 }
 
-/// Returns the materials of a label field, which are the blocks within Materials, within Parameters. A voxel's
-/// value is its material's place in that list, counted from 0, whatever Id the material states.
+/// Returns the materials of a label field, which are the blocks within Materials, within Parameters. A
+/// voxel's value is its material's place in that list, counted from 0, whatever Id the material states.
 std::vector<Segment> materials_in(std::string_view header) {
   std::vector<Segment> materials;
   std::vector<std::string> blocks;  // These are the names of the blocks that are open.

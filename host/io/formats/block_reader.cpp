@@ -10,7 +10,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Returns whether so many bytes after the voxels may be padding, and not voxels that a wrong size leaves out.
+/// Returns whether so many bytes after the voxels may be padding, and not voxels that a wrong size leaves
+/// out.
 bool is_padding(const BlockLayout& layout, u64 spare) {
   constexpr u64 kDiskBlock = 4096;
   constexpr u64 kLineEnd = 2;
@@ -21,7 +22,8 @@ bool is_padding(const BlockLayout& layout, u64 spare) {
   if (std::ranges::any_of(std::array{size.x, size.y, size.z}, fills_layers)) return false;
   // A header may point into the middle of another program's file, which has a footer of its own.
   const bool is_embedded = !layout.data_files.empty() && layout.start + layout.skip > 0;
-  return spare < max(kDiskBlock, is_embedded ? layout.bytes() / 2 : layer(largest(size)));
+  return spare <
+         max(min(kDiskBlock, layout.bytes()), is_embedded ? layout.bytes() / 2 : layer(largest(size)));
 }
 
 /// Throws InputError if more voxels follow those of the layout. A compressed file is read to its end.

@@ -15,8 +15,8 @@ enum class Coding {
   kPlain,
   kText,  // The samples are decimal numbers.
   kVaxFloats,
-  kAmiraRuns,        // The samples are runs in Amira's HxByteRLE.
-  kScancoRuns,       // The samples are pairs of a value and a run's length.
+  kAmiraRuns,         // The samples are runs in Amira's HxByteRLE.
+  kScancoRuns,        // The samples are pairs of a value and a run's length.
   kScancoBinaryRuns,  // Two values come first, and then the lengths of runs that take them in turn.
   kScancoBits  // Each byte holds a cube of 8 voxels, and one more byte gives the value of those that are set.
 };
@@ -31,10 +31,10 @@ struct BlockLayout {
   Coding coding = Coding::kPlain;
   u64 skipped_lines = 0;  // Lines of text at `start` may come before the data.
   Compression compression = Compression::kNone;
-  u64 start = 0;            // The data, compressed or not, begins at the byte offset `start` of its file.
-  u64 skip = 0;             // After any decompression, `skip` more bytes come before the voxels.
-  bool at_end = false;      // The voxels are the file's last bytes, whatever comes before them.
-  int layers = 1;           // Each voxel of a segmentation has one sample for each layer.
+  u64 start = 0;        // The data, compressed or not, begins at the byte offset `start` of its file.
+  u64 skip = 0;         // After any decompression, `skip` more bytes come before the voxels.
+  bool at_end = false;  // The voxels are the file's last bytes, whatever comes before them.
+  int layers = 1;       // Each voxel of a segmentation has one sample for each layer.
   /// Some headers state the length of their data, in bytes. Whatever follows it is no part of the scan.
   std::optional<u64> stored_bytes;
   /// A format with a footer has this test of the bytes after the voxels, of which it gets up to 512. In other

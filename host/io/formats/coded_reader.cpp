@@ -151,7 +151,8 @@ std::unique_ptr<ScanReader> open_coded(const std::filesystem::path& file, const 
       for (; next_slice <= z; ++next_slice)
         decoder->decode(static_cast<T*>(out), slice_area(header.geometry.size));
     });
-    // A wrong size leaves out at least a layer of voxels, whereas an encoder may let its last run go on a little.
+    // A wrong size leaves out at least a layer of voxels, whereas an encoder may let its last run go on a
+    // little.
     const Int3 size = header.geometry.size;
     if (const u64 rest = next_slice == size.z ? decoder->count_rest() : 0;
         rest >= static_cast<u64>(voxel_count(size) / largest(size)))

@@ -74,7 +74,8 @@ std::string word_of(const Fields& fields, const char* name, std::size_t axis) {
 }
 
 /// Returns the transform that the nine numbers of the space directions give, with the space's origin.
-Affine placed_in_space(const Fields& fields, const std::vector<std::string>& directions, const Spacing& unit) {
+Affine placed_in_space(const Fields& fields, const std::vector<std::string>& directions,
+                       const Spacing& unit) {
   const bool has_origin = lower_case(fields.text("spaceorigin")).find("nan") == std::string::npos;
   const std::vector<double> origin = has_origin ? fields.numbers("spaceorigin", 3) : std::vector<double>();
   const std::string space = fmt::format("{}", fmt::join(split(lower_case(fields.text("space")), " -"), ""));
@@ -90,8 +91,8 @@ Affine placed_in_space(const Fields& fields, const std::vector<std::string>& dir
   return lps;
 }
 
-/// Returns the transform that each axis's own spacing and ends give. An axis ends at the faces of its outermost
-/// voxels, or at their centres if its samples are nodes.
+/// Returns the transform that each axis's own spacing and ends give. An axis ends at the faces of its
+/// outermost voxels, or at their centres if its samples are nodes.
 Affine placed_by_axes(const Fields& fields, const std::vector<std::size_t>& axes, Int3 size,
                       const Spacing& unit) {
   Affine lps{};
@@ -112,7 +113,8 @@ void read_geometry(const Fields& fields, const std::vector<std::size_t>& axes, S
   std::vector<std::string> directions = split(fields.text("spacedirections"), " \t(),");
   std::erase(directions, "none");
   const bool has_space = directions.size() == 9;
-  const Spacing unit = has_space ? units_of(fields, "spaceunits", {0, 1, 2}) : units_of(fields, "units", axes);
+  const Spacing unit =
+      has_space ? units_of(fields, "spaceunits", {0, 1, 2}) : units_of(fields, "units", axes);
   const Int3 size = header.geometry.size;
   header.geometry = Geometry::from_lps(
       size, has_space ? placed_in_space(fields, directions, unit) : placed_by_axes(fields, axes, size, unit));

@@ -80,9 +80,9 @@ Picture read_bmp(const std::string& stored) {
   picture.samples.assign(pixels.get(), pixels.get() + 3 * slice_area(picture.size));
   picture.to_single_channel(3);
   picture.has_inverted_palette = bits == 8 && is_inverted_ramp([&](u64 i) {
-    const u64 entry = kFileHeaderBytes + info_bytes + (is_oldest ? 3 : 4) * i;
-    return entry < stored.size() ? bytes[entry] : -1;
-  });
+                                   const u64 entry = kFileHeaderBytes + info_bytes + (is_oldest ? 3 : 4) * i;
+                                   return entry < stored.size() ? bytes[entry] : -1;
+                                 });
   return picture;
 }
 

@@ -186,7 +186,8 @@ FoundScan find_dicom_file(const SeriesChoice& choice) {
   const auto own = std::make_shared<DicomFiles>(std::vector{SourceFile::on_disk(file, file.filename())});
   if (own->series.empty())
     throw input_error("is a DICOM file with no image; name the folder that holds the series");
-  if (own->series[0][0].size.z > 1) return {{file}, [own, number = choice.number] { return open_chosen(own, number); }};
+  if (own->series[0][0].size.z > 1)
+    return {{file}, [own, number = choice.number] { return open_chosen(own, number); }};
   if (choice.number > 1U) throw no_series_to_choose();
   std::vector<SourceFile> beside = files_in_folder(fs::absolute(file).parent_path(), false);
   std::erase_if(beside,

@@ -58,8 +58,8 @@ std::vector<Series> split_by(const Series& series, const Key& key) {
 /// apart.
 std::vector<Series> passes_of(const Series& series) {
   const auto begins_pass = [&](const Frame& frame) { return place_of(frame) == place_of(series[0]); };
-  const auto each = static_cast<std::size_t>(std::find_if(series.begin() + 1, series.end(), begins_pass) -
-                                             series.begin());
+  const auto each =
+      static_cast<std::size_t>(std::find_if(series.begin() + 1, series.end(), begins_pass) - series.begin());
   if (each < 2 || series.size() % each != 0 || series.front().file != series.back().file) return {series};
   std::vector<Series> passes(series.size() / each);
   for (std::size_t i = 0; i < series.size(); ++i) {

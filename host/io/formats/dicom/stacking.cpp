@@ -168,8 +168,8 @@ bool complete_positions(Series& frames, Point normal) {
   return true;
 }
 
-/// Returns the distance between frames that have no positions, or 0 if it is unknown, and notes any doubt. The
-/// thickness stands for the distance only where it makes the voxels cubes, as in cone-beam and micro-CT.
+/// Returns the distance between frames that have no positions, or 0 if it is unknown, and notes any doubt.
+/// The thickness stands for the distance only where it makes the voxels cubes, as in cone-beam and micro-CT.
 double step_without_positions(const Series& frames, std::vector<Note>& notes) {
   constexpr double kTolerance = 0.01;
   const Frame& frame = frames[0];
@@ -177,17 +177,19 @@ double step_without_positions(const Series& frames, std::vector<Note>& notes) {
   const bool is_stated = frame.spacing.z > 0;
   if (step == 0 || frames.size() == 1 || (is_stated && frame.file == frames.back().file)) return step;
   if (is_stated || std::abs(step - frame.spacing.x) <= kTolerance * step) {
-    notes.push_back({fmt::format("its slices have no positions, so they are taken in the order of their numbers, "
-                                 "{:g} mm apart; if that is wrong give `spacing`",
-                                 step),
-                     Note::Kind::kSpacing});
+    notes.push_back(
+        {fmt::format("its slices have no positions, so they are taken in the order of their numbers, "
+                     "{:g} mm apart; if that is wrong give `spacing`",
+                     step),
+         Note::Kind::kSpacing});
     return step;
   }
   if (frame.spacing.x > 0)
-    notes.push_back({fmt::format("its slices state their thickness, but neither their positions nor their "
-                                 "distance; give `spacing` {:g},{:g},{:g} if they have no gaps and no overlap",
-                                 frame.spacing.x, frame.spacing.y, step),
-                     Note::Kind::kSpacing});
+    notes.push_back(
+        {fmt::format("its slices state their thickness, but neither their positions nor their "
+                     "distance; give `spacing` {:g},{:g},{:g} if they have no gaps and no overlap",
+                     frame.spacing.x, frame.spacing.y, step),
+         Note::Kind::kSpacing});
   return 0;
 }
 

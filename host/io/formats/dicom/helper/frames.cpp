@@ -56,7 +56,8 @@ int u16_of(const gdcm::DataSet& data, Tag tag) { return binary_of<u16>(data, tag
 /// Returns a hash of some elements' values, without their padding, which goes on from the hash `start`.
 u64 hash_of(const gdcm::DataSet& data, std::initializer_list<Tag> tags, u64 start = 0) {
   std::string text = std::to_string(start);
-  for (const Tag tag : tags) text += fmt::format("/{}", fmt::join(split(bytes_of(data, tag), {" \0", 2}), ""));
+  for (const Tag tag : tags)
+    text += fmt::format("/{}", fmt::join(split(bytes_of(data, tag), {" \0", 2}), ""));
   return std::hash<std::string>()(text);
 }
 
