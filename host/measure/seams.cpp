@@ -18,6 +18,13 @@ constexpr struct {
   int min_changed = 20;        // A step at which fewer of those points change is too small to judge.
   int witnesses = 192;         // Each possible overlap is tried at this many points.
   double max_mismatch = 0.5;   // Twin slices differ by under this share of what those beside the seam do.
+  /// A short overlap makes no high step. It makes twins of the slices that are its length apart, which then
+  /// differ by under this share of what such slices do nearby. In the sound scans, the share was 0.4 or more.
+  double max_dip = 0.3;
+  int shortest = 3, longest = 7;  // These lengths of a short overlap are tried, in reaches of the smoothing.
+  double min_motion =
+      0.6;  // Between twins, labels change at this share of the nearby rate, unlike at a bulge.
+  double few_changes = 10;  // This is added to a count, so that a few voxels prove nothing.
 } kSeams;
 
 /// Counts the voxels whose label differs from that in the slice before, for each slice along one axis.
@@ -56,14 +63,13 @@ std::array<Changes, 3> count_changes(const LabelRuns& labels, Executor& threads)
 
 /// Returns each step's height, which is 0 near the ends. A seam is spread over `reach` steps to either side.
 std::vector<double> step_heights(const std::vector<double>& changes, int reach) {
-  constexpr double kFewChanges = 10;  // This keeps a few voxels from making a high step.
   const auto mean = [&](int first, int count) {
     return std::accumulate(changes.begin() + first, changes.begin() + first + count, 0.0) / count;
   };
   std::vector<double> heights(changes.size());
   for (int i = 4 * reach + 1; i + 4 * reach + 1 < std::ssize(changes); ++i) {
     const double nearby = max(mean(i - 4 * reach, 3 * reach), mean(i + reach + 1, 3 * reach));
-    heights[i] = mean(i - reach, 2 * reach + 1) / (nearby + kFewChanges);
+    heights[i] = mean(i - reach, 2 * reach + 1) / (nearby + kSeams.few_changes);
   }
   return heights;
 }
@@ -97,11 +103,11 @@ class SeamTest {
     const auto stride = ceil_div<std::size_t>(changing.size(), kSeams.witnesses);
     for (std::size_t i = 0; i < changing.size(); i += stride) witnesses.push_back(changing[i]);
     const Box& box = labels_.box();
-    std::pair best{INT_MAX, 0};
-    for (int shift = span; after_ - shift >= box.low[axis_] && before_ + shift < box.high[axis_]; ++shift)
-      best = std::min(best, {mismatches(witnesses, shift), shift});
+    const int rough =
+        best_shift(witnesses, span, min(after_ - box.low[axis_], box.high[axis_] - 1 - before_));
     const double allowed = 2 * kSeams.max_mismatch * static_cast<double>(changed);
-    return best.second > 0 && mismatches(lattice_, best.second) < allowed ? best.second : 0;
+    if (rough == 0 || mismatches(lattice_, rough) >= allowed) return 0;
+    return best_shift(lattice_, max(rough - span, span), rough + span);
   }
 
  private:
@@ -120,14 +126,67 @@ class SeamTest {
     return count;
   }
 
+  /// Returns the shift from `least` to `most` that gives the fewest mismatches, or 0 if there is none.
+  [[nodiscard]] int best_shift(const std::vector<Int3>& points, int least, int most) const {
+    std::pair best{INT_MAX, 0};
+    for (int shift = least; shift <= most; ++shift) best = std::min(best, {mismatches(points, shift), shift});
+    return best.second;
+  }
+
   const LabelRuns& labels_;
   int axis_;
   int before_, after_;
   std::vector<Int3> lattice_;
 };
 
+int reach_of(const LabelRuns& labels) {
+  return max(largest(labels.box().size()) / kSeams.slices_per_reach, 1);
+}
+
+std::string overlap_warning(int overlap, int slice, int axis) {
+  return fmt::format(
+      "about {} slices are repeated from slice {} along {}, as when two parts of a scan are joined with "
+      "their "
+      "overlap, so volumes and lengths are too large; join the parts again without it",
+      overlap, slice, "xyz"[axis]);
+}
+
+/// Counts, for each slice along z, the voxels that differ in the slice `shift` further on. Of a fine scan it
+/// takes only every `reach`-th row.
+std::vector<double> differences_along_z(const LabelRuns& labels, int shift, int reach) {
+  const Box& box = labels.box();
+  std::vector<double> counts(max(box.size().z - shift, 0), kSeams.few_changes);
+  for (int z = box.low.z; double& count : counts) {
+    for (int y = box.low.y; y < box.high.y; y += reach) {
+      LabelRuns::for_each_difference(labels.row(y, z), labels.row(y, z + shift),
+                                     [&](int /*x*/, int length, int, int) { count += length; });
+    }
+    ++z;
+  }
+  return counts;
+}
+
+/// Looks for an overlap of about `shift` slices along z. `changes` are those from each slice to the next.
+std::optional<std::string> short_overlap(const LabelRuns& labels, const Changes& changes, int shift) {
+  const int reach = reach_of(labels);
+  const std::vector<double> differences = differences_along_z(labels, shift, reach);
+  const auto difference = [&](int i) { return differences[i] + differences[i + reach]; };
+  const auto motion = [&](int i) {
+    double sum = 0;
+    for (int step = i + 1; step <= i + shift; ++step) sum += changes.surface[step] + changes.inside[step];
+    return sum;
+  };
+  const int aside = shift + reach;
+  for (int i = aside; i + aside + reach < std::ssize(differences); ++i) {
+    if (difference(i) < kSeams.max_dip * min(difference(i - aside), difference(i + aside)) &&
+        motion(i) > kSeams.min_motion * min(motion(i - aside), motion(i + aside)))
+      return overlap_warning(shift, labels.box().low.z + i + shift, 2);
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> seam_along(const LabelRuns& labels, int axis, const Changes& changes) {
-  const int reach = max(largest(labels.box().size()) / kSeams.slices_per_reach, 1);
+  const int reach = reach_of(labels);
   std::vector<double> all(changes.surface.size());
   std::ranges::transform(changes.surface, changes.inside, all.begin(), std::plus());
   const std::vector<double> heights = step_heights(all, reach);
@@ -140,10 +199,7 @@ std::optional<std::string> seam_along(const LabelRuns& labels, int axis, const C
     const auto steepest = std::max_element(all.begin() + i - reach, all.begin() + i + reach + 1);
     const int slice = labels.box().low[axis] + static_cast<int>(steepest - all.begin());
     if (const int overlap = SeamTest(labels, axis, slice, reach).overlap(); overlap > 0)
-      return fmt::format(
-          "about {} slices are repeated from slice {} along {}, as when two parts of a scan are joined with "
-          "their overlap, so volumes and lengths are too large; join the parts again without it",
-          overlap, slice, "xyz"[axis]);
+      return overlap_warning(overlap, slice, axis);
     // A cut or a filling's floor makes a step either at the surface or inside, and a seam makes both.
     if (heights[i] > kSeams.jump && min(surface[i], inside[i]) > kSeams.suspect)
       return fmt::format(
@@ -159,10 +215,16 @@ std::optional<std::string> seam_along(const LabelRuns& labels, int axis, const C
 std::optional<std::string> doubt_about_seams(const LabelRuns& labels, Executor& threads) {
   if (labels.box().empty()) return std::nullopt;
   const std::array<Changes, 3> changes = count_changes(labels, threads);
-  const auto doubts =
-      parallel_map(threads, 3, [&](int axis) { return seam_along(labels, axis, changes[axis]); });
-  // Parts are most often joined along z, so that axis is reported first.
-  return doubts[2] ? doubts[2] : doubts[1] ? doubts[1] : doubts[0];
+  // Parts are most often joined along z, so that axis comes first, and only there are short overlaps sought.
+  constexpr int kAxes = 3;
+  const auto test = [&](int i) {
+    if (i < kAxes) return seam_along(labels, kAxes - 1 - i, changes[kAxes - 1 - i]);
+    return short_overlap(labels, changes[2], (kSeams.shortest + i - kAxes) * reach_of(labels));
+  };
+  for (const auto& doubt : parallel_map(threads, kAxes + kSeams.longest - kSeams.shortest + 1, test)) {
+    if (doubt) return doubt;
+  }
+  return std::nullopt;
 }
 
 }  // namespace gpuseg

@@ -8,8 +8,8 @@
 
 namespace gpuseg {
 
-/// Returns a warning if the teeth's labels jump from one slice to the next, along any axis, and either repeat
-/// earlier slices or jump both at the surface and inside.
+/// Returns a warning if the teeth's labels repeat some slices, or jump from one slice to the next both at the
+/// surface and inside.
 std::optional<std::string> doubt_about_seams(const LabelRuns& labels, Executor& threads);
 
 }  // namespace gpuseg

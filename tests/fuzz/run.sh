@@ -24,12 +24,12 @@ objects=()
 {
   for source in "${sources[@]}"; do
     objects+=("$out/${source//\//_}.o")
-    printf '%s: %s\n\tclang++ %s -MMD -MP -c $< -o $@\n' "${objects[-1]}" "$source" "${flags[*]}"
+    printf '%s: %s\n\tclang++-22 %s -MMD -MP -c $< -o $@\n' "${objects[-1]}" "$source" "${flags[*]}"
   done
   echo "-include $out/*.d"
 } >"$out/Makefile"
 make --silent -j "$jobs" -f "$out/Makefile" "${objects[@]}"
-clang++ "${sanitizers[@]}" "${objects[@]}" build/libgpuseg_archive.a -Wl,--allow-multiple-definition \
+clang++-22 "${sanitizers[@]}" "${objects[@]}" build/libgpuseg_archive.a -Wl,--allow-multiple-definition \
   -l{fmt,nifti2,isal,pugixml,minizip,png,tiff,stb,turbojpeg,tbb,z,gdcmMSFF,gdcmDSED,gdcmCommon} -o "$out/fuzz"
 
 run() {

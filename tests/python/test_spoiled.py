@@ -1,6 +1,7 @@
 """Tests scans and labels that other programs have spoiled: the numbers are right, or the cause is named."""
 
 import json
+import re
 from pathlib import Path
 
 import nibabel as nib
@@ -50,14 +51,16 @@ def test_padding_at_the_end_of_the_range_is_not_taken_for_wrapping(gpuseg, tmp_p
     assert "wrap around" not in str(results_of(gpuseg, scan)[1]["warnings"])
 
 
-@pytest.mark.parametrize("axis", "xyz")
-def test_parts_joined_with_their_overlap_are_to_be_checked(gpuseg, phantoms, tmp_path, axis):
+@pytest.mark.parametrize(("axis", "overlap"), [("x", 8), ("y", 12), ("z", 8), ("z", 3)])
+def test_parts_joined_with_their_overlap_are_to_be_checked(gpuseg, phantoms, tmp_path, axis, overlap):
     voxels = np.asarray(nib.load(phantoms / "tooth.nii.gz").dataobj).T
     seam = len(voxels) // 2
-    joined = np.moveaxis(np.concatenate([voxels[: seam + 8], voxels[seam:]]), 0, "zyx".index(axis))
+    joined = np.moveaxis(np.concatenate([voxels[: seam + overlap], voxels[seam:]]), 0, "zyx".index(axis))
     sidecar = results_of(gpuseg, save(tmp_path / "scan.nii", joined, 0.2))[1]
     assert sidecar["status"] == "check"
-    assert f"about 8 slices are repeated from slice {seam + 8} along {axis}" in str(sidecar["warnings"])
+    found = re.search(rf"(\d+) slices are repeated from slice (\d+) along {axis}", str(sidecar["warnings"]))
+    assert int(found[1]) == pytest.approx(overlap, abs=1)
+    assert int(found[2]) == pytest.approx(seam + overlap, abs=3)
 
 
 def test_a_gap_is_a_seam_and_a_flat_cut_is_not(gpuseg, phantoms, tmp_path):
