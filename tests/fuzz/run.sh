@@ -13,13 +13,14 @@ sanitizers=("-fsanitize=fuzzer,address,undefined,float-cast-overflow" -fno-sanit
 # The units with parsers are compiled with the sanitizers, and whatever else they call comes from the engine.
 parsers='/(unity/json[_a-z]*|host/(core|io)[_a-z/]*|[_a-z]*_json)\.cpp$'
 mapfile -t sources < <(sed -n 's/^ *"file": "\(.*\)",\?$/\1/p' build/compile_commands.json | grep -E "$parsers" |
-  sort -u | xargs -d '\n' realpath --relative-to=.)
+  grep -v "^$PWD/tests/" | sort -u | xargs -d '\n' realpath --relative-to=.)
 sources+=(tests/fuzz/fuzz.cpp host/io/formats/dicom/helper/pixel_data.cpp host/labels/segment_names.cpp
   host/study/scan_list.cpp host/fracture/solution.cpp)
-gdcm=$(sed -n 's/^GDCM_INCLUDE_DIR:PATH=//p' build/CMakeCache.txt)
-flags=(-std=c++20 -O1 -gline-tables-only "${sanitizers[@]}" -DGPUSEG_WITH_CUDA=0 -DGPUSEG_VERSION='\"0\"'
+cached() { sed -n "s/^$1:[A-Z]*=\(\/.*\)/\1/p" build/CMakeCache.txt; }
+mapfile -t cuda < <(cached CUDA_cudart_static_LIBRARY)
+flags=(-std=c++20 -O1 -gline-tables-only -w "${sanitizers[@]}" -DGPUSEG_WITH_CUDA=0 -DGPUSEG_VERSION='\"0\"'
   -I. -Ihost/include -Ibuild/generated -isystem /usr/include/utf8cpp
-  -isystem /usr/include/nifti -isystem /usr/include/eigen3 -isystem "$gdcm")
+  -isystem /usr/include/nifti -isystem /usr/include/eigen3 -isystem "$(cached GDCM_INCLUDE_DIR)")
 objects=()
 {
   for source in "${sources[@]}"; do
@@ -29,7 +30,7 @@ objects=()
   echo "-include $out/*.d"
 } >"$out/Makefile"
 make --silent -j "$jobs" -f "$out/Makefile" "${objects[@]}"
-clang++-22 "${sanitizers[@]}" "${objects[@]}" build/libgpuseg_archive.a -Wl,--allow-multiple-definition \
+clang++-22 "${sanitizers[@]}" "${objects[@]}" build/libgpuseg_archive.a "${cuda[@]}" -Wl,--allow-multiple-definition \
   -l{fmt,nifti2,isal,pugixml,minizip,png,tiff,stb,turbojpeg,tbb,z,gdcmMSFF,gdcmDSED,gdcmCommon} -o "$out/fuzz"
 
 run() {
