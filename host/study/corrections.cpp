@@ -4,6 +4,7 @@
 #include "host/labels/segment_names.h"
 #include "host/measure/brain_measures.h"
 #include "host/measure/canal_tables.h"
+#include "host/measure/enamel_film.h"
 #include "host/measure/plausibility.h"
 #include "host/report/preview_text.h"
 #include "host/study/result_files.h"
@@ -158,6 +159,9 @@ bool follow_corrections(const ScanFiles& files, Sidecar& sidecar, Executor& thre
   std::vector<std::string> doubts;
   LabelFile labels = read_map(files, sidecar, measured, threads, &doubts);
   if (const auto doubt = state.grid.sample.doubt_about(labels.runs)) doubts.push_back(*doubt);
+  if (labels.anatomy == Anatomy::kTooth) {
+    if (const auto film = doubt_about_enamel_film(labels.runs)) doubts.push_back(*film);
+  }
   for (const char* other : kLabelMapEndings) {
     if (other == measured || !files.has(other) ||
         are_equal(labels.runs, read_map(files, sidecar, other, threads).runs))

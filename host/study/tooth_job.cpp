@@ -3,6 +3,7 @@
 #include "host/core/error.h"
 #include "host/measure/canal_tables.h"
 #include "host/measure/plausibility.h"
+#include "host/measure/seams.h"
 #include "host/measure/volumes.h"
 #include "host/study/sidecar.h"
 
@@ -30,6 +31,8 @@ JobResult ToothJob::label(const Task& task, StageTimes& times) const {
   if (on_gpu.data == nullptr) task.destination.write(segmented.labels, task.executor);
   times.finish("write");
 
+  if (auto seam = doubt_about_seams(segmented.labels, task.executor))
+    segmented.failed_checks.push_back(*seam);
   const bool draws = task.destination.wants_pictures();
   const LabelSample sample = draws ? LabelSample::of(segmented.labels) : LabelSample();
   const Teeth teeth = measure_teeth(std::move(segmented.labels), geometry, task.executor);
