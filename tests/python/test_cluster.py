@@ -45,7 +45,7 @@ def contents(folder):
             continue
         content = path.read_bytes()
         if path.name.endswith("_dseg.json"):
-            content = json.loads(content) | {"seconds": None, "device": None}
+            content = json.loads(content) | {"seconds": None, "device": None, "own_digest": None}
         files[path.relative_to(folder)] = content
     return files
 
