@@ -93,12 +93,13 @@ Decided decide_voxels(const Recognition& found, const Overview& overview, const 
 Image<bool> enclosed_cells(const UnetPass& unet) {
   // The closing runs on blocks of two cells, which costs a sixteenth as much.
   constexpr int kRadiusBlocks = 16;  // The ball is over twice as wide as a wide chamber.
-  const Image hard(select(unet.teeth, IsHard{unet.probabilities.view()}), unet.grid);
+  // The ball sinks a little into an opening, where the pulp should end level with the rim. So the hard tissue
+  // is grown by a cell first.
+  const Image hard(dilate(select(unet.teeth, IsHard{unet.probabilities.view()}), 1), unet.grid);
   const Image blocks = resample(hard, unet.grid.cropped(unet.extent.box.grown(4)).binned(all_axes(2)),
                                 {Interpolation::kLinear});
   const Image closed(closing_by_ball(blocks, kRadiusBlocks), blocks.grid);
-  // The ball sinks a little into an opening, where the pulp should end level with the rim.
-  return {dilate(resample(closed, unet.grid, {Interpolation::kLinear}), 1), unet.grid};
+  return resample(closed, unet.grid, {Interpolation::kLinear});
 }
 
 /// Returns the thin dark sheets that meet the outside along a line. The U-Net may take the inner part of such

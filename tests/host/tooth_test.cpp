@@ -285,7 +285,7 @@ TEST_CASE("two balls that touch at a point are two teeth") {
   const Int3 size{100, 60, 60};
   const auto balls = make_grid<u8>(size, [](Int3 p) {
     const Float3 at = to_float(p) - Float3{0, 30, 30};
-    return length(at - Float3{28, 0, 0}) < 25.2F || length(at - Float3{73, 0, 0}) < 20.2F ? kDentine
+    return length(at - Float3{28, 0, 0}) < 25.05F || length(at - Float3{73, 0, 0}) < 20.05F ? kDentine
                                                                                           : kOutside;
   });
   LabelRuns runs(size);
@@ -293,7 +293,7 @@ TEST_CASE("two balls that touch at a point are two teeth") {
   const std::vector<LabelRuns> parted = separate_teeth(runs, all_axes(1.0F), cpu());
   REQUIRE(parted.size() == 2);
   CHECK(static_cast<double>(parted[1].voxels(kDentine)) ==
-        doctest::Approx(4.189 * 20.2 * 20.2 * 20.2).epsilon(0.02));
+        doctest::Approx(4.189 * 20 * 20 * 20).epsilon(0.02));
 }
 
 TEST_CASE("several teeth are measured one by one, also where they touch") {

@@ -17,6 +17,9 @@ class Treatment:
         self.draw, self.tooth, self.form = draw, tooth, tooth.form
         self.kept, self.filling = inside(tooth.surface), np.zeros(GRID, np.float32)
         self.pulp = tooth.pulp
+        self.below_cut: Field = (
+            1.0  # This fraction of each voxel remains when the crown is cut or broken off.
+        )
         self.rough = draw.uniform(0.05, 0.4) * draw.field(COARSE, GRID) + draw.uniform(0, 0.15) * draw.field(
             FINE, GRID
         )
@@ -90,10 +93,11 @@ class Treatment:
         u, normal = self.draw.uniform, self.draw.normal
         is_fragment = self.draw.chance(0.35)
         level = u(3.5, 8) - self.form.length if is_fragment else u(-3.5, -0.3)
-        self.kept *= inside(Z - min(level, -0.3) + normal(0.07) * X + normal(0.07) * Y)
-        pieces, count = ndimage.label(self.kept > 0.3)
+        self.below_cut = self.below_cut * inside(Z - min(level, -0.3) + normal(0.07) * X + normal(0.07) * Y)
+        pieces, count = ndimage.label(self.kept * self.below_cut > 0.3)
         if is_fragment and count > 1 and self.draw.chance(0.7):
-            self.kept *= ndimage.binary_dilation(pieces == np.bincount(pieces[pieces > 0]).argmax())
+            largest = pieces == np.bincount(pieces[pieces > 0]).argmax()
+            self.below_cut = self.below_cut * ndimage.binary_dilation(largest)
 
     def crack(self) -> None:
         """Opens a crack through the whole tooth or to one side of it. A crack is empty space and not pulp."""
@@ -111,9 +115,9 @@ class Treatment:
         draw, u, normal, tooth = self.draw, self.draw.uniform, self.draw.normal, self.tooth
         if draw.chance(0.17):  # The crown is cut or broken off.
             level = u(max(tooth.floor, -3) - 3 * draw.chance(0.15), max(tooth.roof, 0) + 1)
-            self.kept *= inside(Z - level + normal(0.2) * X + normal(0.2) * Y + u(0, 2) * self.rough)
+            self.below_cut = inside(Z - level + normal(0.2) * X + normal(0.2) * Y + u(0, 2) * self.rough)
         elif draw.chance(0.14):  # The crown breaks along a slanting plane.
-            self.kept *= inside(Z - u(2, 6) + normal(0.7) * X + normal(0.7) * Y + 2 * self.rough)
+            self.below_cut = inside(Z - u(2, 6) + normal(0.7) * X + normal(0.7) * Y + 2 * self.rough)
         if draw.chance(0.17):  # Caries removes a ball of tissue, often under intact enamel.
             spared = (1 - self.pulp) * (1 - self.filling) * (1 - tooth.enamel * draw.chance(0.4))
             self.kept *= 1 - self.ball(-1, self.form.height) * spared
@@ -126,7 +130,7 @@ class Treatment:
 def enclosed_by(hard: Field) -> Field:
     """Returns the region that a ball of radius 5.6 mm cannot reach from outside the hard tissue.
 
-    The pulp is cut off at that region's boundary, at an apex or an open chamber.
+    The pulp is cut off at that region's boundary, at an apex or a cavity.
     """
     radius, margin = 14, 15  # Both lengths are in blocks of two voxels.
     blocks = ndimage.maximum_filter(hard, 2, origin=-1)[::2, ::2, ::2] > 0.6
@@ -159,7 +163,8 @@ def specimen(rng: np.random.Generator) -> NDArray[np.uint8]:
     dentine = ramp(1 - enamel - treatment.pulp)
     shares = np.stack([own * enamel, own * dentine, own * treatment.pulp, treatment.kept * treatment.filling])
     shares[2] *= enclosed_by(treatment.kept - shares[2])
-    slices = np.flatnonzero(treatment.kept.any((1, 2)))
+    shares *= treatment.below_cut  # So the pulp ends level with the cut.
+    slices = np.flatnonzero(shares.any((0, 2, 3)))
     if slices.size < 15:
         return specimen(rng)
     stored: NDArray[np.uint8] = (255 * shares + 0.5).astype(np.uint8)
