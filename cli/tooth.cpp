@@ -58,9 +58,7 @@ void add_tooth(CLI::App& app) {
       *app.add_subcommand("tooth", "Label enamel, dentine, pulp and fillings in CT scans of extracted teeth");
   command.footer("Example: gpuseg tooth molar.nii.gz premolar_slices/ -o results");
   tooth->study.declare(command, settings.spacing_mm);
-  command
-      .add_option("--method", settings.method,
-                  "default, or paper for the published pipeline with nothing added")
+  command.add_option("--method", settings.method, "default, or paper for the published pipeline")
       ->type_name("METHOD");
   add_numbers(
       command, "--levels", {}, [&settings](const std::vector<double>& levels) { settings.levels = levels; },

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "host/measure/moments.h"
+#include "host/core/moments.h"
 #include "host/measure/volumes.h"
 
 namespace gpuseg {

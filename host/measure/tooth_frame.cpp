@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numbers>
 
-#include "host/measure/moments.h"
+#include "host/core/moments.h"
 #include "kernels/tooth/decision.h"
 
 namespace gpuseg {

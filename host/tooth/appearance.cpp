@@ -8,14 +8,6 @@
 namespace gpuseg::tooth {
 namespace {
 
-float measure_blur(const Overview& overview, float contrast) {
-  constexpr float kPresmoothingVoxels = 1;
-  constexpr float kMinBlur = 0.3F;  // A voxel's own width blurs an edge by this many voxels.
-  const Volume<u16> smoothed = smooth(overview, along_axes(kPresmoothingVoxels, overview.grid));
-  const float blur = edge_blur(smoothed, static_cast<int>(contrast / 2))();
-  return sqrtf(max(square(blur) - square(kPresmoothingVoxels), square(kMinBlur)));
-}
-
 void estimate_levels(const Recognition& found, Appearance& appearance) {
   // A tissue that is too thin to have a core is taken to lie this many times dentine's contrast above air.
   constexpr float kUsualEnamel = 1.6F;
@@ -55,11 +47,28 @@ void impose_levels(const Levels& given, const Recognition& found, Appearance& ap
     }
     ++tissue;
   }
-  levels = {given.background, given.pulp, given.dentine, given.enamel ? given.enamel : levels.enamel,
-            given.filling ? given.filling : levels.filling};
+  levels = with_given(levels, given);
 }
 
 }  // namespace
+
+Levels with_given(const Levels& measured, const Levels& given) {
+  return {given.background, given.pulp, given.dentine, given.enamel ? given.enamel : measured.enamel,
+          given.filling ? given.filling : measured.filling};
+}
+
+float measure_blur(const Overview& overview, float contrast) {
+  constexpr float kPresmoothingVoxels = 1;
+  constexpr float kMinBlur = 0.3F;  // A voxel's own width blurs an edge by this many voxels.
+  const Volume<u16> smoothed = smooth(overview, along_axes(kPresmoothingVoxels, overview.grid));
+  const float blur = edge_blur(smoothed, static_cast<int>(contrast / 2))();
+  return sqrtf(max(square(blur) - square(kPresmoothingVoxels), square(kMinBlur)));
+}
+
+float relative_noise(const Appearance& appearance, const Overview& overview) {
+  // Binning divided white noise by the square root of the number of voxels in a block.
+  return appearance.noise / appearance.contrast * sqrtf(static_cast<float>(voxel_count(overview.bin())));
+}
 
 float smoothing_for(float noise, float blur) {
   // Smoothing by a third of the blur widens edges by only 5%.

@@ -20,6 +20,15 @@ struct Appearance {
 Appearance measure_appearance(const Recognition& found, const Overview& overview,
                               const std::optional<Levels>& given);
 
+/// Returns the levels that the user has given, with the measured ones for tissues that they left out.
+Levels with_given(const Levels& measured, const Levels& given);
+
+/// Returns the standard deviation of the blur at edges that have at least half of `contrast`, in voxels.
+float measure_blur(const Overview& overview, float contrast);
+
+/// Returns the noise in the scan's own voxels, as a share of the contrast. The appearance is `overview`'s.
+float relative_noise(const Appearance& appearance, const Overview& overview);
+
 /// Returns the σ, in voxels, of the Gaussian that best trades noise against detail. `noise` is a fraction of
 /// the contrast, and `blur` is in voxels.
 float smoothing_for(float noise, float blur);

@@ -17,7 +17,7 @@ constexpr int kZoneCells = 2;
 
 /// These constants adapt the level set and the PCNN to the noise n, which is a share of the contrast.
 constexpr struct {
-  /// The front starts on the thresholded surface. With the paper's α = 25 it would stay there; with a small α
+  /// The front starts on the thresholded surface. With a large α it would stay there; with a small α
   /// the Gaussian regularisation takes effect.
   float alpha = 0.7F;
   float sigma = 1.25F;
@@ -137,11 +137,10 @@ Mask trace_pulp(const Recognition& found, const Filtered& filtered, Decided& dec
   return pulp;
 }
 
-/// Sets the smoothing, the level set and the PCNN from the scan's noise.
+}  // namespace
+
 void adapt_to_noise(const Appearance& appearance, const Options& options, Plan& plan) {
-  // Binning divided white noise by the square root of the number of voxels in a block.
-  float noise =
-      appearance.noise / appearance.contrast * sqrtf(static_cast<float>(voxel_count(plan.overview.bin())));
+  float noise = relative_noise(appearance, plan.overview);
   const float sigma = smoothing_for(noise, static_cast<float>(plan.estimates.blur));
   plan.smoothing = along_axes(sigma, plan.overview.scan);
   // A blurred scan is smoothed more than its noise calls for, which leaves less noise.
@@ -163,8 +162,6 @@ void adapt_to_noise(const Appearance& appearance, const Options& options, Plan& 
     plan.neutral = neutral_stimulus(pcnn) - kAdaptation.shrinkage * coupling;
   }
 }
-
-}  // namespace
 
 Plan plan_default(const Recognition& found, const Options& options, StageTimes& times) {
   Overview overview = found.overview.cropped(

@@ -1,8 +1,11 @@
-// Builds the plan of the published method (Wang et al. 2016, Fig. 3): a block around a seed point, the
-// Gaussian-filtering regularised level set (GFRLS), erosion, a threshold for enamel, and the pulse-coupled
-// neural network (PCNN) for the rest. Values that the paper sets by hand are estimated from the scan unless
-// given.
+// Builds the two plans in which each tissue has one level, and no prior says where it lies.
+//
+// The published method (Wang et al. 2016, Fig. 3) takes a block around a seed point, the Gaussian-filtering
+// regularised level set (GFRLS), erosion, a threshold for enamel, and the pulse-coupled neural network (PCNN)
+// for the rest. Values that the paper sets by hand are estimated from the scan unless given. The plan for an
+// unfamiliar specimen has the same steps, but it erodes nothing, and it keeps the pulp of an open cavity.
 #include "host/core/error.h"
+#include "host/tooth/front.h"
 #include "host/tooth/plan.h"
 #include "kernels/core/loops.h"
 #include "kernels/tooth/published.h"
@@ -22,23 +25,51 @@ int intensity_of(const Overview& overview, double value) {
   return static_cast<int>(clamp<double>(overview.scale.intensity_of(value), 1, Decision::kNever));
 }
 
-/// Shrinks a cuboid onto the tooth by GFRLS. Eq. 11 divides by the largest deviation, and Eq. 8 averages
-/// enamel with dentine, so both need the image to be clipped at the brightest tissue.
-GfrlsResult find_surface(const Overview& block, const Levels& levels, const Options& options) {
-  const Volume<u8> image =
-      generate(block.executor(), block.size(),
-               ToByte{block.view(), intensity_of(block, levels.enamel.value_or(levels.dentine))});
-  if (!options.use_level_set) return {bytes_between(image, 128)};
-  return gfrls(image, box_mask(block.executor(), block.size(), Box::whole(block.size()).grown(-2)),
-               options.level_set);
+int halfway(const Overview& overview, double darker, std::optional<double> brighter) {
+  return brighter ? intensity_of(overview, (darker + *brighter) / 2) : Decision::kNever;
 }
 
-Volume<Decision> decide_voxels(const Overview& block, const Mask& region, const Levels& levels,
-                               const PaperOptions& paper) {
-  const double halfway = levels.enamel ? (levels.dentine + *levels.enamel) / 2 : INFINITY;
-  return generate(block.executor(), block.size(),
-                  DecideAsPublished{region.view(), intensity_of(block, (levels.pulp + levels.dentine) / 2),
-                                    intensity_of(block, paper.enamel_threshold.value_or(halfway))});
+void set_decisions(const Mask& where, Decision decision, Volume<Decision>& decisions) {
+  for_each(where, SetDecision{decision, decisions.view()});
+}
+
+/// Returns the decision for voxels in which the PCNN tells pulp from the hard tissue.
+Decision pulp_or(Junction junction, int junction_threshold, const Overview& overview, const Levels& levels) {
+  Decision decision(halfway(overview, levels.pulp, levels.dentine), junction, junction_threshold);
+  decision.hold_pulp();
+  return decision;
+}
+
+/// The U-Net's cells are about as fine as the paper's voxels: a molar has some 55,000 of either.
+GfrlsResult find_surface(const Overview& block, const Recognition& found, const Levels& levels,
+                         const Options& options) {
+  if (!options.use_level_set)
+    return {intensities_from(block, halfway(block, levels.background, levels.dentine))};
+  return shrink_front(block, cell_size(found.unet.grid),
+                      {intensity_of(block, levels.background), intensity_of(block, levels.dentine)},
+                      options.level_set);
+}
+
+/// Returns the σ that takes the noise of a finer scan towards that of the paper's voxels. It is never more
+/// than that of an average over a cell.
+float smoothing_to_paper(const Recognition& found, const Appearance& appearance) {
+  const float cell_variance = max(square(cell_size(found.unet.grid)) - 1, 0.0F) / 12;
+  return min(sqrtf(cell_variance), smoothing_for(relative_noise(appearance, found.overview), 0));
+}
+
+/// Decides the voxels in and around enamel or a filling, which `tissue` holds and whose level is `level`.
+void decide_bright_tissue(const Specimen& specimen, const Mask& tissue, Junction junction,
+                          const Levels& levels, double level, Volume<Decision>& decisions) {
+  const Overview& overview = specimen.overview;
+  const Mask near = dilate(tissue, specimen.coat + 1);
+  set_decisions(near,
+                {halfway(overview, levels.background, levels.dentine), junction,
+                 halfway(overview, levels.dentine, level)},
+                decisions);
+  // The coat that blur gives the tissue is too thin to hold a core of dentine, and is none.
+  const Mask dentine = dilate(specimen.appearance.dentine, specimen.coat + 1);
+  set_decisions(near - dentine, {halfway(overview, levels.background, level), junction, Decision::kAlways},
+                decisions);
 }
 
 }  // namespace
@@ -54,20 +85,54 @@ Plan plan_as_published(const Recognition& found, OverviewMaker& overviews, const
   Overview block = overviews.part(block_around_seed(paper, teeth, scan.size), 1, options.max_overview_voxels);
   times.finish("levels");
 
-  const GfrlsResult surface = find_surface(block, appearance.levels, options);
+  const GfrlsResult surface = find_surface(block, found, appearance.levels, options);
   const Mask region = erode(surface.inside, paper.erosion);
   if (measure(region)->voxels == 0) throw input_error("shows no tooth in the block around the seed point");
   times.finish("surface");
 
-  Volume<Decision> decisions = decide_voxels(block, region, appearance.levels, paper);
+  const Levels& levels = appearance.levels;
+  const int enamel = paper.enamel_threshold ? intensity_of(block, *paper.enamel_threshold)
+                                            : halfway(block, levels.dentine, levels.enamel);
+  auto decisions = Volume<Decision>::zeros(block.executor(), block.size());
+  set_decisions(region, pulp_or(Junction::kDentineEnamel, enamel, block, levels), decisions);
   Plan plan = make_plan(std::move(block), appearance, std::move(decisions), region);
   // The appearance was measured on another overview, whose intensities have another scale.
   plan.estimates.noise = appearance.noise * found.overview.scale.step();
   plan.pulp_contrast *= static_cast<float>(found.overview.scale.step() / plan.overview.scale.step());
   plan.estimates.level_set_iterations = surface.iterations;
+  plan.smoothing = along_axes(smoothing_to_paper(found, appearance), scan);
   if (options.use_pcnn) plan.pcnn = options.pcnn;
   plan.neutral = neutral_stimulus(options.pcnn);
   times.finish("decisions");
+  return plan;
+}
+
+Plan plan_specimen(Specimen specimen, const Options& options) {
+  const Overview& overview = specimen.overview;
+  Levels& levels = specimen.appearance.levels;
+  if (const auto& given = options.levels) levels = with_given(levels, *given);
+  auto decisions = Volume<Decision>::zeros(overview.executor(), overview.size());
+  const Mask zone = dilate(specimen.hard | specimen.pulp, specimen.coat + 1);
+  set_decisions(
+      zone,
+      {halfway(overview, levels.background, levels.dentine), Junction::kDentineEnamel, Decision::kNever},
+      decisions);
+  if (levels.enamel)
+    decide_bright_tissue(specimen, specimen.enamel, Junction::kDentineEnamel, levels, *levels.enamel,
+                         decisions);
+  if (levels.filling) {
+    decide_bright_tissue(specimen, specimen.filling, Junction::kDentineFilling, levels, *levels.filling,
+                         decisions);
+  }
+  set_decisions(
+      specimen.pulp | (dilate(specimen.pulp, 2) & erode(specimen.hard | specimen.pulp, 1)),
+      pulp_or(Junction::kDentineFilling, halfway(overview, levels.dentine, levels.filling), overview, levels),
+      decisions);
+
+  Plan plan = make_plan(std::move(specimen.overview), specimen.appearance, std::move(decisions), zone);
+  plan.hard = std::move(specimen.hard);
+  adapt_to_noise(specimen.appearance, options, plan);
+  plan.estimates.level_set_iterations += specimen.level_set_iterations;
   return plan;
 }
 

@@ -1,7 +1,7 @@
 // A plan holds all that is decided on the overview, and is needed to label the scan at full resolution.
 #pragma once
 
-#include "host/tooth/appearance.h"
+#include "host/tooth/specimen.h"
 #include "host/tooth/tooth.h"
 
 namespace gpuseg::tooth {
@@ -31,13 +31,17 @@ struct Plan {
 /// Makes a plan that applies `decisions` with no smoothing, level set or PCNN. Beyond `zone`, all the
 /// decisions must be "outside".
 Plan make_plan(Overview overview, const Appearance& appearance, Volume<Decision> decisions, const Mask& zone);
+/// Sets the smoothing, the level set and the PCNN from the scan's noise.
+void adapt_to_noise(const Appearance& appearance, const Options& options, Plan& plan);
 
 /// Plans the default method. The U-Net says which tissues meet, and each boundary lies halfway between their
 /// local levels.
 Plan plan_default(const Recognition& found, const Options& options, StageTimes& times);
-/// Plans the method of Wang et al. (2016), with nothing added. The U-Net only sets what they set by hand.
+/// Plans the method of Wang et al. (2016), at its own scale. The U-Net only sets what they set by hand.
 Plan plan_as_published(const Recognition& found, OverviewMaker& overviews, const Options& options,
                        StageTimes& times);
+/// Plans the labels of a specimen that the U-Net does not recognise. Each tissue has one level.
+Plan plan_specimen(Specimen specimen, const Options& options);
 
 /// Labels the scan at full resolution, slab by slab. `in_place` is null, or a zeroed volume of the scan's
 /// size that gets the labels too. Waits for the GPU twice for each slab.

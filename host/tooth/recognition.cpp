@@ -1,6 +1,5 @@
 #include "host/tooth/recognition.h"
 
-#include "host/core/error.h"
 #include "kernels/image/components.h"
 
 namespace gpuseg::tooth {
@@ -156,7 +155,7 @@ bool is_convincing(const std::optional<Recognition>& found) {
 
 }  // namespace
 
-Recognition recognise(OverviewMaker& overviews, const Options& options, StageTimes& times) {
+std::optional<Recognition> recognise(OverviewMaker& overviews, const Options& options, StageTimes& times) {
   const Overview whole = overviews.whole(min(kSearch.overview_voxels, options.max_overview_voxels));
   times.finish("overview");
   const PendingHistogram counts = intensity_histogram(whole);
@@ -171,12 +170,8 @@ Recognition recognise(OverviewMaker& overviews, const Options& options, StageTim
     if (is_convincing(dimmer)) found = std::move(dimmer);
   }
   if (!found) found = search(whole, matter, kSearch.cells * kSearch.finer, overviews, options);
-  if (!found) {
-    throw input_error(
-        "shows no tooth: nothing in it has a tooth's shape and tissues, brighter than what is around it");
-  }
   times.finish("network");
-  return std::move(*found);
+  return found;
 }
 
 }  // namespace gpuseg::tooth

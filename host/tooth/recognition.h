@@ -29,7 +29,7 @@ struct Recognition {
   [[nodiscard]] float contrast() const { return dentine() - unet.air; }
 };
 
-/// Finds the teeth. Throws InputError if the scan shows none.
-Recognition recognise(OverviewMaker& overviews, const Options& options, StageTimes& times);
+/// Finds the teeth, or returns nothing if the U-Net sees none.
+std::optional<Recognition> recognise(OverviewMaker& overviews, const Options& options, StageTimes& times);
 
 }  // namespace gpuseg::tooth

@@ -30,7 +30,10 @@ GPUSEG_SELECT(MaskView, IsFilling);
 GPUSEG_SELECT(MaskView, IsCanalCell);
 GPUSEG_FOR_EACH(MaskView, SettleVoid);
 GPUSEG_SELECT_EACH(MaskWords, LabelBits, 2);
-GPUSEG_GENERATE(Int3, DecideAsPublished);
+GPUSEG_FOR_EACH(MaskView, SetDecision);
+GPUSEG_HISTOGRAM(Int3, FlatIntensityBin);
+GPUSEG_SELECT(Int3, SeparateSlices);
+GPUSEG_SELECT(Int3, JoinSlices);
 GPUSEG_GENERATE(Int3, ToByte);
 
 GPUSEG_FOR_EACH(Int3, MarkTiles);

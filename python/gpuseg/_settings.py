@@ -59,7 +59,7 @@ def warn(messages: Iterable[str], depth: int = 1) -> None:
 
 def paper_settings(paper: Paper) -> _core.PaperSettings:
     steps = {
-        "gfrls": filled(_core.LevelSetSettings(), **paper.get("gfrls", {})),
+        "gfrls": filled(_core.PaperSettings().gfrls, **paper.get("gfrls", {})),
         "pcnn": filled(_core.NetworkSettings(), **paper.get("pcnn", {})),
     }
     return filled(_core.PaperSettings(), **{**paper, **steps})

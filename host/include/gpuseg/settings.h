@@ -63,7 +63,8 @@ struct PaperSettings {
   /// Enamel is divided from dentine at this value of the scan, by default halfway between their levels.
   std::optional<double> enamel_threshold = {};
   int erosion = 1;  // The level set's region is eroded by this many voxels, from 0 to 32.
-  LevelSetSettings level_set = {};
+  /// The paper gives no α. A faster front runs into the canals, and a slower one stalls in noise.
+  LevelSetSettings level_set = {.alpha = 2};
   NetworkSettings network = {};
 };
 

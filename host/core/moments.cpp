@@ -1,4 +1,4 @@
-#include "host/measure/moments.h"
+#include "host/core/moments.h"
 
 #include <Eigen/Eigenvalues>
 
