@@ -152,7 +152,8 @@ void define_settings(nb::module_& m) {
       .def_rw("method", &ToothSettings::method)
       .def_rw("levels", &ToothSettings::levels)
       .def_rw("without", &ToothSettings::without)
-      .def_rw("paper", &ToothSettings::paper);
+      .def_rw("paper", &ToothSettings::paper)
+      .def_rw("cracks", &ToothSettings::cracks);
   settings_class<BrainSettings>(m, "BrainSettings")
       .def_rw("spacing", &BrainSettings::spacing_mm)
       .def_rw("mask", &BrainSettings::mask)

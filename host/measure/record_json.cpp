@@ -24,7 +24,7 @@ void fields(Is<ToothEstimates> auto& record, const auto& visit) {
 void fields(Is<BrainEstimates> auto& record, const auto& visit) { VISIT(whole_head, levels); }
 void fields(Is<ToothMeasures> auto& record, const auto& visit) {
   for (const auto& [name, member] : kToothFields) visit(name, record.*member);
-  VISIT(thinnest_wall_voxel);
+  VISIT(cracks, thinnest_wall_voxel);
 }
 void fields(Is<BrainMeasures> auto& record, const auto& visit) {
   for (const auto& [name, member] : kBrainFields) visit(name, record.*member);

@@ -1,5 +1,7 @@
 #include "host/report/draw.h"
 
+#include <unordered_set>
+
 #include "host/io/gzip_file.h"
 #include "host/report/histogram.h"
 #include "host/report/jpeg.h"
@@ -33,6 +35,31 @@ ShadeAtlas<T> shading(const Atlas& atlas, View<const T> image, const GridMap& fr
   return {atlas, image, from_scan, static_cast<float>(black), static_cast<float>(255 / (white - black)), out};
 }
 
+constexpr u8 kCrackColour = 5;  // viewer.js draws the cracks in the colour of this label.
+
+/// A mask that may be thinner than a pixel. It is kept in blocks of a pixel's size, so that its lines stay whole.
+class ThinMask {
+ public:
+  ThinMask(const LabelRuns* mask, const Atlas& atlas) {
+    if (mask == nullptr) return;
+    block_ = all_axes(max(nearest_int(ceilf(length(atlas.stacks[0].right) - 0.25F)), 1));
+    size_ = mask->size();
+    box_ = mask->box().grown(block_.x).clipped(Box::whole(size_));
+    mask->for_each([&](const Run& run, int y, int z) {
+      for (int x = run.first; x < run.end(); ++x) blocks_.insert(offset_of(Int3{x, y, z} / block_, size_));
+    });
+  }
+
+  [[nodiscard]] bool covers(Int3 p) const {
+    return !blocks_.empty() && box_.contains(p) && blocks_.contains(offset_of(p / block_, size_));
+  }
+
+ private:
+  Int3 block_, size_;
+  Box box_;
+  std::unordered_set<i64> blocks_;
+};
+
 template <class LabelAt>
 std::string details(const Preview& preview, const Record& record, const std::vector<ToothShape>& teeth,
                     Executor& threads, const LabelAt& label_at) {
@@ -53,8 +80,10 @@ std::string details(const Preview& preview, const Record& record, const std::vec
 }  // namespace
 
 Files redraw(const Preview& preview, std::span<const LabelRuns> parts, const std::vector<ToothShape>& teeth,
-             const Record& record, Executor& threads) {
-  const auto label_at = [parts](Int3 p) {
+             const Record& record, Executor& threads, const LabelRuns* cracks) {
+  const ThinMask thin(cracks, preview.layout.atlas);
+  const auto label_at = [parts, &thin](Int3 p) {
+    if (thin.covers(p)) return kCrackColour;
     u8 label = 0;
     for (const LabelRuns& part : parts) label |= part.box().contains(p) ? part.at(p) : 0;
     return label;
@@ -70,7 +99,7 @@ Files redraw(const Preview& preview, std::span<const LabelRuns> parts, const std
 }
 
 Drawing draw_teeth(const tooth::Result& result, const Teeth& teeth, const Geometry& geometry,
-                   const Record& record) {
+                   const Record& record, const LabelRuns* cracks) {
   const tooth::Overview& overview = result.overview;
   Executor& executor = overview.executor();
   const Layout layout = slices_of_teeth(geometry, teeth, overview.bin());
@@ -89,7 +118,7 @@ Drawing draw_teeth(const tooth::Result& result, const Teeth& teeth, const Geomet
   std::string jpeg;
   parallel_invoke(
       executor, [&] { jpeg = encode_jpeg(greys); },
-      [&] { drawing.files = redraw(preview, teeth.labels, teeth.shapes, record, executor.host()); });
+      [&] { drawing.files = redraw(preview, teeth.labels, teeth.shapes, record, executor.host(), cracks); });
   drawing.files[kSlicesEnding] = std::move(jpeg);
   return drawing;
 }

@@ -18,8 +18,9 @@ struct Drawing {
   Files files;
 };
 
+/// `cracks` is null, or a mask that is drawn over the labels.
 Drawing draw_teeth(const tooth::Result& result, const Teeth& teeth, const Geometry& geometry,
-                   const Record& record);
+                   const Record& record, const LabelRuns* cracks);
 
 /// Draws slices of the scan before bias correction, with some of what lies around the brain. `scan` and
 /// `labels` are in the host's memory.
@@ -29,6 +30,6 @@ Drawing draw_brain(const StoredView& scan, View<const u8> labels, const Geometry
 /// Draws again the files that change when labels are corrected. `parts` together hold the labels, and `teeth`
 /// may be empty.
 Files redraw(const Preview& preview, std::span<const LabelRuns> parts, const std::vector<ToothShape>& teeth,
-             const Record& record, Executor& threads);
+             const Record& record, Executor& threads, const LabelRuns* cracks = nullptr);
 
 }  // namespace gpuseg::report

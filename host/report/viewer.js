@@ -23,6 +23,7 @@ const shown = (value) =>
 // Labels have Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 const COLOURS = [[86, 180, 233], [240, 228, 66], [213, 94, 0], [0, 158, 115], [204, 121, 167], [0, 114, 178], [230, 159, 0]];
 const colourOf = (label) => COLOURS[(label - 1) % COLOURS.length];
+const CRACKS = 5; // A tooth's cracks come with its labels, under this number.
 const STYLES = ["outlines", "fills", "none"];
 const FILL_OPACITY = 0.45;
 
@@ -136,6 +137,7 @@ function sliceFigures(details, width, height, currentStyle) {
 function legendOf(details) {
   const colours = details.colours ? Object.entries(details.colours)
     : Object.entries(details.tissues).map(([name, { label }]) => [name, `rgb(${colourOf(label)})`]);
+  if (details.teeth?.some(({ measures }) => measures.cracks)) colours.push(["cracks", `rgb(${colourOf(CRACKS)})`]);
   return colours.flatMap(([name, colour]) => {
     const swatch = html("i");
     swatch.style.backgroundColor = colour;

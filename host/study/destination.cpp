@@ -8,6 +8,14 @@ void Destination::write(const LabelRuns& labels, Executor& threads) {
   labels.stream(create(kLabelsSuffix, {VoxelType::kU8}, Content::kLabels), threads);
 }
 
+void Destination::write_mask(const std::string& suffix, const LabelRuns& mask, Executor& executor) {
+  auto* next = static_cast<u8*>(memory_on_gpu(suffix, Content::kLabels));
+  const VoxelSink to_gpu = [&](const void* voxels, std::size_t bytes) {
+    executor.write(std::exchange(next, next + bytes), bytes, [&](void* to) { memcpy(to, voxels, bytes); });
+  };
+  mask.stream(next != nullptr ? to_gpu : create(suffix, {VoxelType::kU8}, Content::kLabels), executor.host());
+}
+
 Volume<u8> Destination::write(const std::string& suffix, Volume<u8> labels, int max_label) {
   Executor& executor = labels.executor();
   if (void* memory = memory_on_gpu(suffix, Content::kLabels)) {

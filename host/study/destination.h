@@ -24,6 +24,8 @@ class Destination {
   virtual void* memory_on_gpu(const std::string& /*suffix*/, Content /*content*/) { return nullptr; }
 
   void write(const LabelRuns& labels, Executor& threads);
+  /// Writes a mask, which goes to `executor`'s memory if volumes are to stay on a GPU.
+  void write_mask(const std::string& suffix, const LabelRuns& mask, Executor& executor);
   /// Writes a label map, and returns it in the host's memory. The result is empty if it stays on a GPU.
   Volume<u8> write(const std::string& suffix, Volume<u8> labels, int max_label);
   /// Writes a map of probabilities or fractions, in which 255 stands for 1.

@@ -65,6 +65,7 @@ Options options_of(const ToothSettings& settings) {
   options.use_level_set = settings.without != "gfrls";
   options.use_pcnn = settings.without != "pcnn";
   options.use_intensities = settings.without != "refinement";
+  options.cracks = settings.cracks;
   if (!settings.levels.empty()) options.levels = levels_of(settings.levels);
   if (settings.method == "paper") {
     if (!options.use_intensities)

@@ -33,6 +33,7 @@ struct Options {
   bool use_level_set = true;
   bool use_pcnn = true;
   bool use_intensities = true;  // False leaves the U-Net's own labels, interpolated.
+  bool cracks = false;          // Whether the job also searches the labelled dentine for cracks.
 
   /// The most voxels that an overview may have. The binning depends on this and the scan alone, never on free
   /// memory, so that results repeat.

@@ -274,19 +274,6 @@ struct FindColumns {
   }
 };
 
-/// Whether a voxel that is not hard lies in a thin dark sheet: a crack, an isthmus, or a gap between roots.
-struct InDarkSheet {
-  View<const u16> tubes;
-  Float3 per_length;
-  float min_trace;
-
-  GPUSEG_HD bool operator()(Int3 p) const {
-    if (!within(p - all_axes(1), tubes.size - all_axes(2))) return false;
-    const Hessian hessian = Hessian::at(tubes, p, per_length);
-    return hessian.trace() > min_trace && !hessian.middle_eigenvalue_exceeds(kMinRoundness * hessian.trace());
-  }
-};
-
 inline constexpr int kDecisionFlags = 5;
 
 struct FlagBits {

@@ -2,6 +2,7 @@
 #include "kernels/core/reductions.cuh"
 #include "kernels/image/smooth.cuh"
 #include "kernels/tooth/cells.h"
+#include "kernels/tooth/cracks.h"
 #include "kernels/tooth/decide.h"
 #include "kernels/tooth/priors_ops.h"
 #include "kernels/tooth/published.h"
@@ -24,6 +25,7 @@ GPUSEG_HISTOGRAM(Int3, CurvatureBin);
 GPUSEG_FOR_EACH(Int3, FindColumns);
 GPUSEG_FOR_EACH(MaskView, Decide);
 GPUSEG_SELECT_EACH(MaskWords, FlagBits, kDecisionFlags);
+GPUSEG_SELECT(MaskWords, InValley);
 GPUSEG_SELECT(MaskView, InDarkSheet);
 GPUSEG_FOR_EACH(MaskView, SettlePulp);
 GPUSEG_SELECT(MaskView, IsFilling);
@@ -41,5 +43,9 @@ GPUSEG_FOR_EACH(Int3, ApplyLevelSet);
 GPUSEG_FOR_EACH(Int3, MarkSheetWords);
 GPUSEG_FOR_EACH(MaskWords, Stimulus);
 GPUSEG_FOR_EACH(MaskWords, ApplyPulses);
+
+GPUSEG_HISTOGRAM(Int3, ValleyNoiseBin);
+GPUSEG_SELECT(MaskWords, MayBeValley);
+GPUSEG_GENERATE(Int3, MeasureValley);
 
 }  // namespace gpuseg

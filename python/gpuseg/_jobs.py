@@ -57,6 +57,8 @@ class Result:
     """With `probabilities`, these maps give the share of each voxel that each tissue fills."""
     regions: NDArray[np.uint8] | None = field(default=None, repr=False)
     """Values 1 to 7 mark ventricles, deep grey, cortex, cerebellum, brainstem, white matter and outer CSF."""
+    cracks: NDArray[np.bool_] | None = field(default=None, repr=False)
+    """With `cracks`, this mask marks the cracks in the dentine."""
 
     @property
     def status(self) -> Literal["ok", "check"]:
@@ -96,6 +98,7 @@ def _label(scan: Scan, settings: _core.ToothSettings | _core.BrainSettings, opti
             name: maps[key] for name in tissues if (key := f"label-{name}_desc-pve_probseg") in maps
         },
         regions=regions.astype(np.uint8) if isinstance(regions, np.ndarray) else regions,
+        cracks=maps["desc-cracks_mask"] > 0 if "desc-cracks_mask" in maps else None,
     )
 
 
@@ -107,6 +110,7 @@ def tooth(
     levels: Numbers | None = None,
     without: Literal["gfrls", "pcnn", "refinement"] | None = None,
     paper: Paper | None = None,
+    cracks: bool = False,
     progress: Progress = None,
     device: str = DEFAULT_DEVICE,
     threads: int = 0,
@@ -116,9 +120,10 @@ def tooth(
     `spacing` is the voxel size in mm, as one length or as x, y and z. `levels` fixes the values of
     background, pulp, dentine and any enamel and filling, which are otherwise estimated. `without` puts a
     plain threshold in place of one algorithm, and `paper` sets the parameters of the method "paper".
+    `cracks` also maps, counts and measures the cracks in the dentine.
     """
     return _label(
-        scan, tooth_settings(spacing, method, levels, without, paper), CallOptions(device, threads, progress)
+        scan, tooth_settings(spacing, method, levels, without, paper, cracks), CallOptions(device, threads, progress)
     )
 
 

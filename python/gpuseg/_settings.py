@@ -71,6 +71,7 @@ def tooth_settings(
     levels: Numbers | None = None,
     without: Literal["gfrls", "pcnn", "refinement"] | None = None,
     paper: Paper | None = None,
+    cracks: bool = False,
 ) -> _core.ToothSettings:
     return filled(
         _core.ToothSettings(),
@@ -79,6 +80,7 @@ def tooth_settings(
         levels=None if levels is None else list(map(float, levels)),
         without=without,
         paper=None if paper is None else paper_settings(paper),
+        cracks=bool(cracks),
     )
 
 

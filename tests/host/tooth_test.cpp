@@ -192,7 +192,7 @@ TEST_CASE("a crack is not pulp") {
   const Phantom whole = make(spec_with({}, 0.08F));
   const i64 crack = count(tooth.truth, kOutside) - count(whole.truth, kOutside);
   REQUIRE(crack > 1000);
-  CHECK(count_confused(label(tooth).labels, tooth.truth, kPulp, kOutside) < crack / 4);
+  CHECK(count_confused(label(tooth).labels, tooth.truth, kPulp, kOutside) < crack / 10);
 }
 
 TEST_CASE("a filling does not shift the other levels") {

@@ -37,6 +37,9 @@ struct ToothMeasures {
   Measure thinnest_wall_mm, thinnest_wall_from_apex_mm;
   Measure thinnest_wall_x_mm, thinnest_wall_y_mm, thinnest_wall_z_mm;
   std::optional<Voxel> thinnest_wall_voxel;
+  /// The cracks are counted, and the area of one face is measured, only with the setting `cracks`.
+  std::optional<int> cracks;
+  Measure crack_area_mm2;
 };
 
 struct BrainMeasures {
@@ -70,7 +73,8 @@ inline constexpr Field<ToothMeasures> kToothFields[] = {
     {"thinnest_wall_from_apex_mm", &ToothMeasures::thinnest_wall_from_apex_mm},
     {"thinnest_wall_x_mm", &ToothMeasures::thinnest_wall_x_mm},
     {"thinnest_wall_y_mm", &ToothMeasures::thinnest_wall_y_mm},
-    {"thinnest_wall_z_mm", &ToothMeasures::thinnest_wall_z_mm}};
+    {"thinnest_wall_z_mm", &ToothMeasures::thinnest_wall_z_mm},
+    {"crack_area_mm2", &ToothMeasures::crack_area_mm2}};
 inline constexpr Field<BrainMeasures> kBrainFields[] = {
     {"total_mm3", &BrainMeasures::total_mm3},
     {"noise_percent", &BrainMeasures::noise_percent},

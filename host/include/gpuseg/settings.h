@@ -78,6 +78,7 @@ struct ToothSettings {
   /// U-Net's labels as they are.
   std::string without = {};
   std::optional<PaperSettings> paper = {};  // Only the method paper takes these parameters.
+  bool cracks = false;  // `cracks` adds a map of the cracks in the dentine, with their number and area.
 };
 
 struct BrainSettings {

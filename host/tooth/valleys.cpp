@@ -1,0 +1,146 @@
+#include "host/tooth/valleys.h"
+
+#include "kernels/image/mask.h"
+#include "kernels/image/smooth.h"
+#include "kernels/tooth/decision.h"
+
+namespace gpuseg::tooth {
+namespace {
+
+constexpr int kValleyHalo = ValleyScale::kReach + GaussianTaps::kMaxRadius;
+
+std::vector<Int3> voxels_of(const Mask& mask) {
+  const std::vector<u32> words = mask.download();
+  const Int3 grid = word_grid(mask.size());
+  std::vector<Int3> voxels;
+  for (int i = 0; i < std::ssize(words); ++i) {
+    for (u32 bits = words[i]; bits != 0; bits &= bits - 1)
+      voxels.push_back(position_of(i, grid) * Int3{kWordBits, 1, 1} + Int3{lowest_bit(bits), 0, 0});
+  }
+  return voxels;
+}
+
+}  // namespace
+
+template <class Visit>
+void ValleyFinder::for_dentine(int y, int z, const Visit& visit) const {
+  const Int3 row = middle_in_scan({0, y, z});
+  const auto first_from = [&](int x) { return ceil_div(max(x - row.x, 0), bin_.x); };
+  for (const Run& run : labels_.row(row.y, row.z)) {
+    if (run.label == kDentine) visit(first_from(run.first), first_from(run.end()));
+  }
+}
+
+ValleyFinder::ValleyFinder(DeviceScan* scan, const Overview& overview, const LabelRuns& labels)
+    : scan_(scan),
+      overview_(overview),
+      labels_(labels),
+      bin_(scan != nullptr ? all_axes(1) : overview.bin()),
+      origin_(scan != nullptr ? Int3{} : overview.footprint().low) {
+  const Grid& grid = scan != nullptr ? overview.scan : overview.grid;
+  scale_ = {voxel_shape(grid), max(nearest_int(along_axes(ValleyScale::kStep, grid)), all_axes(1))};
+  std::vector<i64> counts(grid.size.z);
+  slice_boxes_ = parallel_map(overview.executor().host(), grid.size.z, [&](int z) {
+    Box box;
+    for (int y = 0; y < grid.size.y; ++y) {
+      for_dentine(y, z, [&](int first, int end) {
+        box.merge({{first, y, z}, {end, y + 1, z + 1}});
+        counts[z] += end - first;
+      });
+    }
+    return box;
+  });
+  for (const Box& box : slice_boxes_) box_.merge(box);
+  box_ = box_.clipped(Box::whole(grid.size));
+  fullest_slice_ = static_cast<int>(std::ranges::max_element(counts) - counts.begin());
+}
+
+ValleyFinder::Band ValleyFinder::band(int begin, int end) const {
+  Executor& executor = overview_.executor();
+  const int slices = static_cast<int>(slice_boxes_.size());
+  Box box;
+  for (int z = max(begin - ValleyScale::kReach, 0); z < min(end + ValleyScale::kReach, slices); ++z)
+    box.merge(slice_boxes_[z]);
+  box = box.clipped(box_).slices(begin, end).grown(kValleyHalo);
+  if (box.empty()) return {};
+
+  Volume<u16> intensities;
+  if (scan_ != nullptr) {
+    const int first = max(box.low.z, 0);
+    StoredView values = scan_->slices(first, min(box.high.z, slices));
+    values.padding = overview_.padding;
+    intensities = to_intensities(executor, values, box.moved({0, 0, -first}), overview_.scale);
+  } else {
+    const StoredView values{overview_.data(), overview_.size(), {VoxelType::kU16}};
+    intensities = to_intensities(executor, values, box, {1, kMaxIntensity});
+  }
+
+  Mask dentine(executor, box.size());
+  const Int3 grid = word_grid(box.size());
+  std::vector<u32> words(voxel_count(grid));
+  executor.host().parallel_for(cpu::row_count(grid), [&](i64 first_row, i64 end_row) {
+    for (i64 row = first_row; row < end_row; ++row) {
+      const auto [z, y] = std::div(static_cast<int>(row), grid.y);
+      for_dentine(box.low.y + y, box.low.z + z, [&](int first, int last) {
+        first = max(first, box.low.x) - box.low.x;
+        last = min(last, box.high.x) - box.low.x;
+        for (int x = first - first % kWordBits; x < last; x += kWordBits)
+          words[row * grid.x + x / kWordBits] |= bits_below(last - x) & ~bits_below(first - x);
+      });
+    }
+  });
+  const std::size_t bytes = words.size() * sizeof(u32);
+  executor.write(dentine.view().words.data, bytes, [&](void* to) { memcpy(to, words.data(), bytes); });
+  return {box, smooth(intensities, all_axes(ValleyScale::kSigma) / scale_.sides), std::move(dentine)};
+}
+
+float ValleyFinder::noise() const {
+  constexpr int kSlices = 8;                   // The sample reaches this many slices to either side.
+  constexpr float kSigmasPerMedian = 1.4826F;  // Gaussian noise has this σ for each unit of its median size.
+  const Band sample = band(fullest_slice_ - kSlices, fullest_slice_ + kSlices + 1);
+  if (sample.box.empty()) return 0;
+  Executor& executor = overview_.executor();
+  const Int3 size = sample.box.size();
+  const Mask inner = sample.dentine & box_mask(executor, size, Box::whole(size).grown(-kValleyHalo));
+  const auto noise_in = [&](const Mask& region) {
+    const Int3 samples = ceil_div(size, {1, ValleyNoiseBin::kStride, ValleyNoiseBin::kStride});
+    return kSigmasPerMedian * (*histogram(executor, samples, ValleyNoiseBin{sample.smoothed.view(), region.view(), scale_},
+                                          ValleyNoiseBin::kBinWidth))
+                                  .median();
+  };
+  // Edges would count as noise, so they are left out, unless the dentine is too thin to have anything else.
+  const float deep = noise_in(inner & erode(sample.dentine, kValleyHalo));
+  return deep > 0 ? deep : noise_in(inner);
+}
+
+std::vector<ValleyPoint> ValleyFinder::points(int begin, int end, float min_depth) const {
+  // Along the axis that crosses it most steeply, a valley dips by over this share of its depth.
+  constexpr float kDipPerDepth = 0.7F;
+  const Band slab = band(begin, end);
+  if (slab.box.empty()) return {};
+  Executor& executor = overview_.executor();
+  const Int3 size = slab.box.size();
+  const Mask searched = dilate(slab.dentine, ValleyScale::kReach) &
+                        box_mask(executor, size, Box::whole(size).grown(-kValleyHalo));
+  const std::vector<Int3> candidates =
+      voxels_of(select(executor, MaskWords{searched.view()},
+                       MayBeValley{slab.smoothed.view(), scale_.steps, nearest_int(kDipPerDepth * min_depth)}));
+  if (candidates.empty()) return {};
+  // The list is folded into rows, since the CPU's threads share out a loop by its rows.
+  constexpr int kRow = 256;
+  std::vector<Int3> folded = candidates;
+  folded.resize(round_up(static_cast<int>(candidates.size()), kRow), candidates.back());
+  const auto list = Volume<Int3>::upload(executor, folded, {kRow, static_cast<int>(folded.size()) / kRow, 1});
+  std::vector<ValleyPoint> points =
+      generate(executor, list.size(), MeasureValley{list.view(), slab.smoothed.view(), slab.dentine.view(), scale_})
+          .download(0, std::ssize(candidates));
+  for (ValleyPoint& point : points) point.voxel = point.voxel + slab.box.low;
+  std::erase_if(points, [&](const ValleyPoint& point) {
+    if (!(point.depth > min_depth)) return true;
+    const int label = label_at(point);
+    return label != kDentine && label != kOutside;
+  });
+  return points;
+}
+
+}  // namespace gpuseg::tooth
