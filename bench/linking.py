@@ -1,17 +1,22 @@
-"""Compares the PCNN's linking with a threshold and with hysteresis, on one Hessian filter of faint cracks and canals.
+"""Compares the PCNN with a threshold and with hysteresis, on a Hessian filter of faint cracks and canals.
 
 ./dev study linking
 
 Each method's parameters are chosen on one set of noisy blocks of dentine, and scored on another.
 """
 
+import importlib
 import itertools
+import sys
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
+from scans import PROGRAM
 from scipy import ndimage as ndi
 
-import gpuseg
+sys.path.append(str(PROGRAM.parent / "site"))
+gpuseg: Any = importlib.import_module("gpuseg")
 
 SIDE, BLUR, SIGMA, NOISE = 64, 0.8, 1.5, 0.12
 TOUCHING = np.ones((3, 3, 3), bool)
@@ -19,7 +24,7 @@ Method = Callable[[np.ndarray], np.ndarray]
 
 
 def block(kind: str, width: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Returns the filter's response in units of its noise, and each voxel's distance from the crack or canal."""
+    """Returns the response in units of its noise, and each voxel's distance from the crack or canal."""
     rng = np.random.default_rng(seed)
     axes = np.linalg.qr(rng.standard_normal((3, 3)))[0]
     u, v, w = np.tensordot(axes, np.indices((SIDE,) * 3) - SIDE / 2, 1)
@@ -83,7 +88,11 @@ def main() -> None:
     for kind, width in (("crack", 0.15), ("crack", 0.25), ("crack", 0.5), ("canal", 1), ("canal", 1.3)):
         tuning, scoring = ([block(kind, width, seed) for seed in seeds] for seeds in (range(3), range(3, 9)))
         best = (max(variants(method), key=lambda variant: score(variant, tuning)) for method in methods)
-        print(f"| A {kind} {width} voxels wide | " + " | ".join(f"{score(each, scoring):.3f}" for each in best) + " |")
+        print(
+            f"| A {kind} of width {width} | "
+            + " | ".join(f"{score(each, scoring):.3f}" for each in best)
+            + " |"
+        )
 
 
 if __name__ == "__main__":

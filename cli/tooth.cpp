@@ -71,7 +71,8 @@ void add_tooth(CLI::App& app) {
                   "To see what a step adds: gfrls or pcnn gives way to a plain threshold, and refinement "
                   "leaves the U-Net alone")
       ->type_name("STEP");
-  command.add_flag("--cracks", settings.cracks, "Also map the cracks in the dentine, count them and measure their area");
+  command.add_flag("--cracks", settings.cracks,
+                   "Also map the cracks in the dentine, count them and measure their area");
   CLI::App* paper = command.add_option_group("With --method paper");
   add_paper_options(*paper, tooth->paper);
   command.callback([tooth, paper] {

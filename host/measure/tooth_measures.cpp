@@ -78,4 +78,20 @@ Teeth measure_teeth(LabelRuns all, const Geometry& geometry, Executor& threads) 
   return teeth;
 }
 
+void measure_cracks(std::span<const tooth::Crack> cracks, const Geometry& geometry, Teeth& teeth) {
+  const std::optional<Spacing> spacing_mm = geometry.spacing_mm();
+  for (std::size_t i = 0; i < teeth.labels.size(); ++i) {
+    int count = 0;
+    double area = 0;
+    for (const tooth::Crack& crack : cracks) {
+      if (teeth.labels[i].at(crack.beside) == 0) continue;
+      ++count;
+      area += crack.area;
+    }
+    ToothMeasures& measures = teeth.measurements.teeth[i].measures;
+    measures.cracks = count;
+    if (spacing_mm) measures.crack_area_mm2 = area * square(std::ranges::min(*spacing_mm));
+  }
+}
+
 }  // namespace gpuseg

@@ -3,6 +3,7 @@
 
 #include "gpuseg/results.h"
 #include "host/measure/canal_system.h"
+#include "host/tooth/cracks.h"
 
 namespace gpuseg {
 
@@ -26,5 +27,8 @@ struct Teeth {
 
 /// Separates the teeth of a label map and measures each. The teeth are ordered from the largest.
 Teeth measure_teeth(LabelRuns all, const Geometry& geometry, Executor& threads);
+
+/// Gives each tooth the number and the area of its cracks.
+void measure_cracks(std::span<const tooth::Crack> cracks, const Geometry& geometry, Teeth& teeth);
 
 }  // namespace gpuseg

@@ -37,7 +37,8 @@ ShadeAtlas<T> shading(const Atlas& atlas, View<const T> image, const GridMap& fr
 
 constexpr u8 kCrackColour = 5;  // viewer.js draws the cracks in the colour of this label.
 
-/// A mask that may be thinner than a pixel. It is kept in blocks of a pixel's size, so that its lines stay whole.
+/// A mask that may be thinner than a pixel. It is kept in blocks of a pixel's size, so that its lines stay
+/// whole.
 class ThinMask {
  public:
   ThinMask(const LabelRuns* mask, const Atlas& atlas) {

@@ -82,6 +82,9 @@ report::Files measure_again(LabelFile labels, bool are_new, Sidecar& sidecar, Ex
     return preview ? report::redraw(*preview, {&labels.runs, 1}, {}, record, threads) : report::Files();
   }
   const Teeth teeth = measure_teeth(std::move(labels.runs), labels.geometry, threads);
+  // The cracks need the scan, so they are left out until it is run again.
+  sidecar.labels.awaits_scan |= std::ranges::any_of(
+      record.measurements.teeth, [](const Tooth& tooth) { return tooth.measures.cracks.has_value(); });
   record.measurements = teeth.measurements;
   report::Files files =
       preview ? report::redraw(*preview, teeth.labels, teeth.shapes, record, threads) : report::Files();

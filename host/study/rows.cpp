@@ -47,6 +47,7 @@ void add_tissues(Row& row, const std::vector<TissueVolume>& tissues, Anatomy ana
 
 void add_tooth_measures(Row& row, const Tooth& tooth) {
   for (const auto& [name, member] : kToothFields) row.emplace_back(name, cell_of(tooth.measures.*member));
+  row.emplace_back("cracks", tooth.measures.cracks ? Cell(i64{*tooth.measures.cracks}) : Cell());
   i64 canals = 0;
   for (const Root& root : tooth.roots) canals += std::ssize(root.canals);
   row.emplace_back("roots", tooth.roots.empty() ? Cell() : std::ssize(tooth.roots));

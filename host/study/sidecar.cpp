@@ -213,6 +213,7 @@ std::string settings_text(const tooth::Options& options, const std::optional<Spa
   if (!options.use_level_set) json["without"].push_back("gfrls");
   if (!options.use_pcnn) json["without"].push_back("pcnn");
   if (!options.use_intensities) json["without"].push_back("refinement");
+  if (options.cracks) json["cracks"] = true;
   if (const auto& paper = options.paper) {
     const GfrlsParameters& gfrls = options.level_set;
     const PcnnParameters& pcnn = options.pcnn;
@@ -264,7 +265,7 @@ SettingsChange compare_settings(const std::string& stored, const std::string& no
       before[file] = after[file];
   }
   if (before == after) return SettingsChange::kNone;
-  for (const char* maps : {"probabilities", "regions"}) {
+  for (const char* maps : {"probabilities", "regions", "cracks"}) {
     before.erase(maps);
     after.erase(maps);
   }

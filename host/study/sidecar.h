@@ -19,7 +19,7 @@ struct LabelState {
   std::string id = {};                  // The id changes whenever the labels do, and is empty in format 1.
   std::string corrected = {};           // This is the ending of the edited map that was measured, if any.
   std::vector<std::string> stale = {};  // These unedited label maps differ from the one that was measured.
-  /// A corrected brain's other maps, and the measures that need its scan, have yet to be made again.
+  /// After a correction, the other maps and the measures that need the scan have yet to be made again.
   bool awaits_scan = false;
   std::vector<std::string> doubts = {};  // These are the record's warnings that depend on the labels alone.
   /// This says whether the scan needs a check whatever its labels are. It is set along with the doubts.

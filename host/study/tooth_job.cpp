@@ -33,9 +33,17 @@ JobResult ToothJob::label(const Task& task, StageTimes& times) const {
 
   if (auto seam = doubt_about_seams(segmented.labels, task.executor))
     segmented.failed_checks.push_back(*seam);
+  std::optional<tooth::Cracks> cracks;
+  if (options_.cracks) {
+    cracks = tooth::find_cracks(scan, segmented, options_.slab_voxels);
+    task.destination.write_mask("desc-cracks_mask", cracks->mask, task.executor);
+    times.finish("cracks");
+  }
+
   const bool draws = task.destination.wants_pictures();
   const LabelSample sample = draws ? LabelSample::of(segmented.labels) : LabelSample();
-  const Teeth teeth = measure_teeth(std::move(segmented.labels), geometry, task.executor);
+  Teeth teeth = measure_teeth(std::move(segmented.labels), geometry, task.executor);
+  if (cracks) measure_cracks(cracks->list, geometry, teeth);
   const auto& [levels, noise, blur, bin, crop, iterations] = segmented.estimates;
   JobResult result{{teeth.measurements,
                     ToothEstimates{levels, noise, blur, voxel_of(bin), voxel_box_of(crop), iterations}}};
@@ -46,7 +54,8 @@ JobResult ToothJob::label(const Task& task, StageTimes& times) const {
   if (draws) {
     result.sample = sample;
     result.texts = canal_files(teeth.measurements.teeth);
-    result.drawing = report::draw_teeth(segmented, teeth, geometry, result.record);
+    result.drawing =
+        report::draw_teeth(segmented, teeth, geometry, result.record, cracks ? &cracks->mask : nullptr);
     times.finish("draw");
   }
   return result;

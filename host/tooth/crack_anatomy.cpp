@@ -8,7 +8,8 @@ namespace gpuseg::tooth {
 namespace {
 
 /// Returns the unit vector that leads out of a sheet at a point of its rim, or nothing for a point within it.
-std::optional<Float3> way_out(std::span<const ValleyPoint> points, int point, ValleyGraph& graph, Float3 sides) {
+std::optional<Float3> way_out(std::span<const ValleyPoint> points, int point, ValleyGraph& graph,
+                              Float3 sides) {
   constexpr int kHops = 3;
   // At a straight rim, the nearby points lie half of kHops inwards on average.
   constexpr float kMinOffset = 1;
@@ -86,8 +87,11 @@ std::vector<ValleyPoint> Rim::margin() const {
       point.voxel = nearest_int(floor);
       point.offset = floor[axis] - static_cast<float>(point.voxel[axis]);
       // Each line of voxels across the sheet gets one point.
-      const auto is_taken = [&](int across) { return taken.contains(offset_of(point.voxel + unit_step(axis) * across, size)); };
-      if (!finder_.box().contains(point.voxel) || std::ranges::any_of(std::array{-2, -1, 0, 1, 2}, is_taken)) continue;
+      const auto is_taken = [&](int across) {
+        return taken.contains(offset_of(point.voxel + unit_step(axis) * across, size));
+      };
+      if (!finder_.box().contains(point.voxel) || std::ranges::any_of(std::array{-2, -1, 0, 1, 2}, is_taken))
+        continue;
       taken.insert(offset_of(point.voxel, size));
       added.push_back(point);
     }

@@ -1,5 +1,5 @@
-// Tells cracks from the dark sheets that a sound tooth shows, by the labels around them, and follows them to the
-// dentine's surfaces.
+// Tells cracks from the dark sheets that a sound tooth shows, by the labels around them, and follows them to
+// the dentine's surfaces.
 #pragma once
 
 #include "host/tooth/valleys.h"
@@ -16,12 +16,12 @@ class Rim {
   /// `sheet` must be in the order of its voxels. Both arguments must outlive the rim.
   Rim(std::span<const ValleyPoint> sheet, const ValleyFinder& finder);
 
-  /// Whether the sheet meets the surfaces as a crack does, which starts at one of them. A sheet that only spans
-  /// from canal to canal is an isthmus, and one that only spans from outside to outside is the seam between two
-  /// fused roots.
+  /// Whether the sheet meets the surfaces as a crack does, which starts at one of them. A sheet that only
+  /// spans from canal to canal is an isthmus, and one that only spans from outside to outside is the seam
+  /// between two fused roots.
   [[nodiscard]] bool is_that_of_a_crack() const;
-  /// Returns the points that carry the sheet on to the surfaces that it comes near. A surface's own blur hides a
-  /// faint crack for its last few voxels.
+  /// Returns the points that carry the sheet on to the surfaces that it comes near. A surface's own blur
+  /// hides a faint crack for its last few voxels.
   [[nodiscard]] std::vector<ValleyPoint> margin() const;
 
  private:

@@ -23,7 +23,8 @@ class CrackMap {
     const Float3 sides = to_float(bin) * scan_sides_;
     const Int3 first = finder.first_in_scan(point.voxel);
     const Float3 floor = finder.place_of(point);
-    const float width = max(kSpread * finder.unit() * min(point.depth / contrast_, 1.0F), fabsf(point.normal[axis] * scan_sides_[axis]));
+    const float width = max(kSpread * finder.unit() * min(point.depth / contrast_, 1.0F),
+                            fabsf(point.normal[axis] * scan_sides_[axis]));
     const Int3 reach = unit_step(axis) * bin * ValleyScale::kReach;
     const Box column = Box{first - reach, first + bin + reach}.clipped(Box::whole(labels_.size()));
     for (int i = 0; i < voxel_count(column.size()); ++i) {
@@ -64,7 +65,8 @@ class CrackList {
       const std::size_t index = start(coarse, points);
       for (const ValleyPoint& point : points) {
         cracks_[index].area += map.add(coarse, point);
-        for (int i = -2; i <= 2; ++i) owners_.emplace(key(point.voxel + unit_step(point.axis(coarse.sides())) * i), index);
+        for (int i = -2; i <= 2; ++i)
+          owners_.emplace(key(point.voxel + unit_step(point.axis(coarse.sides())) * i), index);
       }
     }
   }
@@ -78,7 +80,8 @@ class CrackList {
         cracks_[index].area += map_.add(fine, point);
       } else {
         has_margin_[owner->second] = true;
-        if (const std::size_t other = wholes_[owner->second]; other != index) std::ranges::replace(wholes_, other, index);
+        if (const std::size_t other = wholes_[owner->second]; other != index)
+          std::ranges::replace(wholes_, other, index);
       }
     }
   }
@@ -86,7 +89,8 @@ class CrackList {
   std::vector<Crack> finish() && {
     for (std::size_t i = 0; i < wide_.size(); ++i) {
       if (has_margin_[i]) continue;
-      for (const ValleyPoint& point : Rim(wide_[i], coarse_).margin()) cracks_[i].area += map_.add(coarse_, point);
+      for (const ValleyPoint& point : Rim(wide_[i], coarse_).margin())
+        cracks_[i].area += map_.add(coarse_, point);
     }
     for (std::size_t i = 0; i < cracks_.size(); ++i) {
       if (wholes_[i] != i) cracks_[wholes_[i]].area += std::exchange(cracks_[i].area, 0);
@@ -121,14 +125,16 @@ Cracks find_cracks(DeviceScan& scan, const Result& result, i64 slab_voxels) {
   const Overview& overview = result.overview;
   const Levels& levels = result.estimates.levels;
   const std::optional<Spacing> spacing_mm = scan.header().geometry.spacing_mm();
-  const CrackSearch search{static_cast<float>(overview.scale.intensity_of(levels.dentine)),
-                          static_cast<float>((levels.dentine - levels.background) / overview.scale.step()),
-                          spacing_mm ? static_cast<float>(kMaxWidthMm / std::ranges::min(*spacing_mm)) : INFINITY};
+  const CrackSearch search{
+      static_cast<float>(overview.scale.intensity_of(levels.dentine)),
+      static_cast<float>((levels.dentine - levels.background) / overview.scale.step()),
+      spacing_mm ? static_cast<float>(kMaxWidthMm / std::ranges::min(*spacing_mm)) : INFINITY};
 
   // In a fine scan a crack may be too wide for the filter, or too faint. The overview shows those.
   const ValleyFinder coarse(nullptr, overview, result.labels);
   const ValleyFinder fine(&scan, overview, result.labels);
-  const DarkSheets wide = overview.bin() != all_axes(1) ? find_sheets(coarse, search, slab_voxels) : DarkSheets();
+  const DarkSheets wide =
+      overview.bin() != all_axes(1) ? find_sheets(coarse, search, slab_voxels) : DarkSheets();
   const DarkSheets narrow = find_sheets(fine, search, slab_voxels);
   const std::optional<RingAxis> rings = find_ring_axis(joined<Facet>({wide.facets, narrow.facets}));
 

@@ -8,16 +8,17 @@ namespace {
 
 /// These limits make a sheet a crack. Sizes are in the searched voxels.
 constexpr struct {
-  /// Hysteresis joins the points whose depth exceeds `faint` times the noise, if enough exceed `deep` times it.
+  /// Hysteresis joins the points whose depth exceeds `faint` times the noise, if enough exceed `deep` times
+  /// it.
   float faint = 2.0F, deep = 4;
   /// Dentine's own texture counts as noise of at least this share of its contrast with air. So the narrowest
   /// crack that is found is about a quarter of a voxel wide.
   float least_noise = 0.012F;
-  /// A point is in a sheet's core if it is deep, and `broad` points lie within `hops` links. A whole sheet has 49
-  /// there. A flat canal, or a groove in the surface, is a narrow ribbon with fewer.
+  /// A point is in a sheet's core if it is deep, and `broad` points lie within `hops` links. A whole sheet
+  /// has 49 there. A flat canal, or a groove in the surface, is a narrow ribbon with fewer.
   int hops = 3, broad = 38;
-  int middle = 32;  // A point with fewer lies at a sheet's edge, or on a narrow trail.
-  int min_core = 40;   // A crack's core has this many points.
+  int middle = 32;    // A point with fewer lies at a sheet's edge, or on a narrow trail.
+  int min_core = 40;  // A crack's core has this many points.
   /// A crack's faces are parallel, whereas the gap between two roots opens by more than this many radians.
   float max_opening = 0.08F;
   /// A crack is followed for this many links into a stretch where it runs along a ring.
@@ -63,8 +64,8 @@ float shade_slope(const Points& points, const std::vector<int>& patch, Float3 si
 
 /// Samples the parts of a sheet that are broad. The facets grow with the sheet's width and not its area,
 /// so that one large crack does not outvote the rings.
-void add_facets(const Points& points, const std::vector<int>& sheet, ValleyGraph& graph, const ValleyFinder& finder,
-                DarkSheets& found) {
+void add_facets(const Points& points, const std::vector<int>& sheet, ValleyGraph& graph,
+                const ValleyFinder& finder, DarkSheets& found) {
   const auto stride = static_cast<std::size_t>(sqrtf(static_cast<float>(sheet.size())) / 8) + 1;
   for (std::size_t i = stride / 2; i < sheet.size(); i += stride) {
     const std::vector<int> patch = graph.around({sheet[i]}, kCracks.hops);
@@ -72,7 +73,8 @@ void add_facets(const Points& points, const std::vector<int>& sheet, ValleyGraph
   }
 }
 
-/// Streams the slabs. Between them it holds only the sheets that are deep, or that may go on in the next slab.
+/// Streams the slabs. Between them it holds only the sheets that are deep, or that may go on in the next
+/// slab.
 DarkSheets stream_sheets(const ValleyFinder& finder, const SheetLimits& limits, i64 slab_voxels) {
   constexpr int kMinSlices = 32;  // Thinner slabs would spend most of their time on their halos.
   const Box& box = finder.box();
@@ -94,7 +96,8 @@ DarkSheets stream_sheets(const ValleyFinder& finder, const SheetLimits& limits, 
         going_on.insert(going_on.end(), sheet.begin(), sheet.end());
         continue;
       }
-      const i64 deep = std::ranges::count_if(sheet, [&](int point) { return points[point].depth > limits.deep; });
+      const i64 deep =
+          std::ranges::count_if(sheet, [&](int point) { return points[point].depth > limits.deep; });
       if (deep < kCracks.min_core) continue;
       add_facets(points, sheet, graph, finder, found);
       found.deep.push_back(points_at(points, sheet));
@@ -106,7 +109,8 @@ DarkSheets stream_sheets(const ValleyFinder& finder, const SheetLimits& limits, 
 }
 
 /// Returns the cracks in a sheet, which may also hold rings that they touch.
-std::vector<Points> cracks_in(const Points& sheet, const ValleyFinder& finder, const SheetLimits& limits, const std::optional<RingAxis>& rings) {
+std::vector<Points> cracks_in(const Points& sheet, const ValleyFinder& finder, const SheetLimits& limits,
+                              const std::optional<RingAxis>& rings) {
   const Float3 sides = finder.sides();
   ValleyGraph graph(sheet, sides);
   std::vector<bool> off_rings(sheet.size(), true);
@@ -119,17 +123,19 @@ std::vector<Points> cracks_in(const Points& sheet, const ValleyFinder& finder, c
            shade_slope(sheet, patch, sides) < kCracks.max_opening * limits.shade_per_voxel;
   };
   std::vector<bool> in_core(sheet.size());
-  const auto core_of = [&](const std::vector<int>& piece) { return std::ranges::count_if(piece, [&](int point) { return in_core[point]; }); };
+  const auto core_of = [&](const std::vector<int>& piece) {
+    return std::ranges::count_if(piece, [&](int point) { return in_core[point]; });
+  };
   std::vector<int> proven;
   for (const std::vector<int>& piece : graph.sheets(off_rings)) {
     if (std::ssize(piece) < kCracks.min_core) continue;
     for (const int point : piece) in_core[point] = is_in_core(point);
-    const i64 core = core_of(piece);
-    if (core >= kCracks.min_core) proven.insert(proven.end(), piece.begin(), piece.end());
+    if (core_of(piece) >= kCracks.min_core) proven.insert(proven.end(), piece.begin(), piece.end());
   }
   // A canal that leaves the crack, or a trail of noise, is too narrow to have a middle.
   std::vector<int> middle = graph.around(proven, kCracks.along_ring);
-  std::erase_if(middle, [&](int point) { return std::ssize(graph.around({point}, kCracks.hops)) < kCracks.middle; });
+  std::erase_if(middle,
+                [&](int point) { return std::ssize(graph.around({point}, kCracks.hops)) < kCracks.middle; });
   std::vector<bool> in_crack(sheet.size());
   for (const int point : graph.around(middle, kCracks.hops - 1)) in_crack[point] = true;
   std::vector<Points> cracks;
@@ -150,11 +156,12 @@ DarkSheets find_sheets(const ValleyFinder& finder, const CrackSearch& search, i6
   // The shade is the mean of three samples, which stand for a flank's length each.
   const float shade_per_voxel = contrast / (3 * ValleyScale::kFlank);
   const SheetLimits limits{kCracks.faint * noise, kCracks.deep * noise,
-                      dentine - shade_per_voxel * max_width / finder.unit(), shade_per_voxel};
+                           dentine - shade_per_voxel * max_width / finder.unit(), shade_per_voxel};
   return stream_sheets(finder, limits, slab_voxels);
 }
 
-std::vector<Points> cracks_among(const DarkSheets& sheets, const ValleyFinder& finder, const std::optional<RingAxis>& rings) {
+std::vector<Points> cracks_among(const DarkSheets& sheets, const ValleyFinder& finder,
+                                 const std::optional<RingAxis>& rings) {
   std::vector<std::vector<Points>> cracks;
   cracks.reserve(sheets.deep.size());
   for (const Points& sheet : sheets.deep) cracks.push_back(cracks_in(sheet, finder, sheets.limits, rings));

@@ -32,7 +32,9 @@ struct DarkSheets {
 /// Searches all the finder's dentine, about `slab_voxels` at a time.
 DarkSheets find_sheets(const ValleyFinder& finder, const CrackSearch& search, i64 slab_voxels);
 
-/// Returns the cracks in the sheets. A crack has a core that is deep, broad, of even width and no part of a ring.
-std::vector<Points> cracks_among(const DarkSheets& sheets, const ValleyFinder& finder, const std::optional<RingAxis>& rings);
+/// Returns the cracks in the sheets. A crack has a core that is deep, broad, of even width and no part of a
+/// ring.
+std::vector<Points> cracks_among(const DarkSheets& sheets, const ValleyFinder& finder,
+                                 const std::optional<RingAxis>& rings);
 
 }  // namespace gpuseg::tooth

@@ -49,7 +49,8 @@ int count_cells(std::span<const Facet> facets, const RingAxis& axis) {
   return static_cast<int>(std::ranges::unique(cells).begin() - cells.begin());
 }
 
-/// Returns the axis through the point at which two facets' normals meet, unless they are too near to parallel.
+/// Returns the axis through the point at which two facets' normals meet, unless they are too near to
+/// parallel.
 std::optional<RingAxis> axis_between(const Facet& a, const Facet& b, int along) {
   constexpr float kMinSine = 0.25F;
   const float sine = cross(a.normal, b.normal)[along];

@@ -104,9 +104,10 @@ float ValleyFinder::noise() const {
   const Mask inner = sample.dentine & box_mask(executor, size, Box::whole(size).grown(-kValleyHalo));
   const auto noise_in = [&](const Mask& region) {
     const Int3 samples = ceil_div(size, {1, ValleyNoiseBin::kStride, ValleyNoiseBin::kStride});
-    return kSigmasPerMedian * (*histogram(executor, samples, ValleyNoiseBin{sample.smoothed.view(), region.view(), scale_},
-                                          ValleyNoiseBin::kBinWidth))
-                                  .median();
+    return kSigmasPerMedian *
+           (*histogram(executor, samples, ValleyNoiseBin{sample.smoothed.view(), region.view(), scale_},
+                       ValleyNoiseBin::kBinWidth))
+               .median();
   };
   // Edges would count as noise, so they are left out, unless the dentine is too thin to have anything else.
   const float deep = noise_in(inner & erode(sample.dentine, kValleyHalo));
@@ -122,9 +123,9 @@ std::vector<ValleyPoint> ValleyFinder::points(int begin, int end, float min_dept
   const Int3 size = slab.box.size();
   const Mask searched = dilate(slab.dentine, ValleyScale::kReach) &
                         box_mask(executor, size, Box::whole(size).grown(-kValleyHalo));
-  const std::vector<Int3> candidates =
-      voxels_of(select(executor, MaskWords{searched.view()},
-                       MayBeValley{slab.smoothed.view(), scale_.steps, nearest_int(kDipPerDepth * min_depth)}));
+  const std::vector<Int3> candidates = voxels_of(
+      select(executor, MaskWords{searched.view()},
+             MayBeValley{slab.smoothed.view(), scale_.steps, nearest_int(kDipPerDepth * min_depth)}));
   if (candidates.empty()) return {};
   // The list is folded into rows, since the CPU's threads share out a loop by its rows.
   constexpr int kRow = 256;
@@ -132,7 +133,8 @@ std::vector<ValleyPoint> ValleyFinder::points(int begin, int end, float min_dept
   folded.resize(round_up(static_cast<int>(candidates.size()), kRow), candidates.back());
   const auto list = Volume<Int3>::upload(executor, folded, {kRow, static_cast<int>(folded.size()) / kRow, 1});
   std::vector<ValleyPoint> points =
-      generate(executor, list.size(), MeasureValley{list.view(), slab.smoothed.view(), slab.dentine.view(), scale_})
+      generate(executor, list.size(),
+               MeasureValley{list.view(), slab.smoothed.view(), slab.dentine.view(), scale_})
           .download(0, std::ssize(candidates));
   for (ValleyPoint& point : points) point.voxel = point.voxel + slab.box.low;
   std::erase_if(points, [&](const ValleyPoint& point) {

@@ -1,4 +1,5 @@
-// Runs the sheet filter of kernels/tooth/cracks.h over the dentine of a scan or of its overview, slab by slab.
+// Runs the sheet filter of kernels/tooth/cracks.h over the dentine of a scan or of its overview, slab by
+// slab.
 #pragma once
 
 #include "host/labels/label_runs.h"
@@ -9,7 +10,8 @@ namespace gpuseg::tooth {
 
 class ValleyFinder {
  public:
-  /// Searches the scan's own voxels, or those of the overview if `scan` is null. `labels` lie on the scan's grid.
+  /// Searches the scan's own voxels, or those of the overview if `scan` is null. `labels` lie on the scan's
+  /// grid.
   ValleyFinder(DeviceScan* scan, const Overview& overview, const LabelRuns& labels);
 
   /// Returns the voxels that may hold a valley.
@@ -23,7 +25,8 @@ class ValleyFinder {
   [[nodiscard]] Int3 first_in_scan(Int3 voxel) const { return origin_ + voxel * bin_; }
   /// Returns where a point's floor lies, in the shortest sides of the scan's voxel.
   [[nodiscard]] Float3 place_of(const ValleyPoint& point) const {
-    return (to_float(origin_) + (point.floor(sides()) + all_axes(0.5F)) * to_float(bin_) - all_axes(0.5F)) * scan_sides_;
+    return (to_float(origin_) + (point.floor(sides()) + all_axes(0.5F)) * to_float(bin_) - all_axes(0.5F)) *
+           scan_sides_;
   }
   /// Returns the searched voxel that spans a voxel of the scan.
   [[nodiscard]] Int3 spanning(Int3 in_scan) const { return (in_scan - origin_) / bin_; }
@@ -35,8 +38,8 @@ class ValleyFinder {
     return labels_.at(middle_in_scan(point.voxel + nearest_int(step / sides())));
   }
 
-  /// Returns the standard deviation that noise gives a valley's depth, in intensities. It is measured around the
-  /// slice with the most dentine.
+  /// Returns the standard deviation that noise gives a valley's depth, in intensities. It is measured around
+  /// the slice with the most dentine.
   [[nodiscard]] float noise() const;
   /// Returns the points in the slices [begin, end) that are deeper than `min_depth`, in the order of their
   /// voxels. A valley that is labelled pulp is a canal or an isthmus, and is left out.

@@ -36,8 +36,8 @@ struct Hessian {
   }
 
   /// Returns the unit eigenvector of the highest eigenvalue, which is the normal of a dark sheet. That
-  /// eigenvalue must be positive. The matrix is shifted so that no eigenvalue is negative, and then squared until the highest
-  /// dominates.
+  /// eigenvalue must be positive. The matrix is shifted so that no eigenvalue is negative, and then squared
+  /// until the highest dominates.
   GPUSEG_HD Float3 sheet_normal() const {
     constexpr int kSquarings = 5;
     const float scale = 1 / sqrtf(dot(diagonal, diagonal) + 2 * dot(mixed, mixed));

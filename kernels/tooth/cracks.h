@@ -1,5 +1,5 @@
-// A Hessian sheet filter, which finds the floors of thin dark valleys in dentine. A crack is such a valley even
-// when it is narrower than a voxel. Lengths are in the voxel's shortest sides.
+// A Hessian sheet filter, which finds the floors of thin dark valleys in dentine. A crack is such a valley
+// even when it is narrower than a voxel. Lengths are in the voxel's shortest sides.
 #pragma once
 
 #include "kernels/image/grid_map.h"
@@ -14,7 +14,7 @@ struct ValleyScale {
   /// Smoothing by this σ brings a crack of half a voxel out of a noisy scan, and keeps cracks apart that lie
   /// five voxels from each other.
   static constexpr float kSigma = 1.5F;
-  static constexpr float kStep = 2;     // The derivatives compare voxels that lie this far apart.
+  static constexpr float kStep = 2;      // The derivatives compare voxels that lie this far apart.
   static constexpr float kFlank = 3.5F;  // A valley's depth is measured against points this far to each side.
   static constexpr int kReach = 4;       // The filter reads this many voxels to each side.
 
@@ -22,8 +22,8 @@ struct ValleyScale {
   Int3 steps;    // These many voxels along each axis are about kStep long.
 };
 
-/// A point on the floor of a valley. A valley has one point in each line of voxels along the axis that crosses
-/// it most steeply.
+/// A point on the floor of a valley. A valley has one point in each line of voxels along the axis that
+/// crosses it most steeply.
 struct ValleyPoint {
   Int3 voxel;
   Float3 normal;     // The unit vector across the valley, which may point either way.
@@ -56,13 +56,17 @@ struct ValleyNoiseBin {
     const NoiseSample sample(p, kStride);
     if (!region[sample.at]) return kNoBin;
     const Int3 step = sample.step * scale.steps * 2;
-    const int twice = image.clamped(sample.at + step) + image.clamped(sample.at - step) - 2 * image[sample.at];
+    const int twice =
+        image.clamped(sample.at + step) + image.clamped(sample.at - step) - 2 * image[sample.at];
     return min(abs(twice) / (2 * kBinWidth), kHistogramBins - 1);
   }
 };
 
-/// Returns how much darker a voxel is than the darker of the two that lie `offset` before and after it in memory.
-GPUSEG_HD int dip_at(const u16* centre, int offset) { return min<int>(centre[offset], centre[-offset]) - centre[0]; }
+/// Returns how much darker a voxel is than the darker of the two that lie `offset` before and after it in
+/// memory.
+GPUSEG_HD int dip_at(const u16* centre, int offset) {
+  return min<int>(centre[offset], centre[-offset]) - centre[0];
+}
 
 /// Whether a voxel is the floor of a dip along some axis. This cheap test spares most voxels the Hessian. The
 /// voxel must lie kReach from the first and the last slice.
@@ -91,12 +95,14 @@ struct MeasureValley {
     const Corners corners = Corners::around(position, image.size);
     float sum = 0;
     GPUSEG_UNROLL
-    for (int i = 0; i < 8; ++i) sum = fmaf(corners.weight(i), static_cast<float>(image[corners.voxel(i)]), sum);
+    for (int i = 0; i < 8; ++i)
+      sum = fmaf(corners.weight(i), static_cast<float>(image[corners.voxel(i)]), sum);
     return sum;
   }
 
   GPUSEG_HD ValleyPoint operator()(Int3 index) const {
-    // A sheet curves along itself by less than this share of its curvature across. A tube curves alike both ways.
+    // A sheet curves along itself by less than this share of its curvature across. A tube curves alike both
+    // ways.
     constexpr float kMaxRoundness = 0.5F;
     const Int3 p = voxels[index];
     const Hessian hessian =
@@ -113,15 +119,16 @@ struct MeasureValley {
     if (!dentine[p + nearest_int(across)] || !dentine[p - nearest_int(across)]) return {};
     point.offset = static_cast<float>(before - after) / static_cast<float>(2 * (before + after));
     const Float3 floor = point.floor(scale.sides);
-    const Float3 profile{intensity_at(floor - across), static_cast<float>(image[p]), intensity_at(floor + across)};
+    const Float3 profile{intensity_at(floor - across), static_cast<float>(image[p]),
+                         intensity_at(floor + across)};
     point.depth = min(profile.x, profile.z) - profile.y;
     point.shade = (profile.x + profile.y + profile.z) / 3;
     return point;
   }
 };
 
-/// Whether a voxel is darker by `min_depth` than both the voxels that lie kReach away along some axis. The voxel
-/// must lie kReach from the first and the last slice.
+/// Whether a voxel is darker by `min_depth` than both the voxels that lie kReach away along some axis. The
+/// voxel must lie kReach from the first and the last slice.
 struct InValley {
   static constexpr int kReach = 3;
   View<const u16> image;
@@ -139,7 +146,8 @@ struct InDarkSheet {
   Float3 per_length;
 
   GPUSEG_HD bool operator()(Int3 p) const {
-    constexpr float kMaxRoundness = 0.25F;  // The middle eigenvalue is half of the trace in a tube, and 0 in a sheet.
+    constexpr float kMaxRoundness =
+        0.25F;  // The middle eigenvalue is half of the trace in a tube, and 0 in a sheet.
     const Hessian hessian = Hessian::at(image, p, per_length);
     return hessian.trace() > 0 && !hessian.middle_eigenvalue_exceeds(kMaxRoundness * hessian.trace());
   }

@@ -123,7 +123,9 @@ def tooth(
     `cracks` also maps, counts and measures the cracks in the dentine.
     """
     return _label(
-        scan, tooth_settings(spacing, method, levels, without, paper, cracks), CallOptions(device, threads, progress)
+        scan,
+        tooth_settings(spacing, method, levels, without, paper, cracks),
+        CallOptions(device, threads, progress),
     )
 
 

@@ -22,7 +22,9 @@ struct RootPiece {
   int bin = 1;
   i64 slab_voxels = i64{1} << 24;
 
-  [[nodiscard]] Float3 place(Int3 p) const { return to_float(p) - all_axes(static_cast<float>(side - 1) / 2); }
+  [[nodiscard]] Float3 place(Int3 p) const {
+    return to_float(p) - all_axes(static_cast<float>(side - 1) / 2);
+  }
   /// Returns how far a point lies outside the nearer canal.
   [[nodiscard]] float from_canals(Float3 at) const {
     return min(std::hypot(at.x, at.y), std::hypot(at.x - second_canal, at.y)) - canal_radius;
@@ -40,7 +42,8 @@ float slit(float distance, float width) {
 std::function<float(Float3)> radial_crack(float angle, float width) {
   return [=](Float3 at) {
     const float along = at.x * std::cos(angle) + at.y * std::sin(angle);
-    return along > 0 && std::abs(at.z) < 16 ? slit(at.y * std::cos(angle) - at.x * std::sin(angle), width) : 0;
+    return along > 0 && std::abs(at.z) < 16 ? slit(at.y * std::cos(angle) - at.x * std::sin(angle), width)
+                                            : 0;
   };
 }
 constexpr double kRadialArea = 32 * 27;
@@ -56,7 +59,8 @@ FoundCracks cracks_of(const RootPiece& root, Executor& executor) {
   Random random(1);
   const auto upright = make_grid<i16>(size, [&](Int3 p) {
     const Float3 at = root.place(p);
-    const float solid = normal_cdf(min(root.radius - std::hypot(at.x, at.y), root.from_canals(at)) / kRootBlur);
+    const float solid =
+        normal_cdf(min(root.radius - std::hypot(at.x, at.y), root.from_canals(at)) / kRootBlur);
     return kDentineLevel * (solid * (1 - root.gap(at)) + root.noise * random.normal());
   });
   const auto labels = make_grid<u8>(size, [&](Int3 p) {
@@ -64,13 +68,17 @@ FoundCracks cracks_of(const RootPiece& root, Executor& executor) {
     if (root.from_canals(at) < 0) return kPulp;
     return std::hypot(at.x, at.y) < root.radius && root.gap(at) < 0.5F ? kDentine : kOutside;
   });
-  const auto voxels = make_grid<i16>(size, [&](Int3 p) { return upright.values[offset_of(root.source(p), size)]; });
-  MemoryScan<i16> reader(Geometry::upright(size, {RootPiece::kVoxelMm, RootPiece::kVoxelMm, RootPiece::kVoxelMm}),
-                         VoxelType::kI16, voxels.values);
+  const auto voxels =
+      make_grid<i16>(size, [&](Int3 p) { return upright.values[offset_of(root.source(p), size)]; });
+  MemoryScan<i16> reader(
+      Geometry::upright(size, {RootPiece::kVoxelMm, RootPiece::kVoxelMm, RootPiece::kVoxelMm}),
+      VoxelType::kI16, voxels.values);
   DeviceScan scan(executor, reader, 0);
   tooth::OverviewMaker overviews(scan, root.slab_voxels, [](double) {});
-  tooth::Result result{LabelRuns(size), overviews.part(Box::whole(size), root.bin, voxel_count(size)),
-                       {.levels = {0, 0, kDentineLevel, {}, {}}}, {}};
+  tooth::Result result{LabelRuns(size),
+                       overviews.part(Box::whole(size), root.bin, voxel_count(size)),
+                       {.levels = {0, 0, kDentineLevel, {}, {}}},
+                       {}};
   result.labels.encode(executor.host(), {labels.values.data(), size}, {});
 
   const tooth::Cracks cracks = tooth::find_cracks(scan, result, root.slab_voxels);
@@ -120,7 +128,8 @@ TEST_CASE("a crack's mask lies on it, wherever the slabs are cut") {
   i64 on_crack = 0;
   for (int i = 0; i < std::ssize(whole.mask); ++i) {
     marked += whole.mask[i];
-    on_crack += whole.mask[i] != 0 && root.gap(root.place(position_of(i, all_axes(root.side)))) > 0.1F ? 1 : 0;
+    on_crack +=
+        whole.mask[i] != 0 && root.gap(root.place(position_of(i, all_axes(root.side)))) > 0.1F ? 1 : 0;
   }
   CHECK(on_crack > 0.8 * kRadialArea);
   CHECK(on_crack > 0.9 * marked);
@@ -151,7 +160,8 @@ TEST_CASE("rings about any axis are no cracks, and hide none") {
     INFO("turns " << turns);
     const auto turned = [turns](Int3 p) { return Int3{p[turns], p[(turns + 1) % 3], p[(turns + 2) % 3]}; };
     CHECK(cracks_of({.gap = rings, .source = turned}).areas.empty());
-    check_one_crack({.gap = [&](Float3 at) { return rings(at) + crack(at); }, .source = turned}, kRadialArea, 0.15);
+    check_one_crack({.gap = [&](Float3 at) { return rings(at) + crack(at); }, .source = turned}, kRadialArea,
+                    0.15);
   }
 }
 

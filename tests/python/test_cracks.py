@@ -4,13 +4,12 @@ import base64
 import json
 import zlib
 
+import gpuseg as package
 import nibabel as nib
 import numpy as np
 import pytest
 from test_batch import rows
 from test_corrections import label
-
-import gpuseg as package
 
 MM = 0.12
 MASK = "a_desc-cracks_mask.nii.gz"
@@ -37,7 +36,11 @@ def test_a_crack_has_one_area_however_it_is_stored(cracked):
     assert np.mean(crack[found.cracks]) > 0.6
     # The crack is 0.18 mm thick. Its part in the enamel is not searched.
     assert measures["crack_area_mm2"] == pytest.approx(crack.sum() * MM**3 / 0.18, rel=0.25)
-    for other in (voxels[::-1], np.pad(voxels, ((7, 0), (0, 3), (2, 0)), "reflect"), voxels.transpose(2, 0, 1)):
+    for other in (
+        voxels[::-1],
+        np.pad(voxels, ((7, 0), (0, 3), (2, 0)), "reflect"),
+        voxels.transpose(2, 0, 1),
+    ):
         again = package.tooth(np.ascontiguousarray(other), MM, cracks=True).measurements["measures"]
         assert again["cracks"] == 1
         assert again["crack_area_mm2"] == pytest.approx(measures["crack_area_mm2"], rel=0.05)
@@ -54,7 +57,7 @@ def test_each_tooth_gets_its_own_cracks(cracked):
     assert [tooth["measures"]["cracks"] for tooth in teeth] == [0, 1]
 
 
-def test_cracks_are_added_to_results_and_follow_a_correction(cracked, tmp_path):
+def test_cracks_are_added_to_results_and_follow_a_correction(cracked, phantoms, tmp_path):
     scan, out = tmp_path / "a.nii", tmp_path / "out"
     nib.save(nib.Nifti1Image(cracked[0], np.diag([MM, MM, MM, 1])), scan)
     label(out, scan)
@@ -75,7 +78,7 @@ def test_cracks_are_added_to_results_and_follow_a_correction(cracked, tmp_path):
     upper = np.arange(mask.shape[2]) > np.median(np.nonzero(mask)[2])
     labels[(cracked[2] | (mask == 1)) & upper] = 3
     nib.save(nib.Nifti1Image(labels, image.affine), out / "a_dseg.nii.gz")
-    package.report(out)
+    label(out, phantoms / "tooth.nii.gz")
     assert rows(out)["a"]["crack_area_mm2"] == ""
     assert "stale" in rows(out)["a"]["message"]
 
