@@ -25,7 +25,7 @@ def cracked(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cracked")
     broken = package.phantom("tooth", folder / "broken", MM, conditions=["cracked"])
     whole = package.phantom("tooth", folder / "whole", MM)
-    return load(broken["scan"]), load(whole["scan"]), load(broken["truth"]) != load(whole["truth"])
+    return load(broken.scan), load(whole.scan), load(broken.truth) != load(whole.truth)
 
 
 def test_a_crack_has_one_area_however_it_is_stored(cracked):
