@@ -7,7 +7,7 @@ from training.tooth.treatment import specimen
 JOB = Job(
     classes=("outside", "enamel", "dentine", "pulp", "filling"),
     knots=(-0.2, 0.5, 1.0, 1.5, 4.0),
-    steps=38_000,
+    steps=36_600,
     steps_per_anatomy=3,
     anatomy=specimen,
     scans=scans,
