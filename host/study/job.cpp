@@ -16,8 +16,9 @@ JobResult Job::run(const Task& task, const Device& device) const {
   StageTimes times;
   JobResult result;
   with_unwrapped_values(task.scan, [&](ScanReader& scan) {
-    result =
-        label({task.executor, scan, task.stated_geometry, task.destination, task.progress, task.name}, times);
+    result = label({task.executor, scan, task.stated_geometry, task.destination, task.progress, task.name,
+                    task.inherited},
+                   times);
   });
   Record& record = result.record;
   const ScanHeader& scan = task.scan.header();
