@@ -70,7 +70,9 @@ bool Rim::is_that_of_a_crack() const {
   const auto starts_at = [&](ToothLabel label) {
     return meets(label) && length(sums[label]) > kOneSided * static_cast<float>(counts[label]);
   };
-  return meets(kEnamel) || (meets(kPulp) && meets(kOutside)) || starts_at(kPulp) || starts_at(kOutside);
+  // An isthmus meets the outside too where the root is cut, but along far less of its rim than it meets pulp.
+  const bool goes_through = meets(kPulp) && 2 * counts[kOutside] > counts[kPulp];
+  return meets(kEnamel) || (goes_through && meets(kOutside)) || starts_at(kPulp) || starts_at(kOutside);
 }
 
 std::vector<ValleyPoint> Rim::margin() const {

@@ -56,6 +56,25 @@ class CrackMap {
   std::vector<i64> voxels_;
 };
 
+/// Whether one sheet goes on in another's plane, beyond a gap that a ring or a thin canal has left between
+/// them.
+bool continues(const Points& one, const Points& other, Float3 sides) {
+  constexpr int kMaxGap = 2 * ValleyScale::kReach;
+  constexpr float kMinCosine = 0.9F;
+  constexpr float kMaxOffset = 1.5F;
+  auto first = other.begin();
+  for (const ValleyPoint& a : one) {
+    while (first != other.end() && first->voxel.z < a.voxel.z - kMaxGap) ++first;
+    for (auto b = first; b != other.end() && b->voxel.z <= a.voxel.z + kMaxGap; ++b) {
+      const Float3 step = to_float(b->voxel - a.voxel) * sides;
+      if (dot(step, step) <= square(kMaxGap) && fabsf(dot(a.normal, b->normal)) > kMinCosine &&
+          max(fabsf(dot(step, a.normal)), fabsf(dot(step, b->normal))) < kMaxOffset)
+        return true;
+    }
+  }
+  return false;
+}
+
 /// Adds up the cracks of the overview and of the scan, so that each place counts once.
 class CrackList {
  public:
@@ -71,17 +90,21 @@ class CrackList {
     }
   }
 
-  /// Adds a crack of the scan's own voxels, which joins all the overview's cracks that it overlaps.
+  /// Adds a crack of the scan's own voxels, which joins all the overview's cracks that it overlaps, and the
+  /// earlier ones that it continues.
   void add(const ValleyFinder& fine, const Points& points) {
     const std::size_t index = start(fine, points);
+    for (std::size_t i = 0; i < narrow_.size(); ++i) {
+      if (continues(narrow_[i], points, fine.sides())) join(wide_.size() + i, index);
+    }
+    narrow_.push_back(points);
     for (const ValleyPoint& point : joined<ValleyPoint>({points, Rim(points, fine).margin()})) {
       const auto owner = owners_.find(key(coarse_.spanning(point.voxel)));
       if (owner == owners_.end()) {
         cracks_[index].area += map_.add(fine, point);
       } else {
         has_margin_[owner->second] = true;
-        if (const std::size_t other = wholes_[owner->second]; other != index)
-          std::ranges::replace(wholes_, other, index);
+        if (wholes_[owner->second] != index) join(owner->second, index);
       }
     }
   }
@@ -102,6 +125,11 @@ class CrackList {
  private:
   static std::array<int, 3> key(Int3 voxel) { return {voxel.z, voxel.y, voxel.x}; }
 
+  void join(std::size_t part, std::size_t whole) {
+    const std::size_t before = wholes_[part];
+    std::ranges::replace(wholes_, before, whole);
+  }
+
   std::size_t start(const ValleyFinder& finder, const Points& points) {
     const Int3 to_flank = nearest_int(points[0].normal / finder.sides() * ValleyScale::kFlank);
     wholes_.push_back(cracks_.size());
@@ -112,6 +140,7 @@ class CrackList {
   CrackMap& map_;
   const ValleyFinder& coarse_;
   std::vector<Points> wide_;      // The overview's cracks, which come first in `cracks_`.
+  std::vector<Points> narrow_;    // The cracks of the scan's own voxels, which follow them.
   std::vector<bool> has_margin_;  // Whether a crack of the scan's voxels has carried each to the surfaces.
   std::map<std::array<int, 3>, std::size_t> owners_;  // Gives the crack in or beside a voxel of the overview.
   std::vector<Crack> cracks_;

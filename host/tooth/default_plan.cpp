@@ -104,8 +104,8 @@ Image<bool> enclosed_cells(const UnetPass& unet) {
 
 /// Returns the thin dark sheets that meet the outside along a line. The U-Net may take such a crack for an
 /// isthmus. `cell_voxels` is a cell's side in the overview's voxels.
-Mask cracks_from_outside(const Decided& decided, const Mask& enclosed, const Filtered& filtered,
-                         float contrast, float cell_voxels) {
+Mask cracks_from_outside(const Recognition& found, const Decided& decided, const Mask& enclosed,
+                         const Filtered& filtered, float cell_voxels) {
   // A crack that could be labelled pulp is darker than both its sides by this share of the contrast.
   constexpr float kMinDepth = 0.1F;
   // A crack's mouth is this many cells long, about 2 mm, which no foramen is.
@@ -114,12 +114,16 @@ Mask cracks_from_outside(const Decided& decided, const Mask& enclosed, const Fil
   constexpr int kSheetThickness = 2;
   Executor& executor = enclosed.executor();
   const Int3 size = enclosed.size();
-  // A gap that is a cell wide is a flat canal, at which a crack ends.
-  const Mask canals = opening(decided.may_be_pulp - decided.hard, max(nearest_int((cell_voxels - 1) / 2), 1));
+  // A gap that is a cell wide, and nearly as dark as the chamber, is a flat canal, at which a crack ends.
+  constexpr float kCanalShade = 0.22F;  // Blur leaves this share of dentine in a gap of three voxels.
+  const float pulp = found.unet.levels[kPulp].value_or(found.unet.air);
+  const Mask canals =
+      opening(decided.may_be_pulp - decided.hard, max(nearest_int((cell_voxels - 1) / 2), 1)) -
+      intensities_from(filtered.tubes, nearest_int(pulp + kCanalShade * (found.dentine() - pulp)));
   const Mask inner =
-      (enclosed - dilate(canals, 1)) & box_mask(executor, size, Box::whole(size).grown(-InValley::kReach));
+      (enclosed - dilate(canals, 2)) & box_mask(executor, size, Box::whole(size).grown(-InValley::kReach));
   const Mask valleys = select(executor, MaskWords{inner.view()},
-                              InValley{filtered.tubes.view(), nearest_int(kMinDepth * contrast)});
+                              InValley{filtered.tubes.view(), nearest_int(kMinDepth * found.contrast())});
   const Mask sheets = select(valleys, InDarkSheet{filtered.tubes.view(), filtered.per_length});
   const Mask near_sheets = dilate(sheets, 1);
   const Mask outside = ~(decided.hard | decided.pulp_side | near_sheets);
@@ -143,8 +147,7 @@ Mask trace_pulp(const Recognition& found, const Filtered& filtered, Decided& dec
   const Grid& grid = decided.zone.grid;
   const Mask enclosed = resample(enclosed_cells(found.unet), grid, {.beyond = Beyond::kNearest});
   const float cell_voxels = cell_size(found.unet.grid) / static_cast<float>(grid.spacing().x);
-  const Mask allowed =
-      enclosed - cracks_from_outside(decided, enclosed, filtered, found.contrast(), cell_voxels);
+  const Mask allowed = enclosed - cracks_from_outside(found, decided, enclosed, filtered, cell_voxels);
   Mask pulp = connected_pulp(decided, allowed);
   const Mask wall = dilate(pulp, 2) & allowed;
   for_each(wall | decided.may_be_pulp, SettlePulp{pulp.view(), wall.view(), decided.decisions.view()});

@@ -34,8 +34,8 @@ def test_a_crack_has_one_area_however_it_is_stored(cracked):
     measures = found.measurements["measures"]
     assert measures["cracks"] == 1
     assert np.mean(crack[found.cracks]) > 0.6
-    # The crack is 0.18 mm thick. Its part in the enamel is not searched.
-    assert measures["crack_area_mm2"] == pytest.approx(crack.sum() * MM**3 / 0.18, rel=0.25)
+    # The crack is 0.18 mm thick. Its part in the enamel is not searched, and its blind end is pulp.
+    assert measures["crack_area_mm2"] == pytest.approx(crack.sum() * MM**3 / 0.18, rel=0.3)
     for other in (
         voxels[::-1],
         np.pad(voxels, ((7, 0), (0, 3), (2, 0)), "reflect"),
