@@ -56,25 +56,6 @@ class CrackMap {
   std::vector<i64> voxels_;
 };
 
-/// Whether one sheet goes on in another's plane, beyond a gap that a ring or a thin canal has left between
-/// them.
-bool continues(const Points& one, const Points& other, Float3 sides) {
-  constexpr int kMaxGap = 2 * ValleyScale::kReach;
-  constexpr float kMinCosine = 0.9F;
-  constexpr float kMaxOffset = 1.5F;
-  auto first = other.begin();
-  for (const ValleyPoint& a : one) {
-    while (first != other.end() && first->voxel.z < a.voxel.z - kMaxGap) ++first;
-    for (auto b = first; b != other.end() && b->voxel.z <= a.voxel.z + kMaxGap; ++b) {
-      const Float3 step = to_float(b->voxel - a.voxel) * sides;
-      if (dot(step, step) <= square(kMaxGap) && fabsf(dot(a.normal, b->normal)) > kMinCosine &&
-          max(fabsf(dot(step, a.normal)), fabsf(dot(step, b->normal))) < kMaxOffset)
-        return true;
-    }
-  }
-  return false;
-}
-
 /// Adds up the cracks of the overview and of the scan, so that each place counts once.
 class CrackList {
  public:

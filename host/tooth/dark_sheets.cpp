@@ -18,7 +18,7 @@ constexpr struct {
   /// has 49 there. A flat canal, or a groove in the surface, is a narrow ribbon with fewer.
   int hops = 3, broad = 38;
   int middle = 32;    // A point with fewer lies at a sheet's edge, or on a narrow trail.
-  int min_core = 40;  // A crack's core has this many points.
+  int min_core = 40;  // A piece of a crack has this many points in its core, and a whole crack twice as many.
   /// A crack's faces are parallel, whereas the gap between two roots opens by more than this many radians.
   float max_opening = 0.08F;
   /// A crack is followed for this many links into a stretch where it runs along a ring.
@@ -108,9 +108,14 @@ DarkSheets stream_sheets(const ValleyFinder& finder, const SheetLimits& limits, 
   return found;
 }
 
-/// Returns the cracks in a sheet, which may also hold rings that they touch.
-std::vector<Points> cracks_in(const Points& sheet, const ValleyFinder& finder, const SheetLimits& limits,
-                              const std::optional<RingAxis>& rings) {
+struct CrackPiece {
+  Points points;
+  i64 core;
+};
+
+/// Returns the pieces of cracks in a sheet, which may also hold rings that they touch.
+std::vector<CrackPiece> cracks_in(const Points& sheet, const ValleyFinder& finder, const SheetLimits& limits,
+                                  const std::optional<RingAxis>& rings) {
   const Float3 sides = finder.sides();
   ValleyGraph graph(sheet, sides);
   std::vector<bool> off_rings(sheet.size(), true);
@@ -138,11 +143,11 @@ std::vector<Points> cracks_in(const Points& sheet, const ValleyFinder& finder, c
                 [&](int point) { return std::ssize(graph.around({point}, kCracks.hops)) < kCracks.middle; });
   std::vector<bool> in_crack(sheet.size());
   for (const int point : graph.around(middle, kCracks.hops - 1)) in_crack[point] = true;
-  std::vector<Points> cracks;
+  std::vector<CrackPiece> cracks;
   for (const std::vector<int>& piece : graph.sheets(in_crack)) {
     if (core_of(piece) < kCracks.min_core) continue;
     Points crack = points_at(sheet, piece);
-    if (Rim(crack, finder).is_that_of_a_crack()) cracks.push_back(std::move(crack));
+    if (Rim(crack, finder).is_that_of_a_crack()) cracks.push_back({std::move(crack), core_of(piece)});
   }
   return cracks;
 }
@@ -162,10 +167,36 @@ DarkSheets find_sheets(const ValleyFinder& finder, const CrackSearch& search, i6
 
 std::vector<Points> cracks_among(const DarkSheets& sheets, const ValleyFinder& finder,
                                  const std::optional<RingAxis>& rings) {
-  std::vector<std::vector<Points>> cracks;
-  cracks.reserve(sheets.deep.size());
-  for (const Points& sheet : sheets.deep) cracks.push_back(cracks_in(sheet, finder, sheets.limits, rings));
-  return joined(cracks);
+  std::vector<std::vector<CrackPiece>> by_sheet;
+  by_sheet.reserve(sheets.deep.size());
+  for (const Points& sheet : sheets.deep) by_sheet.push_back(cracks_in(sheet, finder, sheets.limits, rings));
+  const std::vector<CrackPiece> pieces = joined(by_sheet);
+  std::vector<Points> cracks;
+  for (const CrackPiece& piece : pieces) {
+    const auto goes_on = [&](const CrackPiece& other) {
+      return &other != &piece && continues(piece.points, other.points, finder.sides());
+    };
+    if (piece.core / 2 >= kCracks.min_core || std::ranges::any_of(pieces, goes_on))
+      cracks.push_back(piece.points);
+  }
+  return cracks;
+}
+
+bool continues(const Points& one, const Points& other, Float3 sides) {
+  constexpr int kMaxGap = 2 * ValleyScale::kReach;
+  constexpr float kMinCosine = 0.9F;
+  constexpr float kMaxOffset = 1.5F;
+  auto first = other.begin();
+  for (const ValleyPoint& a : one) {
+    while (first != other.end() && first->voxel.z < a.voxel.z - kMaxGap) ++first;
+    for (auto b = first; b != other.end() && b->voxel.z <= a.voxel.z + kMaxGap; ++b) {
+      const Float3 step = to_float(b->voxel - a.voxel) * sides;
+      if (dot(step, step) <= square(kMaxGap) && fabsf(dot(a.normal, b->normal)) > kMinCosine &&
+          max(fabsf(dot(step, a.normal)), fabsf(dot(step, b->normal))) < kMaxOffset)
+        return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace gpuseg::tooth

@@ -37,4 +37,8 @@ DarkSheets find_sheets(const ValleyFinder& finder, const CrackSearch& search, i6
 std::vector<Points> cracks_among(const DarkSheets& sheets, const ValleyFinder& finder,
                                  const std::optional<RingAxis>& rings);
 
+/// Whether one sheet goes on in another's plane, beyond a gap that a ring or a thin canal has left between
+/// them.
+bool continues(const Points& one, const Points& other, Float3 sides);
+
 }  // namespace gpuseg::tooth

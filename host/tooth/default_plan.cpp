@@ -110,8 +110,8 @@ Mask cracks_from_outside(const Recognition& found, const Decided& decided, const
   constexpr float kMinDepth = 0.1F;
   // A crack's mouth is this many cells long, about 2 mm, which no foramen is.
   constexpr float kMinMouthCells = 4.0F;
-  constexpr int kMouthDepth = 3;  // A sheet's voxels that are this near to the outside are its mouth.
-  constexpr int kSheetThickness = 2;
+  constexpr int kMouthDepth = 3;      // A sheet's voxels that are this near to the outside are its mouth.
+  constexpr int kSheetThickness = 3;  // The dilation, which joins a slanting sheet, makes it this thick.
   Executor& executor = enclosed.executor();
   const Int3 size = enclosed.size();
   // A gap that is a cell wide, and nearly as dark as the chamber, is a flat canal, at which a crack ends.
@@ -126,9 +126,12 @@ Mask cracks_from_outside(const Recognition& found, const Decided& decided, const
                               InValley{filtered.tubes.view(), nearest_int(kMinDepth * found.contrast())});
   const Mask sheets = select(valleys, InDarkSheet{filtered.tubes.view(), filtered.per_length});
   const Mask near_sheets = dilate(sheets, 1);
-  const Mask outside = ~(decided.hard | decided.pulp_side | near_sheets);
+  // The seam between fused roots opens into a groove, deep within the enclosed cells, so that is no mouth.
+  constexpr float kOpenCells = 3;
+  const Mask outside = dilate(~enclosed, nearest_int(kOpenCells * cell_voxels)) -
+                       (decided.hard | decided.pulp_side | near_sheets);
   const Mask mouths =
-      remove_small_components(sheets & dilate(outside, kMouthDepth + 1),
+      remove_small_components(near_sheets & dilate(outside, kMouthDepth + 1),
                               nearest_int(kMinMouthCells * cell_voxels * kMouthDepth * kSheetThickness));
   return connected_to(near_sheets, mouths);
 }
