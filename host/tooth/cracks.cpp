@@ -71,17 +71,21 @@ class CrackList {
     }
   }
 
-  /// Adds a crack of the scan's own voxels, which joins all the overview's cracks that it overlaps.
+  /// Adds a crack of the scan's own voxels, which joins all the overview's cracks that it overlaps, and the
+  /// earlier ones that it continues.
   void add(const ValleyFinder& fine, const Points& points) {
     const std::size_t index = start(fine, points);
+    for (std::size_t i = 0; i < narrow_.size(); ++i) {
+      if (continues(narrow_[i], points, fine.sides())) join(wide_.size() + i, index);
+    }
+    narrow_.push_back(points);
     for (const ValleyPoint& point : joined<ValleyPoint>({points, Rim(points, fine).margin()})) {
       const auto owner = owners_.find(key(coarse_.spanning(point.voxel)));
       if (owner == owners_.end()) {
         cracks_[index].area += map_.add(fine, point);
       } else {
         has_margin_[owner->second] = true;
-        if (const std::size_t other = wholes_[owner->second]; other != index)
-          std::ranges::replace(wholes_, other, index);
+        if (wholes_[owner->second] != index) join(owner->second, index);
       }
     }
   }
@@ -102,6 +106,11 @@ class CrackList {
  private:
   static std::array<int, 3> key(Int3 voxel) { return {voxel.z, voxel.y, voxel.x}; }
 
+  void join(std::size_t part, std::size_t whole) {
+    const std::size_t before = wholes_[part];
+    std::ranges::replace(wholes_, before, whole);
+  }
+
   std::size_t start(const ValleyFinder& finder, const Points& points) {
     const Int3 to_flank = nearest_int(points[0].normal / finder.sides() * ValleyScale::kFlank);
     wholes_.push_back(cracks_.size());
@@ -112,6 +121,7 @@ class CrackList {
   CrackMap& map_;
   const ValleyFinder& coarse_;
   std::vector<Points> wide_;      // The overview's cracks, which come first in `cracks_`.
+  std::vector<Points> narrow_;    // The cracks of the scan's own voxels, which follow them.
   std::vector<bool> has_margin_;  // Whether a crack of the scan's voxels has carried each to the surfaces.
   std::map<std::array<int, 3>, std::size_t> owners_;  // Gives the crack in or beside a voxel of the overview.
   std::vector<Crack> cracks_;
