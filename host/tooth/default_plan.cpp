@@ -109,8 +109,9 @@ Mask cracks_from_outside(const Recognition& found, const Decided& decided, const
                          const Filtered& filtered, float cell_voxels) {
   // A crack that could be labelled pulp is darker than both its sides by this share of the contrast.
   constexpr float kMinDepth = 0.1F;
-  // A crack's mouth is this many cells long, about 2 mm, which no foramen is.
-  constexpr float kMinMouthCells = 4.0F;
+  // A crack's mouth is at least four cells long, about 1 mm, which no foramen is. In a coarse scan it must
+  // also be longer than a foramen's blur.
+  const float min_mouth_voxels = max(4 * cell_voxels, 14.0F);
   constexpr int kMouthDepth = 3;      // A sheet's voxels that are this near to the outside are its mouth.
   constexpr int kSheetThickness = 3;  // The dilation, which joins a slanting sheet, makes it this thick.
   Executor& executor = enclosed.executor();
@@ -131,9 +132,8 @@ Mask cracks_from_outside(const Recognition& found, const Decided& decided, const
   constexpr float kOpenCells = 3;
   const Mask outside = dilate(~enclosed, nearest_int(kOpenCells * cell_voxels)) -
                        (decided.hard | decided.pulp_side | near_sheets);
-  const Mask mouths =
-      remove_small_components(near_sheets & dilate(outside, kMouthDepth + 1),
-                              nearest_int(kMinMouthCells * cell_voxels * kMouthDepth * kSheetThickness));
+  const Mask mouths = remove_small_components(near_sheets & dilate(outside, kMouthDepth + 1),
+                                              nearest_int(min_mouth_voxels * kMouthDepth * kSheetThickness));
   return connected_to(near_sheets, mouths);
 }
 

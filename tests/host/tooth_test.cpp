@@ -202,6 +202,11 @@ TEST_CASE("a canal thinner than the blur is followed towards the apex") {
   CHECK(lowest_slice(label(tooth).labels) <= lowest_slice(tooth.truth) + 6);
 }
 
+TEST_CASE("a canal's foramen is not taken for a crack") {
+  const Phantom tooth = make(spec_with({}));
+  CHECK(count_confused(label(tooth).labels, tooth.truth, kOutside, kPulp) < count(tooth.truth, kPulp) / 300);
+}
+
 TEST_CASE("a crack is not pulp") {
   const Phantom tooth = make(spec_with({"cracked"}, 0.08F));
   const Phantom whole = make(spec_with({}, 0.08F));
