@@ -18,7 +18,7 @@ constexpr int kZoneCells = 2;
 
 /// These constants adapt the level set and the PCNN to the noise n, which is a share of the contrast.
 constexpr struct {
-  /// The front starts on the thresholded surface. With the paper's α = 25 it would stay there; with a small α
+  /// The front starts on the thresholded surface. With a large α it would stay there; with a small α
   /// the Gaussian regularisation takes effect.
   float alpha = 0.7F;
   float sigma = 1.25F;
@@ -94,12 +94,13 @@ Decided decide_voxels(const Recognition& found, const Overview& overview, const 
 Image<bool> enclosed_cells(const UnetPass& unet) {
   // The closing runs on blocks of two cells, which costs a sixteenth as much.
   constexpr int kRadiusBlocks = 16;  // The ball is over twice as wide as a wide chamber.
-  const Image hard(select(unet.teeth, IsHard{unet.probabilities.view()}), unet.grid);
+  // The ball sinks a little into an opening, where the pulp should end level with the rim. So the hard tissue
+  // is grown by a cell first.
+  const Image hard(dilate(select(unet.teeth, IsHard{unet.probabilities.view()}), 1), unet.grid);
   const Image blocks = resample(hard, unet.grid.cropped(unet.extent.box.grown(4)).binned(all_axes(2)),
                                 {Interpolation::kLinear});
   const Image closed(closing_by_ball(blocks, kRadiusBlocks), blocks.grid);
-  // The ball sinks a little into an opening, where the pulp should end level with the rim.
-  return {dilate(resample(closed, unet.grid, {Interpolation::kLinear}), 1), unet.grid};
+  return resample(closed, unet.grid, {Interpolation::kLinear});
 }
 
 /// Returns the thin dark sheets that meet the outside along a line. The U-Net may take such a crack for an
@@ -157,11 +158,10 @@ Mask trace_pulp(const Recognition& found, const Filtered& filtered, Decided& dec
   return pulp;
 }
 
-/// Sets the smoothing, the level set and the PCNN from the scan's noise.
+}  // namespace
+
 void adapt_to_noise(const Appearance& appearance, const Options& options, Plan& plan) {
-  // Binning divided white noise by the square root of the number of voxels in a block.
-  float noise =
-      appearance.noise / appearance.contrast * sqrtf(static_cast<float>(voxel_count(plan.overview.bin())));
+  float noise = relative_noise(appearance, plan.overview);
   const float sigma = smoothing_for(noise, static_cast<float>(plan.estimates.blur));
   plan.smoothing = along_axes(sigma, plan.overview.scan);
   // A blurred scan is smoothed more than its noise calls for, which leaves less noise.
@@ -183,8 +183,6 @@ void adapt_to_noise(const Appearance& appearance, const Options& options, Plan& 
     plan.neutral = neutral_stimulus(pcnn) - kAdaptation.shrinkage * coupling;
   }
 }
-
-}  // namespace
 
 Plan plan_default(const Recognition& found, const Options& options, StageTimes& times) {
   Overview overview = found.overview.cropped(
