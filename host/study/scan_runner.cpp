@@ -98,7 +98,7 @@ bool ScanRunner::must_label(Entry& entry, const std::string& settings) const {
                     same_input ? "other settings" : "this scan as it was before it changed"));
   }
   if (change == SettingsChange::kLabels) return true;
-  if (study_.share.update && entry.earlier->method_version() < kMethodVersion) return true;
+  if (study_.share.update && entry.earlier->is_of_earlier_method()) return true;
   CpuExecutor one(1);
   return !files.has(kNiftiEnding) && edited_label_maps(files, *entry.earlier, one).empty();
 }

@@ -80,6 +80,10 @@ int Sidecar::method_version() const {
   return version;
 }
 
+bool Sidecar::is_of_earlier_method() const {
+  return method_version() < (method.starts_with("tooth") ? kToothMethodVersion : kBrainMethodVersion);
+}
+
 void Sidecar::refuse_if_later() const {
   if (is_of_later_format())
     throw OutputError(fmt::format(
@@ -135,7 +139,7 @@ std::vector<std::string> Sidecar::remarks() const {
     all.emplace_back(
         "its labels were edited; until the scan is run again, the maps that come from them are stale, "
         "and the measures that need the scan are left out");
-  if (method_version() < kMethodVersion)
+  if (is_of_earlier_method())
     all.push_back(fmt::format("its labels are from an earlier method, {}{}; `update` labels it again", method,
                               method_version() < kFirstTrustedMethod ? ", which was often wrong" : ""));
   return all;
@@ -272,14 +276,15 @@ SettingsChange compare_settings(const std::string& stored, const std::string& no
   return before == after ? SettingsChange::kMaps : SettingsChange::kLabels;
 }
 
-std::string method_name(const std::string& settings, int version) {
+std::string method_name(const std::string& settings, std::optional<int> version) {
   constexpr int kModelDigits = 8;
   const Json json = Json::parse(settings);
   std::string job = "unknown";
   std::vector<std::string> without;
   read_field(json, "job", job);
   read_field(json, "without", without);
-  std::string name = fmt::format("{}-{}{}", job, version, field(json, "method") == "paper" ? " paper" : "");
+  if (!version) version = job == "tooth" ? kToothMethodVersion : kBrainMethodVersion;
+  std::string name = fmt::format("{}-{}{}", job, *version, field(json, "method") == "paper" ? " paper" : "");
   for (const std::string& step : without) name += " without " + step;
   if (!field(json, "model").is_object()) return name;
   const FileStamp model = stamp_from(json["model"]);

@@ -10,8 +10,9 @@ namespace gpuseg {
 
 /// This number is the version of the result folder's layout and of its records.
 inline constexpr int kResultFormat = 2;
-/// Raise this version whenever a release gives other labels for the same scan and settings.
-inline constexpr int kMethodVersion = 2;
+/// Raise a job's version whenever a release gives other labels for the same scan and settings.
+inline constexpr int kToothMethodVersion = 3;
+inline constexpr int kBrainMethodVersion = 2;
 
 /// Records which of a scan's label maps its sidecar's measurements were taken from, and how they fared.
 struct LabelState {
@@ -40,6 +41,8 @@ struct Sidecar {
   std::vector<std::filesystem::path> kept_aside = {};
 
   [[nodiscard]] int method_version() const;
+  /// Tells whether today's method would give other labels than the one that made these.
+  [[nodiscard]] bool is_of_earlier_method() const;
   [[nodiscard]] bool is_of_later_format() const { return format > kResultFormat; }
   /// Throws OutputError if the results are of a later format, which this version must leave alone.
   void refuse_if_later() const;
@@ -89,6 +92,6 @@ enum class SettingsChange { kNone, kMaps, kLabels };
 /// Compares settings. Models and masks are compared by content, not path.
 SettingsChange compare_settings(const std::string& stored, const std::string& now);
 /// Returns a short name for the pipeline, its version and its model, such as "tooth-2 paper".
-std::string method_name(const std::string& settings, int version = kMethodVersion);
+std::string method_name(const std::string& settings, std::optional<int> version = {});
 
 }  // namespace gpuseg

@@ -1,7 +1,7 @@
 """Whole results against pinned hashes, and what version 0.1.0 stored.
 
 After a change that is meant to alter results, run this with GPUSEG_REPIN=1, and review
-tests/stored/hashes.json. If labels have changed since the last release, raise kMethodVersion too.
+tests/stored/hashes.json. If labels have changed since the last release, raise the method's version too.
 """
 
 import base64
@@ -161,7 +161,7 @@ def test_a_result_folder_of_format_1_opens_whole_and_resumes(gpuseg, tmp_path):
         "",
         "brain-1",
         "tooth-1",
-        "tooth-2",
+        "tooth-3",
     ]
     assert "often wrong" not in rows_of(gpuseg.out / "volumes.csv")[-1]["message"]
     # Format 1 has no digests, so the files that may have been edited are kept apart from those that were.
