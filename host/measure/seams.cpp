@@ -92,7 +92,8 @@ class SeamTest {
     const auto changed =
         std::ranges::count_if(lattice_, [&](Int3 point) { return differs(point, before_, after_); });
     if (changed < kSeams.min_changed) return 0;
-    // A few of the points that change at the step or near it are enough to choose the likeliest overlap.
+    // To save time, the number of repeated slices is first estimated from a few of the points whose label
+    // changes at or near the suspected seam.
     const int span = after_ - before_;
     std::vector<Int3> changing;
     std::ranges::copy_if(lattice_, std::back_inserter(changing), [&](Int3 point) {

@@ -19,7 +19,8 @@ struct CrackSearch {
 struct SheetLimits {
   float faint, deep;
   float darkest;          // A darker shade is that of a gap that is too wide.
-  float shade_per_voxel;  // The shade falls by this much for each voxel of a gap's width.
+  float shade_per_voxel;  // The mean intensity of a valley's floor and flanks falls by this much for each
+                          // voxel of the gap's width.
 };
 
 /// The sheets that may be cracks, and a few facets of each.

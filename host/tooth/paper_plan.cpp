@@ -57,7 +57,8 @@ float smoothing_to_paper(const Recognition& found, const Appearance& appearance)
   return min(sqrtf(cell_variance), smoothing_for(relative_noise(appearance, found.overview), 0));
 }
 
-/// Decides the voxels in and around enamel or a filling, which `tissue` holds and whose level is `level`.
+/// Sets the thresholds for the voxels in and around enamel or a filling. `tissue` is its mask, and `level` is
+/// its typical intensity.
 void decide_bright_tissue(const Specimen& specimen, const Mask& tissue, Junction junction,
                           const Levels& levels, double level, Volume<Decision>& decisions) {
   const Overview& overview = specimen.overview;

@@ -20,7 +20,7 @@ struct PcnnParameters {
   int levels;              // The output has this many levels, k, which must be at most 255.
   int iterations;          // The PCNN runs this many iterations, which must be at least 1.
   /// A neuron fires by its neighbours' mean activity, and not by its own, if its variation G (the sum of its
-  /// absolute differences from them) exceeds this fraction of the slice's greatest activity ξ.
+  /// absolute differences from them) exceeds this multiple of the slice's greatest activity ξ.
   float variation_limit = std::numeric_limits<float>::infinity();
 };
 
