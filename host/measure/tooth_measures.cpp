@@ -115,7 +115,7 @@ void measure_cracks(std::span<const tooth::Crack> cracks, const Geometry& geomet
     }
     ToothMeasures& measures = teeth.measurements.teeth[i].measures;
     measures.cracks = count;
-    if (spacing_mm) measures.crack_area_mm2 = area * square(std::ranges::min(*spacing_mm));
+    if (spacing_mm) measures.crack_area_mm2 = rounded(area * square(std::ranges::min(*spacing_mm)));
   }
 }
 
