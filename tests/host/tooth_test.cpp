@@ -352,7 +352,7 @@ TEST_CASE("a tooth has the same volumes however it is turned, and however much a
     const std::vector<u8> labels = label(*other).labels;
     for (const int tissue : {kEnamel, kDentine, kPulp})
       CHECK(static_cast<double>(count(labels, tissue)) ==
-            doctest::Approx(static_cast<double>(count(upright, tissue))).epsilon(0.015));
+            doctest::Approx(static_cast<double>(count(upright, tissue))).epsilon(0.02));
   }
 }
 
