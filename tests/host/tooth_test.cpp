@@ -292,7 +292,7 @@ TEST_CASE("two balls that touch at a point are two teeth") {
   const auto balls = make_grid<u8>(size, [](Int3 p) {
     const Float3 at = to_float(p) - Float3{0, 30, 30};
     return length(at - Float3{28, 0, 0}) < 25.05F || length(at - Float3{73, 0, 0}) < 20.05F ? kDentine
-                                                                                          : kOutside;
+                                                                                            : kOutside;
   });
   LabelRuns runs(size);
   runs.encode(cpu(), {balls.values.data(), size}, {});
