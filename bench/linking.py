@@ -9,6 +9,7 @@ import importlib
 import itertools
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ def block(kind: str, width: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
         distance, depth = np.hypot(u, v), width**2 / (8 * spread**2)
     voxels = 1 - depth * np.exp(-0.5 * (distance / spread) ** 2) + NOISE * rng.standard_normal(u.shape)
     slopes = np.gradient(ndi.gaussian_filter(voxels, SIGMA))
-    hessian = np.moveaxis([np.gradient(slope) for slope in slopes], (0, 1), (-2, -1))
+    hessian = np.moveaxis(np.array([np.gradient(slope) for slope in slopes]), (0, 1), (-2, -1))
     # A dark sheet has one high eigenvalue, and a dark tube has two.
     response = np.linalg.eigvalsh(hessian)[..., 2 if kind == "crack" else 1]
     inner = (slice(4, -4),) * 3
@@ -54,7 +55,7 @@ def linked(response: np.ndarray, beta: float, feeding: float, level: int) -> np.
     stimulus = (response * 255 / 6).clip(0, 255).astype(np.uint8)
     # The PCNN scales each slice by its most active neuron, so each slice gets one that is fully stimulated.
     stimulus = np.pad(stimulus, ((0, 3), (0, 0), (0, 0)), constant_values=255)
-    return gpuseg.pcnn(stimulus, beta=beta, gains=(feeding, 1, 0.2), levels=32)[:-3] > level
+    return np.asarray(gpuseg.pcnn(stimulus, beta=beta, gains=(feeding, 1, 0.2), levels=32)[:-3] > level)
 
 
 def variants(method: str) -> Iterator[Method]:
@@ -63,10 +64,10 @@ def variants(method: str) -> Iterator[Method]:
         yield from (lambda r, low=low: r > low for low in limits)
     elif method == "Hysteresis":
         for low, step in itertools.product(limits, (1, 2)):
-            yield lambda r, low=low, step=step: hysteresis(r, low, low + step)
+            yield partial(hysteresis, low=low, high=low + step)
     else:
         for beta, feeding, level in itertools.product((0.05, 0.2, 0.8), (0.1, 0.5), range(3, 20, 2)):
-            yield lambda r, b=beta, f=feeding, k=level: linked(r, b, f, k)
+            yield partial(linked, beta=beta, feeding=feeding, level=level)
 
 
 def score(method: Method, blocks: list[tuple[np.ndarray, np.ndarray]]) -> float:
