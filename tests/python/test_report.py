@@ -133,8 +133,14 @@ def test_marks_reach_the_table_and_lapse_with_other_labels(page, gpuseg, tmp_pat
     assert reviews(*scans) == ["", "", ""]
     page.open(gpuseg.out)
     page.press(Keys.RIGHT, "a", "r", "a", "u")
-    page.open(gpuseg.out)  # the browser has kept them
     assert page.texts(".card .review") == ["accepted", "rejected", ""]
+
+    # The browser keeps the marks. It stores them in the background, so they may be late.
+    def shows_marks(_):
+        page.open(gpuseg.out)
+        return page.texts(".card .review") == ["accepted", "rejected", ""]
+
+    WebDriverWait(None, 30).until(shows_marks)
     page.save_marks(gpuseg.out)
     assert reviews(scans[2]) == ["accepted", "rejected", ""]
     assert reviews(scans[0], "--spacing", 0.3, "--update") == ["", "rejected", ""]
