@@ -35,18 +35,23 @@ def voxels(path):
     return sitk.GetArrayFromImage(sitk.ReadImage(path))
 
 
-def edit(path, slices=30):
-    """Turns the pulp of the first slices into dentine, saves the file with ITK and returns the labels."""
-    image = sitk.ReadImage(path)
-    labels = sitk.GetArrayFromImage(image)
-    labels[:slices][labels[:slices] == 3] = 2
-    labels[labels.shape[0] // 2, :2, : slices % labels.shape[2]] = 2
+def save_like(image, labels, path):
+    """Saves labels with an image's geometry and segments, as an editor does."""
     edited = sitk.GetImageFromArray(labels)
     edited.CopyInformation(image)
     for key in image.GetMetaDataKeys():
         if key.startswith("Segment"):
             edited.SetMetaData(key, image.GetMetaData(key))
     sitk.WriteImage(edited, path, useCompression=True)
+
+
+def edit(path, slices=30):
+    """Turns the pulp of the first slices into dentine, saves the file with ITK and returns the labels."""
+    image = sitk.ReadImage(path)
+    labels = sitk.GetArrayFromImage(image)
+    labels[:slices][labels[:slices] == 3] = 2
+    labels[labels.shape[0] // 2, :2, : slices % labels.shape[2]] = 2
+    save_like(image, labels, path)
     return labels
 
 

@@ -11,7 +11,7 @@ import pytest
 import SimpleITK as sitk
 from conftest import PROGRAM, Gpuseg
 from test_batch import rows
-from test_corrections import voxels
+from test_corrections import save_like, voxels
 
 HEAD = Path(__file__).parents[1] / "stored/head/scan.nii.gz"
 LABEL_MAPS = ("dseg.nii.gz", "dseg.seg.nrrd")
@@ -29,12 +29,7 @@ def paint(path, slices):
     highest = values == values.max()
     highest[np.nonzero(highest)[0].min() + slices :] = False
     values[highest] -= 1
-    painted = sitk.GetImageFromArray(values)
-    painted.CopyInformation(image)
-    for key in image.GetMetaDataKeys():
-        if key.startswith("Segment"):
-            painted.SetMetaData(key, image.GetMetaData(key))
-    sitk.WriteImage(painted, path, useCompression=True)
+    save_like(image, values, path)
 
 
 class Months:
