@@ -113,7 +113,7 @@ Mask cavity_voxels(const HeadAnatomy& head, const Grid& grid) {
     throw input_error(
         "shows no human head; for another specimen, give `mask`, and a model from `gpuseg train`");
   const auto on_grid = [&](Mask cells) {
-    return resample(Image(std::move(cells), head.grid), grid, {.beyond = Beyond::kNearest});
+    return resample(Image(std::move(cells), head.grid()), grid, {.beyond = Beyond::kNearest});
   };
   const Mask core = on_grid(erode(head.cavity, 1));
   return core | select(on_grid(dilate(head.cavity, 1)) - core, InCavity{head.seen_from(grid)});
@@ -139,7 +139,7 @@ Candidate without_faint_background(Candidate foreground, const StoredView& value
 Deferred<float> deviation_of_air(const Image<u16>& intensities, const Mask& present,
                                  const HeadAnatomy& head) {
   constexpr int kMarginCells = 3;
-  const Image air(~dilate(head.matter | head.cavity, kMarginCells), head.grid);
+  const Image air(~dilate(head.matter | head.cavity, kMarginCells), head.grid());
   return [noise = estimate_noise(intensities,
                                  present & resample(air, intensities.grid, {.beyond = Beyond::kNearest})),
           step = static_cast<float>(head.scale.step())] { return std::isfinite(*noise) ? *noise * step : 0; };

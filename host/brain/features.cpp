@@ -82,7 +82,7 @@ Volume<u8> position_plane(const PreprocessedBrain& brain, int world_axis) {
 
 /// Returns the planes of Feature::kPriors. Voxels outside the mask may be left unset.
 Volume<u8> prior_planes(const Mask& mask, const Grid& grid, const HeadAnatomy& priors) {
-  const GridMap to_cells = GridMap::between(grid, priors.grid);
+  const GridMap to_cells = GridMap::between(grid, priors.grid());
   Executor& executor = mask.executor();
   const Volume<nn::Probabilities>& cells = priors.probabilities;
   const Volume<u64> merged =

@@ -72,9 +72,16 @@ class Landmarks {
   Grid grid_;
 };
 
-Grid moved_into(const AffineTransform& frame, const Grid& grid) { return {grid.size, frame * grid.to_world}; }
-
 }  // namespace
+
+std::optional<AffineTransform> rough_frame(const PreprocessedBrain& brain) {
+  const HeadAnatomy& head = brain.priors.value();
+  const AffineTransform to_mm = AffineTransform::scaling(to_double(brain.voxel_mm));
+  const Landmarks landmarks(head.probabilities, head.logits,
+                            {head.grid().size, to_mm * voxel_to_voxel(head.grid(), brain.grid)});
+  const AffineTransform frame = landmarks.frame(landmarks.cerebellar_axis());
+  return std::isfinite(frame.determinant()) ? std::optional(frame * to_mm) : std::nullopt;
+}
 
 std::optional<Frame> find_frame(const PreprocessedBrain& brain) {
   using enum SumLandmarks::Part;
@@ -82,23 +89,22 @@ std::optional<Frame> find_frame(const PreprocessedBrain& brain) {
   constexpr Int3 kUprightCells{96, 112, 96};
   constexpr Double3 kUprightCentre{0, -12, 0};
   const HeadAnatomy& head = brain.priors.value();
-  const Grid in_mm = Grid::upright(brain.size(), to_double(brain.voxel_mm));
-  const Grid cells{head.grid.size, in_mm.to_world * voxel_to_voxel(head.grid, brain.grid)};
+  const std::optional<AffineTransform> rough = rough_frame(brain);
+  if (!rough) return std::nullopt;
 
   // The U-Net can tell left from right only in an upright head, so the head is stood up and seen again.
-  const Landmarks first(head.probabilities, head.logits, cells);
-  const AffineTransform rough = first.frame(first.cerebellar_axis());
-  if (!std::isfinite(rough.determinant())) return std::nullopt;
   const Grid upright = grid_around(kUprightCentre, kUprightCells, HeadAnatomy::kCellMm);
-  const ImageView<u16> stored{head.intensities.executor(), head.intensities.view(), moved_into(rough, cells)};
+  const ImageView<u16> stored{head.intensities.executor(),
+                              head.intensities.view(),
+                              {head.grid().size, *rough * voxel_to_voxel(head.grid(), brain.grid)}};
   const nn::Logits logits = head_logits(resample(stored, upright, {Interpolation::kLinear}), head.level);
 
   const Landmarks second(nn::probabilities_of(logits), logits, upright);
   const AffineTransform fine = second.frame(second.centre(kRightNuclei) - second.centre(kLeftNuclei));
   if (!std::isfinite(fine.determinant())) return std::nullopt;
-  return Frame{
-      moved_into(fine * rough, in_mm),
-      {generate(stored.executor, upright.size, right_lead(logits.view())), moved_into(fine, upright)}};
+  return Frame{{brain.size(), fine * *rough},
+               {generate(stored.executor, upright.size, right_lead(logits.view())),
+                {upright.size, fine * upright.to_world}}};
 }
 
 }  // namespace gpuseg::brain

@@ -12,6 +12,10 @@ struct Frame {
   Image<u8> right;  // This is the U-Net's nn::Lead for the right side, with the frame as its world.
 };
 
+/// Returns the transform from the voxels of a brain that has priors into its frame, to within about 10°, or
+/// nothing if it has no frame. Waits for the GPU.
+std::optional<AffineTransform> rough_frame(const PreprocessedBrain& brain);
+
 /// Finds the frame of a brain that has priors. Returns nothing if the scan lacks the cerebellum or the
 /// brainstem, or one side's deep grey matter. Waits for the GPU.
 std::optional<Frame> find_frame(const PreprocessedBrain& brain);

@@ -77,6 +77,8 @@ void correct_bias(const Smoothed& smoothed, PreprocessedBrain& brain) {
   brain.noise = smoothed.survey->noise;
   brain.fitted_with_priors = fit.used_priors != 0;
   brain.field = fit.field;
+  brain.field_range = reduce(brain.mask.executor(), ceil_div(brain.size(), all_axes(FieldRange::kStride)),
+                             FieldRange{brain.mask.view(), fit.field});
   brain.normalise(fit.field, fit.tissues.means);
 }
 
@@ -95,9 +97,7 @@ double PreprocessedBrain::non_uniformity() const {
   // The ratio of the field's greatest gain to its least is capped at 2 to this power, since
   // BiasField::correction keeps each gain between ¼ and 4.
   constexpr float kMaxLog2Range = 4;
-  const auto range = *reduce(mask.executor(), ceil_div(size(), all_axes(FieldRange::kStride)),
-                             FieldRange{mask.view(), field});
-  const double ratio = exact_exp2(clamp(range.high - range.low, 0.0F, kMaxLog2Range));
+  const double ratio = exact_exp2(clamp(field_range->high - field_range->low, 0.0F, kMaxLog2Range));
   return 2 * (ratio - 1) / (ratio + 1);
 }
 
@@ -106,6 +106,7 @@ Volume<T> PreprocessedBrain::to_scan(const Volume<T>& volume) const {
   return resample(ImageView<T>{volume.executor(), volume.view(), grid}, scan);
 }
 template Volume<u8> PreprocessedBrain::to_scan(const Volume<u8>&) const;
+template Volume<u16> PreprocessedBrain::to_scan(const Volume<u16>&) const;
 template Volume<float> PreprocessedBrain::to_scan(const Volume<float>&) const;
 
 Volume<u8> PreprocessedBrain::from_scan(const std::vector<u8>& voxels) const {

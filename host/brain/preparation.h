@@ -29,14 +29,19 @@ struct PreprocessedBrain {
   /// This is Extraction::air_deviation, in the scan's values.
   Deferred<float> air_deviation = [] { return 0.0F; };
   BiasField field = {};
+  Pending<FieldRange::Result> field_range = {};
   std::optional<HeadAnatomy> priors;  // The U-Net's result, if it was wanted and recognised a brain.
   bool fitted_with_priors = false;    // Whether the bias fit could use the priors, which takes T1 contrast.
 
   [[nodiscard]] Int3 size() const { return mask.size(); }
+  /// Returns the box of the scan's voxels that holds the brain, with a margin of so many of the brain's.
+  [[nodiscard]] Box box_in_scan(int margin = 0) const {
+    return covering(Box::whole(extent).grown(margin), grid, scan).clipped(Box::whole(scan.size));
+  }
   /// Returns the bias field's range over the brain, as a share of the middle of that range. Waits for the
   /// GPU.
   [[nodiscard]] double non_uniformity() const;
-  /// Resamples a volume from this brain's grid onto the scan's, with 0 around it. T is u8 or float.
+  /// Resamples a volume from this brain's grid onto the scan's, with 0 around it. T is u8, u16 or float.
   template <class T>
   [[nodiscard]] Volume<T> to_scan(const Volume<T>& volume) const;
   /// Resamples a byte for each of the scan's voxels onto this brain's grid.

@@ -23,7 +23,7 @@ const nn::Unet& unet() {
 }
 
 /// Averages the scan onto the U-Net's 2 mm voxels, called cells, and crops those to the head with a margin.
-/// Sets the grid, the intensities and their level.
+/// Sets the intensities and their level.
 void frame_head(const Image<u16>& scan, Float3 voxel_mm, HeadAnatomy& head) {
   constexpr int kMarginCells = 2;
   const Float3 step = all_axes(HeadAnatomy::kCellMm) / voxel_mm;
@@ -34,8 +34,9 @@ void frame_head(const Image<u16>& scan, Float3 voxel_mm, HeadAnatomy& head) {
       measure(major_components(intensities_from(whole, bright.parameter(&BrightLevel::matter)), 0.1F))->box;
   const Box needed = (matter.empty() ? Box::whole(size) : matter).grown(kMarginCells);
   const Int3 cells = ceil_div(needed.size(), all_axes(unet().granule())) * unet().granule();
-  head.grid = whole.grid.cropped(Box::whole(cells).moved(needed.low - (cells - needed.size()) / all_axes(2)));
-  head.intensities = resample(whole, head.grid);
+  const Grid grid =
+      whole.grid.cropped(Box::whole(cells).moved(needed.low - (cells - needed.size()) / all_axes(2)));
+  head.intensities = resample(whole, grid);
   head.level = bright->level;
 }
 
@@ -50,7 +51,7 @@ void assess(HeadAnatomy& head) {
   head.matter = intensities_from(head.intensities, nearest_int(kBright * head.level));
   const Pending<MaskMeasures> outer = measure(head.matter - dilate(head.cavity, kMarginCells));
   const Pending<DeepGreySums> deep =
-      reduce(head.cavity.executor(), head.grid.size, SumDeepGrey{head.probabilities.view()});
+      reduce(head.cavity.executor(), head.grid().size, SumDeepGrey{head.probabilities.view()});
   head.cavity_cells = measure(head.cavity)->voxels;
   head.ventricles_ml = static_cast<double>(deep->ventricles) / 255 * HeadAnatomy::kCellMl;
   head.shows_whole_head =
@@ -83,7 +84,7 @@ HeadAnatomy recognise_head(const Image<u16>& scan, IntensityScale scale, Float3 
   head.logits = head_logits(head.intensities, head.level);
   head.probabilities = nn::probabilities_of(head.logits);
   head.cavity = fill_holes(
-      major_components(select(executor, head.grid.size, nn::IsForeground{head.probabilities.view()}), 1));
+      major_components(select(executor, head.grid().size, nn::IsForeground{head.probabilities.view()}), 1));
   assess(head);
   return head;
 }

@@ -9,12 +9,11 @@
 
 namespace gpuseg::brain {
 
-/// What the U-Net found in a head. All the volumes lie on `grid`.
+/// What the U-Net found in a head. All the volumes lie on one grid.
 struct HeadAnatomy {
   static constexpr float kCellMm = 2;
   static constexpr double kCellMl = 0.008;
 
-  Grid grid;
   Image<u16> intensities;
   IntensityScale scale;  // Converts between the scan's values and these intensities.
   float level = 0;       // The mean intensity of the brighter cells.
@@ -30,6 +29,7 @@ struct HeadAnatomy {
   /// Whether the scan shows a skull and a scalp, which appear as much bright matter well outside the cavity.
   bool shows_whole_head = false;
 
+  [[nodiscard]] const Grid& grid() const { return intensities.grid; }
   /// Whether a scalp lies around a cavity of a person's size, however deformed the brain in it is.
   [[nodiscard]] bool has_human_skull() const;
   /// Whether the ventricles are wide enough to explain a low confidence in the deep grey matter.
@@ -38,7 +38,7 @@ struct HeadAnatomy {
   [[nodiscard]] bool is_recognised() const;
   /// Returns the probabilities as seen from the voxels of another grid with parallel axes.
   [[nodiscard]] PriorsView seen_from(const Grid& voxels) const {
-    return {probabilities.view(), GridMap::between(voxels, grid)};
+    return {probabilities.view(), GridMap::between(voxels, grid())};
   }
 };
 

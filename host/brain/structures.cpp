@@ -84,7 +84,7 @@ std::optional<Volume<u8>> find_structures(const PreprocessedBrain& brain, const 
   Executor& executor = labels.executor();
   const HeadAnatomy& head = *brain.priors;
   const auto on_brain = [&](const nn::Lead& lead) {
-    return resample(Image(generate(executor, head.grid.size, lead), head.grid), brain.grid, kLinear);
+    return resample(Image(generate(executor, head.grid().size, lead), head.grid()), brain.grid, kLinear);
   };
   const Image<u8> lesion = on_brain(health_lead(head.logits.view(), kLesionAnswer));
   const Image<u8> hindbrain = on_brain(hindbrain_lead(head.logits.view()));

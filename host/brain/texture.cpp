@@ -1,5 +1,6 @@
 #include "host/brain/texture.h"
 
+#include "kernels/brain/partial_volume.h"
 #include "kernels/brain/texture.h"
 #include "kernels/core/reductions.h"
 #include "kernels/image/resample.h"
@@ -32,8 +33,8 @@ Mask deep_white(const PreprocessedBrain& brain) {
   Executor& executor = brain.mask.executor();
   if (!brain.priors) return box_mask(executor, brain.size(), {});
   const HeadAnatomy& head = *brain.priors;
-  const Mask white = select(executor, head.grid.size, IsSurelyWhite{head.probabilities.view()});
-  return brain.mask & resample(Image(erode(white, 1), head.grid), brain.grid, {.beyond = Beyond::kNearest});
+  const Mask white = select(executor, head.grid().size, IsSurelyWhite{head.probabilities.view()});
+  return brain.mask & resample(Image(erode(white, 1), head.grid()), brain.grid, {.beyond = Beyond::kNearest});
 }
 
 }  // namespace
@@ -44,6 +45,18 @@ float sharpness(const PreprocessedBrain& brain) {
   const Variogram noise(brain, deep_white(brain));
   const auto rise = [&](int lag) { return max(all.rise(lag) - noise.rise(lag), 1.0F); };
   return rise(1) / rise(2);
+}
+
+float ripple(const PreprocessedBrain& brain, const Volume<u8>& labels) {
+  const Variogram white(brain, inner_white_matter(labels));
+  return (white.rise(1) + white.rise(2)) / (3 * square(kNormalisedBright - kNormalisedMiddle));
+}
+
+Mask inner_white_matter(const Volume<u8>& labels) {
+  constexpr int kErosionVoxels = 2;
+  Mask white(labels.executor(), labels.size());
+  for_each(labels.executor(), word_grid(labels.size()), FindWhiteMatter{labels.view(), white.view().words});
+  return erode(white, kErosionVoxels);
 }
 
 }  // namespace gpuseg::brain

@@ -9,4 +9,11 @@ namespace gpuseg::brain {
 /// to 3. The ratio is 0.6 in a very blurred scan, and over 1 in a sharp one. Waits for the GPU.
 float sharpness(const PreprocessedBrain& brain);
 
+/// Returns the variance of the pattern in white matter that is too coarse for noise, in units of the squared
+/// contrast between grey and white matter. The ringing of a head that moved raises it. Waits for the GPU.
+float ripple(const PreprocessedBrain& brain, const Volume<u8>& labels);
+
+/// Returns the white matter (label 3) without its boundary, whose partial volumes would count as texture.
+Mask inner_white_matter(const Volume<u8>& labels);
+
 }  // namespace gpuseg::brain

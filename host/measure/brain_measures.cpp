@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "host/brain/texture.h"
 #include "host/io/wrapped_values.h"
 #include "host/measure/volumes.h"
 #include "kernels/brain/partial_volume.h"
@@ -27,13 +28,9 @@ std::array<double, 3> partial_volume_gains(const brain::PreprocessedBrain& brain
 /// Measures the noise again within the labelled white matter. The first estimate came from the brightest part
 /// of the uncorrected scan, which need not have been white matter alone.
 float noise_in_white_matter(const brain::PreprocessedBrain& brain, const Volume<u8>& labels) {
-  // The white matter is eroded by this many voxels, so that its boundary does not count as noise.
-  constexpr int kErosionVoxels = 2;
   // With fewer voxels than this the median would be unsteady, so the first estimate of the noise is kept.
   constexpr i64 kMinVoxels = 5000;
-  Mask white(labels.executor(), labels.size());
-  for_each(labels.executor(), word_grid(labels.size()), FindWhiteMatter{labels.view(), white.view().words});
-  white = erode(white, kErosionVoxels);
+  const Mask white = brain::inner_white_matter(labels);
   const Pending<float> noise = estimate_noise(brain.corrected, white);
   return measure(white)->voxels >= kMinVoxels ? *noise : brain.noise;
 }
