@@ -1,14 +1,11 @@
 """Prints the time and peak memory of `gpuseg change` on scans of 100 million and a billion voxels."""
 
 import gzip
-import os
 import shutil
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
-from scans import PROGRAM, gpuseg
+from scans import gpuseg, seconds_and_gib
 
 SPACINGS_MM = (0.044, 0.0204)
 RUNS = 3
@@ -26,21 +23,14 @@ def prepared_pair(folder: Path, spacing: float) -> list[Path]:
     return scans
 
 
-def seconds_and_gib(scans: list[Path], out: Path) -> tuple[float, float]:
-    start = time.perf_counter()
-    process = subprocess.Popen([PROGRAM, "change", *scans, "-o", out, "--quiet", "--device", "cpu"])
-    _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        raise RuntimeError("gpuseg change failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 2**20
-
-
 def main() -> None:
     print("| Million voxels in each scan | Seconds | Peak GiB |\n| --- | --- | --- |")
     for spacing in SPACINGS_MM:
         with tempfile.TemporaryDirectory() as folder:
             scans = prepared_pair(Path(folder), spacing)
-            seconds, gib = min(seconds_and_gib(scans, Path(folder, str(run))) for run in range(RUNS))
+            seconds, gib = min(
+                seconds_and_gib("change", *scans, "-o", Path(folder, str(run))) for run in range(RUNS)
+            )
             print(f"| {scans[0].stat().st_size / 2e6:,.0f} | {seconds:.2f} | {gib:.2f} |", flush=True)
 
 

@@ -1,6 +1,8 @@
 """Helpers with which the benchmark scripts run gpuseg, and read and score its labels."""
 
+import os
 import subprocess
+import time
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,16 @@ def gpuseg(*words: object) -> None:
     done = subprocess.run([PROGRAM, *map(str, words)], capture_output=True, text=True, check=False)
     if done.returncode != 0:
         raise SystemExit(done.stderr)
+
+
+def seconds_and_gib(*words: object) -> tuple[float, float]:
+    """Runs gpuseg on the CPU, and returns its time and its peak memory."""
+    start = time.perf_counter()
+    process = subprocess.Popen([PROGRAM, *map(str, words), "--quiet", "--device", "cpu"])
+    _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        raise SystemExit("gpuseg failed")
+    return time.perf_counter() - start, usage.ru_maxrss / 2**20
 
 
 def load(path: Path) -> Volume:

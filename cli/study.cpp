@@ -41,8 +41,9 @@ void StudyCommand::declare_options(CLI::App& command, std::optional<Spacing>& sp
       ->required();
   add_spacing(command, spacing_mm);
   command
-      .add_option("--format", share_.formats,
-                  "Also write the labels as nrrd, for 3D Slicer, or tiff, for Fiji")
+      .add_option(
+          "--format", share_.formats,
+          "Also write the labels as nrrd, for 3D Slicer, tiff, for Fiji, or fmriprep, for BIDS brains")
       ->option_text("A,B")
       ->delimiter(',')
       ->allow_extra_args(false);
@@ -54,13 +55,26 @@ void StudyCommand::declare_options(CLI::App& command, std::optional<Spacing>& sp
   add_raw_layout(command, share_.raw);
 }
 
-void StudyCommand::declare_participants(CLI::App& command) {
-  command.add_option("--participant-label", share_.participants, "Only these subjects of a BIDS dataset")
+void StudyCommand::declare_bids_app(CLI::App& command) {
+  output_ = command.get_option("--output")->required(false);
+  command
+      .add_option("--participant-label,--participant_label", share_.participants,
+                  "Only these subjects of a BIDS dataset")
       ->option_text("ID...")
       ->delimiter(',');
 }
 
+void StudyCommand::take_bids_app_words() {
+  std::vector<std::filesystem::path>& words = share_.scans;
+  if (words.size() == 3 && words[2] == "group")
+    throw CLI::ValidationError("group", "the level participant writes the study's tables already");
+  if (words.size() != 3 || words[2] != "participant") throw CLI::RequiredError("--output");
+  share_.folder = words[1];
+  words.resize(1);
+}
+
 void StudyCommand::run(const Label& label) {
+  if (output_ != nullptr && output_->empty()) take_bids_app_words();
   if (share_.scans.empty() && list_.empty()) throw CLI::RequiredError("SCAN or --list");
   if (!list_.empty()) std::ranges::move(read_scan_list(list_), std::back_inserter(share_.scans));
   choose_series(share_.scans);

@@ -12,7 +12,8 @@ class StudyCommand {
   void declare(CLI::App& command, std::optional<Spacing>& spacing_mm);
   /// Declares all but the scans, for a command that names them in its own way.
   void declare_options(CLI::App& command, std::optional<Spacing>& spacing_mm);
-  void declare_participants(CLI::App& command);
+  /// Lets the command be called as a BIDS App, with `BIDS OUT participant` in place of `BIDS -o OUT`.
+  void declare_bids_app(CLI::App& command);
   /// Gathers the scans, and calls `report`.
   void run(const Label& label);
   /// Prints each scan's volumes as `label` finishes it. If anything failed, it ends the program with
@@ -25,10 +26,12 @@ class StudyCommand {
   [[nodiscard]] bool is_quiet() const { return quiet_; }
 
  private:
+  void take_bids_app_words();
   void show(const Outcome& outcome);
   void show(const Progress& progress) const;
 
   Share share_;
+  const CLI::Option* output_ = nullptr;  // This is set if the folder may be named without the option.
   std::string series_;
   Session session_;
   std::string list_;

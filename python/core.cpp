@@ -91,7 +91,9 @@ nb::object to_numpy(std::vector<T> values, const Layout& layout) {
 nb::object to_dlpack(const GpuVolume& volume, const Layout& layout, const Array& input) {
   return nb::ndarray<nb::array_api>(volume.voxels.get(), layout.shape.size(), layout.shape.data(),
                                     capsule_of(new GpuVolume(volume)), layout.strides.data(),
-                                    volume.type == "float32" ? nb::dtype<float>() : nb::dtype<std::uint8_t>(),
+                                    volume.type == "float32"  ? nb::dtype<float>()
+                                    : volume.type == "uint16" ? nb::dtype<std::uint16_t>()
+                                                              : nb::dtype<std::uint8_t>(),
                                     nb::device::cuda::value, input.gpu.value().device)
       .cast();
 }
@@ -160,7 +162,10 @@ void define_settings(nb::module_& m) {
       .def_rw("model", &BrainSettings::model)
       .def_rw("probabilities", &BrainSettings::probabilities)
       .def_rw("regions", &BrainSettings::regions)
-      .def_rw("structures", &BrainSettings::structures);
+      .def_rw("structures", &BrainSettings::structures)
+      .def_rw("template", &BrainSettings::template_image)
+      .def_rw("atlas", &BrainSettings::atlas)
+      .def_rw("smooth", &BrainSettings::smoothing_mm);
   settings_class<Share>(m, "Share")
       .def_rw("scans", &Share::scans)
       .def_rw("folder", &Share::folder)
@@ -223,14 +228,19 @@ void define_job(nb::module_& m, Labelling (*one)(const Scan&, const Settings&, c
     Labelling result = call(options, std::bind_front(one, scan, settings));
     const Layout layout(result.size);
     const nb::dict maps;
-    for (auto& [name, values] : result.maps) maps[name.c_str()] = to_numpy(std::move(values), layout);
+    const auto layout_of = [&](const std::string& map) {
+      const auto [x, y, z, components] = result.map_sizes.at(map);
+      return Layout({x, y, z}, components);
+    };
+    for (auto& [name, values] : result.maps)
+      maps[name.c_str()] = to_numpy(std::move(values), layout_of(name));
     for (const auto& [name, map] : result.gpu_maps)
-      maps[name.c_str()] = to_dlpack(map, layout, std::get<Array>(scan));
+      maps[name.c_str()] = to_dlpack(map, layout_of(name), std::get<Array>(scan));
     return nb::make_tuple(result.affine,
                           result.gpu_labels.voxels
                               ? to_dlpack(result.gpu_labels, layout, std::get<Array>(scan))
                               : to_numpy(std::move(result.labels), layout),
-                          maps, to_json(result.record));
+                          maps, to_json(result.record), result.template_affine);
   });
   m.def("label_share", [many](const Share& share, const Settings& settings, const CallOptions& options) {
     return to_json(call(options, std::bind_front(many, share, settings)));

@@ -19,12 +19,12 @@ class InMemory final : public Destination {
   InMemory(const Geometry& geometry, std::optional<int> gpu) : geometry_(geometry), gpu_(gpu) {}
 
   [[nodiscard]] bool wants_pictures() const override { return false; }
-  void* memory_on_gpu(const std::string& suffix, Content content) override {
+  void* memory_on_gpu(const MapName& name, VoxelType type, Content content) override {
     if (!gpu_) return nullptr;
-    const i64 voxels = voxel_count(geometry_.size);
-    on_gpu_[suffix] = content == Content::kLabels ? api::gpu_volume<u8>(*gpu_, voxels)
-                                                  : api::gpu_volume<float>(*gpu_, voxels);
-    return on_gpu_[suffix].voxels.get();
+    const i64 values = note_size(name, content);
+    on_gpu_[name.suffix] =
+        with_voxel_type(type, [&]<class T>(T) { return api::gpu_volume<T>(*gpu_, values); });
+    return on_gpu_[name.suffix].voxels.get();
   }
 
   Labelling finish(Record record) {
@@ -34,14 +34,26 @@ class InMemory final : public Destination {
     for (const auto& [suffix, map] : maps_) result.maps[suffix] = real_values(map.second, map.first);
     if (gpu_) result.gpu_labels = on_gpu_.extract(kLabelsSuffix).mapped();
     result.gpu_maps = std::move(on_gpu_);
+    sizes_.erase(kLabelsSuffix);
+    result.map_sizes = std::move(sizes_);
+    result.template_affine = template_affine_;
     return result;
   }
 
  private:
+  /// Notes a volume's size and place, and returns the number of its values.
+  i64 note_size(const MapName& name, Content content) {
+    const Int3 size = (name.grid != nullptr ? *name.grid : geometry_).size;
+    if (name.grid != nullptr) template_affine_ = to_rows(name.grid->nifti_grid().to_world);
+    sizes_[name.suffix] = {size.x, size.y, size.z, components_of(content)};
+    return voxel_count(size) * components_of(content);
+  }
+
   /// Memory for the labels is taken only now, once the scan has proved to be what its header claims.
-  VoxelSink create(const std::string& suffix, Encoding encoding, Content /*content*/) override {
+  VoxelSink create(const MapName& name, Encoding encoding, Content content) override {
+    const std::string& suffix = name.suffix;
     std::vector<u8>& voxels = suffix == kLabelsSuffix ? labels_ : (maps_[suffix] = {encoding, {}}).second;
-    reserve_huge(voxels, voxel_count(geometry_.size) * bytes_of(encoding.type));
+    reserve_huge(voxels, note_size(name, content) * bytes_of(encoding.type));
     return [&voxels](const void* more, std::size_t bytes) {
       voxels.insert(voxels.end(), static_cast<const u8*>(more), static_cast<const u8*>(more) + bytes);
     };
@@ -50,12 +62,16 @@ class InMemory final : public Destination {
   Geometry geometry_;
   std::optional<int> gpu_;
   std::map<std::string, GpuVolume> on_gpu_;
+  std::map<std::string, std::array<i64, 4>> sizes_;
+  std::optional<Affine> template_affine_;
   std::vector<u8> labels_;
   std::map<std::string, std::pair<Encoding, std::vector<u8>>> maps_;
 };
 
 BrainJob brain_job(const BrainSettings& settings, const Session& session) {
-  return {settings, [&session](const Scan& mask) { return api::source_of(mask, "the mask", session); }};
+  return {settings,
+          [&session](const Scan& scan, const char* role) { return api::source_of(scan, role, session); },
+          api::threads_of(session)};
 }
 
 Labelling label_one(const Job& job, const Scan& scan, const Session& session) {
@@ -71,6 +87,7 @@ Labelling label_one(const Job& job, const Scan& scan, const Session& session) {
       InMemory volumes(reader->header().geometry, gpu);
       JobResult labelled = job.run({executor, *reader, stated, volumes, progress}, device);
       add_failed_checks(labelled.record, labelled.doubts);
+      add_failed_checks(labelled.record, labelled.map_doubts);
       return volumes.finish(std::move(labelled.record));
     });
   };
@@ -120,8 +137,12 @@ std::vector<Outcome> label_teeth(const Share& share, const ToothSettings& settin
 
 std::vector<Outcome> label_brains(const Share& share, const BrainSettings& settings,
                                   const Session& session) try {
-  if (settings.mask && !std::holds_alternative<std::filesystem::path>(*settings.mask))
-    throw SettingError("mask", "a study's must be a file with a header, so that its results can name it");
+  for (const auto& [name, file] : {std::pair{"mask", &settings.mask},
+                                   {"template", &settings.template_image},
+                                   {"atlas", &settings.atlas}}) {
+    if (*file && !std::holds_alternative<std::filesystem::path>(**file))
+      throw SettingError(name, "a study's must be a file with a header, so that its results can name it");
+  }
   return label_share(brain_job(settings, session), share, session);
 } catch (...) {
   api::rethrow_typed();

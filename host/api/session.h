@@ -27,7 +27,8 @@ void run_beside_input(int gpu, const Session& session, const Work& work);
 
 template <class T>
 GpuVolume gpu_volume(int gpu, i64 voxels) {
-  return {allocate_result(gpu, voxels * sizeof(T)), std::is_same_v<T, float> ? "float32" : "uint8"};
+  return {allocate_result(gpu, voxels * sizeof(T)),
+          std::is_same_v<T, float> ? "float32" : "uint" + std::to_string(CHAR_BIT * sizeof(T))};
 }
 
 /// Throws the exception that is being handled again, as one of the types of errors.h. Each public function is

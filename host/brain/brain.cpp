@@ -63,6 +63,14 @@ Volume<float> Segmentation::corrected() const {
   return brain.to_scan(generate(labels.executor(), brain.size(), value));
 }
 
+Volume<float> Segmentation::corrected_head(const StoredView& scan) const {
+  return with_values(scan, [&]<class T>(const Values<T>& values) {
+    return generate(labels.executor(), scan.size,
+                    CorrectedHead<T>{values, AffineMap::of(voxel_to_voxel(brain.scan, brain.grid)),
+                                     brain.extent, brain.field, *brain.field_range, brain.scale.low});
+  });
+}
+
 Volume<float> Segmentation::bias_field() const {
   return brain.to_scan(generate(brain.mask, FieldValue{brain.field}));
 }

@@ -28,6 +28,9 @@ struct Segmentation {
   [[nodiscard]] Volume<u8> probability(int which, int label) const;
   /// Returns the scan's values with the bias field divided out.
   [[nodiscard]] Volume<float> corrected() const;
+  /// Returns all of the scan that was labelled, with the bias field carried on beyond the brain and divided
+  /// out.
+  [[nodiscard]] Volume<float> corrected_head(const StoredView& scan) const;
   /// Returns the factor by which the bias field multiplied the scan's values.
   [[nodiscard]] Volume<float> bias_field() const;
   /// Returns the share of each voxel, from 0 to 255, that a tissue fills. `order` says which label is which.

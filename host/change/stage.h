@@ -39,7 +39,7 @@ class PlacedStage {
   }
   /// Returns the share of canal at a place, by trilinear interpolation. A wall lies where it is ½.
   [[nodiscard]] float canal_at(Float3 place) const {
-    return interpolate<float>(canals_.view(), to_mask_.vector(place) + to_mask_.origin);
+    return interpolate<float>(canals_.view(), to_mask_.point(place));
   }
 
  private:

@@ -20,7 +20,9 @@ class VolumeWriter {
   virtual OutputFile& finish() = 0;
 };
 
-enum class Content { kValues, kLabels };
+/// A volume of vectors has three components, each a whole volume, one after another.
+enum class Content { kValues, kLabels, kVectors };
+inline int components_of(Content content) { return content == Content::kVectors ? 3 : 1; }
 
 /// Returns a writer of gzipped NIfTI-1, or of NIfTI-2 if an axis is too long for NIfTI-1.
 std::unique_ptr<VolumeWriter> nifti_writer(const std::filesystem::path& path, const Geometry& geometry,

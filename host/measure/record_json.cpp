@@ -32,6 +32,7 @@ void fields(Is<BrainMeasures> auto& record, const auto& visit) {
 void fields(Is<TissueVolume> auto& record, const auto& visit) {
   VISIT(label, voxels, volume_mm3, partial_volume_mm3);
 }
+void fields(Is<AtlasRegion> auto& record, const auto& visit) { VISIT(name, label, grey_mm3); }
 void fields(Is<CanalStep> auto& record, const auto& visit) {
   for (const auto& [name, member] : kCanalStepFields) visit(name, record.*member);
 }
@@ -138,12 +139,13 @@ Json json_of(const Row& row) {
 Json json_of(const ToothLevels& levels) { return write(levels); }
 
 Json json_of(const Measurements& measurements, Canals canals) {
-  const auto& [anatomy, spacing_mm, tissues, teeth, brain, warnings, structures] = measurements;
+  const auto& [anatomy, spacing_mm, tissues, teeth, brain, warnings, structures, atlas] = measurements;
   Json json{{"spacing_mm", spacing_mm}, {"tissues", write_tissues(tissues, anatomy == Anatomy::kBrain)}};
   json["measures"] = anatomy == Anatomy::kBrain ? write(brain)
                      : teeth.size() == 1        ? write(teeth[0].measures)
                                                 : Json();
   if (!structures.empty()) json["structures"] = write_tissues(structures);
+  if (!atlas.empty()) json["atlas"] = write(atlas);
   if (anatomy == Anatomy::kBrain) return json;
   json["teeth"] = Json::array();
   for (const Tooth& tooth : teeth) {
@@ -195,6 +197,7 @@ Record record_from(const Json& json) {
     record.estimated = BrainEstimates();
     read(json, "measures", measurements.brain);
     measurements.structures = read_tissues(json, "structures");
+    read(json, "atlas", measurements.atlas);
   }
   std::visit([&](auto& estimates) { read(json, "estimated", estimates); }, record.estimated);
   read(json, "warnings", record.warnings);

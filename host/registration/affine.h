@@ -3,8 +3,8 @@
 // its levels.
 #pragma once
 
-#include "kernels/image/alignment.h"
 #include "kernels/image/image.h"
+#include "kernels/registration/alignment.h"
 
 namespace gpuseg::registration {
 

@@ -107,12 +107,10 @@ Drawing draw_teeth(const tooth::Result& result, const Teeth& teeth, const Geomet
   return drawing;
 }
 
-Drawing draw_brain(const StoredView& scan, View<const u8> labels, const u8* structures,
+Drawing draw_brain(const StoredView& scan, View<const u8> labels, const Overlays& overlays,
                    const Geometry& geometry, const brain::PreprocessedBrain& brain, const Record& record) {
   Executor& threads = brain.mask.executor().host();
-  const Box box = covering(Box::whole(brain.extent).grown(brain.extent.x / kBrainView.margin_divisor),
-                           brain.grid, brain.scan)
-                      .clipped(Box::whole(scan.size));
+  const Box box = brain.box_in_scan(brain.extent.x / kBrainView.margin_divisor);
   const Preview preview{slices_of_box(geometry, box, true),
                         compact_histogram(*sampled_histogram(brain.corrected), brain.scale)};
   const auto stored = [&](double intensity) {
@@ -129,6 +127,7 @@ Drawing draw_brain(const StoredView& scan, View<const u8> labels, const u8* stru
     return encode_jpeg({greys.data(), atlas.size});
   };
   const auto slices_of = [&](const u8* voxels) {
+    if (voxels == nullptr) return std::vector<u8>();
     return labels_on(preview.layout.atlas, threads, [map = View<const u8>{voxels, labels.size}](Int3 p) {
       return within(p, map.size) ? map[p] : u8{0};
     });
@@ -138,8 +137,9 @@ Drawing draw_brain(const StoredView& scan, View<const u8> labels, const u8* stru
   parallel_invoke(
       threads, [&] { jpeg = with_voxel_type(scan.encoding.type, shade); },
       [&] {
-        script = details_script(preview, record, slices_of(labels.data), {}, {},
-                                structures != nullptr ? slices_of(structures) : std::vector<u8>());
+        script = details_script(
+            preview, record, slices_of(labels.data), {}, {},
+            {slices_of(overlays.structures.data()), slices_of(overlays.template_labels.data())});
       });
   return {preview, {{kSlicesEnding, std::move(jpeg)}, {kDetailsEnding, std::move(script)}}};
 }

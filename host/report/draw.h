@@ -23,8 +23,8 @@ Drawing draw_teeth(const tooth::Result& result, const Teeth& teeth, const Geomet
                    const Record& record, const LabelRuns* cracks);
 
 /// Draws slices of the scan before bias correction, with some of what lies around the brain. `scan` and
-/// `labels` are in the host's memory, and so is `structures`, which is null or a second map on their grid.
-Drawing draw_brain(const StoredView& scan, View<const u8> labels, const u8* structures,
+/// `labels` are in the host's memory, and the overlays lie on their grid.
+Drawing draw_brain(const StoredView& scan, View<const u8> labels, const Overlays& overlays,
                    const Geometry& geometry, const brain::PreprocessedBrain& brain, const Record& record);
 
 /// Draws again the files that change when labels are corrected. `parts` together hold the labels, and `teeth`

@@ -179,7 +179,7 @@ async function choose(scan) {
     ".input": row.input, ".nifti": `${files}_dseg.nii.gz`, ".nrrd": `${files}_dseg.seg.nrrd`,
   };
   for (const [selector, text] of Object.entries(texts)) document.querySelectorAll(selector).forEach((node) => (node.textContent = text));
-  for (const part of ["#legend", "#change", "#pictures", "#structures", "#numbers"]) $(part).replaceChildren();
+  for (const part of ["#legend", "#change", "#pictures", "#structures", "#template", "#numbers"]) $(part).replaceChildren();
   state.figures = [];
 
   const details = await detailsOf(scan);
@@ -188,6 +188,7 @@ async function choose(scan) {
   const change = await changeFigures(scan, currentStyle);
   const [width, height] = [$("#pictures").clientWidth - 48, Math.max(0.62 * innerHeight, 300)];
   const structures = details ? await structureFigures(details, width, height, currentStyle) : [];
+  const template = details ? await templateFigures(details, width, height, currentStyle) : [];
   if (state.chosen !== scan) return;
   $("#change").replaceChildren(...change);
   if (state.listed[place + 1]) detailsOf(state.listed[place + 1]);
@@ -198,7 +199,8 @@ async function choose(scan) {
   $("#legend").replaceChildren(...legendOf(details));
   $("#pictures").replaceChildren(...state.figures);
   $("#structures").replaceChildren(...structures);
-  state.figures.push(...structures.filter((part) => part.move));
+  $("#template").replaceChildren(...template);
+  state.figures.push(...[...structures, ...template].filter((part) => part.move));
   $("#numbers").prepend(histogramFigure(details));
   if (!details.labels && row.corrected === "yes") $("#message").append(" These pictures show the labels before their correction.");
   if (!isTooth) return;

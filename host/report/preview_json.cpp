@@ -120,14 +120,15 @@ std::optional<Preview> preview_from(const std::string& text) try {
 
 std::string details_script(const Preview& preview, const Record& record, std::span<const u8> labels,
                            const std::vector<ToothShape>& teeth, const std::vector<ToothSections>& sections,
-                           std::span<const u8> structures) {
+                           const Overlays& overlays) {
   const Json known = gpuseg::json_of(record, Canals::kLeftOut);
   Json json = json_of(preview);
   for (const char* key : {"tissues", "teeth", "estimated"}) json[key] = field(known, key);
   for (std::size_t i = 0; i < teeth.size(); ++i)
     json["models"].emplace_back(json_of(model_of(teeth[i])))["sections"] = json_of(sections[i], teeth[i]);
-  if (!structures.empty()) {
-    json["structures"]["labels"] = base64(structures);
+  if (!overlays.template_labels.empty()) json["template"] = base64(overlays.template_labels);
+  if (!overlays.structures.empty()) {
+    json["structures"]["labels"] = base64(overlays.structures);
     for (const auto& [label, name, colour] : brain::structure_names())
       json["structures"]["names"].push_back({label, name, colour});
   }

@@ -20,10 +20,9 @@ std::string to_text(const Preview& preview);
 std::optional<Preview> preview_from(const std::string& text);
 
 /// Returns a scan's details as a script, since a page that is opened from a folder can load no other data.
-/// `labels` is the atlas of the labels, as a deflate stream, and `structures` is that of a brain's
-/// structures.
+/// `labels` is the atlas of the labels, as a deflate stream, and so are the overlays.
 std::string details_script(const Preview& preview, const Record& record, std::span<const u8> labels,
                            const std::vector<ToothShape>& teeth, const std::vector<ToothSections>& sections,
-                           std::span<const u8> structures = {});
+                           const Overlays& overlays = {});
 
 }  // namespace gpuseg::report

@@ -155,6 +155,16 @@ async function structureFigures(details, width, height, currentStyle) {
   return [...sliceFigures({ ...details, labels, palette }, width, height, currentStyle), html("p", {}, ...swatches(legend))];
 }
 
+// Returns the same slices with the outlines of the template's grey and white matter, as the registration lays
+// them on the scan.
+async function templateFigures(details, width, height, currentStyle) {
+  if (!details.template) return [];
+  const labels = (await inflated(details.template)).map((label) => (label > 1 ? label : 0));
+  const style = () => (currentStyle() === "none" ? "none" : "outlines");
+  const legend = [["the template's grey matter", `rgb(${colourOf(2)})`], ["its white matter", `rgb(${colourOf(3)})`]];
+  return [...sliceFigures({ ...details, labels }, width, height, style), html("p", {}, ...swatches(legend))];
+}
+
 function legendOf(details) {
   const colours = details.colours ? Object.entries(details.colours)
     : Object.entries(details.tissues).map(([name, { label }]) => [name, `rgb(${colourOf(label)})`]);

@@ -164,7 +164,8 @@ void check_share(const Share& share) {
   if (share.shard < 1 || share.shard > share.shards)
     throw SettingError(
         "shard", fmt::format("there is no shard {} of {}: they count from 1", share.shard, share.shards));
-  for (const std::string& format : share.formats) require_one_of("format", format, {"nrrd", "tiff"});
+  for (const std::string& format : share.formats)
+    require_one_of("format", format, {"nrrd", "tiff", "fmriprep"});
   if (share.raw) checked_sample_type(*share.raw);
 }
 
@@ -172,6 +173,9 @@ std::vector<Outcome> run_batch(const Job& job, const Share& share, const DeviceC
                                const Session& session, std::optional<std::size_t> memory_bytes,
                                Pairs* pairs) {
   auto [entries, is_bids, own_files] = list_entries(share, job.reads_bids());
+  if (asks_for_fmriprep(share) && !std::ranges::all_of(entries, &Entry::is_named_by_bids))
+    throw SettingError("format",
+                       "fmriprep needs the brains of a BIDS dataset, with its dataset_description.json");
   if (own_files > 0 && session.notice)
     session.notice(fmt::format("{} of the paths are results in {}, and are not taken for scans", own_files,
                                share.folder.string()));
@@ -186,6 +190,7 @@ std::vector<Outcome> run_batch(const Job& job, const Share& share, const DeviceC
   Placement placement(share.folder, listing, index, entries);
   const std::vector<Device> devices = devices_for(own, share, placement, choose, session);
   if (is_bids) start_bids_derivative(share.folder);
+  if (asks_for_fmriprep(share)) start_bids_derivative(share.folder / kFmriprepFolder);
   clear_abandoned(share.folder, listing);
   // A lone scan that fails must not leave a new folder behind.
   const StudyRun study{job, share, placement, entries.size() > 1 || fs::is_directory(share.folder),

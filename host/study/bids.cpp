@@ -3,6 +3,7 @@
 #include <set>
 
 #include "host/core/error.h"
+#include "host/core/tissues.h"
 #include "host/io/file_names.h"
 #include "host/io/json.h"
 #include "host/io/output_file.h"
@@ -124,6 +125,28 @@ std::optional<std::string> bids_name(const fs::path& scan) {
           .native());
 }
 
+std::pair<std::string, std::string> bids_ids(const std::string& name) {
+  const std::vector<std::string> folders = split(name, "/");
+  if (folders.size() < 3) return {};
+  return {folders[0], folders[1].starts_with("ses-") ? folders[1] : ""};
+}
+
+std::string space_name(const fs::path& template_file) {
+  for (const std::string& entity : split(NameParts(template_file).stem, "_")) {
+    const std::string label = entity.starts_with("tpl-") ? entity.substr(4) : "";
+    // The scan's own space is called T1w, and the two fields need different names.
+    if (is_tissue_name(label) && lower_case(label) != "t1w") return label;
+  }
+  return "template";
+}
+
+std::string spatial_reference(const fs::path& template_file) {
+  return to_text(
+      {{"SpatialReference", "file://" + escaped_bytes(resolved_path(template_file).native(), "% #?")}});
+}
+
+std::string skull_stripped(bool is_stripped) { return to_text({{"SkullStripped", is_stripped}}); }
+
 void start_bids_derivative(const fs::path& folder) {
   const bool is_own = is_own_derivative(folder);
   if (!is_own && is_bids_dataset(folder)) {
@@ -134,8 +157,9 @@ void start_bids_derivative(const fs::path& folder) {
   const std::vector<std::string> lines = split(stored, "\r\n");
   std::string text = stored;
   for (const std::string pattern :
-       {"volumes.csv", "structures.csv", "index.html", "review*.json", "edited/", "*_failed.json",
-        "*_dseg.seg.nrrd", "*_dseg.tif", "*_slices.*", "*_report.js", "*_desc-bias_fieldmap.nii.gz"}) {
+       {"volumes.csv", "structures.csv", "atlas.csv", "/fmriprep", "*_xfm.nii.gz", "index.html",
+        "review*.json", "/edited", "*_failed.json", "*_dseg.seg.nrrd", "*_dseg.tif", "*_slices.*",
+        "*_report.js", "*_desc-bias_fieldmap.nii.gz"}) {
     if (std::ranges::count(lines, pattern) == 0)
       text += (text.empty() || text.ends_with('\n') ? "" : "\n") + pattern + '\n';
   }

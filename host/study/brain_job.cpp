@@ -2,10 +2,12 @@
 
 #include "host/brain/quality_checks.h"
 #include "host/brain/structures.h"
+#include "host/device/cpu_executor.h"
 #include "host/measure/brain_measures.h"
 #include "host/measure/plausibility.h"
 #include "host/measure/volumes.h"
-#include "host/study/sidecar.h"
+#include "host/study/bids.h"
+#include "host/study/fmriprep.h"
 
 namespace gpuseg {
 namespace {
@@ -14,15 +16,19 @@ constexpr std::string_view kNameField = "{name}";
 
 /// Returns the mask's path if it holds {name}, and so names a mask for each scan.
 std::optional<std::string> mask_pattern(const BrainSettings& settings) {
-  const auto* path = settings.mask ? std::get_if<std::filesystem::path>(&*settings.mask) : nullptr;
-  return path != nullptr && path->native().find(kNameField) != std::string::npos
-             ? std::optional(path->native())
-             : std::nullopt;
+  const std::string path = path_of(settings.mask);
+  return path.find(kNameField) != std::string::npos ? std::optional(path) : std::nullopt;
 }
 
-std::optional<FileStamp> stamp_of(const std::optional<Scan>& input) {
-  const auto* path = input ? std::get_if<std::filesystem::path>(&*input) : nullptr;
-  return path != nullptr ? std::optional(FileStamp::of(*path).with_content()) : std::nullopt;
+std::optional<FileStamp> stamp_of(const std::filesystem::path& path) {
+  return path.empty() ? std::nullopt : std::optional(FileStamp::of(path).with_content());
+}
+
+SettingFiles stamps_of(const BrainSettings& settings) {
+  const std::filesystem::path atlas = path_of(settings.atlas);
+  return {stamp_of(settings.model), stamp_of(path_of(settings.mask)),
+          stamp_of(path_of(settings.template_image)), stamp_of(atlas),
+          stamp_of(atlas.empty() ? atlas : RegionAtlas::table_beside(atlas))};
 }
 
 /// A reader that passes on another's voxels, and keeps a copy of them on the host.
@@ -47,16 +53,14 @@ class KeptScan final : public ScanReader {
 };
 
 /// Writes and measures the maps of regions and structures that the settings ask for. Returns the map of
-/// structures in the host's memory, or an empty one.
-Volume<u8> add_structures(const brain::Segmentation& segmented,
-                          const std::optional<brain::TissueOrder>& order, const BrainSettings& settings,
-                          const Task& task, JobResult& result) {
+/// structures in the host's memory, or an empty one. `labels` are in the usual order, or empty.
+std::vector<u8> add_structures(const brain::PreprocessedBrain& brain, const Volume<u8>& labels,
+                               const BrainSettings& settings, const Task& task, JobResult& result) {
   if (!settings.regions && !settings.structures) return {};
-  const brain::PreprocessedBrain& brain = segmented.brain;
   const Geometry& geometry = task.scan.header().geometry;
   Measurements& measurements = result.record.measurements;
-  const Volume<u8> labels = order ? brain::in_usual_order(segmented.labels, *order) : Volume<u8>();
-  const std::optional<Volume<u8>> structures = order ? find_structures(brain, labels) : std::nullopt;
+  const std::optional<Volume<u8>> structures =
+      labels.data() != nullptr ? find_structures(brain, labels) : std::nullopt;
   if (!structures) {
     if (settings.regions) result.record.warnings.emplace_back(kNoRegions);
     if (settings.structures) result.record.warnings.emplace_back(kNoStructures);
@@ -74,9 +78,9 @@ Volume<u8> add_structures(const brain::Segmentation& segmented,
   if (!settings.structures) return {};
   const std::vector<Tissue> names = brain::structure_names();
   measurements.structures = tissue_volumes(names, brain::count_labels(*structures, brain.mask), geometry);
-  if (!geometry.is_placed())
-    add_failed_checks(result.record, {"the scan states no orientation, so left and right may be swapped"});
-  return write("desc-aseg_dseg", *structures, names);
+  if (!geometry.is_placed()) result.map_doubts.emplace_back(kSidesUnknown);
+  const Volume<u8> map = write("desc-aseg_dseg", *structures, names);
+  return task.destination.wants_pictures() ? map.download() : std::vector<u8>();
 }
 
 Record measure(const brain::Segmentation& segmented, const std::vector<Tissue>& tissues,
@@ -92,17 +96,25 @@ Record measure(const brain::Segmentation& segmented, const std::vector<Tissue>& 
 
 }  // namespace
 
-BrainJob::BrainJob(const BrainSettings& settings, std::function<ScanSource(const Scan&)> open)
+BrainJob::BrainJob(const BrainSettings& settings, ScanOpener open, int threads)
     : Job(settings.spacing_mm),
       settings_(settings),
       open_(std::move(open)),
-      model_stamp_(settings.model.empty() ? std::nullopt : stamp_of(settings.model)),
-      mask_stamp_(stamp_of(settings.mask)),
+      stamps_(stamps_of(settings)),
       own_model_(settings.model.empty() ? std::nullopt : std::optional(brain::Model::load(settings.model))) {
-  if ((settings.regions || settings.structures) && own_model_ && !own_model_->uses_priors())
-    throw SettingError(settings.regions ? "regions" : "structures",
-                       "they need a model that reads the priors; train it again with `features` all");
+  if ((settings.regions || settings.structures || settings.template_image) && own_model_ &&
+      !own_model_->uses_priors())
+    throw SettingError(settings.regions      ? "regions"
+                       : settings.structures ? "structures"
+                                             : "template",
+                       "it needs a model that reads the priors; train yours again with `features` all");
+  if (!settings.template_image && (settings.atlas || settings.smoothing_mm))
+    throw SettingError(settings.atlas ? "atlas" : "smooth", "it needs a `template`");
+  if (settings.smoothing_mm) require_range("smooth", *settings.smoothing_mm, 0.1, 30);
   if (settings.mask && !mask_pattern(settings)) shared_mask_ = read(*settings.mask);
+  if (!settings.template_image) return;
+  CpuExecutor cpu(threads);
+  template_.emplace(settings, open_, cpu);
 }
 
 BrainSettings BrainJob::settings_for(const std::string& name) const {
@@ -118,7 +130,7 @@ BrainSettings BrainJob::settings_for(const std::string& name) const {
 }
 
 BrainJob::GivenMask BrainJob::read(const Scan& mask) const {
-  const ScanSource source = open_(mask);
+  const ScanSource source = open_(mask, "the mask");
   return source.with_reader([&](ScanReader& reader) {
     return GivenMask{source.name, reader.header().geometry, read_mask(reader)};
   });
@@ -137,14 +149,16 @@ std::optional<std::vector<u8>> BrainJob::mask_for(const Task& task) const {
 }
 
 std::string BrainJob::stored_settings(const Share& share, const std::string& name) const {
-  return settings_text(settings_, model_stamp_,
-                       shared_mask_ ? mask_stamp_ : stamp_of(settings_for(name).mask), share);
+  SettingFiles stamps = stamps_;
+  if (!shared_mask_) stamps.mask = stamp_of(path_of(settings_for(name).mask));
+  return settings_text(settings_, stamps, share);
 }
 
 std::size_t BrainJob::memory_bytes(const ScanHeader& scan) const {
   constexpr std::size_t kBytesPerVoxel = 32;
   return voxel_count(scan.geometry.size) *
-         (kBytesPerVoxel + (settings_.probabilities ? sizeof(float) * (tissues().size() + 1) : 0));
+             (kBytesPerVoxel + (settings_.probabilities ? sizeof(float) * (tissues().size() + 1) : 0)) +
+         (template_ ? template_->memory_bytes(scan) : 0);
 }
 
 void BrainJob::write_maps(const brain::Segmentation& segmented,
@@ -160,10 +174,31 @@ void BrainJob::write_maps(const brain::Segmentation& segmented,
         destination.write_shares(name + "_desc-pve_probseg", segmented.partial_volume(tissue.label, *order));
     }
     destination.write("desc-biascorr_T1w", segmented.corrected());
-    // BIDS requires a T1w derivative to state whether its skull was stripped.
-    result.texts["desc-biascorr_T1w.json"] = "{\n  \"SkullStripped\": true\n}\n";
+    result.texts["desc-biascorr_T1w.json"] = skull_stripped(true);
     destination.write("desc-bias_fieldmap", segmented.bias_field());
   }
+}
+
+report::Overlays BrainJob::write_anatomy(const brain::Segmentation& segmented,
+                                         const std::optional<brain::TissueOrder>& order,
+                                         const StoredView& scan, const Task& task, JobResult& result) const {
+  const bool needs_shares = template_ || task.for_fmriprep;
+  if (!needs_shares && !settings_.regions && !settings_.structures) return {};
+  const Volume<u8> labels = order ? brain::in_usual_order(segmented.labels, *order) : Volume<u8>();
+  report::Overlays overlays{add_structures(segmented.brain, labels, settings_, task, result), {}};
+  if (!order) {
+    if (template_) result.map_doubts.emplace_back(kNotRegistered);
+    if (task.for_fmriprep) result.record.warnings.emplace_back(kNotForFmriprep);
+  } else if (needs_shares) {
+    std::array<Volume<u8>, 3> shares;
+    std::ranges::transform(*order, shares.begin(),
+                           [&](int label) { return segmented.partial_volume(label, *order); });
+    if (task.for_fmriprep) write_for_fmriprep(segmented, scan, labels, shares, task.destination, result);
+    if (template_) overlays.template_labels = template_->add(segmented.brain, labels, shares, task, result);
+  }
+  // The structures and the template may both doubt the sides.
+  result.map_doubts.erase(std::ranges::unique(result.map_doubts).begin(), result.map_doubts.end());
+  return overlays;
 }
 
 JobResult BrainJob::label(const Task& task, StageTimes& times) const {
@@ -207,16 +242,15 @@ JobResult BrainJob::label(const Task& task, StageTimes& times) const {
   if (mask && !task.name.empty())
     task.destination.write(kRepairSuffix, Volume<u8>::upload(task.executor, *mask, scan.size()), 1);
   write_maps(segmented, order, task, result);
-  const Volume<u8> structures = add_structures(segmented, order, settings_, task, result);
+  const report::Overlays overlays = write_anatomy(segmented, order, scan.whole(), task, result);
   times.finish("write");
 
   if (draws) {
     const brain::PreprocessedBrain& brain = segmented.brain;
     const View<const u8> map{labels.data(), scan.size()};
-    const Box box = covering(Box::whole(brain.extent), brain.grid, brain.scan).clipped(Box::whole(map.size));
-    result.sample = LabelSample::of(box, [&](Int3 voxel) { return map[voxel]; });
-    result.drawing = report::draw_brain(kept ? kept->view() : scan.whole(), map, structures.data(), geometry,
-                                        brain, result.record);
+    result.sample = LabelSample::of(brain.box_in_scan(), [&](Int3 voxel) { return map[voxel]; });
+    result.drawing =
+        report::draw_brain(kept ? kept->view() : scan.whole(), map, overlays, geometry, brain, result.record);
     times.finish("draw");
   }
   return result;

@@ -1,15 +1,15 @@
 // The job that labels, measures and draws an MRI scan of a brain.
 #pragma once
 
-#include "host/study/file_stamp.h"
-#include "host/study/job.h"
+#include "host/study/sidecar.h"
+#include "host/study/template_maps.h"
 
 namespace gpuseg {
 
 class BrainJob final : public Job {
  public:
-  /// Reads the model, and a mask that all scans share. `open` opens a mask.
-  BrainJob(const BrainSettings& settings, std::function<ScanSource(const Scan&)> open);
+  /// Reads the model, and a mask that all scans share. Prepares any template, on so many threads of the CPU.
+  BrainJob(const BrainSettings& settings, ScanOpener open, int threads);
 
   [[nodiscard]] std::vector<Tissue> tissues() const override {
     return own_model_ ? own_model_->tissues : brain_tissues();
@@ -37,13 +37,18 @@ class BrainJob final : public Job {
   /// Writes the brain's mask and the maps that the settings ask for.
   void write_maps(const brain::Segmentation& segmented, const std::optional<brain::TissueOrder>& order,
                   const Task& task, JobResult& result) const;
+  /// Writes all that needs the tissues to be CSF, grey and white matter, and returns the maps to draw.
+  report::Overlays write_anatomy(const brain::Segmentation& segmented,
+                                 const std::optional<brain::TissueOrder>& order, const StoredView& scan,
+                                 const Task& task, JobResult& result) const;
 
   BrainSettings settings_;
-  std::function<ScanSource(const Scan&)> open_;
+  ScanOpener open_;
   /// These stamps are taken when the files are read, since the files may be replaced while a study runs.
-  std::optional<FileStamp> model_stamp_, mask_stamp_;
+  SettingFiles stamps_;
   std::optional<brain::Model> own_model_;
   std::optional<GivenMask> shared_mask_;
+  std::optional<TemplateMaps> template_;
 };
 
 }  // namespace gpuseg

@@ -9,7 +9,7 @@ void Destination::write(const LabelRuns& labels, Executor& threads) {
 }
 
 void Destination::write_mask(const std::string& suffix, const LabelRuns& mask, Executor& executor) {
-  auto* next = static_cast<u8*>(memory_on_gpu(suffix, Content::kLabels));
+  auto* next = static_cast<u8*>(memory_on_gpu(suffix, VoxelType::kU8, Content::kLabels));
   const VoxelSink to_gpu = [&](const void* voxels, std::size_t bytes) {
     executor.write(std::exchange(next, next + bytes), bytes, [&](void* to) { memcpy(to, voxels, bytes); });
   };
@@ -18,7 +18,7 @@ void Destination::write_mask(const std::string& suffix, const LabelRuns& mask, E
 
 Volume<u8> Destination::write(const std::string& suffix, Volume<u8> labels, int max_label) {
   Executor& executor = labels.executor();
-  if (void* memory = memory_on_gpu(suffix, Content::kLabels)) {
+  if (void* memory = memory_on_gpu(suffix, VoxelType::kU8, Content::kLabels)) {
     executor.copy(memory, labels.data(), labels.bytes());
     return {};
   }
@@ -33,23 +33,27 @@ Volume<u8> Destination::write(const std::string& suffix, Volume<u8> labels, int 
 }
 
 template <class T>
-void Destination::download(const std::string& suffix, const Volume<T>& volume, Encoding encoding) {
+void Destination::copy(const MapName& name, const Volume<T>& volume, Encoding encoding, Content content) {
+  if (void* memory = memory_on_gpu(name, encoding.type, content))
+    return volume.executor().copy(memory, volume.data(), volume.bytes());
   volume.executor().read(volume.data(), volume.bytes(), [&](const void* voxels) {
-    create(suffix, encoding, Content::kValues)(voxels, volume.bytes());
+    create(name, encoding, content)(voxels, volume.bytes());
   });
 }
 
-void Destination::write_shares(const std::string& suffix, const Volume<u8>& shares) {
+void Destination::write_shares(const MapName& name, const Volume<u8>& shares) {
   constexpr float kSlope = 1.0F / 255;
-  void* memory = memory_on_gpu(suffix, Content::kValues);
-  if (memory == nullptr) return download(suffix, shares, {VoxelType::kU8, kSlope});
+  void* memory = memory_on_gpu(name, VoxelType::kF32, Content::kValues);
+  if (memory == nullptr) return copy(name, shares, {VoxelType::kU8, kSlope}, Content::kValues);
   to_floats(shares, kSlope, static_cast<float*>(memory));
 }
 
-void Destination::write(const std::string& suffix, const Volume<float>& values) {
-  void* memory = memory_on_gpu(suffix, Content::kValues);
-  if (memory == nullptr) return download(suffix, values, {});
-  values.executor().copy(memory, values.data(), values.bytes());
+void Destination::write(const MapName& name, const Volume<float>& values, Content content) {
+  copy(name, values, {VoxelType::kF32}, content);
+}
+
+void Destination::write(const MapName& name, const Volume<u16>& labels) {
+  copy(name, labels, {VoxelType::kU16}, Content::kLabels);
 }
 
 }  // namespace gpuseg

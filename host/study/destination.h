@@ -14,14 +14,24 @@ using VoxelSink = std::function<void(const void*, std::size_t bytes)>;
 /// Each volume is named by a BIDS suffix, such as "desc-brain_mask". This one names the labels.
 inline constexpr const char* kLabelsSuffix = "dseg";
 
+/// Names a volume, and says on which grid it lies.
+struct MapName {
+  std::string suffix;
+  const Geometry* grid;  // This is null for the scan's own grid.
+
+  MapName(std::string text, const Geometry* other = nullptr) : suffix(std::move(text)), grid(other) {}
+  MapName(const char* text) : MapName(std::string(text)) {}
+};
+
 class Destination {
  public:
   virtual ~Destination() = default;
 
   [[nodiscard]] virtual bool wants_pictures() const = 0;
-  /// Returns GPU memory for a volume that is to stay there, or null if volumes go to the host. It holds bytes
-  /// for labels, and floats for any other volume.
-  virtual void* memory_on_gpu(const std::string& /*suffix*/, Content /*content*/) { return nullptr; }
+  /// Returns GPU memory for a volume that is to stay there, or null if volumes go to the host.
+  virtual void* memory_on_gpu(const MapName& /*name*/, VoxelType /*type*/, Content /*content*/) {
+    return nullptr;
+  }
 
   void write(const LabelRuns& labels, Executor& threads);
   /// Writes a mask, which goes to `executor`'s memory if volumes are to stay on a GPU.
@@ -29,15 +39,17 @@ class Destination {
   /// Writes a label map, and returns it in the host's memory. The result is empty if it stays on a GPU.
   Volume<u8> write(const std::string& suffix, Volume<u8> labels, int max_label);
   /// Writes a map of probabilities or fractions, in which 255 stands for 1.
-  void write_shares(const std::string& suffix, const Volume<u8>& shares);
-  void write(const std::string& suffix, const Volume<float>& values);
+  void write_shares(const MapName& name, const Volume<u8>& shares);
+  void write(const MapName& name, const Volume<float>& values, Content content = Content::kValues);
+  void write(const MapName& name, const Volume<u16>& labels);
 
  private:
   /// Starts a volume on the host.
-  virtual VoxelSink create(const std::string& suffix, Encoding encoding, Content content) = 0;
+  virtual VoxelSink create(const MapName& name, Encoding encoding, Content content) = 0;
 
+  /// Copies a volume as it is, to the GPU's memory or to the host.
   template <class T>
-  void download(const std::string& suffix, const Volume<T>& volume, Encoding encoding);
+  void copy(const MapName& name, const Volume<T>& volume, Encoding encoding, Content content);
 };
 
 }  // namespace gpuseg

@@ -13,7 +13,7 @@ constexpr const char* kFileName = ".gpuseg.index";
 /// Returns the line that precedes the index's CBOR in its file: the version and the CBOR's digest. Raise the
 /// number whenever the index's fields or the tables' rows change.
 std::string first_line(std::string_view cbor) {
-  return "gpuseg index 5 " GPUSEG_VERSION " " + digest_of_text(cbor) + '\n';
+  return "gpuseg index 6 " GPUSEG_VERSION " " + digest_of_text(cbor) + '\n';
 }
 
 void read_array(const nlohmann::json& array, auto&... fields) {

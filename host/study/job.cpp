@@ -17,7 +17,7 @@ JobResult Job::run(const Task& task, const Device& device) const {
   JobResult result;
   with_unwrapped_values(task.scan, [&](ScanReader& scan) {
     result = label({task.executor, scan, task.stated_geometry, task.destination, task.progress, task.name,
-                    task.inherited},
+                    task.inherited, task.for_fmriprep},
                    times);
   });
   Record& record = result.record;

@@ -23,6 +23,23 @@ inline constexpr const char* kNoStructures =
 inline constexpr const char* kNoRegions =
     "no regions were written: they need a T1 scan of a whole human brain, labelled as CSF, GM and WM";
 
+inline constexpr const char* kNotForFmriprep =
+    "no files were written for fMRIPrep: they need a T1 scan that is labelled as CSF, GM and WM";
+inline constexpr const char* kNotRegistered =
+    "it was not registered to the template: that needs a T1 scan of a whole human brain, with a voxel size, "
+    "labelled as CSF, GM and WM";
+inline constexpr const char* kSidesUnknown =
+    "the scan states no orientation, so left and right may be swapped";
+
+/// An opener opens one of a job's other inputs. `role` is what messages call an array, such as "the mask".
+using ScanOpener = std::function<ScanSource(const Scan&, const char* role)>;
+
+/// Returns the path of an input, which is empty unless the input is a file with a header.
+inline std::filesystem::path path_of(const std::optional<Scan>& input) {
+  const auto* path = input ? std::get_if<std::filesystem::path>(&*input) : nullptr;
+  return path != nullptr ? *path : std::filesystem::path();
+}
+
 /// A job keeps these parts of a scan's earlier results.
 struct Inheritance {
   /// If there are labels, the job measures them and makes its other files from them, in place of its own.
@@ -41,6 +58,7 @@ struct Task {
   std::function<void(double)> progress;  // Receives the share of the work that is done.
   std::string name = {};                 // In a study, the name that the scan's result files begin with.
   Inheritance inherited = {};
+  bool for_fmriprep = false;  // A brain is also written as fMRIPrep reads it.
 };
 
 struct JobResult {
@@ -49,6 +67,9 @@ struct JobResult {
   std::map<std::string, std::string> texts = {};  // More files to write, keyed by the endings of their names.
   /// These warnings depend on the labels alone, and lapse with a correction. They are not yet in the record.
   std::vector<std::string> doubts = {};
+  /// These warnings are about the other maps, and lapse when those are made again. They are not in the record
+  /// either.
+  std::vector<std::string> map_doubts = {};
   LabelSample sample = {};  // The sample is taken along with the pictures.
 };
 

@@ -1,6 +1,7 @@
 #include "host/study/ledger.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "host/core/error.h"
 #include "host/io/digest.h"
@@ -10,6 +11,16 @@ namespace gpuseg {
 namespace fs = std::filesystem;
 
 bool is_label_map(std::string_view ending) { return std::ranges::count(kLabelMapEndings, ending) > 0; }
+
+bool is_ending(std::string_view text) {
+  return text.find('/', text.starts_with(kFmriprepFolder) ? strlen(kFmriprepFolder) : 0) == std::string::npos;
+}
+
+fs::path ScanFiles::path(std::string_view ending) const {
+  const std::size_t start = ending.find('/') + 1;
+  return folder / ending.substr(0, start) /
+         (name.empty() ? std::string() : name + '_').append(ending.substr(start));
+}
 
 bool ScanFiles::has(std::string_view ending) const {
   return fs::is_regular_file(path(ending)) && !fs::is_empty(path(ending));

@@ -18,7 +18,14 @@ inline constexpr const char* kFijiEnding = "dseg.tif";
 inline constexpr std::array kLabelMapEndings{kNiftiEnding, kSlicerEnding, kFijiEnding};
 inline constexpr const char* kAsideFolder = "edited";
 
+/// A file whose ending starts with this lies in that folder, under the same name as in the result folder
+/// itself.
+inline constexpr const char* kFmriprepFolder = "fmriprep/";
+inline constexpr const char* kFmriprepLabels = "fmriprep/dseg.nii.gz";
+
 bool is_label_map(std::string_view ending);
+/// Returns whether a text from a sidecar can be an ending, and so names no file outside the result folder.
+bool is_ending(std::string_view text);
 
 /// Gives the paths of one scan's result files.
 struct ScanFiles {
@@ -26,9 +33,7 @@ struct ScanFiles {
   std::string name;  // In a BIDS derivative, the name has its folders in front.
   // The tables and the report belong to no scan. Their `name` is empty, and an ending is a whole file name.
 
-  [[nodiscard]] std::filesystem::path path(std::string_view ending) const {
-    return folder / (name.empty() ? std::string() : name + '_').append(ending);
-  }
+  [[nodiscard]] std::filesystem::path path(std::string_view ending) const;
   [[nodiscard]] std::filesystem::path sidecar() const { return path(kSidecarEnding); }
   [[nodiscard]] std::filesystem::path failure() const { return path(kFailureEnding); }
   /// Returns whether the file with this ending exists and is not empty.

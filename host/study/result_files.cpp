@@ -35,14 +35,15 @@ void show(const FileChanges& changes, const ScanFiles& files) {
 
 }  // namespace
 
-VoxelSink ResultFiles::create(const std::string& suffix, Encoding encoding, Content content) {
+VoxelSink ResultFiles::create(const MapName& name, Encoding encoding, Content content) {
+  const auto& [suffix, grid] = name;
   std::vector<VolumeWriter*> writers;
   for (const std::string& ending : suffix == kLabelsSuffix ? label_maps_ : std::set{suffix + ".nii.gz"}) {
     const fs::path path = files_.path(ending);
     volumes_[ending] = ending == kSlicerEnding ? slicer_writer(path, scan_, tissues_, threads_)
-                       : ending == kFijiEnding
-                           ? fiji_writer(path, scan_, tissues_, threads_)
-                           : nifti_writer(path, scan_.geometry, encoding, content, threads_);
+                       : ending == kFijiEnding ? fiji_writer(path, scan_, tissues_, threads_)
+                                               : nifti_writer(path, grid != nullptr ? *grid : scan_.geometry,
+                                                              encoding, content, threads_);
     writers.push_back(volumes_[ending].get());
   }
   return [writers](const void* voxels, std::size_t bytes) {
@@ -86,6 +87,7 @@ void replace_results(const Share& share, Entry& entry, Placement& placement, Sid
   fs::remove(files.failure());
   show(changes, files);
   sync_folder(files.sidecar().parent_path());
+  if (changes.contains(kFmriprepLabels)) sync_folder(files.path(kFmriprepLabels).parent_path());
   record->commit();
 }
 
@@ -96,9 +98,11 @@ void complete_results(const ScanFiles& files, Sidecar& sidecar, const Sidecar& m
   std::vector<std::string>& warnings = sidecar.record.warnings;
   std::erase(warnings, kNoRegions);
   std::erase(warnings, kNoStructures);
+  std::erase(warnings, kNotForFmriprep);
   for (const std::string& warning : made.record.warnings) {
     if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
   }
+  sidecar.set_map_doubts(made.labels.map_doubts);
   sidecar.record.measurements = made.record.measurements;
   sidecar.settings = made.settings;
   sidecar.preview = made.preview;

@@ -25,7 +25,7 @@ class ResultFiles final : public Destination {
   FileChanges finish(const report::Files& texts = {});
 
  private:
-  VoxelSink create(const std::string& suffix, Encoding encoding, Content content) override;
+  VoxelSink create(const MapName& name, Encoding encoding, Content content) override;
 
   ScanFiles files_;
   std::set<std::string> label_maps_;

@@ -43,6 +43,8 @@ void list_files(const fs::path& folder, const std::string& within, int depth, Fo
 FolderListing::FolderListing(const fs::path& folder) {
   Found found;
   list_files(folder, "", 0, *this, found);
+  Found for_fmriprep;  // That folder has no sidecars, but it may have hidden files.
+  list_files(folder / kFmriprepFolder, "", 0, *this, for_fmriprep);
   std::ranges::sort(found);
   for (auto& [name, ending] : found) {
     if (scans.empty() || scans.back().name != name) scans.push_back({std::move(name)});
@@ -57,7 +59,8 @@ bool is_own_file(const fs::path& folder, const fs::path& file) {
   const auto is_table = [&](const TableSpec& table) {
     return name == table.file || name == fs::path(table.file).replace_extension(".new.csv");
   };
-  if (name == "index.html" || name == kAsideFolder || std::ranges::any_of(kTables, is_table))
+  if (name == "index.html" || name == kAsideFolder || (name + '/').starts_with(kFmriprepFolder) ||
+      std::ranges::any_of(kTables, is_table))
     return fs::exists(folder / ".gpuseg.lock");
   if (name.starts_with("review") && name.ends_with(".json")) return true;
   for (std::size_t end = name.find('_'); end != std::string::npos; end = name.find('_', end + 1)) {

@@ -8,12 +8,22 @@
 #include "host/core/parallel.h"
 #include "host/core/tissues.h"
 #include "host/measure/canal_tables.h"
+#include "host/study/bids.h"
 
 namespace gpuseg {
 namespace {
 
 Row start_row(const std::string& name, const char* column, Cell value) {
   return {{"name", name_in_tables(name)}, {column, std::move(value)}};
+}
+
+/// This ends the column of each region of an atlas.
+constexpr std::string_view kRegionEnding = "_GM_mm3";
+
+/// Adds the columns by which a scan of a BIDS dataset joins its `participants.tsv` and its `sessions.tsv`.
+void add_bids_ids(Row& row, const std::string& name) {
+  const auto [participant, session] = bids_ids(name);
+  if (!participant.empty()) row.insert(row.end(), {{"participant_id", participant}, {"session_id", session}});
 }
 
 std::string place_text(const auto& first, const auto& last) {
@@ -116,7 +126,14 @@ Texts key_columns(RowKind kind) {
 }
 
 Texts own_columns(RowKind kind, const Texts& headings, const Texts& current) {
-  if (kind == kStructureRow) return columns_of(kind, Anatomy::kBrain, {});
+  if (kind == kStructureRow) return joined<std::string>({current, columns_of(kind, Anatomy::kBrain, {})});
+  if (kind == kAtlasRow) {
+    Texts columns = current.empty() ? Texts{"name", "status", kTables[kind].place_column} : current;
+    // The regions of an earlier atlas are gpuseg's too.
+    std::ranges::copy_if(headings, std::back_inserter(columns),
+                         [](const std::string& heading) { return heading.ends_with(kRegionEnding); });
+    return columns;
+  }
   const Texts known = joined<std::string>({headings, current});
   const auto has = [&](const std::string& column) { return std::ranges::count(known, column) > 0; };
   // The tissues tell which anatomies a table has held, so a study of teeth may have a user's `total_mm3`.
@@ -152,14 +169,19 @@ std::vector<TableRow> rows_of(const std::string& name, const Sidecar& sidecar) {
   }
   add_notes(scan, fmt::format("{}", fmt::join(sidecar.remarks(), "; ")), sidecar.input,
             sidecar.labels.corrected.empty() ? "no" : "yes", sidecar.method);
+  add_bids_ids(scan, name);
 
   std::vector<TableRow> rows{{kScanRow, std::move(scan)}};
-  if (!measured.structures.empty()) {
-    Row& row = rows.emplace_back(kStructureRow, start_row(name, "status", status)).fields;
-    for (const auto& structure : measured.structures)
-      row.emplace_back(structure.name + "_mm3", cell_of(structure.volume_mm3));
-    row.emplace_back(kTables[kStructureRow].place_column, escaped_bytes(sidecar.input.path));
-  }
+  const auto add_volumes = [&](RowKind kind, const auto& parts, std::string_view ending, auto volume) {
+    if (parts.empty()) return;
+    Row& row = rows.emplace_back(kind, start_row(name, "status", status)).fields;
+    for (const auto& part : parts)
+      row.emplace_back(std::string(part.name).append(ending), cell_of(part.*volume));
+    row.emplace_back(kTables[kind].place_column, escaped_bytes(sidecar.input.path));
+    add_bids_ids(row, name);
+  };
+  add_volumes(kStructureRow, measured.structures, "_mm3", &TissueVolume::volume_mm3);
+  add_volumes(kAtlasRow, measured.atlas, kRegionEnding, &AtlasRegion::grey_mm3);
   for (i64 number = 1; const Tooth& tooth : measured.teeth) {
     const Row key = start_row(name, "tooth", number++);
     rows.push_back({kToothRow, key});
@@ -175,6 +197,7 @@ std::vector<TableRow> rows_of(const std::string& name, const Sidecar& sidecar) {
 std::vector<TableRow> rows_of(const std::string& name, const Failure& failure) {
   Row row = start_row(name, "status", "failed");
   add_notes(row, failure.cause, failure.input, "", "");
+  add_bids_ids(row, name);
   return {{kScanRow, std::move(row)}};
 }
 

@@ -7,9 +7,9 @@
 
 namespace gpuseg {
 
-/// A row describes a scan, a tooth, a canal, the change in a third of a canal, or a brain's structures. Each
-/// kind of row has a table of its own.
-enum RowKind : u8 { kScanRow, kToothRow, kCanalRow, kChangeRow, kStructureRow, kRowKinds };
+/// A row describes a scan, a tooth, a canal, the change in a third of a canal, a brain's structures, or its
+/// regions in an atlas. Each kind of row has a table of its own.
+enum RowKind : u8 { kScanRow, kToothRow, kCanalRow, kChangeRow, kStructureRow, kAtlasRow, kRowKinds };
 
 using Texts = std::vector<std::string>;
 
@@ -22,7 +22,8 @@ inline constexpr std::array<TableSpec, kRowKinds> kTables{{{"volumes.csv", 0, "i
                                                            {"teeth.csv", 1, "bounding_box"},
                                                            {"canals.csv", 3, "centre_line_ends"},
                                                            {"changes.csv", 4, "centre_line_ends"},
-                                                           {"structures.csv", 0, "input"}}};
+                                                           {"structures.csv", 0, "input"},
+                                                           {"atlas.csv", 0, "input"}}};
 inline constexpr std::array<const char*, 4> kNumberColumns{"tooth", "root", "canal", "third"};
 
 /// A place is two points: the opposite corners of a tooth's box, or the ends of a canal's centre line.

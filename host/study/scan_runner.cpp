@@ -28,8 +28,9 @@ Outcome outcome_of(const Entry& entry, Outcome::Status status, const Sidecar& si
 /// Returns the endings of the label maps that the study asks for.
 std::set<std::string> wanted_label_maps(const Share& share) {
   std::set<std::string> endings{kNiftiEnding};
-  for (const std::string& format : share.formats)
-    endings.insert(format == "nrrd" ? kSlicerEnding : kFijiEnding);
+  for (const std::string& format : share.formats) {
+    if (format != "fmriprep") endings.insert(format == "nrrd" ? kSlicerEnding : kFijiEnding);
+  }
   return endings;
 }
 
@@ -130,9 +131,12 @@ Outcome ScanRunner::resume(Entry& entry, const FoundScan& found, const std::stri
 
   std::set<std::string> label_maps = wanted_label_maps(study_.share);
   std::erase_if(label_maps, [&](const std::string& ending) { return files.has(ending); });
-  const bool lacks_a_file = std::ranges::any_of(sidecar.ledger.written, [&](const auto& file) {
-    return !is_label_map(file.first) && !files.has(file.first);
-  });
+  const bool lacks_fmriprep =
+      asks_for_fmriprep(study_.share) && !sidecar.ledger.written.contains(kFmriprepLabels);
+  const bool lacks_a_file =
+      lacks_fmriprep || std::ranges::any_of(sidecar.ledger.written, [&](const auto& file) {
+        return !is_label_map(file.first) && !files.has(file.first);
+      });
   if (wants_other_maps || lacks_a_file || sidecar.labels.awaits_scan) {
     const LabelFile labels = read_current_labels(files, sidecar, threads);
     const auto finish = std::bind_front(complete_results, files, std::ref(sidecar));
@@ -148,8 +152,9 @@ Outcome ScanRunner::resume(Entry& entry, const FoundScan& found, const std::stri
     sidecar.labels.grid.tiff_is_reversed = scan->header().viewer.slices_reversed;
     store(files, sidecar, maps.finish());
   }
-  return outcome_of(entry, wants_other_maps ? Outcome::Status::kLabelled : Outcome::Status::kDoneBefore,
-                    sidecar);
+  return outcome_of(
+      entry, wants_other_maps || lacks_fmriprep ? Outcome::Status::kLabelled : Outcome::Status::kDoneBefore,
+      sidecar);
 }
 
 /// Runs the job, which writes the maps with the endings in `label_maps`, and takes `labels` if there are any.
@@ -162,6 +167,9 @@ void ScanRunner::run_job(Entry& entry, const FoundScan& found, const std::string
   const Geometry stated = study_.job.apply_spacing(*scan);
   if (labels != nullptr) require_fit(*labels, *scan);
   Inheritance inherited{labels};
+  // fMRIPrep's files follow the labels once they exist, since it would not notice stale ones.
+  const bool for_fmriprep = asks_for_fmriprep(study_.share) ||
+                            (entry.earlier && entry.earlier->ledger.written.contains(kFmriprepLabels));
   if (const Sidecar* earlier = results_of(entry)) {
     inherited.whole_head = earlier->shows_whole_head();
     if (settings != study_.job.stored_settings(study_.share, entry.name.text)) {
@@ -174,8 +182,8 @@ void ScanRunner::run_job(Entry& entry, const FoundScan& found, const std::string
       std::launch::async, [&found, stamp = entry.input] { return stamp.with_content(found.files); });
   with_memory(study_.job.memory_bytes(scan->header()), [&](Executor& executor, const Device& device) {
     ResultFiles files(files_of(entry), label_maps, scan->header(), study_.job.tissues(), executor);
-    JobResult result =
-        study_.job.run({executor, *scan, stated, files, hooks_.progress, entry.name.text, inherited}, device);
+    JobResult result = study_.job.run(
+        {executor, *scan, stated, files, hooks_.progress, entry.name.text, inherited, for_fmriprep}, device);
     const FileStamp now = FileStamp::of(entry.scan);
     if (input.get().bytes != now.bytes || input.get().modified_us != now.modified_us)
       throw input_error("changed while it was being read");
@@ -186,6 +194,7 @@ void ScanRunner::run_job(Entry& entry, const FoundScan& found, const std::string
                  preview ? report::to_text(*preview) : ""};
     made.labels.grid = {scan->header().geometry, scan->header().viewer.slices_reversed, result.sample};
     made.set_doubts(result.doubts);
+    made.set_map_doubts(result.map_doubts);
     finish(made, files.finish(result.texts));
   });
 }

@@ -5,6 +5,10 @@
 
 namespace gpuseg {
 
+inline bool asks_for_fmriprep(const Share& share) {
+  return std::ranges::count(share.formats, "fmriprep") > 0;
+}
+
 /// Holds what all the workers of a batch share.
 struct StudyRun {
   const Job& job;

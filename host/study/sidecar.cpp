@@ -6,6 +6,8 @@
 #include "host/labels/scan_grid_json.h"
 #include "host/measure/record_json.h"
 #include "host/measure/volumes.h"
+#include "host/study/bids.h"
+#include "host/study/job.h"
 
 namespace gpuseg {
 namespace {
@@ -14,6 +16,8 @@ namespace fs = std::filesystem;
 
 /// The method before this one was wrong on half of real scans, so its results need a check.
 constexpr int kFirstTrustedMethod = 2;
+
+constexpr std::array kFileSettings{"model", "mask", "template", "atlas", "atlas_table"};
 
 /// This is the sidecar's last field. It holds the digest of the text before it.
 constexpr const char* kOwnDigest = "own_digest";
@@ -56,6 +60,7 @@ void fields_of_labels(Owner& sidecar, const Visit& visit) {
   visit("stale", sidecar.labels.stale);
   visit("awaits_scan", sidecar.labels.awaits_scan);
   visit("doubts", sidecar.labels.doubts);
+  visit("map_doubts", sidecar.labels.map_doubts);
   visit("scan_needs_check", sidecar.labels.scan_needs_check);
   visit("tiff_is_reversed", sidecar.labels.grid.tiff_is_reversed);
 }
@@ -70,6 +75,20 @@ std::string with_share(Json settings, const std::optional<Spacing>& spacing_mm, 
                        {"offset", raw->offset}};
   }
   return to_text(settings, -1);
+}
+
+/// Replaces one of the sidecar's lists of doubts, and brings its warnings and its status in line.
+void replace_doubts(Sidecar& sidecar, std::vector<std::string>& list, std::vector<std::string> doubts) {
+  Record& record = sidecar.record;
+  LabelState& labels = sidecar.labels;
+  std::erase_if(record.warnings, [&](const std::string& warning) {
+    return std::ranges::count(list, warning) + std::ranges::count(doubts, warning) > 0;
+  });
+  record.warnings.insert(record.warnings.end(), doubts.begin(), doubts.end());
+  list = std::move(doubts);
+  const bool scan_needs_check = labels.scan_needs_check.value_or(record.needs_check);
+  labels.scan_needs_check = scan_needs_check;
+  record.needs_check = scan_needs_check || !labels.doubts.empty() || !labels.map_doubts.empty();
 }
 
 }  // namespace
@@ -98,8 +117,10 @@ bool Sidecar::shows_whole_head() const {
 }
 
 std::vector<fs::path> Sidecar::inputs() const {
-  return {input.path, file_in(settings, "mask").value_or(FileStamp()).path,
-          file_in(settings, "model").value_or(FileStamp()).path};
+  std::vector<fs::path> paths{input.path};
+  for (const char* file : kFileSettings)
+    paths.emplace_back(file_in(settings, file).value_or(FileStamp()).path);
+  return paths;
 }
 
 std::optional<Geometry> Sidecar::geometry_of_scan() const try {
@@ -114,14 +135,11 @@ std::optional<Geometry> Sidecar::geometry_of_scan() const try {
 }
 
 void Sidecar::set_doubts(std::vector<std::string> doubts) {
-  std::erase_if(record.warnings, [&](const std::string& warning) {
-    return std::ranges::count(labels.doubts, warning) + std::ranges::count(doubts, warning) > 0;
-  });
-  record.warnings.insert(record.warnings.end(), doubts.begin(), doubts.end());
-  const bool scan_needs_check = labels.scan_needs_check.value_or(record.needs_check);
-  record.needs_check = scan_needs_check || !doubts.empty();
-  labels.scan_needs_check = scan_needs_check;
-  labels.doubts = std::move(doubts);
+  replace_doubts(*this, labels.doubts, std::move(doubts));
+}
+
+void Sidecar::set_map_doubts(std::vector<std::string> doubts) {
+  replace_doubts(*this, labels.map_doubts, std::move(doubts));
 }
 
 bool Sidecar::needs_check() const {
@@ -152,6 +170,7 @@ Ledger::State Sidecar::state() const {
 
 std::string Sidecar::to_text() const {
   Json json = stored.empty() ? Json::object() : Json::parse(stored);
+  for (const char* optional : {"structures", "atlas"}) json.erase(optional);
   json.update(Json{{"format", kResultFormat},
                    {"input", stamp_json(input)},
                    {"settings", Json::parse(settings)},
@@ -185,8 +204,7 @@ std::optional<Sidecar> Sidecar::read(const fs::path& file) {
   std::vector<std::string> files;
   read_field(json, "files", files);
   for (const std::string& ending : files) sidecar.ledger.written.try_emplace(ending);
-  std::erase_if(sidecar.ledger.written,
-                [](const auto& entry) { return entry.first.find('/') != std::string::npos; });
+  std::erase_if(sidecar.ledger.written, [](const auto& entry) { return !is_ending(entry.first); });
   sidecar.format = format;
   read_field(json, "name", sidecar.name);
   sidecar.stored = std::move(text);
@@ -235,14 +253,19 @@ std::string settings_text(const tooth::Options& options, const std::optional<Spa
   return with_share(json, spacing_mm, share);
 }
 
-std::string settings_text(const BrainSettings& settings, const std::optional<FileStamp>& model,
-                          const std::optional<FileStamp>& mask, const Share& share) {
+std::string settings_text(const BrainSettings& settings, const SettingFiles& files, const Share& share) {
+  const auto& [model, mask, template_image, atlas, atlas_table] = files;
   Json json{{"job", "brain"},
             {"model", model ? stamp_json(*model) : Json("built-in")},
             {"mask", mask ? stamp_json(*mask) : Json()},
             {"probabilities", settings.probabilities}};
   if (settings.regions) json["regions"] = true;
   if (settings.structures) json["structures"] = true;
+  if (template_image) json["template"] = stamp_json(*template_image);
+  if (atlas) json["atlas"] = stamp_json(*atlas);
+  if (atlas_table) json["atlas_table"] = stamp_json(*atlas_table);
+  if (settings.template_image) json["space"] = space_name(path_of(settings.template_image));
+  if (settings.smoothing_mm) json["smoothing_mm"] = *settings.smoothing_mm;
   return with_share(json, settings.spacing_mm, share);
 }
 
@@ -264,13 +287,14 @@ SettingsChange compare_settings(const std::string& stored, const std::string& no
   nlohmann::json after = nlohmann::json::parse(now);
   if (!before.is_object()) return SettingsChange::kLabels;
   before.erase("formats");  // Format 1 stored the output formats among the settings.
-  for (const char* file : {"model", "mask"}) {
+  for (const char* file : kFileSettings) {
     const std::optional<FileStamp> earlier = file_in(stored, file);
     if (std::optional<FileStamp> stamp = file_in(now, file); earlier && stamp && earlier->matches(*stamp))
       before[file] = after[file];
   }
   if (before == after) return SettingsChange::kNone;
-  for (const char* maps : {"probabilities", "regions", "structures", "cracks"}) {
+  for (const char* maps : {"probabilities", "regions", "structures", "cracks", "template", "space", "atlas",
+                           "atlas_table", "smoothing_mm"}) {
     before.erase(maps);
     after.erase(maps);
   }

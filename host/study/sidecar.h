@@ -23,6 +23,8 @@ struct LabelState {
   /// After a correction, the other maps and the measures that need the scan have yet to be made again.
   bool awaits_scan = false;
   std::vector<std::string> doubts = {};  // These are the record's warnings that depend on the labels alone.
+  std::vector<std::string> map_doubts =
+      {};  // These are its warnings about the maps that were made from the labels.
   /// This says whether the scan needs a check whatever its labels are. It is set along with the doubts.
   std::optional<bool> scan_needs_check = {};
 };
@@ -47,13 +49,15 @@ struct Sidecar {
   /// Throws OutputError if the results are of a later format, which this version must leave alone.
   void refuse_if_later() const;
   [[nodiscard]] bool shows_whole_head() const;
-  /// Returns the paths of the scan, and of any mask and model, that the results were made from.
+  /// Returns the paths of the scan, and of the files that the settings name, that the results were made from.
   [[nodiscard]] std::vector<std::filesystem::path> inputs() const;
   /// Reads the scan's geometry, with any voxel size that was given. Returns null if the scan is out of reach.
   [[nodiscard]] std::optional<Geometry> geometry_of_scan() const;
 
   /// Replaces the doubts about the labels, in the record's warnings and its status.
   void set_doubts(std::vector<std::string> doubts);
+  /// Replaces the doubts about the other maps in the same way.
+  void set_map_doubts(std::vector<std::string> doubts);
   [[nodiscard]] bool needs_check() const;
   /// Returns the scan's warnings, followed by any remarks on its corrections and its method.
   [[nodiscard]] std::vector<std::string> remarks() const;
@@ -78,9 +82,12 @@ struct Failure {
 /// Returns all the settings that a tooth's results depend on, as the JSON that a sidecar stores.
 std::string settings_text(const tooth::Options& options, const std::optional<Spacing>& spacing_mm,
                           const Share& share);
-/// Returns a brain's settings as the JSON that a sidecar stores, with the stamps of any model and mask.
-std::string settings_text(const BrainSettings& settings, const std::optional<FileStamp>& model,
-                          const std::optional<FileStamp>& mask, const Share& share);
+/// Holds the stamps of the files that a brain's settings name.
+struct SettingFiles {
+  std::optional<FileStamp> model, mask, template_image, atlas, atlas_table;
+};
+/// Returns a brain's settings as the JSON that a sidecar stores.
+std::string settings_text(const BrainSettings& settings, const SettingFiles& files, const Share& share);
 
 /// Returns the stamp of the file that a setting names, such as "mask", or null if it names none.
 std::optional<FileStamp> file_in(const std::string& settings, const char* setting);
@@ -89,7 +96,7 @@ std::string with_mask_of(const std::string& settings, const std::string& earlier
 
 /// Two settings are the same, or ask for other maps of the same labels, or give other labels.
 enum class SettingsChange { kNone, kMaps, kLabels };
-/// Compares settings. Models and masks are compared by content, not path.
+/// Compares settings. The files that they name are compared by content, not path.
 SettingsChange compare_settings(const std::string& stored, const std::string& now);
 /// Returns a short name for the pipeline, its version and its model, such as "tooth-2 paper".
 std::string method_name(const std::string& settings, std::optional<int> version = {});

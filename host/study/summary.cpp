@@ -192,7 +192,7 @@ void write_summary(const fs::path& folder, FolderIndex& index, bool force, int t
   while (update_columns(index) || outdate_changes(index)) update_scans(index, folder, listing, marks, cpu);
   if (index.columns[kScanRow].empty()) return;
 
-  for (const RowKind kind : {kScanRow, kToothRow, kCanalRow, kChangeRow, kStructureRow}) {
+  for (const RowKind kind : {kScanRow, kToothRow, kCanalRow, kChangeRow, kStructureRow, kAtlasRow}) {
     TableFile table(folder, kind, index, earlier, session);
     if (table.take_typed_marks(marks)) update_scans(index, folder, listing, marks, cpu);
     table.write();

@@ -23,8 +23,9 @@ JobResult ToothJob::label(const Task& task, StageTimes& times) const {
   DeviceScan scan(task.executor, task.scan);
   times.finish("read");
   const Geometry& geometry = scan.header().geometry;
-  const View<u8> on_gpu{static_cast<u8*>(task.destination.memory_on_gpu(kLabelsSuffix, Content::kLabels)),
-                        scan.size()};
+  const View<u8> on_gpu{
+      static_cast<u8*>(task.destination.memory_on_gpu(kLabelsSuffix, VoxelType::kU8, Content::kLabels)),
+      scan.size()};
   if (on_gpu.data != nullptr) task.executor.fill(on_gpu.data, 0, voxel_count(scan.size()));
   tooth::Result segmented = tooth::segment(scan, options_, task.progress, times, on_gpu);
   if (task.inherited.labels != nullptr) segmented.labels = task.inherited.labels->runs;

@@ -4,6 +4,7 @@
 
 #include "kernels/core/exact_math.h"
 #include "kernels/image/values.h"
+#include "kernels/image/warp.h"
 
 namespace gpuseg {
 
@@ -117,6 +118,26 @@ struct CorrectedValue {
   GPUSEG_HD float operator()(Int3 p) const {
     const int intensity = corrected[p];
     return intensity > 0 ? fmaf(static_cast<float>(intensity - 1), step, low) : 0.0F;
+  }
+};
+
+/// This functor divides any voxel of a scan by the field. A polynomial runs wild beyond the brain, so the
+/// field is held to the brain's box and to the range that it has in the brain. A voxel without data becomes
+/// 0.
+template <class T>
+struct CorrectedHead {
+  Values<T> values;
+  AffineMap to_brain;
+  Int3 extent;
+  BiasField field;
+  FieldRange::Result range;
+  float zero;  // The scan has this value where there is no signal.
+
+  GPUSEG_HD float operator()(Int3 p) const {
+    const float value = values[p];
+    const float log2 = field.log2_at(clamp_into(nearest_int(to_brain(p)), extent));
+    const float gain = BiasField::correction_for(clamp(log2, range.low, range.high));
+    return values.decoding.present(value) ? fmaf(value - zero, gain, zero) : 0.0F;
   }
 };
 

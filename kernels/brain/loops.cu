@@ -7,6 +7,7 @@
 #include "kernels/brain/shading.h"
 #include "kernels/brain/structures.h"
 #include "kernels/brain/survey.h"
+#include "kernels/brain/template_space.h"
 #include "kernels/brain/texture.h"
 #include "kernels/core/reductions.cuh"
 #include "kernels/image/morphology.cuh"
@@ -43,6 +44,10 @@ GPUSEG_FOR_EACH(Int3, RemoveStripes);
 GPUSEG_GENERATE(MaskWords, FieldValue);
 GPUSEG_GENERATE(Int3, CorrectedValue);
 GPUSEG_REDUCE(Int3, FieldRange);
+GPUSEG_GENERATE(Int3, CorrectedHead<u8>);
+GPUSEG_GENERATE(Int3, CorrectedHead<i16>);
+GPUSEG_GENERATE(Int3, CorrectedHead<u16>);
+GPUSEG_GENERATE(Int3, CorrectedHead<float>);
 
 GPUSEG_FOR_EACH(MaskWords, CorrectAndNormalise);
 GPUSEG_GENERATE(MaskWords, RoundToByte);
@@ -59,5 +64,15 @@ GPUSEG_GENERATE(Int3, PartialVolume);
 GPUSEG_GENERATE(Int3, Renumber);
 GPUSEG_HISTOGRAM(MaskView, LabelIntensityBin);
 GPUSEG_REDUCE(MaskWords, CountTissueOutside);
+
+GPUSEG_GENERATE(Int3, Tone);
+GPUSEG_GENERATE(Int3, BrainChannels);
+GPUSEG_FOR_EACH(Int3, WriteDisplacements);
+GPUSEG_GENERATE(Int3, InterleaveShares);
+GPUSEG_FOR_EACH(Int3, CarryTissues);
+GPUSEG_GENERATE(Int3, JacobianDeterminant);
+GPUSEG_GENERATE(Int3, Modulate);
+GPUSEG_GENERATE(Int3, RoundMap);
+GPUSEG_FOR_EACH(Int3, SumRegions);
 
 }  // namespace gpuseg

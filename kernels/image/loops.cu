@@ -1,6 +1,5 @@
 // This file compiles the folder's functors for the GPU, with one line for each functor and its kind of loop.
 #include "kernels/core/loops.cuh"
-#include "kernels/image/alignment.h"
 #include "kernels/image/blur.h"
 #include "kernels/image/components_ops.h"
 #include "kernels/image/intensity_ops.h"
@@ -46,8 +45,6 @@ GPUSEG_HISTOGRAM(Int3, DifferenceBin);
 GPUSEG_HISTOGRAM(Int3, EdgeRatioBin);
 GPUSEG_GENERATE(Int3, Quantile);
 GPUSEG_GENERATE(Int3, NoiseOfCounts);
-
-GPUSEG_GENERATE(Int3, SumAlignment);
 
 GPUSEG_GENERATE(Int3, PackLabels);
 GPUSEG_GENERATE(Int3, ScaleBytes);

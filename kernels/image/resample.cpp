@@ -119,15 +119,8 @@ template <class T>
 Voxels<T> warp(const ImageView<T>& image, const Grid& onto, const Resampling& how) {
   if (how.interpolation == Interpolation::kAverage)
     throw std::invalid_argument("averaging needs 16-bit intensities, and grids with parallel axes");
-  Warp<T> op{image.voxels,
-             {.to_image = AffineMap::of(voxel_to_voxel(onto, image.grid, how.affine))},
-             how.interpolation == Interpolation::kLinear,
-             how.beyond == Beyond::kNearest};
-  if (how.displacement != nullptr) {
-    op.source.field = how.displacement->view();
-    op.source.to_field = AffineMap::of(voxel_to_voxel(onto, how.displacement->grid));
-    op.source.from_world = AffineMap::of(image.grid.to_world.inverse() * how.affine);
-  }
+  const Warp<T> op{image.voxels, source_position(image.grid, onto, how),
+                   how.interpolation == Interpolation::kLinear, how.beyond == Beyond::kNearest};
   if constexpr (std::is_same_v<T, bool>) {
     return select(image.executor, onto.size, op);
   } else {
@@ -136,6 +129,13 @@ Voxels<T> warp(const ImageView<T>& image, const Grid& onto, const Resampling& ho
 }
 
 }  // namespace
+
+SourcePosition source_position(const Grid& image, const Grid& onto, const Resampling& how) {
+  const AffineMap to_image = AffineMap::of(voxel_to_voxel(onto, image, how.affine));
+  if (how.displacement == nullptr) return {to_image};
+  return {to_image, how.displacement->view(), AffineMap::of(voxel_to_voxel(onto, how.displacement->grid)),
+          AffineMap::of(image.to_world.inverse() * how.affine)};
+}
 
 template <class T>
 Image<T> resample(const ImageView<T>& image, const Grid& onto, const Resampling& how) {

@@ -3,6 +3,7 @@
 
 #include "kernels/image/image.h"
 #include "kernels/image/mask.h"
+#include "kernels/image/warp.h"
 
 namespace gpuseg {
 
@@ -22,9 +23,13 @@ struct Resampling {
   Interpolation interpolation = Interpolation::kNearest;
   Beyond beyond = Beyond::kNothing;
   AffineTransform affine = {};
-  /// The field holds vectors of the world. It may have any grid, and is interpolated linearly.
-  const Image<Float3>* displacement = nullptr;
+  /// The field holds vectors of the world. It may have any grid of at least 2³ voxels, and is interpolated
+  /// linearly.
+  const Image<Float4>* displacement = nullptr;
 };
+
+/// Returns the function that leads a position in `onto` to one in the grid of the image.
+SourcePosition source_position(const Grid& image, const Grid& onto, const Resampling& how);
 
 /// Returns the image on the grid `onto`. T is bool, u8, u16 or float. It does not wait for the GPU.
 ///

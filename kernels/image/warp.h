@@ -1,7 +1,7 @@
 // The general case of `resample`, in which each new voxel finds its own place in the image.
 #pragma once
 
-#include "kernels/core/view.h"
+#include "kernels/image/float4.h"
 #include "kernels/image/grid_map.h"
 
 namespace gpuseg {
@@ -14,9 +14,15 @@ struct AffineMap {
   static AffineMap of(const AffineTransform& map) {
     return {{to_float(map.axes[0]), to_float(map.axes[1]), to_float(map.axes[2])}, to_float(map.origin)};
   }
+  operator AffineMap4() const {
+    return {{Float4::from(axes[0]), Float4::from(axes[1]), Float4::from(axes[2])}, Float4::from(origin)};
+  }
   GPUSEG_HD Float3 vector(Float3 v) const { return axes[0] * v.x + (axes[1] * v.y + axes[2] * v.z); }
-  GPUSEG_HD Float3 operator()(Int3 voxel) const { return vector(to_float(voxel)) + origin; }
+  GPUSEG_HD Float3 point(Float3 position) const { return vector(position) + origin; }
+  GPUSEG_HD Float3 operator()(Int3 voxel) const { return point(to_float(voxel)); }
 };
+
+GPUSEG_HD Float4 position_of(Int3 voxel) { return Float4::from(to_float(voxel)); }
 
 /// Clamps a position to the centres of a grid's outermost voxels. NaN becomes 0.
 GPUSEG_HD Float3 clamp_position(Float3 position, Int3 size) {
@@ -37,14 +43,13 @@ GPUSEG_HD Value interpolate(const Source& voxels, Float3 position) {
 
 /// Finds the position in the image from which a new voxel takes its value.
 struct SourcePosition {
-  AffineMap to_image;
-  View<const Float3> field = {};  // The displacements, which may be absent.
-  AffineMap to_field = {};
-  AffineMap from_world = {};  // Converts a displacement to the image's voxels.
+  AffineMap4 to_image;
+  Sampler<> field = {};  // The displacements may be absent.
+  AffineMap4 to_field = {};
+  AffineMap4 from_world = {};  // This converts a displacement to the image's voxels.
 
-  GPUSEG_HD Float3 operator()(Int3 p) const {
-    if (field.data == nullptr) return to_image(p);
-    return to_image(p) + from_world.vector(interpolate<Float3>(field, to_field(p)));
+  GPUSEG_HD Float4 operator()(const Float4& p) const {
+    return field.is_empty() ? to_image(p) : to_image(p) + from_world.vector(field(to_field(p)));
   }
 };
 
@@ -60,7 +65,7 @@ struct Warp {
   bool repeats_edge;
 
   GPUSEG_HD T operator()(Int3 p) const {
-    const Float3 position = source(p);
+    const Float3 position = source(position_of(p)).xyz();
     const Float3 shifted = position + all_axes(kRounding);
     const Float3 size = to_float(image.size);
     const bool is_inside = shifted.x >= 0 && shifted.y >= 0 && shifted.z >= 0 && shifted.x < size.x &&

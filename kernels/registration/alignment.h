@@ -63,7 +63,7 @@ struct SumAlignment {
     for (int i = 0; i < kRow; ++i) {
       const AlignmentSample sample = samples[Int3{i, p.y, 0}];
       const Corners corners =
-          Corners::around(clamp_position(pose.vector(sample.place) + pose.origin, moving.size), moving.size);
+          Corners::around(clamp_position(pose.point(sample.place), moving.size), moving.size);
       float at[8];
       GPUSEG_UNROLL
       for (int k = 0; k < 8; ++k) at[k] = static_cast<float>(moving[corners.voxel(k)]);

@@ -17,7 +17,7 @@ from ._core import (
     __version__,
 )
 from ._inputs import RawFile, RawLayout
-from ._jobs import Result, brain, compare, measure, tooth, train
+from ._jobs import Result, TemplateSpace, brain, compare, measure, tooth, train
 from ._kernels import LevelSet, entropy, gfrls, pcnn
 from ._settings import Paper
 from ._study import ScansFailed, read_scan_list, study
@@ -38,6 +38,7 @@ __all__ = [
     "RawFile",
     "RawLayout",
     "Result",
+    "TemplateSpace",
     "ScansFailed",
     "SettingError",
     "__version__",

@@ -4,6 +4,7 @@
 """
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
@@ -31,6 +32,42 @@ if TYPE_CHECKING:
     from nibabel.nifti1 import Nifti1Image
 
 _TRAINING = _core.Training()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TemplateSpace:
+    """Holds a brain's tissues on a template's grid, by their names, and the fields between the two grids.
+
+    The last axis of a field is a displacement in mm, in ITK's world, whose x points left and y backwards.
+    """
+
+    affine: NDArray[np.float64]
+    """The affine takes the template's voxel indices to its world, in mm."""
+    tissues: dict[str, NDArray[np.float32]]
+    modulated: dict[str, NDArray[np.float32]]
+    """These maps are multiplied by the Jacobian determinant, so each integrates to its tissue's volume."""
+    smoothed: dict[str, NDArray[np.float32]]
+    """With `smooth`, these are the modulated maps after smoothing."""
+    to_template: NDArray[np.float32]
+    """This field lies on the template's grid, and brings the scan's images there."""
+    to_scan: NDArray[np.float32]
+    """This field lies on the scan's grid, and brings the template's images there."""
+
+
+def _in_template_space(maps: dict[str, Any], affine: Any) -> TemplateSpace:
+    def tissues(ending: str) -> dict[str, Any]:
+        names = {re.fullmatch(rf"space-\w+_label-([A-Z]+)_{ending}", key): key for key in maps}
+        return {found[1]: maps[key] for found, key in names.items() if found}
+
+    fields = {key.startswith("from-T1w_"): values for key, values in maps.items() if key.endswith("_xfm")}
+    return TemplateSpace(
+        np.array([*affine, [0, 0, 0, 1]]),
+        tissues("probseg"),
+        tissues("desc-modulated_probseg"),
+        tissues("desc-smoothed_probseg"),
+        to_template=fields[True],
+        to_scan=fields[False],
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +98,10 @@ class Result:
     """With `cracks`, this mask marks the cracks in the dentine."""
     structures: NDArray[np.uint8] | None = field(default=None, repr=False)
     """With `structures`, this map has FreeSurfer's numbers. Their volumes are among the measurements."""
+    template: TemplateSpace | None = field(default=None, repr=False)
+    """With `template`, this holds the maps in its space, unless the brain could not be registered."""
+    atlas: NDArray[np.uint16] | None = field(default=None, repr=False)
+    """With `atlas`, this map has its regions on the scan's grid. The measurements have their grey matter."""
 
     @property
     def status(self) -> Literal["ok", "check"]:
@@ -81,14 +122,15 @@ class Result:
 
 
 def _label(scan: Scan, settings: _core.ToothSettings | _core.BrainSettings, options: CallOptions) -> Result:
-    affine, labels, found, text = _core.label(source(scan), settings, options)
+    affine, labels, found, text, template_affine = _core.label(source(scan), settings, options)
     record = json.loads(text)
     warn(record["warnings"], depth=2)
     maps = {name: in_library_of(scan, values) for name, values in found.items()}
-    regions, structures = (
-        values.astype(np.uint8) if isinstance(values, np.ndarray) else values
-        for values in map(maps.get, ("desc-regions_dseg", "desc-aseg_dseg"))
-    )
+
+    def label_map(description: str, dtype: type) -> Any:
+        values = maps.get(f"desc-{description}_dseg")
+        return values.astype(dtype) if isinstance(values, np.ndarray) else values
+
     tissues = record["tissues"]
     return Result(
         labels=in_library_of(scan, labels),
@@ -102,8 +144,10 @@ def _label(scan: Scan, settings: _core.ToothSettings | _core.BrainSettings, opti
         partial_volumes={
             name: maps[key] for name in tissues if (key := f"label-{name}_desc-pve_probseg") in maps
         },
-        regions=regions,
-        structures=structures,
+        regions=label_map("regions", np.uint8),
+        structures=label_map("aseg", np.uint8),
+        template=None if template_affine is None else _in_template_space(maps, template_affine),
+        atlas=label_map("atlas", np.uint16),
         cracks=maps["desc-cracks_mask"] > 0 if "desc-cracks_mask" in maps else None,
     )
 
@@ -144,6 +188,9 @@ def brain(
     probabilities: bool = False,
     regions: bool = False,
     structures: bool = False,
+    template: Scan | None = None,
+    atlas: Scan | None = None,
+    smooth: float | None = None,
     progress: Progress = None,
     device: str = DEFAULT_DEVICE,
     threads: int = 0,
@@ -151,10 +198,12 @@ def brain(
     """Labels 1 CSF, 2 grey matter and 3 white matter in a T1 scan, stripped or of a whole head.
 
     `mask` is placed by its geometry; a plain array must have the scan's shape. `model` is from `train`.
+    `template` is a T1 image to register the brain to, and `atlas` a label map in its space. `smooth` is the
+    full width at half maximum, in mm, with which the modulated maps are also smoothed.
     """
     return _label(
         scan,
-        brain_settings(spacing, mask, model, probabilities, regions, structures),
+        brain_settings(spacing, mask, model, probabilities, regions, structures, template, atlas, smooth),
         CallOptions(device, threads, progress),
     )
 

@@ -91,6 +91,9 @@ def brain_settings(
     probabilities: bool = False,
     regions: bool = False,
     structures: bool = False,
+    template: Scan | None = None,
+    atlas: Scan | None = None,
+    smooth: float | None = None,
 ) -> _core.BrainSettings:
     return filled(
         _core.BrainSettings(),
@@ -100,4 +103,7 @@ def brain_settings(
         probabilities=bool(probabilities),
         regions=bool(regions),
         structures=bool(structures),
+        template=None if template is None else source(template),
+        atlas=None if atlas is None else source(atlas),
+        smooth=None if smooth is None else float(smooth),
     )

@@ -13,7 +13,7 @@ from ._inputs import PathLike, RawLayout
 from ._settings import Kind, Progress, brain_settings, filled, output_path, tooth_settings
 
 Outcome = dict[str, str]
-Formats = Sequence[Literal["nrrd", "tiff"]]
+Formats = Sequence[Literal["nrrd", "tiff", "fmriprep"]]
 
 
 class ScansFailed(_core.Error):
@@ -61,7 +61,7 @@ class Study:
             raise _core.InputError("there are no scans to label")
         files = {
             name: Path(options[name]).absolute()
-            for name in ("mask", "model")
+            for name in ("mask", "model", "template", "atlas")
             if options.get(name) is not None
         }
         subjects = [participants] if isinstance(participants, str) else list(participants)
@@ -110,7 +110,7 @@ def study(
 ) -> list[Outcome]:
     """Labels `scans`, or a BIDS dataset, on this machine, and leaves in `out` what the program would.
 
-    `options` are those of `gpuseg.tooth` or `gpuseg.brain`, with paths for a mask and a model.
+    `options` are those of `gpuseg.tooth` or `gpuseg.brain`, with paths for all their files.
     `shard` is (I, N). It takes all the GPUs that `device` names.
 
     Returns each scan's `input`, `name` and `status`, by name, and under `check` the reasons for any that

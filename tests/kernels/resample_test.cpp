@@ -113,8 +113,8 @@ TEST_ON_BOTH("linear resampling follows an affine transform and a displacement f
   // The field is linear too, so its coarser grid loses nothing.
   const auto shift = [](Double3 p) { return Double3{0.1 * (p.y + 100), 2 - 0.05 * p.z, 0.2 * (p.x - 95)}; };
   const Grid coarse = onto.cropped(Box::whole(onto.size).grown(4)).binned({4, 3, 2});
-  const auto field = make_image<Float3>(
-      executor, coarse, [&](Int3 p) { return to_float(shift(coarse.world_at(to_float(p)))); });
+  const auto field = make_image<Float4>(
+      executor, coarse, [&](Int3 p) { return Float4::from(to_float(shift(coarse.world_at(to_float(p))))); });
   check_ramp<float>(executor, onto, {.affine = turn, .displacement = &field},
                     [&](Double3 p) { return turn(p + shift(p)); });
 }
@@ -122,7 +122,7 @@ TEST_ON_BOTH("linear resampling follows an affine transform and a displacement f
 TEST_ON_BOTH("the fast paths agree with the general one, for masks too") {
   const Grid grid = oblique({37, 9, 8});
   const Grid onto = grid.centred({70, 11, 5}, {0.61F, 0.93F, 1.77F});
-  const auto none = make_image<Float3>(executor, {{1, 1, 1}}, [](Int3) { return Float3{}; });
+  const auto none = make_image<Float4>(executor, {{2, 2, 2}}, [](Int3) { return Float4{}; });
   const Image mask(upload_mask(executor, random_mask(grid.size, 0.5F, 1)), grid);
   for (const Grid& target : {onto, grid.cropped({{-35, 2, -1}, {41, 12, 6}})}) {
     CHECK(count_differences(

@@ -49,6 +49,9 @@ struct BrainMeasures {
   Measure ventricles_mm3, deep_grey_mm3, cortex_mm3, cerebellum_mm3, brainstem_mm3;
   /// These are the contrast-to-noise ratio and the coefficient of joint variation of grey and white matter.
   Measure cnr, cjv;
+  /// With a template, this is the overlap, from 0 to 1, of the part of the brain that fits the template
+  /// worst.
+  Measure template_overlap;
 };
 
 /// Describes one canal where a section across the tooth's long axis cuts it.
@@ -88,7 +91,8 @@ inline constexpr Field<BrainMeasures> kBrainFields[] = {
     {"deep_grey_mm3", &BrainMeasures::deep_grey_mm3},
     {"cortex_mm3", &BrainMeasures::cortex_mm3},
     {"cerebellum_mm3", &BrainMeasures::cerebellum_mm3},
-    {"brainstem_mm3", &BrainMeasures::brainstem_mm3}};
+    {"brainstem_mm3", &BrainMeasures::brainstem_mm3},
+    {"template_overlap", &BrainMeasures::template_overlap}};
 inline constexpr Field<CanalSection> kCanalFields[] = {
     {"area_mm2", &CanalSection::area_mm2},
     {"diameter_mm", &CanalSection::diameter_mm},
@@ -212,6 +216,13 @@ struct Tooth {
   std::vector<std::string> not_measured = {};
 };
 
+/// Gives the grey matter in one region of an atlas, by partial volumes.
+struct AtlasRegion {
+  std::string name;
+  int label = 0;
+  Measure grey_mm3;
+};
+
 struct Measurements {
   Anatomy anatomy = Anatomy::kTooth;
   std::optional<Spacing> spacing_mm;
@@ -223,6 +234,7 @@ struct Measurements {
   std::vector<std::string> warnings = {};
   /// With the setting `structures`, this lists a brain's structures under FreeSurfer's names and numbers.
   std::vector<TissueVolume> structures = {};
+  std::vector<AtlasRegion> atlas = {};
 };
 
 /// A level is the typical value of a material, in the scan's own units.
@@ -267,7 +279,7 @@ struct Record {
 /// A GPU volume is a result in the memory of the input's GPU. It is complete, so any stream may use it.
 struct GpuVolume {
   std::shared_ptr<void> voxels;  // The voxels come from cudaMalloc, and the last copy frees them.
-  std::string type;              // The type is uint8 or float32.
+  std::string type;              // The type is uint8, uint16 or float32.
 };
 
 struct Labelling {
@@ -281,6 +293,10 @@ struct Labelling {
   /// For a scan in a GPU's memory, `gpu_labels` and `gpu_maps` take the places of `labels` and `maps`.
   GpuVolume gpu_labels = {};
   std::map<std::string, GpuVolume> gpu_maps = {};
+  /// Each map has these sides, and so many components, which follow one another. A map in a template's space
+  /// has the template's sides, and a displacement field has three components.
+  std::map<std::string, std::array<std::int64_t, 4>> map_sizes = {};
+  std::optional<Affine> template_affine = {};  // This maps the template's voxel indices to its world.
 };
 
 /// An outcome says what became of one scan of a study.

@@ -93,6 +93,13 @@ struct BrainSettings {
   bool probabilities = false;
   bool regions = false;     // `regions` adds a map of the brain's main regions, and their volumes.
   bool structures = false;  // `structures` adds a map of FreeSurfer's 33 structures, and their volumes.
+  /// The brain is registered to this T1 image of a brain or a head, and its tissues are mapped in that space.
+  std::optional<Scan> template_image = {};
+  /// The atlas is a map of numbered regions in the template's space. Each region's grey matter is measured.
+  std::optional<Scan> atlas = {};
+  /// The modulated maps are also smoothed by a Gaussian of this full width at half maximum, from 0.1 to 30
+  /// mm.
+  std::optional<double> smoothing_mm = {};
 };
 
 /// These settings describe a study, whose scans go into one result folder as with the program's commands.
@@ -104,7 +111,8 @@ struct Share {
   int shard = 1;
   int shards = 1;
   bool force = false;
-  /// The labels are also written in these formats, which may be nrrd and tiff.
+  /// The labels are also written in these formats, which may be nrrd, tiff and, for a BIDS dataset of brains,
+  /// fmriprep.
   std::vector<std::string> formats = {};
   std::optional<RawLayout> raw = {};  // All the study's files with no header are read with this layout.
   bool all_gpus = false;              // `all_gpus` uses all the session's GPUs, and not only the first.

@@ -20,14 +20,17 @@ std::vector<u8> header_bytes(const Geometry& g, Encoding encoding, Content conte
   set(h.vox_offset, bytes.size());
   set(h.datatype, kDatatypes[static_cast<int>(encoding.type)]);
   set(h.bitpix, CHAR_BIT * bytes_of(encoding.type));
-  set(h.intent_code, content == Content::kLabels ? NIFTI_INTENT_LABEL : NIFTI_INTENT_NONE);
+  constexpr int kIntents[] = {NIFTI_INTENT_NONE, NIFTI_INTENT_LABEL, NIFTI_INTENT_VECTOR};
+  set(h.intent_code, kIntents[static_cast<int>(content)]);
   h.scl_slope = encoding.slope;
   h.scl_inter = encoding.intercept;
   for (int i = 1; i < 8; ++i) {
     set(h.dim[i], i <= 3 ? g.size[i - 1] : 1);
     set(h.pixdim[i], i <= 3 ? g.voxel_size[i - 1] : 1);
   }
-  h.dim[0] = 3;
+  // NIfTI keeps its fourth dimension for time, and its fifth for components.
+  set(h.dim[0], content == Content::kVectors ? 5 : 3);
+  set(h.dim[5], components_of(content));
   set(h.pixdim[0], g.handedness);
   set(h.xyzt_units, g.unit_code);
   set(h.qform_code, g.qform_code);
