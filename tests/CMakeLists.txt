@@ -19,7 +19,10 @@ add_dependencies(gpuseg-tests gpuseg)
 add_custom_target(tests DEPENDS gpuseg-tests)
 
 add_test(NAME kernels COMMAND gpuseg-tests --source-file=*/kernels/*)
-add_test(NAME host COMMAND gpuseg-tests --source-file=*/host/*)
+# These tests choose devices, and so differ in a build without CUDA. CI runs the rest of tests/host only once.
+set(interfaces */api_test.cpp,*/batch_test.cpp,*/cli_test.cpp)
+add_test(NAME interfaces COMMAND gpuseg-tests --source-file=${interfaces})
+add_test(NAME host COMMAND gpuseg-tests --source-file=*/host/* --source-file-exclude=${interfaces})
 if(GPUSEG_SIMULATOR)
   add_subdirectory(simulator)
 endif()
