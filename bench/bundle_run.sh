@@ -56,6 +56,25 @@ from_files() {
   return "$status"
 }
 
+# Times a study of links to each large phantom on both processors. nvidia-smi samples the share of the time in which
+# the GPU ran a kernel.
+studies() {
+  local job device i started sampler status=0
+  for job in $study_jobs; do
+    mkdir "$work/study-$job"
+    for ((i = 0; i < study_scans; i++)); do ln "$work/large/$job.nii.gz" "$work/study-$job/$i.nii.gz"; done
+    for device in cpu cuda; do
+      nvidia-smi --query-gpu=utilization.gpu --format=csv,noheader,nounits --loop-ms=100 >"$work/busy" 2>/dev/null &
+      sampler=$! started=$(date +%s%N)
+      "$here/gpuseg" "$job" "$work/study-$job"/*.nii.gz --device "$device" -o "$work/rate-$job-$device" --quiet || status=1
+      awk -v what="$job on $device" -v scans="$study_scans" -v ns=$(($(date +%s%N) - started)) '{ busy += $1 } END {
+        printf "%s: %.1f scans a second, with the GPU busy for %s\n", what, 1e9 * scans / ns, NR ? int(busy / NR) "%" : "an unknown time" }' "$work/busy"
+      kill "$sampler" 2>/dev/null
+    done
+  done
+  return "$status"
+}
+
 # Profiles the first launch of each tuned kernel, and of the loop that converts every voxel to an intensity.
 # The GPU's clocks are not changed.
 profile() {
@@ -98,34 +117,35 @@ while [ $# -gt 0 ]; do
   esac
   shift
 done
-tests=()
+tests=() study_jobs="tooth brain"
 case $mode in
-  full) side=512 runs=9 tooth_mm=0.0394 brain_mm=1 ;;
-  quick) side=256 runs=5 tooth_mm=0.1 brain_mm=1 tests=('--source-file=*/kernels/*') ;;
-  rehearse) side=56 runs=1 tooth_mm=0.36 brain_mm=4 tests=('--test-case=GFRLS finds*') ;;
+  full) side=512 runs=9 tooth_mm=0.0394 brain_mm=1 study_scans=100 ;;
+  quick) side=256 runs=5 tooth_mm=0.1 brain_mm=1 study_scans=0 tests=('--source-file=*/kernels/*') ;;
+  rehearse) side=56 runs=1 tooth_mm=0.36 brain_mm=4 study_scans=1 study_jobs=tooth tests=('--test-case=GFRLS finds*') ;;
 esac
 mkdir -p "$out" && work=$(mktemp -d) || exit 1
 trap 'rm -rf "$work"' EXIT
 logs=$work/gpuseg-logs
 mkdir "$logs"
-export here work tooth_mm brain_mm
-export -f label compare_devices make_phantoms on_both_phantoms from_files profile
+export here work tooth_mm brain_mm study_scans study_jobs
+export -f label compare_devices make_phantoms on_both_phantoms from_files studies profile
 
 # The steps' time limits add up to 570 s, or to 112 s in the quick mode.
 has nvidia-smi command -v nvidia-smi && step machine 5 3 nvidia-smi
 step devices 30 15 "$here/gpuseg" devices --check
 step tests 70 20 "$here/gpuseg-tests" --need-gpu --test-suite=cuda "${tests[@]}"
-step resident 90 20 "$here/gpuseg-bench" "$side" --gpu --runs "$runs" --peers "$work/peers"
+step resident 70 20 "$here/gpuseg-bench" "$side" --gpu --runs "$runs" --peers "$work/peers"
 step phantoms 30 8 make_phantoms
 step from-files 30 10 from_files
-has CuPy python3 -c 'import cupy' && step cupy 50 0 python3 "$here/cupy_peers.py" "$work/peers"
+step studies 50 0 studies
+has CuPy python3 -c 'import cupy' && step cupy 30 0 python3 "$here/cupy_peers.py" "$work/peers"
 if has compute-sanitizer command -v compute-sanitizer; then
   step memcheck 35 10 on_both_phantoms small compute-sanitizer --tool memcheck --error-exitcode 1
   step initcheck 35 10 on_both_phantoms small compute-sanitizer --tool initcheck --error-exitcode 1
   step racecheck 50 0 on_both_phantoms small compute-sanitizer --tool racecheck --error-exitcode 1
   step synccheck 25 0 on_both_phantoms small compute-sanitizer --tool synccheck --error-exitcode 1
 fi
-has ncu command -v ncu && step ncu 60 0 profile
+has ncu command -v ncu && step ncu 50 0 profile
 [ ${#teeth[@]} -eq 0 ] || step real-teeth 30 8 compare_devices tooth "${teeth[@]}"
 [ ${#brains[@]} -eq 0 ] || step real-brains 30 8 compare_devices brain "${brains[@]}"
 

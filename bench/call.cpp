@@ -11,7 +11,12 @@ int main(int argc, char** argv) try {
   const gpuseg::Session cpu{.device = "cpu"};
   const std::map<std::string, std::function<void()>> calls{
       {"tooth", [&] { gpuseg::label_tooth(file(1), {}, cpu); }},
-      {"brain", [&] { gpuseg::label_brain(file(1), {}, cpu); }},
+      {"brain",
+       [&] {
+         gpuseg::BrainSettings settings{.structures = words.at(2) == "--structures"};
+         if (words.at(2) == "--template") settings.template_image = file(3);
+         gpuseg::label_brain(file(1), settings, cpu);
+       }},
       {"change",
        [&] {
          gpuseg::study_changes({{file(1), file(2)}}, {.scans = {}, .folder = file(4), .force = true}, {},

@@ -65,6 +65,8 @@ def cases(folder: Path, spacings: dict[str, float]) -> Iterator[Case]:
     yield labelling("brain", "gzipped NIfTI", brain)
     words = ["brain", brain, "--structures", "-o", folder / "out", "--force", "--device", "cpu"]
     yield Case("`brain --structures`", words, partial(gpuseg.brain, brain, structures=True, device="cpu"))
+    words = ["brain", brain, "--template", brain, "-o", folder / "out", "--force", "--device", "cpu"]
+    yield Case("`brain --template`", words, partial(gpuseg.brain, brain, template=brain, device="cpu"))
     labels, model, stl = folder / "out/tooth_dseg.nii.gz", folder / "model.json", folder / "tooth.stl"
     yield Case("`info`", ["info", tooth], partial(gpuseg.info, tooth))
     yield Case("`measure`", ["measure", labels], partial(gpuseg.measure, labels))

@@ -1,10 +1,9 @@
-"""Measures the scans per second and the peak memory of a study of brain scans.
+"""Measures the scans a second, from files to results, and the peak memory of studies of real-sized scans.
 
-The rate is compared with the most that the CPU allows, which is reached when every core labels its own study
-with one thread, all at the same time.
+On the CPU, the rate is compared with the most that the cores allow, which is reached when every core labels
+its own study with one thread, all at the same time. The bundle times studies on a GPU.
 """
 
-import argparse
 import os
 import subprocess
 import tempfile
@@ -13,13 +12,17 @@ from pathlib import Path
 
 from scans import PROGRAM, gpuseg
 
+SCANS = 40
+# Each study has a job, a phantom, and its voxel size in mm.
+STUDIES = (("brain", "head", 1), ("tooth", "tooth", 0.08))
 
-def run(studies: list[list[Path]], *options: str) -> tuple[float, float]:
-    """Runs the studies side by side. Returns their total scans per second, and the highest peak in MiB."""
+
+def run(job: str, studies: list[list[Path]], *options: str) -> tuple[float, float]:
+    """Runs the studies side by side. Returns their total scans a second, and the highest peak in MiB."""
     with tempfile.TemporaryDirectory() as out:
         start = time.perf_counter()
         commands: list[list[str | Path]] = [
-            [PROGRAM, "brain", *scans, "--quiet", *options] for scans in studies
+            [PROGRAM, job, *scans, "--quiet", "--device", "cpu", *options] for scans in studies
         ]
         # A child's peak memory starts at its parent's size, but this script is far smaller than gpuseg.
         processes = [subprocess.Popen([*words, "-o", f"{out}/{i}"]) for i, words in enumerate(commands)]
@@ -31,20 +34,18 @@ def run(studies: list[list[Path]], *options: str) -> tuple[float, float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--device", default="cpu")
-    device = parser.parse_args().device
     cores = len(os.sched_getaffinity(0))
-    with tempfile.TemporaryDirectory() as folder:
-        gpuseg("phantom", "head", "-o", folder)
-        scans = [Path(folder, f"scan{i}.nii.gz") for i in range(100)]
-        for scan in scans:
-            scan.hardlink_to(Path(folder, "head.nii.gz"))
-        limit, _ = run([scans[i::cores] for i in range(cores)], "--device", device, "--threads", "1")
-        _, small_peak = run([scans[:10]], "--device", device)
-        rate, peak = run([scans], "--device", device)
-    print(f"100 scans: {rate:.1f} a second, {rate / limit:.0%} of {cores} separate processes' {limit:.1f}")
-    print(f"Peak memory: {peak:.0f} MiB, and {small_peak:.0f} MiB for 10 scans")
+    print(f"| {SCANS} gzipped scans | Scans a second | In {cores} separate processes | Peak MiB |")
+    print("| --- | --- | --- | --- |")
+    for job, kind, spacing in STUDIES:
+        with tempfile.TemporaryDirectory() as folder:
+            gpuseg("phantom", kind, "--spacing", spacing, "-o", folder)
+            scans = [Path(folder, f"scan{i}.nii.gz") for i in range(SCANS)]
+            for scan in scans:
+                scan.hardlink_to(Path(folder, f"{kind}.nii.gz"))
+            limit, _ = run(job, [scans[i::cores] for i in range(cores)], "--threads", "1")
+            rate, peak = run(job, [scans])
+        print(f"| A simulated {kind} at {spacing} mm | {rate:.1f} | {limit:.1f} | {peak:.0f} |", flush=True)
 
 
 if __name__ == "__main__":

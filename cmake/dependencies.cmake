@@ -11,6 +11,7 @@ find_library(STB_LIBRARY NAMES libstb.a stb REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
 find_library(TURBOJPEG_LIBRARY turbojpeg REQUIRED)
 find_library(MINIZIP_LIBRARY minizip REQUIRED)
+find_library(XXHASH_LIBRARY xxhash REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 find_path(NANOFLANN_INCLUDE_DIR nanoflann.hpp REQUIRED)
@@ -28,6 +29,11 @@ target_include_directories(gpuseg_dependencies SYSTEM INTERFACE ${NIFTI_INCLUDE_
   ${XXHASH_INCLUDE_DIR} ${UTFCPP_INCLUDE_DIR})
 target_link_libraries(gpuseg_dependencies INTERFACE
   Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json PNG::PNG pugixml::pugixml TBB::tbb TIFF::TIFF ZLIB::ZLIB
-  ${STB_LIBRARY} ${ISAL_LIBRARY} ${NIFTI_LIBRARY} ${TURBOJPEG_LIBRARY} ${MINIZIP_LIBRARY})
+  ${STB_LIBRARY} ${ISAL_LIBRARY} ${NIFTI_LIBRARY} ${TURBOJPEG_LIBRARY} ${MINIZIP_LIBRARY} ${XXHASH_LIBRARY})
+include(CheckLibraryExists)
+check_library_exists(${XXHASH_LIBRARY} XXH3_64bits_update_dispatch "" GPUSEG_XXHASH_DISPATCHES)
+if(GPUSEG_XXHASH_DISPATCHES)
+  target_compile_definitions(gpuseg_dependencies INTERFACE GPUSEG_XXHASH_DISPATCHES)
+endif()
 # Eigen's order of summation must not depend on the processor.
 target_compile_definitions(gpuseg_dependencies INTERFACE EIGEN_DONT_VECTORIZE EIGEN_NO_CPUID)

@@ -155,7 +155,8 @@ void define_settings(nb::module_& m) {
       .def_rw("levels", &ToothSettings::levels)
       .def_rw("without", &ToothSettings::without)
       .def_rw("paper", &ToothSettings::paper)
-      .def_rw("cracks", &ToothSettings::cracks);
+      .def_rw("cracks", &ToothSettings::cracks)
+      .def_rw("measures", &ToothSettings::measures);
   settings_class<BrainSettings>(m, "BrainSettings")
       .def_rw("spacing", &BrainSettings::spacing_mm)
       .def_rw("mask", &BrainSettings::mask)

@@ -8,8 +8,8 @@
 #include "kernels/entropy/entropy.h"
 #include "kernels/gfrls/gfrls.h"
 #include "kernels/image/mask.h"
-#include "kernels/image/packing.h"
 #include "kernels/image/resample.h"
+#include "kernels/image/scale_bytes.h"
 #include "kernels/pcnn/pcnn.h"
 
 namespace gpuseg {

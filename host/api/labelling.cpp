@@ -85,7 +85,7 @@ Labelling label_one(const Job& job, const Scan& scan, const Session& session) {
       const std::unique_ptr<ScanReader> reader = opened ? std::move(opened) : source.make_reader();
       const Geometry stated = job.apply_spacing(*reader);
       InMemory volumes(reader->header().geometry, gpu);
-      JobResult labelled = job.run({executor, *reader, stated, volumes, progress}, device);
+      JobResult labelled = job.run({executor, *reader, stated, volumes, progress}, device)(executor.host());
       add_failed_checks(labelled.record, labelled.doubts);
       add_failed_checks(labelled.record, labelled.map_doubts);
       return volumes.finish(std::move(labelled.record));
@@ -130,6 +130,7 @@ Labelling label_brain(const Scan& scan, const BrainSettings& settings, const Ses
 
 std::vector<Outcome> label_teeth(const Share& share, const ToothSettings& settings,
                                  const Session& session) try {
+  if (!settings.measures) throw SettingError("measures", "a study's table and report need them");
   return label_share(ToothJob(settings), share, session);
 } catch (...) {
   api::rethrow_typed();
@@ -156,7 +157,7 @@ ChangeStudy study_changes(const std::vector<Stages>& teeth, const Share& share,
   Share own = share;
   own.scans = joined(teeth);
   ToothSettings with_cracks = settings.tooth;
-  with_cracks.cracks = true;
+  with_cracks.cracks = with_cracks.measures = true;
   Pairs pairs(teeth, settings);
   std::vector<Outcome> scans = label_share(ToothJob(with_cracks), own, session, &pairs);
   return {std::move(scans), pairs.changes()};

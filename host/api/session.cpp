@@ -32,6 +32,10 @@ class StoppableExecutor final : public Executor {
     return inner_->request(memory, bytes);
   }
   void wait() override { unless_stopped().wait(); }
+  const void* constants(const std::shared_ptr<const void>& bytes, std::size_t count) override {
+    return inner_->constants(bytes, count);
+  }
+  void trim() override { inner_->trim(); }
   void parallel_for(i64 count, const std::function<void(i64, i64)>& body) override {
     unless_stopped().parallel_for(count, [&](i64 begin, i64 end) {
       throw_if_stopped(stop_);
@@ -48,6 +52,13 @@ class StoppableExecutor final : public Executor {
   Executor* inner_;
   std::stop_token stop_;
 };
+
+Work stoppable(const Session& session, const Work& work) {
+  return [&](Executor& executor, const Device& device) {
+    StoppableExecutor checking(executor, session.stop);
+    work(checking, device);
+  };
+}
 
 DeviceRequest request_of(const Session& session) {
   if (const std::optional<DeviceRequest> request = DeviceRequest::parse(session.device)) return *request;
@@ -91,12 +102,11 @@ std::vector<Device> devices_of(const Session& session, std::size_t max_gpus, con
 }
 
 void run_on(const Device& chosen, const Session& session, const Work& work) {
-  Processor(chosen).run([&](Executor& executor, const Device& device) {
-    if (chosen.gpu && !device.gpu && session.gpu_failed)
-      session.gpu_failed("Starting again on " + device.describe());
-    StoppableExecutor stoppable(executor, session.stop);
-    work(stoppable, device);
-  });
+  const std::optional<std::string> failure = borrow_processor(chosen)->attempt(stoppable(session, work));
+  if (!failure) return;
+  const Device cpu{std::nullopt, chosen.threads, *failure};
+  if (session.gpu_failed) session.gpu_failed("Starting again on " + cpu.describe());
+  Processor(cpu).run(stoppable(session, work));
 }
 
 void run_in(const Session& session, const Workload& workload, const Work& work) {
@@ -109,11 +119,10 @@ void run_beside_input(int gpu, const Session& session, const Work& work) {
       (!request.gpus.empty() && std::ranges::count(request.gpus, gpu) == 0))
     throw SettingError("device",
                        fmt::format("the array is in the memory of cuda:{}, so the work must run there", gpu));
-  const Device device{gpu_at(gpu), threads_of(session)};
-  const std::unique_ptr<Executor> executor = device.make_executor();
-  StoppableExecutor stoppable(*executor, session.stop);
-  work(stoppable, device);
-  executor->wait();
+  borrow_processor({gpu_at(gpu), threads_of(session)})->run([&](Executor& executor, const Device& device) {
+    stoppable(session, work)(executor, device);
+    executor.wait();
+  });
 }
 
 void rethrow_typed() try {

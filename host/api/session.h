@@ -15,7 +15,7 @@ int threads_of(const Session& session);
 std::vector<Device> devices_of(const Session& session, std::size_t max_gpus, const Workload& work,
                                const Meanwhile& meanwhile = {});
 
-using Work = std::function<void(Executor&, const Device&)>;
+using Work = Processor::Work;
 
 /// Runs `work` on the device, with an executor that throws Cancelled once the session is stopped. If a GPU
 /// fails, the work is done again on the CPU.

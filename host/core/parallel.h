@@ -7,6 +7,12 @@
 
 namespace gpuseg {
 
+inline void rethrow_first(const std::vector<std::exception_ptr>& failures) {
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
+}
+
 /// Calls `body(begin, end)` on ranges in parallel. If several throw, the lowest range's exception is
 /// rethrown.
 template <class Body>
@@ -19,9 +25,7 @@ void parallel_for_in_order(Executor& threads, i64 count, const Body& body) {
       failures[begin] = std::current_exception();
     }
   });
-  for (const std::exception_ptr& failure : failures) {
-    if (failure) std::rethrow_exception(failure);
-  }
+  rethrow_first(failures);
 }
 
 /// Returns the results of `make(i)` for i in [0, count), computed in parallel.

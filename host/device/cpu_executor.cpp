@@ -71,6 +71,14 @@ class BlockPool {
     }
   }
 
+  /// Unmaps free blocks until at most `kept` bytes of them are left.
+  void trim(std::size_t kept) {
+    const std::lock_guard lock(mutex_);
+    std::size_t bytes = 0;
+    for (const auto& [size, start] : free_) bytes += size;
+    unmap_free_blocks(bytes - min(bytes, kept));
+  }
+
  private:
   static constexpr std::size_t kHugePage = 2 << 20;
   static constexpr std::align_val_t kCacheLine{64};
@@ -115,6 +123,11 @@ CpuExecutor::~CpuExecutor() = default;
 
 void* CpuExecutor::allocate(std::size_t bytes) { return state_->pool.allocate(bytes); }
 void CpuExecutor::release(void* memory) noexcept { state_->pool.release(memory); }
+
+void CpuExecutor::trim() {
+  constexpr std::size_t kKeptBytes = 256 << 20;  // This is enough to label a head at 1 mm.
+  state_->pool.trim(kKeptBytes);
+}
 
 void CpuExecutor::fill(void* memory, u8 value, std::size_t bytes) {
   in_pieces(*this, bytes,

@@ -34,6 +34,10 @@ class CpuExecutor final : public Executor {
     return std::make_shared<Download>(Download{memory, bytes, memory});
   }
   void wait() override {}
+  const void* constants(const std::shared_ptr<const void>& bytes, std::size_t /*count*/) override {
+    return bytes.get();
+  }
+  void trim() override;
   void parallel_for(i64 count, const std::function<void(i64, i64)>& body) override;
 
  private:

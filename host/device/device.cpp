@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <charconv>
+#include <future>
+#include <map>
+#include <mutex>
 
 #include "host/core/error.h"
 #include "host/device/cpu_executor.h"
@@ -9,6 +12,27 @@
 #include "kernels/core/vectorised.h"
 
 namespace gpuseg {
+namespace {
+
+/// The key of an idle processor is its GPU's number, or −1 for the CPU.
+struct IdleProcessors {
+  std::mutex mutex;
+  std::map<int, std::unique_ptr<Processor>> by_gpu;
+};
+
+/// They are never destroyed, since CUDA may be unloaded before static objects are.
+IdleProcessors& idle_processors() {
+  static auto* const idle = new IdleProcessors;
+  return *idle;
+}
+
+/// Stores a processor as a device's idle one, and returns the one that was there.
+std::unique_ptr<Processor> exchange_idle(const Device& device, std::unique_ptr<Processor> processor) {
+  const std::lock_guard lock(idle_processors().mutex);
+  return std::exchange(idle_processors().by_gpu[device.gpu ? device.gpu->index : -1], std::move(processor));
+}
+
+}  // namespace
 
 std::optional<DeviceRequest> DeviceRequest::parse(std::string_view text) {
   if (text == "auto") return DeviceRequest{Kind::kAuto, {}};
@@ -33,8 +57,8 @@ std::string Device::describe() const {
                      fallback_reason.empty() ? "" : ", as " + fallback_reason);
 }
 
-std::unique_ptr<Executor> Device::make_executor() const {
-  return gpu ? make_cuda_executor(gpu->index, threads) : std::make_unique<CpuExecutor>(threads);
+std::unique_ptr<Executor> Device::make_executor(Waiting waiting) const {
+  return gpu ? make_cuda_executor(gpu->index, threads, waiting) : std::make_unique<CpuExecutor>(threads);
 }
 
 DeviceChoice choose_devices(const DeviceRequest& request, int threads, std::size_t max_gpus) {
@@ -44,14 +68,22 @@ DeviceChoice choose_devices(const DeviceRequest& request, int threads, std::size
     if (!gpus.empty() && std::ranges::count(gpus, index, &Gpu::index) == 0)
       throw DeviceError(fmt::format("there is no usable GPU number {}; `gpuseg devices` lists them", index));
   }
+  std::erase_if(gpus, [&](const Gpu& gpu) {
+    return !request.gpus.empty() && std::ranges::count(request.gpus, gpu.index) == 0;
+  });
+  // A context takes a few tenths of a second to make, so the GPUs that are sure to be needed start side by
+  // side.
+  std::vector<std::future<void>> probes;
+  for (const Gpu& gpu : gpus)
+    probes.push_back(
+        std::async(!probes.empty() && probes.size() < max_gpus ? std::launch::async : std::launch::deferred,
+                   probe_gpu, gpu.index));
   std::vector<Device> devices;
   bool may_fall_back = false;
-  for (const Gpu& gpu : gpus) {
-    if (devices.size() == max_gpus ||
-        (!request.gpus.empty() && std::ranges::count(request.gpus, gpu.index) == 0))
-      continue;
+  for (auto probe = probes.begin(); const Gpu& gpu : gpus) {
+    if (devices.size() == max_gpus) break;
     try {
-      probe_gpu(gpu.index);
+      (probe++)->get();
       devices.push_back({gpu, threads});
     } catch (const CudaError& error) {
       may_fall_back = may_fall_back || dynamic_cast<const GpuFault*>(&error) != nullptr ||
@@ -81,28 +113,37 @@ bool is_worth_a_gpu(const Workload& work, int threads) {
   return work.core_seconds / min(threads, kThreadsPerScan * work.scans) > kStartSeconds;
 }
 
-void Processor::run(const std::function<void(Executor&, const Device&)>& work) {
-  Device cpu{std::nullopt, device_.threads};
-  try {
-    std::unique_ptr<Executor> executor = executor_ ? std::move(executor_) : device_.make_executor();
-    work(*executor, device_);
-    executor_ = std::move(executor);
-    return;
-  } catch (const GpuOutOfMemory&) {
-    cpu.fallback_reason = "the GPU ran out of memory";
-  } catch (const GpuFault& error) {
-    fault_ = error.what();
-    cpu.fallback_reason = fault_;
-    device_ = cpu;
-  } catch (const CudaError& error) {
-    cpu.fallback_reason = error.what();
-  }
-  work(*cpu.make_executor(), cpu);
+void Processor::run(const Work& work) {
+  std::unique_ptr<Executor> executor = executor_ ? std::move(executor_) : device_.make_executor(waiting_);
+  work(*executor, device_);
+  executor_ = std::move(executor);
 }
 
-void Processor::reset(int threads) {
-  executor_.reset();
-  device_.threads = threads;
+std::optional<std::string> Processor::attempt(const Work& work) try {
+  run(work);
+  return std::nullopt;
+} catch (const GpuOutOfMemory&) {
+  return "the GPU ran out of memory";
+} catch (const GpuFault& error) {
+  return fault_ = error.what();
+} catch (const CudaError& error) {
+  return error.what();
+}
+
+std::shared_ptr<Processor> borrow_processor(const Device& device) {
+  std::unique_ptr<Processor> processor = exchange_idle(device, nullptr);
+  if (!processor || processor->device().threads != device.threads ||
+      processor->device().fallback_reason != device.fallback_reason)
+    processor = std::make_unique<Processor>(device);
+  return {processor.release(), [device](Processor* done) {
+            done->trim();
+            exchange_idle(device, std::unique_ptr<Processor>(done));
+          }};
+}
+
+void drop_idle_processors() {
+  const std::lock_guard lock(idle_processors().mutex);
+  idle_processors().by_gpu.clear();
 }
 
 }  // namespace gpuseg

@@ -25,7 +25,7 @@ struct Device {
 
   /// Returns a name such as "cuda:0 (NVIDIA H100)", with the reason for any fallback to the CPU.
   [[nodiscard]] std::string describe() const;
-  [[nodiscard]] std::unique_ptr<Executor> make_executor() const;
+  [[nodiscard]] std::unique_ptr<Executor> make_executor(Waiting waiting = Waiting::kSpins) const;
 };
 
 struct DeviceChoice {
@@ -54,16 +54,22 @@ using Meanwhile = std::function<void(const std::function<bool()>&)>;
 /// GPU.
 bool is_worth_a_gpu(const Workload& work, int threads);
 
-/// A Processor runs work on one device. If a GPU fails in any way, the work is repeated on the CPU, which
-/// gives the same results.
+/// A Processor runs work on one device, and keeps its executor and that one's memory for the next work.
 class Processor {
  public:
-  explicit Processor(Device device) : device_(std::move(device)) {}
+  using Work = std::function<void(Executor&, const Device&)>;
 
-  /// Calls `work` with an executor and its device. The executor and its memory are kept for the next call.
-  void run(const std::function<void(Executor&, const Device&)>& work);
-  /// Drops the executor that was kept, and gives later work `threads` threads.
-  void reset(int threads);
+  explicit Processor(Device device, Waiting waiting = Waiting::kSpins)
+      : device_(std::move(device)), waiting_(waiting) {}
+
+  /// Calls `work` with an executor and its device. If that throws, the executor is dropped.
+  void run(const Work& work);
+  /// Runs the work. If the GPU fails in any way, returns the reason, and the caller repeats the work on the
+  /// CPU, which gives the same results.
+  std::optional<std::string> attempt(const Work& work);
+  void trim() {
+    if (executor_) executor_->trim();
+  }
 
   [[nodiscard]] const Device& device() const { return device_; }
   /// Returns the message of the fault that ended this GPU's use, or an empty string if there was none.
@@ -71,8 +77,15 @@ class Processor {
 
  private:
   Device device_;
+  Waiting waiting_;
   std::unique_ptr<Executor> executor_;
   std::string fault_;
 };
+
+/// Returns a processor for one call of the library. It is the one that the last call on that device left, if
+/// that had as many threads, so that its stream, its weights and its memory are ready.
+std::shared_ptr<Processor> borrow_processor(const Device& device);
+/// Drops the processors that wait for a next call.
+void drop_idle_processors();
 
 }  // namespace gpuseg

@@ -4,14 +4,17 @@
 
 #include "host/core/memory.h"
 #include "host/core/parallel.h"
+#include "host/device/gpu.h"
 
 namespace gpuseg {
 
-std::size_t DeviceScan::resident_limit() { return min(kMaxResidentBytes, memory_budget() / 2); }
+std::size_t DeviceScan::resident_limit() { return memory_budget() / 2; }
 
 DeviceScan::DeviceScan(Executor& executor, ScanReader& reader, std::size_t resident_bytes,
                        const std::function<void()>& meanwhile)
     : executor_(executor), reader_(reader) {
+  if (const Stream* stream = executor.stream())
+    resident_bytes = min(resident_bytes, gpu_at(stream->device).memory_bytes / 3);
   borrowed_ = static_cast<const u8*>(reader.in_memory_of(executor, window_));
   if (borrowed_ == nullptr && header().slice_bytes() * size().z <= resident_bytes)
     load(0, size().z, meanwhile);

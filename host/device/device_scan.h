@@ -9,14 +9,12 @@ namespace gpuseg {
 
 class DeviceScan {
  public:
-  static constexpr std::size_t kMaxResidentBytes = std::size_t{1} << 30;
-  /// Returns the size of the largest scan that is held whole, which is kMaxResidentBytes or half the memory
-  /// budget if that is less.
+  /// Returns the size of the largest scan that is held whole, which is half the memory budget.
   static std::size_t resident_limit();
 
-  /// Loads a scan of up to `resident_bytes` whole, unless it is in the executor's memory already. That limit
-  /// does not affect results. If only one thread can read the scan, another runs `meanwhile`, which may
-  /// allocate.
+  /// Loads a scan of up to `resident_bytes` whole, unless it is in the executor's memory already, or would
+  /// take over a third of a GPU's. That limit does not affect results. If only one thread can read the scan,
+  /// another runs `meanwhile`, which may allocate.
   DeviceScan(Executor& executor, ScanReader& reader, std::size_t resident_bytes = resident_limit(),
              const std::function<void()>& meanwhile = {});
 

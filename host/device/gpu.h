@@ -28,8 +28,11 @@ GpuSurvey find_gpus();
 /// kernels.
 void probe_gpu(int gpu);
 
+/// A thread that spins notices soonest that its GPU is done. One that sleeps leaves its core to another scan.
+enum class Waiting { kSpins, kSleeps };
+
 /// Returns an executor with a stream of its own. The calling thread's current device stays unchanged.
-std::unique_ptr<Executor> make_cuda_executor(int gpu, int host_threads);
+std::unique_ptr<Executor> make_cuda_executor(int gpu, int host_threads, Waiting waiting = Waiting::kSpins);
 
 /// Describes one GPU without querying the others. Throws CudaError if there is no such GPU.
 Gpu gpu_at(int index);
@@ -40,5 +43,20 @@ void follow(const Stream& stream, void* other);
 /// Allocates GPU memory that may outlive every executor. Freeing it waits for the whole GPU, so it is safe to
 /// drop while a stream still uses it.
 std::shared_ptr<void> allocate_result(int gpu, std::size_t bytes);
+
+/// Returns pinned host memory that every GPU can reach, from those buffers that the GPU `gpu` keeps for
+/// reuse. It must not be dropped while a copy still uses it.
+std::shared_ptr<void> allocate_pinned(int gpu, std::size_t bytes);
+/// These queue a copy between pinned memory and the stream's GPU, and do not wait.
+void queue_upload(const Stream& stream, void* to, const void* pinned, std::size_t bytes);
+void queue_download(const Stream& stream, void* pinned, const void* from, std::size_t bytes);
+
+/// While a range lives, a profiler's timeline shows its name for this thread.
+struct ProfileRange {
+  explicit ProfileRange(const char* name);
+  ProfileRange(const ProfileRange&) = delete;
+  ProfileRange& operator=(const ProfileRange&) = delete;
+  ~ProfileRange();  // NOLINT(performance-trivially-destructible): it ends the range in a build with CUDA.
+};
 
 }  // namespace gpuseg

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <utility>
 
 #include "host/io/refusals.h"
 
@@ -18,7 +19,7 @@ std::string system_message() { return std::generic_category().message(errno); }
 }  // namespace
 
 InputFile::InputFile(const std::filesystem::path& path, Compression compression, u64 start)
-    : file_(nullptr, std::fclose), compression_(compression), start_(start) {
+    : file_(nullptr, std::fclose), tap_(ReadDigest::tap(path)), compression_(compression), start_(start) {
   std::error_code error;
   file_bytes_ = std::filesystem::file_size(path, error);  // file_size also refuses pipes and devices.
   if (error) throw input_error("cannot be opened: {}", error.message());
@@ -46,7 +47,7 @@ InputFile::~InputFile() = default;
 void InputFile::seek_raw(u64 position) {
   if (fseeko(file_.get(), static_cast<off_t>(start_ + position), SEEK_SET) != 0)
     throw input_error("cannot be read: {}", system_message());
-  position_ = position;
+  position_ = raw_position_ = position;
 }
 
 void InputFile::restart() {
@@ -72,6 +73,7 @@ u64 InputFile::max_bytes() const {
 std::size_t InputFile::read_raw(void* out, std::size_t bytes) {
   const std::size_t got = std::fread(out, 1, bytes, file_.get());
   if (std::ferror(file_.get()) != 0) throw input_error("cannot be read: {}", system_message());
+  tap_(start_ + std::exchange(raw_position_, raw_position_ + got), out, got);
   return got;
 }
 
@@ -123,6 +125,7 @@ void InputFile::read_at(u64 position, void* out, std::size_t bytes) {
     if (got == 0) throw truncated_file();
     done += got;
   }
+  tap_(start_ + position, out, bytes);
 }
 
 void InputFile::skip(u64 bytes) {

@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "kernels/core/portable.h"
+#include "host/io/read_digest.h"
 
 struct inflate_state;  // NOLINT(readability-identifier-naming)
 
@@ -48,10 +48,12 @@ class InputFile {
   void skip(u64 bytes);
 
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  ReadDigest::Tap tap_;
   Compression compression_;
   u64 start_;
   u64 file_bytes_ = 0;  // The stored length in bytes runs from `start_` to the end of the file.
   u64 position_ = 0;
+  u64 raw_position_ = 0;                     // The next stored byte lies this far from `start_`.
   std::unique_ptr<inflate_state> inflater_;  // A plain file has no inflater.
   std::vector<u8> compressed_;
 };

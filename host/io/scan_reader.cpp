@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include <atomic>
 #include "host/core/error.h"
 #include "host/core/memory.h"
+
 #include "host/core/parallel.h"
 
 namespace gpuseg {
@@ -39,8 +41,23 @@ void ScanReader::reconcile_geometry() {
 void for_slices(Executor& threads, const ScanReader& reader, int count,
                 const std::function<void(int, int)>& body) {
   if (!reader.is_concurrent()) return body(0, count);
-  parallel_for_in_order(threads, count,
-                        [&](i64 begin, i64 end) { body(static_cast<int>(begin), static_cast<int>(end)); });
+  // The threads take small batches in order, so that the files' digest can follow them closely.
+  constexpr std::size_t kBatchBytes = 1 << 20;
+  const auto batch = static_cast<int>(ceil_div(kBatchBytes, reader.header().slice_bytes()));
+  const int batches = ceil_div(count, batch);
+  std::vector<std::exception_ptr> failures(batches);
+  std::atomic<int> next = 0;
+  threads.parallel_for(batches, [&](i64 /*begin*/, i64 /*end*/) {
+    for (int i = next++; i < batches; i = next++) {
+      try {
+        body(i * batch, min((i + 1) * batch, count));
+      } catch (...) {
+        failures[i] = std::current_exception();
+        next = batches;
+      }
+    }
+  });
+  rethrow_first(failures);
 }
 
 Int3 checked_size(i64 x, i64 y, i64 z) {

@@ -55,10 +55,15 @@ void LabelRuns::encode(Executor& executor, View<const u8> labels, Int3 origin) {
 }
 
 void LabelRuns::decode(int first, View<u8> out, Executor& threads) const {
+  threads.host().fill(out.data, 0, voxel_count(out.size));
+  decode_box(first, out, threads);
+}
+
+void LabelRuns::decode_box(int first, View<u8> out, Executor& threads) const {
   threads.parallel_for(out.size.z, [&](i64 begin, i64 end) {
     for (auto z = static_cast<int>(begin); z < end; ++z) {
-      std::fill_n(out.row(0, z), slice_area(out.size), 0);
       for (int y = box_.low.y; y < box_.high.y; ++y) {
+        std::fill_n(&out[{box_.low.x, y, z}], box_.size().x, 0);
         for (const Run& run : row(y, first + z))
           std::fill_n(&out[{run.first, y, z}], run.length(), run.label);
       }
@@ -68,12 +73,12 @@ void LabelRuns::decode(int first, View<u8> out, Executor& threads) const {
 
 void LabelRuns::stream(const std::function<void(const void*, std::size_t)>& sink, Executor& threads) const {
   constexpr i64 kSlabVoxels = 1 << 23;
-  Volume<u8> slab(
+  auto slab = Volume<u8>::zeros(
       threads.host(),
       {size_.x, size_.y, static_cast<int>(clamp<i64>(kSlabVoxels / slice_area(size_), 1, size_.z))});
   for (int z = 0; z < size_.z; z += slab.size().z) {
     const View<u8> slices = slab.view().slices(0, min(slab.size().z, size_.z - z));
-    decode(z, slices, threads);
+    decode_box(z, slices, threads);
     sink(slices.data, voxel_count(slices.size));
   }
 }
@@ -125,21 +130,5 @@ LabelRuns LabelRuns::read(ScanReader& reader, Executor& threads) {
 }
 
 i64 LabelRuns::labelled_voxels() const { return std::accumulate(voxels_.begin(), voxels_.end(), i64{0}); }
-
-std::span<const Run> LabelRuns::row(int y, int z) const {
-  if (z < 0 || z >= size_.z) return {};
-  const Slice& slice = slices_[z];
-  const auto index = static_cast<std::size_t>(y - slice.first_row);
-  if (index >= slice.starts.size()) return {};
-  return {
-      slice.runs.data() + slice.starts[index],
-      slice.runs.data() + (index + 1 < slice.starts.size() ? slice.starts[index + 1] : slice.runs.size())};
-}
-
-u8 LabelRuns::at(Int3 p) const {
-  const std::span<const Run> runs = row(p.y, p.z);
-  const auto run = std::partition_point(runs.begin(), runs.end(), [&](Run r) { return r.last < p.x; });
-  return run != runs.end() && run->first <= p.x ? static_cast<u8>(run->label) : 0;
-}
 
 }  // namespace gpuseg

@@ -2,6 +2,7 @@
 // with the tissues' surface areas and not with their volumes.
 #pragma once
 
+#include <algorithm>
 #include <mutex>
 #include <span>
 #include <utility>
@@ -132,6 +133,8 @@ class LabelRuns {
   template <class Row>
   void fill(Executor& threads, Int3 size, Int3 origin, const Row& row);
 
+  /// Decodes like `decode`, but leaves the columns beside the box as they are.
+  void decode_box(int first, View<u8> out, Executor& threads) const;
   void take_slices(LabelRuns part, int first);
 
   /// A Cursor walks along a row, from one change of label to the next.
@@ -152,5 +155,21 @@ class LabelRuns {
   Box box_;
   std::vector<i64> voxels_ = std::vector<i64>(kLabelValues);
 };
+
+inline std::span<const Run> LabelRuns::row(int y, int z) const {
+  if (z < 0 || z >= size_.z) return {};
+  const Slice& slice = slices_[z];
+  const auto index = static_cast<std::size_t>(y - slice.first_row);
+  if (index >= slice.starts.size()) return {};
+  return {
+      slice.runs.data() + slice.starts[index],
+      slice.runs.data() + (index + 1 < slice.starts.size() ? slice.starts[index + 1] : slice.runs.size())};
+}
+
+inline u8 LabelRuns::at(Int3 p) const {
+  const std::span<const Run> runs = row(p.y, p.z);
+  const auto run = std::partition_point(runs.begin(), runs.end(), [&](Run r) { return r.last < p.x; });
+  return run != runs.end() && run->first <= p.x ? static_cast<u8>(run->label) : 0;
+}
 
 }  // namespace gpuseg

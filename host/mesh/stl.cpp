@@ -18,14 +18,20 @@ constexpr std::string_view kMark = "gpuseg surface in mm, SPACE=RAS";
 constexpr float kMaxOffset = 0.47F;
 
 /// Returns the largest area, in mm², that the voxel faces of any one tissue add up to.
-double largest_stepped_area(const LabelRuns& labels, Float3 voxel_mm) {
-  std::array<double, kLabelValues> areas{};
-  for (int z = labels.box().low.z; z <= labels.box().high.z; ++z) {
-    labels.for_each_face(z, [&](int axis, Int3 /*p*/, int length, u8 before, u8 after) {
-      for (const u8 label : {before, after})
-        areas[label] += double{voxel_mm[(axis + 1) % 3]} * voxel_mm[(axis + 2) % 3] * length;
-    });
-  }
+double largest_stepped_area(const LabelRuns& labels, Float3 voxel_mm, Executor& threads) {
+  using Areas = std::array<double, kLabelValues>;
+  const auto of_slice = [&](int slice) {
+    Areas own{};
+    labels.for_each_face(
+        labels.box().low.z + slice, [&](int axis, Int3 /*p*/, int length, u8 before, u8 after) {
+          for (const u8 label : {before, after})
+            own[label] += double{voxel_mm[(axis + 1) % 3]} * voxel_mm[(axis + 2) % 3] * length;
+        });
+    return own;
+  };
+  Areas areas{};
+  for (const Areas& own : parallel_map(threads, labels.box().size().z + 1, of_slice))
+    std::ranges::transform(areas, own, areas.begin(), std::plus());
   return *std::max_element(areas.begin() + 1, areas.end());
 }
 
@@ -45,7 +51,8 @@ MeshImage finest_image(const LabelRuns& labels, const Grid& grid, i64 max_triang
   constexpr double kGrowth = 1.04;
   const Float3 voxel_mm = to_float(grid.spacing());
   const auto most = static_cast<double>(max_triangles);
-  for (double side = std::sqrt(2 * largest_stepped_area(labels, voxel_mm) / most);; side *= kGrowth) {
+  for (double side = std::sqrt(2 * largest_stepped_area(labels, voxel_mm, threads) / most);;
+       side *= kGrowth) {
     Float3 step;
     for (int axis = 0; axis < 3; ++axis) step[axis] = max(static_cast<float>(side) / voxel_mm[axis], 1.0F);
     if (resampled_count(labels.box(), step) > kMaxVoxels) continue;

@@ -50,8 +50,9 @@ struct Offset {
 /// Laplacian.
 struct Stencil {
   int neighbours[6];
-  std::int8_t steps[4];  // This is the sum of the steps from the vertex's grid point to its neighbours'.
-  float share;           // Each neighbour has this weight, which is 1 over their number.
+  using Steps [[gnu::vector_size(8)]] = i16;
+  Steps steps;  // This is the sum of the steps from the vertex's grid point to its neighbours'.
+  float share;  // Each neighbour has this weight, which is 1 over their number.
 };
 
 struct SmoothingStep {
@@ -60,17 +61,23 @@ struct SmoothingStep {
   float gain, limit;
   Offset* next;
 
-  void operator()(Int3 p) const {
-    const Stencil& stencil = stencils[p.y];
+  void operator()(i64 begin, i64 end) const {
+    vectorised([&, own = *this] {
+      for (i64 vertex = begin; vertex < end; ++vertex) own.move(vertex);
+    });
+  }
+
+  void move(i64 vertex) const {
+    const Stencil& stencil = stencils[vertex];
     const auto pair = [&](int i) {
       return offsets[stencil.neighbours[i]].of + offsets[stencil.neighbours[i + 1]].of;
     };
-    const Lanes steps{static_cast<float>(stencil.steps[0]), static_cast<float>(stencil.steps[1]),
-                      static_cast<float>(stencil.steps[2]), static_cast<float>(stencil.steps[3])};
-    const Lanes laplacian = (pair(0) + pair(2)) + (pair(4) + (steps - 6 * offsets[p.y].of));
-    const Lanes moved = offsets[p.y].of + laplacian * (gain * stencil.share);
+    using Whole [[gnu::vector_size(16)]] = int;
+    const Lanes steps = __builtin_convertvector(__builtin_convertvector(stencil.steps, Whole), Lanes);
+    const Lanes laplacian = (pair(0) + pair(2)) + (pair(4) + (steps - 6 * offsets[vertex].of));
+    const Lanes moved = offsets[vertex].of + laplacian * (gain * stencil.share);
     const Lanes capped = moved < limit ? moved : limit;
-    next[p.y].of = capped > -limit ? capped : -limit;
+    next[vertex].of = capped > -limit ? capped : -limit;
   }
 };
 
@@ -105,9 +112,9 @@ class SurfaceNetBuilder {
     for (int step = 0; step < kSmoothing.steps; ++step) {
       const bool inflates = step % 2 == 1;
       const float limit = inflates ? max_offset_ : INFINITY;
-      cpu::for_each(threads_, all,
-                    SmoothingStep{stencils.data(), offsets.data(),
-                                  inflates ? kSmoothing.mu : kSmoothing.lambda, limit, next.data()});
+      threads_.parallel_for(
+          all.y, SmoothingStep{stencils.data(), offsets.data(), inflates ? kSmoothing.mu : kSmoothing.lambda,
+                               limit, next.data()});
       std::swap(offsets, next);
     }
     limits_.assign(grid_points_.size(), max_offset_);
@@ -244,7 +251,7 @@ class SurfaceNetBuilder {
     for (int i = 0; i < 6; ++i) {
       const int step = labels[i] >= min_labels ? 1 - i % 2 * 2 : 0;
       stencil.neighbours[i] = vertex_of_voxel_.data()[voxel + step * stride(i / 2)];
-      stencil.steps[i / 2] = static_cast<std::int8_t>(stencil.steps[i / 2] + step);
+      stencil.steps[i / 2] = static_cast<i16>(stencil.steps[i / 2] + step);
       stencil.share += static_cast<float>(abs(step));
     }
     stencil.share = 1 / stencil.share;

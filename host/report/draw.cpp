@@ -22,10 +22,15 @@ constexpr struct {
 constexpr const char* kSlicesEnding = "slices.jpg";
 constexpr const char* kDetailsEnding = "report.js";
 
+/// Returns the pixels of an atlas, whose greys run from the image's value `black` to its value `white`.
 template <class T>
-ShadeAtlas<T> shading(const Atlas& atlas, View<const T> image, const GridMap& from_scan, double black,
-                      double white, View<u8> out) {
-  return {atlas, image, from_scan, static_cast<float>(black), static_cast<float>(255 / (white - black)), out};
+Volume<u8> pixels_of(Executor& executor, const Atlas& atlas, View<const T> image, double black = 0,
+                     double white = 255, const GridMap& from_scan = {}) {
+  Volume<u8> pixels(executor, atlas.size);
+  for_each(executor, atlas.size,
+           ShadeAtlas<T>{atlas, image, from_scan, static_cast<float>(black),
+                         static_cast<float>(255 / (white - black)), pixels.view()});
+  return pixels;
 }
 
 constexpr u8 kCrackColour = 5;  // viewer.js draws the cracks in the colour of this label.
@@ -84,64 +89,70 @@ Files redraw(const Preview& preview, std::span<const LabelRuns> parts, const std
   return files;
 }
 
-Drawing draw_teeth(const tooth::Result& result, const Teeth& teeth, const Geometry& geometry,
-                   const Record& record, const LabelRuns* cracks) {
-  const tooth::Overview& overview = result.overview;
-  Executor& executor = overview.executor();
-  const Layout layout = slices_of_teeth(geometry, teeth, result.estimates.bin);
+ToothBackdrop ToothBackdrop::take_from(tooth::Result& result) {
+  tooth::Overview overview = std::move(result.overview);
+  const PendingHistogram histogram = sampled_histogram(overview);
   const auto [black, white] = window_for(result.estimates.levels);
-  Volume<u8> shades(executor, layout.atlas.size);
-  for_each(executor, shades.size(),
-           shading(moved(layout.atlas, result.frame.to_framed()), overview.view(),
-                   GridMap::between(overview.scan, overview.grid), overview.scale.intensity_of(black),
-                   overview.scale.intensity_of(white), shades.view()));
-  const Pending<u8> pending(std::move(shades));
-  const Preview preview{layout, compact_histogram(*sampled_histogram(overview), overview.scale)};
-  const View<const u8> greys{pending.values().data(), layout.atlas.size};
+  return {to_host<u16>(std::move(static_cast<Volume<u16>&>(overview))),
+          result.frame.to_framed(),
+          GridMap::between(overview.scan, overview.grid),
+          overview.scale.intensity_of(black),
+          overview.scale.intensity_of(white),
+          result.estimates.bin,
+          compact_histogram(*histogram, overview.scale)};
+}
+
+Drawing draw_teeth(const ToothBackdrop& backdrop, const Teeth& teeth, const Geometry& geometry,
+                   const Record& record, const LabelRuns* cracks, Executor& threads) {
+  const Preview preview{slices_of_teeth(geometry, teeth, backdrop.bin), backdrop.histogram};
+  const Volume<u8> greys =
+      pixels_of(threads, moved(preview.layout.atlas, backdrop.to_framed), backdrop.overview.view,
+                backdrop.black, backdrop.white, backdrop.to_overview);
   Drawing drawing{preview, {}};
   std::string jpeg;
   parallel_invoke(
-      executor, [&] { jpeg = encode_jpeg(greys); },
-      [&] { drawing.files = redraw(preview, teeth.labels, teeth.shapes, record, executor.host(), cracks); });
+      threads, [&] { jpeg = encode_jpeg(greys.view()); },
+      [&] { drawing.files = redraw(preview, teeth.labels, teeth.shapes, record, threads, cracks); });
   drawing.files[kSlicesEnding] = std::move(jpeg);
   return drawing;
 }
 
-Drawing draw_brain(const StoredView& scan, View<const u8> labels, const Overlays& overlays,
-                   const Geometry& geometry, const brain::PreprocessedBrain& brain, const Record& record) {
-  Executor& threads = brain.mask.executor().host();
-  const Box box = brain.box_in_scan(brain.extent.x / kBrainView.margin_divisor);
-  const Preview preview{slices_of_box(geometry, box, true),
-                        compact_histogram(*sampled_histogram(brain.corrected), brain.scale)};
+BrainSlices slice_brain(const StoredView& scan, const BrainMaps& maps, const Geometry& geometry,
+                        const brain::PreprocessedBrain& brain) {
+  Executor& executor = brain.mask.executor();
+  const Layout layout =
+      slices_of_box(geometry, brain.box_in_scan(brain.extent.x / kBrainView.margin_divisor), true);
+  const PendingHistogram histogram = sampled_histogram(brain.corrected);
   const auto stored = [&](double intensity) {
     return (brain.scale.value_of(intensity) - scan.encoding.intercept) / scan.encoding.slope;
   };
-  // The buffer comes from the executor's pool, to reuse memory that the pipeline has freed.
-  Volume<u8> greys(threads, preview.layout.atlas.size);
-  const auto shade = [&]<class T>(T /*voxel*/) {
-    const Atlas& atlas = preview.layout.atlas;
-    cpu::for_each(
-        threads, atlas.size,
-        shading<T>(atlas, {static_cast<const T*>(scan.data), scan.size}, {}, stored(0),
-                   stored(kBrainView.white_level * brain.tissue_intensities.z), {greys.data(), atlas.size}));
-    return encode_jpeg({greys.data(), atlas.size});
+  const HostVolume<u8> greys = to_host(with_values(scan, [&](const auto& values) {
+    return pixels_of(executor, layout.atlas, values.voxels, stored(0),
+                     stored(kBrainView.white_level * brain.tissue_intensities.z));
+  }));
+  const auto slices_of = [&](const Volume<u8>& map) {
+    return map.data() != nullptr ? to_host(pixels_of(executor, layout.atlas, map.view())) : HostVolume<u8>();
   };
-  const auto slices_of = [&](const u8* voxels) {
-    if (voxels == nullptr) return std::vector<u8>();
-    return labels_on(preview.layout.atlas, threads, [map = View<const u8>{voxels, labels.size}](Int3 p) {
-      return within(p, map.size) ? map[p] : u8{0};
-    });
+  return {{layout, compact_histogram(*histogram, brain.scale)},
+          greys,
+          slices_of(maps.tissues),
+          slices_of(maps.structures),
+          slices_of(maps.template_labels)};
+}
+
+Drawing draw_brain(const BrainSlices& slices, const Record& record, Executor& threads) {
+  const auto packed = [&](const HostVolume<u8>& pixels) {
+    return pixels.owner ? deflated(pixels.values(), threads) : std::vector<u8>();
   };
   std::string jpeg;
   std::string script;
   parallel_invoke(
-      threads, [&] { jpeg = with_voxel_type(scan.encoding.type, shade); },
+      threads, [&] { jpeg = encode_jpeg(slices.greys.view); },
       [&] {
-        script = details_script(
-            preview, record, slices_of(labels.data), {}, {},
-            {slices_of(overlays.structures.data()), slices_of(overlays.template_labels.data())});
+        script = details_script(slices.preview, record, packed(slices.tissues), {}, {},
+                                {packed(slices.structures), packed(slices.template_labels)});
       });
-  return {preview, {{kSlicesEnding, std::move(jpeg)}, {kDetailsEnding, std::move(script)}}};
+  return {slices.preview, {{kSlicesEnding, std::move(jpeg)}, {kDetailsEnding, std::move(script)}}};
 }
 
 }  // namespace gpuseg::report

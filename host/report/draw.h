@@ -4,6 +4,7 @@
 #include <map>
 
 #include "host/brain/brain.h"
+#include "host/device/host_volume.h"
 #include "host/measure/tooth_measures.h"
 #include "host/report/preview.h"
 #include "host/tooth/tooth.h"
@@ -18,14 +19,39 @@ struct Drawing {
   Files files;
 };
 
-/// `cracks` is null, or a mask that is drawn over the labels.
-Drawing draw_teeth(const tooth::Result& result, const Teeth& teeth, const Geometry& geometry,
-                   const Record& record, const LabelRuns* cracks);
+/// The tooth's slices follow its measured frame, so its overview is kept until the tooth has been measured.
+struct ToothBackdrop {
+  HostVolume<u16> overview;
+  AffineTransform to_framed;
+  GridMap to_overview;
+  double black, white;  // These are intensities of the overview.
+  Int3 bin;
+  Histogram histogram;
 
-/// Draws slices of the scan before bias correction, with some of what lies around the brain. `scan` and
-/// `labels` are in the host's memory, and the overlays lie on their grid.
-Drawing draw_brain(const StoredView& scan, View<const u8> labels, const Overlays& overlays,
-                   const Geometry& geometry, const brain::PreprocessedBrain& brain, const Record& record);
+  /// Takes the result's overview. Waits for the GPU.
+  static ToothBackdrop take_from(tooth::Result& result);
+};
+
+/// `cracks` is null, or a mask that is drawn over the labels.
+Drawing draw_teeth(const ToothBackdrop& backdrop, const Teeth& teeth, const Geometry& geometry,
+                   const Record& record, const LabelRuns* cracks, Executor& threads);
+
+/// A brain's label maps on its scan's grid. All but the tissues may be empty.
+struct BrainMaps {
+  Volume<u8> tissues, structures, template_labels;
+};
+
+/// The pixels of a brain's slices, and of each of its maps on them.
+struct BrainSlices {
+  Preview preview;
+  HostVolume<u8> greys, tissues, structures, template_labels;
+};
+
+/// Samples slices of the scan before bias correction, with some of what lies around the brain, where its
+/// voxels are. Waits for the GPU.
+BrainSlices slice_brain(const StoredView& scan, const BrainMaps& maps, const Geometry& geometry,
+                        const brain::PreprocessedBrain& brain);
+Drawing draw_brain(const BrainSlices& slices, const Record& record, Executor& threads);
 
 /// Draws again the files that change when labels are corrected. `parts` together hold the labels, and `teeth`
 /// may be empty.

@@ -23,7 +23,8 @@ struct Layout {
   float pixel_mm = 0;  // Slices in a tooth's frame have square pixels of this width. Others have 0 here.
 };
 
-/// These further label maps of a brain are drawn on the same slices as its tissues. Each may be empty.
+/// These further label maps of a brain lie on the same slices as its tissues. Each is a deflate stream, or
+/// empty.
 struct Overlays {
   std::vector<u8> structures, template_labels;
 };

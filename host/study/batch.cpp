@@ -18,37 +18,30 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Returns how many scans run side by side. On the CPU, one scan for each thread uses the cores best.
+/// Returns how many scans run side by side. Every thread has one, and so has every stream of a GPU, since a
+/// worker sleeps while it waits for that. Workers are plain threads: a task of oneTBB that slept would idle
+/// its core.
 int workers_for(const std::vector<Device>& devices) {
-  constexpr int kMinPerGpu = 3;  // One worker reads while another computes and a third writes.
-  constexpr int kMaxPerGpu = 8;  // A GPU is far faster than gzip, so it takes several workers to feed it.
-  const auto gpus = static_cast<int>(devices.size());
-  const int threads = devices[0].threads;
-  return devices[0].gpu ? gpus * clamp(threads / gpus, kMinPerGpu, kMaxPerGpu) : threads;
-}
-
-std::size_t memory_for(const std::vector<Device>& devices) {
-  std::size_t bytes = memory_budget();
-  for (const Device& device : devices) bytes = device.gpu ? min(bytes, device.gpu->memory_bytes) : bytes;
-  return bytes;
+  return devices[0].threads +
+         (devices[0].gpu ? GpuPool::kStreamsPerGpu * static_cast<int>(devices.size()) : 0);
 }
 
 class Batch {
  public:
   Batch(const StudyRun& study, const std::vector<Device>& devices, const Session& session,
         std::size_t memory_bytes, Pairs* pairs)
-      : study_(study),
-        pairs_(pairs),
-        devices_(devices),
-        session_(session),
-        memory_(memory_bytes),
-        faulted_(devices.size()) {}
+      : study_(study), pairs_(pairs), devices_(devices), session_(session), memory_(memory_bytes) {}
 
   std::vector<Outcome> run(std::deque<Entry*> entries) {
     queue_ = std::move(entries);
     total_ = queue_.size();
     under_way_.resize(clamp<std::size_t>(total_, 1, workers_for(devices_)));
     working_ = under_way_.size();
+    if (devices_[0].gpu) {
+      std::vector<Device> gpus = devices_;
+      for (Device& gpu : gpus) gpu.threads = ceil_div(gpu.threads, static_cast<int>(under_way_.size()));
+      gpus_.emplace(gpus, std::bind_front(&Batch::note_fault, this));
+    }
     report(0, 0);
     std::vector<std::future<void>> workers;
     for (std::size_t i = 1; i < under_way_.size(); ++i)
@@ -60,48 +53,45 @@ class Batch {
 
  private:
   void work(std::size_t worker) {
-    const std::size_t device = worker % devices_.size();
+    const Device cpu{std::nullopt, devices_[0].threads, devices_[0].fallback_reason};
     const auto admit = [&](std::size_t bytes) {
       // If memory allows fewer scans than there are workers, or some have no more work, each gets more
       // threads.
       const auto side_by_side = static_cast<int>(
           clamp<std::size_t>(memory_.total() / max<std::size_t>(bytes, 1), 1, working_.load()));
-      return Admission{memory_.take(bytes), ceil_div(devices_[device].threads, side_by_side),
-                       2 * bytes * under_way_.size() <= memory_.total()};
+      return Admission{memory_.take(bytes), ceil_div(cpu.threads, side_by_side),
+                       2 * bytes * under_way_.size() <= memory_.total(), side_by_side == 1};
     };
-    ScanRunner runner(study_, devices_[device], {admit, [&](double done) { report(worker, done); }});
-    while (Entry* entry = next_for(device)) {
+    ScanRunner runner(study_, cpu, gpus_ ? &*gpus_ : nullptr,
+                      {admit, [&](double done) { report(worker, done); }});
+    while (Entry* entry = next()) {
       const std::vector<const Pair*> ready = finish(worker, *entry, runner.run(*entry));
       entry->earlier.reset();
+      entry->opened.reset();
       for (const Pair* pair : ready) {
         Change change = run_pair(*pair, pairs_->settings().tolerance_mm, study_.share, runner);
         const std::lock_guard lock(mutex_);
         pairs_->finish(*pair, std::move(change));
       }
-      if (!runner.processor().fault().empty()) note_fault(device, runner.processor().fault());
       report(worker, 0);
     }
     --working_;
   }
 
-  Entry* next_for(std::size_t device) {
+  Entry* next() {
     const std::lock_guard lock(mutex_);
     if (session_.stop.stop_requested()) queue_.clear();
-    // A faulted GPU's workers stop. If it was the last working GPU, they go on with the CPU instead.
-    if (queue_.empty() || (faulted_[device] && device != last_faulted_)) return nullptr;
+    if (queue_.empty()) return nullptr;
     Entry* entry = queue_.front();
     queue_.pop_front();
     return entry;
   }
 
-  void note_fault(std::size_t device, const std::string& cause) {
+  void note_fault(const Device& gpu, const std::string& cause) {
     const std::lock_guard lock(mutex_);
-    if (faulted_[device]) return;
-    faulted_[device] = true;
-    if (std::ranges::count(faulted_, false) == 0) last_faulted_ = device;
     if (session_.gpu_failed)
       session_.gpu_failed(fmt::format("{} takes no more scans, and the CPU finishes those that it had: {}",
-                                      devices_[device].describe(), cause));
+                                      gpu.describe(), cause));
   }
 
   void report(std::size_t worker, double done) {
@@ -126,14 +116,13 @@ class Batch {
   const std::vector<Device>& devices_;
   const Session& session_;
   MemoryGate memory_;
+  std::optional<GpuPool> gpus_;
   std::size_t total_ = 0;
   std::atomic<std::size_t> working_ = 0;
 
   std::mutex mutex_;  // The mutex guards the callbacks and the members below.
   std::deque<Entry*> queue_;
-  std::vector<bool> faulted_;
-  std::optional<std::size_t> last_faulted_;  // This is the GPU that faulted last, once all have faulted.
-  std::vector<double> under_way_;            // This holds the finished fraction of each worker's scan.
+  std::vector<double> under_way_;  // This holds the finished fraction of each worker's scan.
   std::vector<Outcome> outcomes_;
 };
 
@@ -148,12 +137,15 @@ std::vector<Device> devices_for(const std::deque<Entry*>& entries, const Share& 
   constexpr std::size_t kEnoughToJudge = 64;
   u64 bytes = 0;
   for (std::size_t i = 0; i < min(fresh.size(), kEnoughToJudge); ++i)
-    bytes += FileStamp::of(fresh[i]->scan).bytes;
+    bytes += FileStamp::of(fresh[i]->scan, fresh[i]->found.emplace(find_scan(fresh[i]->scan)).files).bytes;
   return choose(
       Workload::of_scans(static_cast<int>(fresh.size()), bytes), [&](const std::function<bool()>& is_ready) {
         if (fresh.empty()) return;
-        fresh[0]->opened = open_ahead([&] { return open_scan(fresh[0]->scan, share.raw); },
-                                      session.threads > 0 ? session.threads : available_threads(), is_ready);
+        Entry& first = *fresh[0];
+        first.digest = ReadDigest::watch(first.found.value().files);
+        first.opened =
+            open_ahead([&] { return share.raw ? open_scan(first.scan, share.raw) : first.found->open(); },
+                       session.threads > 0 ? session.threads : available_threads(), is_ready);
       });
 }
 
@@ -195,7 +187,7 @@ std::vector<Outcome> run_batch(const Job& job, const Share& share, const DeviceC
   // A lone scan that fails must not leave a new folder behind.
   const StudyRun study{job, share, placement, entries.size() > 1 || fs::is_directory(share.folder),
                        pairs != nullptr};
-  auto outcomes = Batch(study, devices, session, memory_bytes.value_or(memory_for(devices)), pairs).run(own);
+  auto outcomes = Batch(study, devices, session, memory_bytes.value_or(memory_budget()), pairs).run(own);
   if (std::error_code error; fs::is_directory(share.folder, error) && !fs::is_empty(share.folder, error))
     write_summary(share.folder, index, share.force, devices[0].threads, session);
   return outcomes;

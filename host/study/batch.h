@@ -1,7 +1,7 @@
 // Runs a job on many scans and writes their results into one folder. A bad scan does not stop the others.
 //
-// Several workers take scans from one queue. On a GPU each worker has its own stream and pinned buffers, so
-// while one worker reads or compresses, the others upload, compute and download.
+// Several workers take scans from one queue. All the cores read and finish scans, and the GPUs are lent for
+// the labelling alone.
 #pragma once
 
 #include "host/study/job.h"

@@ -31,31 +31,10 @@ SettingFiles stamps_of(const BrainSettings& settings) {
           stamp_of(atlas.empty() ? atlas : RegionAtlas::table_beside(atlas))};
 }
 
-/// A reader that passes on another's voxels, and keeps a copy of them on the host.
-class KeptScan final : public ScanReader {
- public:
-  KeptScan(ScanReader& reader, Executor& host) : reader_(reader) {
-    header_ = reader.header();
-    bytes_ = Volume<u8>(
-        host, header_.geometry.size * Int3{static_cast<int>(bytes_of(header_.encoding.type)), 1, 1});
-  }
-
-  [[nodiscard]] bool is_concurrent() const override { return reader_.is_concurrent(); }
-  void read(int first, int count, void* out) override {
-    reader_.read(first, count, out);
-    memcpy(bytes_.view().row(0, first), out, count * header_.slice_bytes());
-  }
-  [[nodiscard]] StoredView view() const { return {bytes_.data(), header_.geometry.size, header_.encoding}; }
-
- private:
-  ScanReader& reader_;
-  Volume<u8> bytes_;
-};
-
 /// Writes and measures the maps of regions and structures that the settings ask for. Returns the map of
-/// structures in the host's memory, or an empty one. `labels` are in the usual order, or empty.
-std::vector<u8> add_structures(const brain::PreprocessedBrain& brain, const Volume<u8>& labels,
-                               const BrainSettings& settings, const Task& task, JobResult& result) {
+/// structures on the scan's grid, or an empty one. `labels` are in the usual order, or empty.
+Volume<u8> add_structures(const brain::PreprocessedBrain& brain, const Volume<u8>& labels,
+                          const BrainSettings& settings, const Task& task, JobResult& result) {
   if (!settings.regions && !settings.structures) return {};
   const Geometry& geometry = task.scan.header().geometry;
   Measurements& measurements = result.record.measurements;
@@ -68,7 +47,9 @@ std::vector<u8> add_structures(const brain::PreprocessedBrain& brain, const Volu
   }
   const auto write = [&](const std::string& suffix, const Volume<u8>& map, const std::vector<Tissue>& names) {
     result.texts[suffix + ".tsv"] = label_table(names);
-    return task.destination.write(suffix, brain.to_scan(map), names.back().label);
+    Volume<u8> on_scan = brain.to_scan(map);
+    task.destination.write(suffix, on_scan);
+    return on_scan;
   };
   if (settings.regions) {
     const Volume<u8> regions = brain::regions_of(*structures);
@@ -79,8 +60,7 @@ std::vector<u8> add_structures(const brain::PreprocessedBrain& brain, const Volu
   const std::vector<Tissue> names = brain::structure_names();
   measurements.structures = tissue_volumes(names, brain::count_labels(*structures, brain.mask), geometry);
   if (!geometry.is_placed()) result.map_doubts.emplace_back(kSidesUnknown);
-  const Volume<u8> map = write("desc-aseg_dseg", *structures, names);
-  return task.destination.wants_pictures() ? map.download() : std::vector<u8>();
+  return write("desc-aseg_dseg", *structures, names);
 }
 
 Record measure(const brain::Segmentation& segmented, const std::vector<Tissue>& tissues,
@@ -165,7 +145,7 @@ void BrainJob::write_maps(const brain::Segmentation& segmented,
                           const std::optional<brain::TissueOrder>& order, const Task& task,
                           JobResult& result) const {
   Destination& destination = task.destination;
-  if (segmented.brain.whole_head) destination.write("desc-brain_mask", segmented.mask(), 1);
+  if (segmented.brain.whole_head) destination.write("desc-brain_mask", segmented.mask());
   if (settings_.probabilities) {
     for (int which = 0; const Tissue& tissue : model().tissues) {
       const std::string name = "label-" + tissue.name;
@@ -179,13 +159,13 @@ void BrainJob::write_maps(const brain::Segmentation& segmented,
   }
 }
 
-report::Overlays BrainJob::write_anatomy(const brain::Segmentation& segmented,
-                                         const std::optional<brain::TissueOrder>& order,
-                                         const StoredView& scan, const Task& task, JobResult& result) const {
+report::BrainMaps BrainJob::write_anatomy(const brain::Segmentation& segmented,
+                                          const std::optional<brain::TissueOrder>& order,
+                                          const StoredView& scan, const Task& task, JobResult& result) const {
   const bool needs_shares = template_ || task.for_fmriprep;
   if (!needs_shares && !settings_.regions && !settings_.structures) return {};
   const Volume<u8> labels = order ? brain::in_usual_order(segmented.labels, *order) : Volume<u8>();
-  report::Overlays overlays{add_structures(segmented.brain, labels, settings_, task, result), {}};
+  report::BrainMaps maps{{}, add_structures(segmented.brain, labels, settings_, task, result), {}};
   if (!order) {
     if (template_) result.map_doubts.emplace_back(kNotRegistered);
     if (task.for_fmriprep) result.record.warnings.emplace_back(kNotForFmriprep);
@@ -194,19 +174,15 @@ report::Overlays BrainJob::write_anatomy(const brain::Segmentation& segmented,
     std::ranges::transform(*order, shares.begin(),
                            [&](int label) { return segmented.partial_volume(label, *order); });
     if (task.for_fmriprep) write_for_fmriprep(segmented, scan, labels, shares, task.destination, result);
-    if (template_) overlays.template_labels = template_->add(segmented.brain, labels, shares, task, result);
+    if (template_) maps.template_labels = template_->add(segmented.brain, labels, shares, task, result);
   }
   // The structures and the template may both doubt the sides.
   result.map_doubts.erase(std::ranges::unique(result.map_doubts).begin(), result.map_doubts.end());
-  return overlays;
+  return maps;
 }
 
-JobResult BrainJob::label(const Task& task, StageTimes& times) const {
-  // The host draws the pictures, so it keeps a copy of a scan that goes to a GPU.
-  const bool draws = task.destination.wants_pictures();
-  std::optional<KeptScan> kept;
-  if (draws && task.executor.stream() != nullptr) kept.emplace(task.scan, task.executor.host());
-  DeviceScan scan(task.executor, kept ? *kept : task.scan, DeviceScan::resident_limit(), [&] {
+HostStage BrainJob::label(const Task& task, StageTimes& times) const {
+  DeviceScan scan(task.executor, task.scan, DeviceScan::resident_limit(), [&] {
     static_cast<void>(model());
     brain::warm_up(task.executor, task.scan.header().geometry.size);
   });
@@ -237,23 +213,30 @@ JobResult BrainJob::label(const Task& task, StageTimes& times) const {
   }
   times.finish("measure");
 
-  const Volume<u8> labels = task.destination.write(kLabelsSuffix, segmented.label_map(),
-                                                   std::ranges::max(tissues, {}, &Tissue::label).label);
+  Destination& destination = task.destination;
+  Volume<u8> labels = segmented.label_map();
+  const View<const u8> written = destination.write(kLabelsSuffix, labels);
   if (mask && !task.name.empty())
-    task.destination.write(kRepairSuffix, Volume<u8>::upload(task.executor, *mask, scan.size()), 1);
+    destination.write(kRepairSuffix, Volume<u8>::upload(task.executor, *mask, scan.size()));
   write_maps(segmented, order, task, result);
-  const report::Overlays overlays = write_anatomy(segmented, order, scan.whole(), task, result);
-  times.finish("write");
-
-  if (draws) {
-    const brain::PreprocessedBrain& brain = segmented.brain;
-    const View<const u8> map{labels.data(), scan.size()};
-    result.sample = LabelSample::of(brain.box_in_scan(), [&](Int3 voxel) { return map[voxel]; });
-    result.drawing =
-        report::draw_brain(kept ? kept->view() : scan.whole(), map, overlays, geometry, brain, result.record);
-    times.finish("draw");
+  report::BrainMaps maps = write_anatomy(segmented, order, scan.whole(), task, result);
+  maps.tissues = std::move(labels);
+  std::optional<report::BrainSlices> slices;
+  if (destination.wants_pictures()) {
+    result.sample =
+        LabelSample::of(segmented.brain.box_in_scan(), [&](Int3 voxel) { return written[voxel]; });
+    slices = report::slice_brain(scan.whole(), maps, geometry, segmented.brain);
   }
-  return result;
+
+  return [labelled = std::move(result), slices, &destination, &times](Executor& threads) {
+    JobResult finished = labelled;
+    destination.flush();
+    times.finish("write");
+    if (!slices) return finished;
+    finished.drawing = report::draw_brain(*slices, finished.record, threads);
+    times.finish("draw");
+    return finished;
+  };
 }
 
 }  // namespace gpuseg

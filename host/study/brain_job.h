@@ -29,7 +29,7 @@ class BrainJob final : public Job {
     std::vector<u8> voxels;
   };
 
-  [[nodiscard]] JobResult label(const Task& task, StageTimes& times) const override;
+  [[nodiscard]] HostStage label(const Task& task, StageTimes& times) const override;
   /// Returns the settings for the scan called `name`, with that name put into the mask's path.
   [[nodiscard]] BrainSettings settings_for(const std::string& name) const;
   [[nodiscard]] GivenMask read(const Scan& mask) const;
@@ -38,9 +38,9 @@ class BrainJob final : public Job {
   void write_maps(const brain::Segmentation& segmented, const std::optional<brain::TissueOrder>& order,
                   const Task& task, JobResult& result) const;
   /// Writes all that needs the tissues to be CSF, grey and white matter, and returns the maps to draw.
-  report::Overlays write_anatomy(const brain::Segmentation& segmented,
-                                 const std::optional<brain::TissueOrder>& order, const StoredView& scan,
-                                 const Task& task, JobResult& result) const;
+  report::BrainMaps write_anatomy(const brain::Segmentation& segmented,
+                                  const std::optional<brain::TissueOrder>& order, const StoredView& scan,
+                                  const Task& task, JobResult& result) const;
 
   BrainSettings settings_;
   ScanOpener open_;

@@ -1,6 +1,7 @@
 #include "host/study/destination.h"
 
-#include "kernels/image/packing.h"
+#include "host/device/host_volume.h"
+#include "kernels/image/scale_bytes.h"
 
 namespace gpuseg {
 
@@ -16,36 +17,36 @@ void Destination::write_mask(const std::string& suffix, const LabelRuns& mask, E
   mask.stream(next != nullptr ? to_gpu : create(suffix, {VoxelType::kU8}, Content::kLabels), executor.host());
 }
 
-Volume<u8> Destination::write(const std::string& suffix, Volume<u8> labels, int max_label) {
-  Executor& executor = labels.executor();
-  if (void* memory = memory_on_gpu(suffix, VoxelType::kU8, Content::kLabels)) {
-    executor.copy(memory, labels.data(), labels.bytes());
+template <class T>
+View<const T> Destination::copy(const MapName& name, const Volume<T>& volume, Encoding encoding,
+                                Content content) {
+  if (void* memory = memory_on_gpu(name, encoding.type, content)) {
+    volume.executor().copy(memory, volume.data(), volume.bytes());
     return {};
   }
-  const Int3 size = labels.size();
-  if (executor.stream() != nullptr) {
-    labels = max_label <= kMaxPackedLabel
-                 ? unpack_labels(executor.host(), Pending(pack_labels(labels)).values())
-                 : Volume<u8>::upload(executor.host(), labels.download(), size);
+  if (volume.executor().stream() == nullptr) {
+    create(name, encoding, content)(volume.data(), volume.bytes());
+    return volume.view();
   }
-  create(suffix, {VoxelType::kU8}, Content::kLabels)(labels.data(), voxel_count(size));
-  return labels;
+  const HostVolume<T> voxels = download_pinned(volume);
+  downloaded_.emplace_back(
+      [=, this] { create(name, encoding, content)(voxels.view.data, voxels.values().size_bytes()); });
+  return voxels.view;
 }
 
-template <class T>
-void Destination::copy(const MapName& name, const Volume<T>& volume, Encoding encoding, Content content) {
-  if (void* memory = memory_on_gpu(name, encoding.type, content))
-    return volume.executor().copy(memory, volume.data(), volume.bytes());
-  volume.executor().read(volume.data(), volume.bytes(), [&](const void* voxels) {
-    create(name, encoding, content)(voxels, volume.bytes());
-  });
+void Destination::flush() {
+  for (std::function<void()>& write_one : std::exchange(downloaded_, {})) std::exchange(write_one, nullptr)();
+}
+
+View<const u8> Destination::write(const MapName& name, const Volume<u8>& labels) {
+  return copy(name, labels, {VoxelType::kU8}, Content::kLabels);
 }
 
 void Destination::write_shares(const MapName& name, const Volume<u8>& shares) {
   constexpr float kSlope = 1.0F / 255;
   void* memory = memory_on_gpu(name, VoxelType::kF32, Content::kValues);
-  if (memory == nullptr) return copy(name, shares, {VoxelType::kU8, kSlope}, Content::kValues);
-  to_floats(shares, kSlope, static_cast<float*>(memory));
+  if (memory != nullptr) return to_floats(shares, kSlope, static_cast<float*>(memory));
+  copy(name, shares, {VoxelType::kU8, kSlope}, Content::kValues);
 }
 
 void Destination::write(const MapName& name, const Volume<float>& values, Content content) {

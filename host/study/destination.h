@@ -36,12 +36,15 @@ class Destination {
   void write(const LabelRuns& labels, Executor& threads);
   /// Writes a mask, which goes to `executor`'s memory if volumes are to stay on a GPU.
   void write_mask(const std::string& suffix, const LabelRuns& mask, Executor& executor);
-  /// Writes a label map, and returns it in the host's memory. The result is empty if it stays on a GPU.
-  Volume<u8> write(const std::string& suffix, Volume<u8> labels, int max_label);
+  /// Writes a label map, and returns a view of it in the host's memory, which is null if it stays on a GPU.
+  /// The view is valid while the map lives, and until `flush`.
+  View<const u8> write(const MapName& name, const Volume<u8>& labels);
   /// Writes a map of probabilities or fractions, in which 255 stands for 1.
   void write_shares(const MapName& name, const Volume<u8>& shares);
   void write(const MapName& name, const Volume<float>& values, Content content = Content::kValues);
   void write(const MapName& name, const Volume<u16>& labels);
+  /// Volumes from a GPU are only downloaded when they are written. This does the rest, and needs no GPU.
+  void flush();
 
  private:
   /// Starts a volume on the host.
@@ -49,7 +52,9 @@ class Destination {
 
   /// Copies a volume as it is, to the GPU's memory or to the host.
   template <class T>
-  void copy(const MapName& name, const Volume<T>& volume, Encoding encoding, Content content);
+  View<const T> copy(const MapName& name, const Volume<T>& volume, Encoding encoding, Content content);
+
+  std::vector<std::function<void()>> downloaded_;
 };
 
 }  // namespace gpuseg

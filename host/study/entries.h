@@ -1,6 +1,7 @@
 // Lists the scans that one call was given, and proposes a name for the results of each.
 #pragma once
 
+#include "host/io/read_digest.h"
 #include "host/io/scan_reader.h"
 #include "host/study/names.h"
 #include "host/study/sidecar.h"
@@ -16,7 +17,10 @@ struct Entry {
   std::optional<Sidecar> earlier = {};  // Placement sets this to the scan's existing results, if any.
   bool is_copy =
       false;  // The scan that the results came from is still there, and the sidecar keeps its path.
-  std::shared_ptr<ScanReader> opened = {};  // This is set if the scan was opened ahead of its turn.
+  /// These are set if the scan was found, or also opened, ahead of its turn.
+  std::optional<FoundScan> found = {};
+  std::shared_ptr<ReadDigest> digest = {};
+  std::shared_ptr<ScanReader> opened = {};
 };
 
 struct Entries {

@@ -79,6 +79,10 @@ inline void add_failed_checks(Record& record, const std::vector<std::string>& fa
   record.needs_check |= !failed.empty();
 }
 
+/// A job has two stages. The first labels a scan on its executor, and returns the second, which needs only
+/// the host's threads and the task's destination. So a GPU can go on to the next scan.
+using HostStage = std::function<JobResult(Executor& threads)>;
+
 class Job {
  public:
   explicit Job(const std::optional<Spacing>& spacing_mm) : spacing_mm_(checked_spacing(spacing_mm)) {}
@@ -96,12 +100,13 @@ class Job {
   /// Gives a newly opened scan the job's voxel size, if it has one. Returns the geometry that the file
   /// stated.
   Geometry apply_spacing(ScanReader& scan) const;
-  /// Runs the job on one scan. Several threads may call this at once.
-  [[nodiscard]] JobResult run(const Task& task, const Device& device) const;
+  /// Runs the job's first stage on one scan. Several threads may call this at once.
+  [[nodiscard]] HostStage run(const Task& task, const Device& device) const;
 
  protected:
-  /// Does the job's own work, and fills in the record's measurements, estimates and warnings.
-  [[nodiscard]] virtual JobResult label(const Task& task, StageTimes& times) const = 0;
+  /// Does the job's own work, and fills in the record's measurements, estimates and warnings. `times` lasts
+  /// through both stages.
+  [[nodiscard]] virtual HostStage label(const Task& task, StageTimes& times) const = 0;
   [[nodiscard]] const std::optional<Spacing>& spacing_mm() const { return spacing_mm_; }
 
  private:

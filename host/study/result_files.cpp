@@ -13,18 +13,50 @@ std::shared_ptr<OutputFile> hidden_file(const fs::path& path, const std::string&
   return file;
 }
 
-/// Makes way for the changes, and removes the files that they replace. Returns the new sidecar, still hidden.
-/// A run that is killed now leaves files missing, and the next run makes them again.
-std::shared_ptr<OutputFile> clear_for(FileChanges& changes, const ScanFiles& files, Sidecar& sidecar,
-                                      bool force) {
+/// Keeps aside what the changes would destroy, and enters them in the sidecar.
+void make_way(FileChanges& changes, const ScanFiles& files, Sidecar& sidecar, bool force) {
   std::ranges::copy(sidecar.ledger.make_way(files, changes, sidecar.inputs(), force),
                     std::back_inserter(sidecar.kept_aside));
   sidecar.name = fs::path(files.name).filename();
+}
+
+/// Puts the sidecar on the disk, still hidden.
+std::shared_ptr<OutputFile> synced_record(const ScanFiles& files, Sidecar& sidecar) {
   sidecar.stored = sidecar.to_text();
   std::shared_ptr<OutputFile> record = hidden_file(files.sidecar(), sidecar.stored);
   record->sync();
-  for (const auto& [ending, change] : changes) fs::remove(files.path(ending));
   return record;
+}
+
+/// Removes the files that the changes replace, and returns whether there were any. A run that is killed now
+/// leaves files missing, and the next run makes them again.
+bool remove_replaced(const FileChanges& changes, const ScanFiles& files) {
+  return std::ranges::count_if(changes,
+                               [&](const auto& change) { return fs::remove(files.path(change.first)); }) > 0;
+}
+
+void sync_folders(const ScanFiles& files, const FileChanges& changes) {
+  sync_folder(files.sidecar().parent_path());
+  if (changes.contains(kFmriprepLabels)) sync_folder(files.path(kFmriprepLabels).parent_path());
+}
+
+/// Settles the scan's name, and removes its earlier results. Returns where its files lie, and whether it had
+/// any.
+std::pair<ScanFiles, bool> clear_results(const Share& share, Entry& entry, Placement& placement,
+                                         Sidecar& sidecar, FileChanges& changes) {
+  const FileLock lock = lock_records(share.folder);
+  placement.confirm(entry);
+  const ScanFiles files{share.folder, entry.name.text};
+  if (entry.earlier) entry.earlier->refuse_if_later();
+  sidecar.ledger = entry.earlier ? entry.earlier->ledger : Ledger();
+  const Ledger::State state = entry.earlier ? entry.earlier->state() : Ledger::State::kForeign;
+  if (state != Ledger::State::kAsWritten && files.has(kSidecarEnding))
+    sidecar.kept_aside.push_back(copy_aside(files.folder, files.sidecar(), state));
+  for (const auto& [ending, digest] : sidecar.ledger.written) changes.try_emplace(ending);
+  for (const char* ending : kLabelMapEndings) changes.try_emplace(ending);
+  make_way(changes, files, sidecar, share.force);
+  const bool had_maps = remove_replaced(changes, files);
+  return {files, fs::remove(files.sidecar()) || had_maps};
 }
 
 void show(const FileChanges& changes, const ScanFiles& files) {
@@ -68,27 +100,24 @@ FileChanges ResultFiles::finish(const report::Files& texts) {
 
 void replace_results(const Share& share, Entry& entry, Placement& placement, Sidecar& sidecar,
                      FileChanges changes) {
-  const FileLock lock = lock_records(share.folder);
-  placement.confirm(entry);
-  const ScanFiles files{share.folder, entry.name.text};
-  if (entry.earlier) {
-    entry.earlier->refuse_if_later();
-    sidecar.ledger = entry.earlier->ledger;
-  }
-  const Ledger::State state = entry.earlier ? entry.earlier->state() : Ledger::State::kForeign;
-  if (state != Ledger::State::kAsWritten && files.has(kSidecarEnding))
-    sidecar.kept_aside.push_back(copy_aside(files.folder, files.sidecar(), state));
-  for (const auto& [ending, digest] : sidecar.ledger.written) changes.try_emplace(ending);
-  for (const char* ending : kLabelMapEndings) changes.try_emplace(ending);
   sidecar.labels.id = changes.at(kNiftiEnding).digest;
-  const std::shared_ptr<OutputFile> record = clear_for(changes, files, sidecar, share.force);
-  // The old sidecar must never describe the new labels.
-  if (fs::remove(files.sidecar())) sync_folder(files.sidecar().parent_path());
-  fs::remove(files.failure());
-  show(changes, files);
-  sync_folder(files.sidecar().parent_path());
-  if (changes.contains(kFmriprepLabels)) sync_folder(files.path(kFmriprepLabels).parent_path());
-  record->commit();
+  // All workers and shards share the lock, so no sync is made under it. The loop repeats only if another
+  // process stores results under the same name meanwhile.
+  for (;;) {
+    const auto [files, had_files] = clear_results(share, entry, placement, sidecar, changes);
+    // The old sidecar and labels must be gone from the disk before any new file appears.
+    if (had_files) sync_folders(files, changes);
+    const std::shared_ptr<OutputFile> record = synced_record(files, sidecar);
+    {
+      const FileLock lock = lock_records(share.folder);
+      placement.confirm(entry);
+      if (entry.name.text != files.name || fs::exists(files.sidecar())) continue;
+      fs::remove(files.failure());
+      show(changes, files);
+      record->commit();
+    }
+    return sync_folders(files, changes);
+  }
 }
 
 void complete_results(const ScanFiles& files, Sidecar& sidecar, const Sidecar& made, FileChanges changes) {
@@ -123,7 +152,10 @@ void store(const ScanFiles& files, Sidecar& sidecar, FileChanges changes) {
            before->second == change.digest;
   });
   // The sidecar comes first here, since a label map that it does not list would count as a correction.
-  clear_for(changes, files, sidecar, false)->commit();
+  make_way(changes, files, sidecar, false);
+  const std::shared_ptr<OutputFile> record = synced_record(files, sidecar);
+  remove_replaced(changes, files);
+  record->commit();
   show(changes, files);
 }
 

@@ -1,8 +1,6 @@
 #include "host/study/scan_runner.h"
 
-#include <future>
-
-#include "host/device/cpu_executor.h"
+#include "host/device/loaded_scan.h"
 #include "host/report/preview_text.h"
 #include "host/study/corrections.h"
 
@@ -57,7 +55,7 @@ fs::path kept_mask(const ScanFiles& files, const Sidecar& sidecar) {
 
 Outcome ScanRunner::run(Entry& entry) try {
   const std::string relative = entry.input.relative;
-  const FoundScan found = find_scan(entry.scan);
+  const FoundScan found = entry.found ? *std::exchange(entry.found, {}) : find_scan(entry.scan);
   entry.input = FileStamp::of(entry.scan, found.files);
   entry.input.relative = relative;
   study_.placement.place(entry);
@@ -119,7 +117,7 @@ Outcome ScanRunner::label(Entry& entry, const FoundScan& found, const std::strin
 Outcome ScanRunner::resume(Entry& entry, const FoundScan& found, const std::string& settings) {
   const ScanFiles files = files_of(entry);
   Sidecar sidecar = entry.earlier.value_or(Sidecar());
-  CpuExecutor threads(processor_.device().threads);
+  CpuExecutor threads(cpu_.threads);
   const bool has_moved = !entry.is_copy && (!sidecar.input.is_untouched(entry.input) ||
                                             sidecar.input.relative != entry.input.relative);
   const bool wants_other_maps = compare_settings(sidecar.settings, settings) == SettingsChange::kMaps;
@@ -163,6 +161,7 @@ void ScanRunner::run_job(Entry& entry, const FoundScan& found, const std::string
                          const Finisher& finish) {
   if (!study_.share.give_up.empty()) throw InputError(study_.share.give_up);
   std::shared_ptr<ScanReader> scan = std::move(entry.opened);
+  const std::shared_ptr<ReadDigest> digest = scan ? std::move(entry.digest) : ReadDigest::watch(found.files);
   if (!scan) scan = study_.share.raw ? open_scan(entry.scan, study_.share.raw) : found.open();
   const Geometry stated = study_.job.apply_spacing(*scan);
   if (labels != nullptr) require_fit(*labels, *scan);
@@ -178,34 +177,74 @@ void ScanRunner::run_job(Entry& entry, const FoundScan& found, const std::string
         throw input_error("the mask that repaired it is gone; give `mask` again, or `force` to do without");
     }
   }
-  const std::shared_future<FileStamp> input = std::async(
-      std::launch::async, [&found, stamp = entry.input] { return stamp.with_content(found.files); });
-  with_memory(study_.job.memory_bytes(scan->header()), [&](Executor& executor, const Device& device) {
-    ResultFiles files(files_of(entry), label_maps, scan->header(), study_.job.tissues(), executor);
-    JobResult result = study_.job.run(
-        {executor, *scan, stated, files, hooks_.progress, entry.name.text, inherited, for_fmriprep}, device);
-    const FileStamp now = FileStamp::of(entry.scan);
-    if (input.get().bytes != now.bytes || input.get().modified_us != now.modified_us)
-      throw input_error("changed while it was being read");
-    const std::optional<report::Preview>& preview = result.drawing.preview;
-    result.texts.merge(result.drawing.files);
-    result.texts["dseg.tsv"] = label_table(study_.job.tissues());
-    Sidecar made{input.get(), settings, method_name(settings), std::move(result.record),
-                 preview ? report::to_text(*preview) : ""};
-    made.labels.grid = {scan->header().geometry, scan->header().viewer.slices_reversed, result.sample};
-    made.set_doubts(result.doubts);
-    made.set_map_doubts(result.map_doubts);
-    finish(made, files.finish(result.texts));
+  const std::size_t bytes = study_.job.memory_bytes(scan->header());
+  const Admission admission = admit(bytes);
+  Executor& threads = threads_.value();
+
+  std::unique_ptr<ScanReader> loaded;
+  if (gpus_ != nullptr && !admission.is_alone) {
+    const ProfileRange range("read");
+    loaded = load_for_gpu(*scan, gpus_->any_gpu(), threads);
+  }
+  std::optional<ResultFiles> files;
+  HostStage rest;
+  compute(bytes, [&](Executor& executor, const Device& device) {
+    files.emplace(files_of(entry), label_maps, scan->header(), study_.job.tissues(), threads);
+    rest = study_.job.run({executor, loaded ? *loaded : *scan, stated, *files, hooks_.progress,
+                           entry.name.text, inherited, for_fmriprep},
+                          device);
   });
+  loaded.reset();
+
+  JobResult result;
+  FileStamp input = entry.input;
+  parallel_invoke(
+      threads, [&] { result = std::exchange(rest, nullptr)(threads); },
+      [&] {
+        if (input.content.empty()) input.content = digest->finish();
+      });
+  // A scan of several files is sought again, since one may have been added.
+  const FileStamp now = found.files == std::vector{entry.scan} ? FileStamp::of(entry.scan, found.files)
+                                                               : FileStamp::of(entry.scan);
+  if (input.bytes != now.bytes || input.modified_us != now.modified_us)
+    throw input_error("changed while it was being read");
+  const std::optional<report::Preview>& preview = result.drawing.preview;
+  result.texts.merge(result.drawing.files);
+  result.texts["dseg.tsv"] = label_table(study_.job.tissues());
+  Sidecar made{input, settings, method_name(settings), std::move(result.record),
+               preview ? report::to_text(*preview) : ""};
+  made.labels.grid = {scan->header().geometry, scan->header().viewer.slices_reversed, result.sample};
+  made.set_doubts(result.doubts);
+  made.set_map_doubts(result.map_doubts);
+  const ProfileRange range("store");
+  finish(made, files.value().finish(result.texts));
 }
 
-void ScanRunner::with_memory(std::size_t bytes, const std::function<void(Executor&, const Device&)>& work) {
+Admission ScanRunner::admit(std::size_t bytes) {
   // Every scan needs this much for a U-Net's tensors, the files' buffers and a thread's stack.
   constexpr std::size_t kFixedBytes = 48 << 20;
-  const Admission admission = hooks_.admit(kFixedBytes + bytes);
-  if (admission.threads != processor_.device().threads) processor_.reset(admission.threads);
-  processor_.run(work);
-  if (!admission.may_keep_memory) processor_.reset(admission.threads);
+  Admission admission = hooks_.admit(kFixedBytes + bytes);
+  if (!threads_ || admission.threads != cpu_.threads) threads_.emplace(cpu_.threads = admission.threads);
+  // The worker's buffers must be gone before another scan gets their memory.
+  if (!admission.may_keep_memory)
+    admission.reservation = {nullptr,
+                             [this, held = admission.reservation](void* /*nothing*/) { threads_.reset(); }};
+  return admission;
+}
+
+void ScanRunner::compute(std::size_t bytes, const Processor::Work& work) {
+  Device cpu = cpu_;
+  if (gpus_ != nullptr) {
+    const std::optional<std::string> failure = gpus_->attempt(bytes, work);
+    if (!failure) return;
+    cpu.fallback_reason = *failure;
+  }
+  work(threads_.value(), cpu);
+}
+
+void ScanRunner::with_memory(std::size_t bytes, const Processor::Work& work) {
+  const Admission admission = admit(bytes);
+  compute(bytes, work);
 }
 
 /// Returns a failed outcome, and records the failure unless the scan's earlier results are still valid.

@@ -1,6 +1,9 @@
-// A ScanRunner is one worker of a batch. It reads, labels and stores one scan at a time on one device.
+// A ScanRunner is one worker of a batch. It takes one scan at a time through the stages of reading, labelling
+// and finishing, and borrows a GPU for the labelling alone.
 #pragma once
 
+#include "host/device/cpu_executor.h"
+#include "host/device/gpu_pool.h"
 #include "host/study/result_files.h"
 
 namespace gpuseg {
@@ -23,6 +26,7 @@ struct Admission {
   std::shared_ptr<void> reservation;
   int threads;
   bool may_keep_memory;  // The worker may keep its buffers for its next scan.
+  bool is_alone;         // No other scan wants a GPU, so this one may be uploaded while it is read.
 };
 
 class ScanRunner {
@@ -32,16 +36,15 @@ class ScanRunner {
     std::function<void(double)> progress;               // This receives the scan's finished fraction.
   };
 
-  ScanRunner(const StudyRun& study, Device device, Hooks hooks)
-      : study_(study), processor_(std::move(device)), hooks_(std::move(hooks)) {}
+  /// `gpus` is null if the CPU does the labelling too.
+  ScanRunner(const StudyRun& study, Device cpu, GpuPool* gpus, Hooks hooks)
+      : study_(study), cpu_(std::move(cpu)), gpus_(gpus), hooks_(std::move(hooks)) {}
 
   /// Labels a scan or brings its results up to date. An error is not thrown, but returned in the outcome.
   Outcome run(Entry& entry);
 
-  /// Waits until `bytes` of memory are free, and then runs work on this worker's device.
-  void with_memory(std::size_t bytes, const std::function<void(Executor&, const Device&)>& work);
-
-  [[nodiscard]] const Processor& processor() const { return processor_; }
+  /// Waits until `bytes` of memory are free, and then runs work on a GPU or the CPU.
+  void with_memory(std::size_t bytes, const Processor::Work& work);
 
  private:
   /// A finisher stores the sidecar and the files that a job has made.
@@ -52,13 +55,19 @@ class ScanRunner {
   Outcome resume(Entry& entry, const FoundScan& found, const std::string& settings);
   void run_job(Entry& entry, const FoundScan& found, const std::string& settings,
                const std::set<std::string>& label_maps, const LabelFile* labels, const Finisher& finish);
+  /// Waits until `bytes` of memory are free, and sets up the worker's threads.
+  Admission admit(std::size_t bytes);
+  /// Runs work on a GPU if one can do it, and otherwise on the worker's threads.
+  void compute(std::size_t bytes, const Processor::Work& work);
   Outcome fail(Entry& entry, const std::string& cause);
   [[nodiscard]] ScanFiles files_of(const Entry& entry) const {
     return {study_.share.folder, entry.name.text};
   }
 
   const StudyRun& study_;
-  Processor processor_;
+  Device cpu_;
+  std::optional<CpuExecutor> threads_;
+  GpuPool* gpus_;
   Hooks hooks_;
 };
 

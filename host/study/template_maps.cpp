@@ -72,9 +72,9 @@ void TemplateMaps::measure_regions(const Volume<u16>& regions, const Volume<u8>&
   result.texts["desc-atlas_dseg.tsv"] = atlas.table();
 }
 
-std::vector<u8> TemplateMaps::add(const brain::PreprocessedBrain& brain, const Volume<u8>& labels,
-                                  const std::array<Volume<u8>, 3>& shares, const Task& task,
-                                  JobResult& result) const {
+Volume<u8> TemplateMaps::add(const brain::PreprocessedBrain& brain, const Volume<u8>& labels,
+                             const std::array<Volume<u8>, 3>& shares, const Task& task,
+                             JobResult& result) const {
   const Geometry& geometry = task.scan.header().geometry;
   const Grid scan = geometry.grid();
   const std::optional<brain::BrainOutline> outline =
@@ -106,8 +106,7 @@ std::vector<u8> TemplateMaps::add(const brain::PreprocessedBrain& brain, const V
     return brain.to_scan(resample(image, outline->brain, fit.to_fixed.pulling(Interpolation::kNearest)));
   };
   if (atlas_) measure_regions(on_scan(atlas_->on(task.executor)), shares[1], task, result);
-  return destination.wants_pictures() ? on_scan(template_.labels(task.executor)).download()
-                                      : std::vector<u8>();
+  return destination.wants_pictures() ? on_scan(template_.labels(task.executor)) : Volume<u8>();
 }
 
 }  // namespace gpuseg

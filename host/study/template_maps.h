@@ -18,8 +18,8 @@ class TemplateMaps {
   /// Registers a brain, writes its fields and maps, and measures its fit and regions. `labels` are 1 CSF, 2
   /// grey and 3 white matter, and `shares` their partial volumes on the scan's grid. If the task wants
   /// pictures, returns the template's labels on that grid.
-  std::vector<u8> add(const brain::PreprocessedBrain& brain, const Volume<u8>& labels,
-                      const std::array<Volume<u8>, 3>& shares, const Task& task, JobResult& result) const;
+  Volume<u8> add(const brain::PreprocessedBrain& brain, const Volume<u8>& labels,
+                 const std::array<Volume<u8>, 3>& shares, const Task& task, JobResult& result) const;
 
  private:
   void write_tissues(const std::array<Volume<u8>, 3>& shares, const Volume<float>& jacobian,

@@ -8,6 +8,50 @@
 #include "host/study/sidecar.h"
 
 namespace gpuseg {
+namespace {
+
+constexpr const char* kNoTooth = "shows no tooth: no voxel is as bright as dentine's threshold";
+
+/// The first stage leaves these for the second.
+struct LabelledTeeth {
+  tooth::Result segmented;
+  Geometry geometry;
+  std::optional<tooth::Cracks> cracks;
+  std::optional<report::ToothBackdrop> backdrop;  // This is kept if there are to be pictures.
+};
+
+/// Returns the tissues' volumes, with what the pipeline has estimated and doubted.
+JobResult with_volumes(const LabelledTeeth& found) {
+  const LabelRuns& labels = found.segmented.labels;
+  if (labels.box().empty()) throw input_error(kNoTooth);
+  const auto& [levels, noise, blur, bin, crop, iterations] = found.segmented.estimates;
+  JobResult result{{{Anatomy::kTooth, found.geometry.spacing_mm(),
+                     tissue_volumes(tooth_tissues(), labels.counts(), found.geometry)},
+                    ToothEstimates{levels, noise, blur, voxel_of(bin), voxel_box_of(crop), iterations}}};
+  add_failed_checks(result.record, found.segmented.failed_checks);
+  return result;
+}
+
+JobResult measure_and_draw(LabelledTeeth found, Executor& threads, StageTimes& times) {
+  JobResult result = with_volumes(found);
+  LabelRuns& labels = found.segmented.labels;
+  if (auto seam = doubt_about_seams(labels, threads)) add_failed_checks(result.record, {*seam});
+  if (found.backdrop) result.sample = LabelSample::of(labels);
+  Teeth teeth = measure_teeth(std::move(labels), found.geometry, threads);
+  if (teeth.labels.empty()) throw input_error(kNoTooth);
+  if (found.cracks) measure_cracks(found.cracks->list, found.geometry, teeth);
+  result.record.measurements = teeth.measurements;
+  result.doubts = implausible_tooth_measures(result.record.measurements);
+  times.finish("measure");
+  if (!found.backdrop) return result;
+  result.texts = canal_files(teeth.measurements.teeth);
+  result.drawing = report::draw_teeth(*found.backdrop, teeth, found.geometry, result.record,
+                                      found.cracks ? &found.cracks->mask : nullptr, threads);
+  times.finish("draw");
+  return result;
+}
+
+}  // namespace
 
 std::string ToothJob::stored_settings(const Share& share, const std::string& /*name*/) const {
   return settings_text(options_, spacing_mm(), share);
@@ -19,47 +63,33 @@ std::size_t ToothJob::memory_bytes(const ScanHeader& scan) const {
          kBytesPerOverviewVoxel * min(voxel_count(scan.geometry.size), options_.max_overview_voxels);
 }
 
-JobResult ToothJob::label(const Task& task, StageTimes& times) const {
+HostStage ToothJob::label(const Task& task, StageTimes& times) const {
   DeviceScan scan(task.executor, task.scan);
   times.finish("read");
-  const Geometry& geometry = scan.header().geometry;
   const View<u8> on_gpu{
       static_cast<u8*>(task.destination.memory_on_gpu(kLabelsSuffix, VoxelType::kU8, Content::kLabels)),
       scan.size()};
   if (on_gpu.data != nullptr) task.executor.fill(on_gpu.data, 0, voxel_count(scan.size()));
   tooth::Result segmented = tooth::segment(scan, options_, task.progress, times, on_gpu);
   if (task.inherited.labels != nullptr) segmented.labels = task.inherited.labels->runs;
-  if (on_gpu.data == nullptr) task.destination.write(segmented.labels, task.executor);
-  times.finish("write");
-
-  if (auto seam = doubt_about_seams(segmented.labels, task.executor))
-    segmented.failed_checks.push_back(*seam);
   std::optional<tooth::Cracks> cracks;
   if (options_.cracks) {
     cracks = tooth::find_cracks(scan, segmented, options_.slab_voxels);
     task.destination.write_mask(kCracksSuffix, cracks->mask, task.executor);
     times.finish("cracks");
   }
+  std::optional<report::ToothBackdrop> backdrop;
+  if (task.destination.wants_pictures()) backdrop = report::ToothBackdrop::take_from(segmented);
+  segmented.overview = {};
 
-  const bool draws = task.destination.wants_pictures();
-  const LabelSample sample = draws ? LabelSample::of(segmented.labels) : LabelSample();
-  Teeth teeth = measure_teeth(std::move(segmented.labels), geometry, task.executor);
-  if (cracks) measure_cracks(cracks->list, geometry, teeth);
-  const auto& [levels, noise, blur, bin, crop, iterations] = segmented.estimates;
-  JobResult result{{teeth.measurements,
-                    ToothEstimates{levels, noise, blur, voxel_of(bin), voxel_box_of(crop), iterations}}};
-  if (teeth.labels.empty()) throw input_error("shows no tooth: no voxel is as bright as dentine's threshold");
-  add_failed_checks(result.record, segmented.failed_checks);
-  result.doubts = implausible_tooth_measures(result.record.measurements);
-  times.finish("measure");
-  if (draws) {
-    result.sample = sample;
-    result.texts = canal_files(teeth.measurements.teeth);
-    result.drawing =
-        report::draw_teeth(segmented, teeth, geometry, result.record, cracks ? &cracks->mask : nullptr);
-    times.finish("draw");
-  }
-  return result;
+  const auto found = std::make_shared<LabelledTeeth>(std::move(segmented), scan.header().geometry,
+                                                     std::move(cracks), std::move(backdrop));
+  return [found, &times, &destination = task.destination, is_written = on_gpu.data != nullptr,
+          measures = measures_](Executor& threads) {
+    if (!is_written) destination.write(found->segmented.labels, threads);
+    times.finish("write");
+    return measures ? measure_and_draw(std::move(*found), threads, times) : with_volumes(*found);
+  };
 }
 
 }  // namespace gpuseg

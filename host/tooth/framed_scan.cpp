@@ -66,7 +66,8 @@ Frame Frame::of_specimen(DeviceScan& scan, i64 slab_voxels) {
   std::ranges::transform(maxima.profiles(), moments.begin(), moments_of);
 
   // A scan that may be too large to hold must be read slice by slice, so its slices stay the frame's.
-  const bool is_streamed = voxel_count(size) * sizeof(float) > DeviceScan::kMaxResidentBytes;
+  constexpr i64 kAlwaysHeldVoxels = i64{1} << 28;
+  const bool is_streamed = voxel_count(size) > kAlwaysHeldVoxels;
   const Double3 sides = working_grid(size, scan.header().geometry.voxel_shape()).spacing();
   std::array order{0, 1, 2};
   std::ranges::stable_sort(order.begin(), order.end() - (is_streamed ? 1 : 0), {},

@@ -64,6 +64,12 @@ class Executor {
   virtual std::shared_ptr<const Download> request(const void* memory, std::size_t bytes) = 0;
   virtual void wait() = 0;
 
+  /// Returns the executor's own copy of constant bytes, which is uploaded only the first time that it is
+  /// asked for.
+  virtual const void* constants(const std::shared_ptr<const void>& bytes, std::size_t count) = 0;
+  /// Gives most of the memory that is not in use back to the system, before a long rest.
+  virtual void trim() = 0;
+
   /// Splits [0, count) into ranges, calls `body` for each on the host's threads, and returns when all are
   /// done.
   virtual void parallel_for(i64 count, const std::function<void(i64 begin, i64 end)>& body) = 0;

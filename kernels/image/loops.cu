@@ -3,9 +3,9 @@
 #include "kernels/image/blur.h"
 #include "kernels/image/components_ops.h"
 #include "kernels/image/intensity_ops.h"
-#include "kernels/image/packing.h"
 #include "kernels/image/range.h"
 #include "kernels/image/runs.h"
+#include "kernels/image/scale_bytes.h"
 #include "kernels/image/smooth.cuh"
 
 namespace gpuseg {
@@ -46,7 +46,6 @@ GPUSEG_HISTOGRAM(Int3, EdgeRatioBin);
 GPUSEG_GENERATE(Int3, Quantile);
 GPUSEG_GENERATE(Int3, NoiseOfCounts);
 
-GPUSEG_GENERATE(Int3, PackLabels);
 GPUSEG_GENERATE(Int3, ScaleBytes);
 GPUSEG_GENERATE(Int3, CountRuns);
 GPUSEG_FOR_EACH(Int3, WriteRuns);

@@ -20,6 +20,15 @@ void copy_row(const T* from, i64 step, int count, T* to) {
   for (int x = 0; x < count; ++x) to[x] = from[x * step];
 }
 
+/// Asks for the start of a row. A slab's rows are too short for the CPU to foresee them.
+template <class T>
+void prefetch_row(const T* from, i64 step, int count) {
+  constexpr int kLine = 64 / sizeof(T);
+  const i64 span = min<i64>(count * std::abs(step), 4 * kLine);
+  for (i64 at = 0; at < span + kLine; at += kLine)
+    __builtin_prefetch(from + (step < 0 ? -min(at, span - 1) : min(at, span - 1)));
+}
+
 template <class T>
 struct Tile {
   static constexpr int kSide = 16 / sizeof(T);
@@ -71,6 +80,7 @@ void transpose(const T* from, i64 pitch, int width, int height, T* to, i64 to_pi
 /// from end to end into a buffer, which the CPU's prefetcher follows better than it follows tiles.
 template <class T>
 void transpose_planes(Executor& executor, Strided<T> from, int along, View<T> to, const Box& box) {
+  constexpr int kRowsAhead = 16;
   const int across = 3 - along;
   const Int3 size = box.size();
   const i64 height = size[along];
@@ -80,8 +90,10 @@ void transpose_planes(Executor& executor, Strided<T> from, int along, View<T> to
     vectorised([&] {
       for (auto plane = static_cast<int>(begin); plane < end; ++plane) {
         for (int x = 0; x < size.x; ++x) {
-          copy_row(from.first + plane * from.strides[across] + x * from.strides.x, from.strides[along],
-                   size[along], &rows[x * height]);
+          const T* row = from.first + plane * from.strides[across] + x * from.strides.x;
+          if (x + kRowsAhead < size.x)
+            prefetch_row(row + kRowsAhead * from.strides.x, from.strides[along], size[along]);
+          copy_row(row, from.strides[along], size[along], &rows[x * height]);
         }
         transpose(rows.data(), height, size.x, size[along], &to[box.low] + plane * pitches[across],
                   pitches[along]);

@@ -51,9 +51,10 @@ void release_unused(std::vector<Tensor>& tensors, std::span<const Layer> later) 
 
 }  // namespace
 
-std::span<const Tile> Unet::tiles(TileOrder order) const {
+const std::shared_ptr<const std::vector<Tile>>& Unet::tiles(TileOrder order) const {
   Packed& packed = packed_[static_cast<int>(order)];
-  std::call_once(packed.once, [&] { packed.tiles = pack(model_, order); });
+  std::call_once(packed.once,
+                 [&] { packed.tiles = std::make_shared<const std::vector<Tile>>(pack(model_, order)); });
   return packed.tiles;
 }
 
@@ -68,10 +69,9 @@ Logits logits_of(const Unet& unet, const Volume<float>& image) {
     throw std::invalid_argument("the U-Net cannot take an image of this size");
 
   Executor& executor = image.executor();
-  const bool on_gpu = executor.stream() != nullptr;
-  const auto uploaded =
-      on_gpu ? Volume<Tile>::upload(executor, unet.tiles(TileOrder::kFragments)) : Volume<Tile>();
-  const Tile* tiles = on_gpu ? uploaded.data() : unet.tiles(TileOrder::kVectors).data();
+  const auto& packed = unet.tiles(executor.stream() != nullptr ? TileOrder::kFragments : TileOrder::kVectors);
+  const auto* tiles =
+      static_cast<const Tile*>(executor.constants({packed, packed->data()}, packed->size() * sizeof(Tile)));
 
   const std::span<const Layer> layers = unet.architecture().layers;
   std::vector<Tensor> tensors;

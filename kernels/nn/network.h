@@ -24,12 +24,12 @@ class Unet {
   [[nodiscard]] int granule() const;
   [[nodiscard]] const Architecture& architecture() const { return model_.architecture; }
   /// Returns the parameters of all layers, packed in the given order. The first call for an order packs them.
-  [[nodiscard]] std::span<const Tile> tiles(TileOrder order) const;
+  [[nodiscard]] const std::shared_ptr<const std::vector<Tile>>& tiles(TileOrder order) const;
 
  private:
   struct Packed {
     std::once_flag once;
-    std::vector<Tile> tiles;
+    std::shared_ptr<const std::vector<Tile>> tiles;
   };
 
   ParsedUnet model_;
@@ -37,9 +37,9 @@ class Unet {
   mutable std::array<Packed, 2> packed_;
 };
 
-/// Runs the U-Net on the image's executor. On a GPU each call uploads the weights, and does not wait. Throws
-/// std::invalid_argument unless the image's sides are positive multiples of `granule()` and it has at most
-/// kMaxImageVoxels voxels.
+/// Runs the U-Net on the image's executor. A GPU keeps the weights after the first call, and no call waits.
+/// Throws std::invalid_argument unless the image's sides are positive multiples of `granule()` and it has at
+/// most kMaxImageVoxels voxels.
 Logits logits_of(const Unet& unet, const Volume<float>& image);
 
 /// Returns each voxel's softmax over the first kSoftmaxClasses classes, or over all if there are fewer.

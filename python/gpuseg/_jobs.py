@@ -161,6 +161,7 @@ def tooth(
     without: Literal["gfrls", "pcnn", "refinement"] | None = None,
     paper: Paper | None = None,
     cracks: bool = False,
+    measures: bool = True,
     progress: Progress = None,
     device: str = DEFAULT_DEVICE,
     threads: int = 0,
@@ -170,11 +171,12 @@ def tooth(
     `spacing` is the voxel size in mm, as one length or as x, y and z. `levels` fixes the values of
     background, pulp, dentine and any enamel and filling, which are otherwise estimated. `without` puts a
     plain threshold in place of one algorithm, and `paper` sets the parameters of the method "paper".
-    `cracks` also maps, counts and measures the cracks in the dentine.
+    `cracks` also maps, counts and measures the cracks in the dentine. Without `measures`, only the
+    volumes are measured, and the labels are not checked for a plausible anatomy.
     """
     return _label(
         scan,
-        tooth_settings(spacing, method, levels, without, paper, cracks),
+        tooth_settings(spacing, method, levels, without, paper, cracks, measures),
         CallOptions(device, threads, progress),
     )
 

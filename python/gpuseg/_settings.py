@@ -72,6 +72,7 @@ def tooth_settings(
     without: Literal["gfrls", "pcnn", "refinement"] | None = None,
     paper: Paper | None = None,
     cracks: bool = False,
+    measures: bool = True,
 ) -> _core.ToothSettings:
     return filled(
         _core.ToothSettings(),
@@ -81,6 +82,7 @@ def tooth_settings(
         without=without,
         paper=None if paper is None else paper_settings(paper),
         cracks=bool(cracks),
+        measures=bool(measures),
     )
 
 

@@ -16,14 +16,14 @@ class OverlappingJob final : public ToothJob {
   [[nodiscard]] int max_in_flight() const { return max_in_flight_; }
 
  private:
-  [[nodiscard]] JobResult label(const Task& task, StageTimes& times) const override {
+  [[nodiscard]] HostStage label(const Task& task, StageTimes& times) const override {
     std::unique_lock lock(mutex_);
     max_in_flight_ = max(max_in_flight_, ++in_flight_);
     changed_.notify_all();
     // The time limit makes a batch whose scans never overlap fail the test instead of hanging it.
     changed_.wait_for(lock, std::chrono::seconds(30), [&] { return max_in_flight_ >= wanted_; });
     lock.unlock();
-    JobResult result = ToothJob::label(task, times);
+    HostStage result = ToothJob::label(task, times);
     lock.lock();
     --in_flight_;
     return result;

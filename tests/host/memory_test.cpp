@@ -2,6 +2,8 @@
 #include "host/core/control_groups.h"
 #include "host/core/parallel.h"
 #include "host/device/read_ahead.h"
+#include "host/io/input_file.h"
+#include "kernels/core/random.h"
 #include "tests/support/files.h"
 #include "tests/support/testing.h"
 
@@ -55,6 +57,37 @@ TEST_CASE("a scan that was read ahead in part gives all its voxels, any number o
   }
   fs::resize_file(path, fs::file_size(path) / 2);
   CHECK(open_ahead([&] { return open_scan(path); }, 2, [] { return false; }) == nullptr);
+}
+
+TEST_CASE("a digest that follows a reader is that of the files, whatever is read, skipped or read again") {
+  const Scratch scratch;
+  Random random(3);
+  std::vector<std::filesystem::path> files;
+  for (const int bytes : {70'000, 0, 1, 300'000}) {
+    std::string text(bytes, ' ');
+    std::ranges::generate(text, [&] { return static_cast<char>(random.bits()); });
+    files.push_back(write_file(scratch / std::to_string(bytes), text));
+  }
+  CpuExecutor threads(4);
+  for (const int reads : {0, 5, 400}) {
+    const std::shared_ptr<ReadDigest> digest = ReadDigest::watch(files);
+    threads.parallel_for(reads, [&](i64 begin, i64 end) {
+      for (Random own(begin); begin < end; ++begin) {
+        InputFile file(files[own.chance(0.3F) ? 0 : 3], Compression::kNone);
+        file.seek(own.chance(0.1F) ? 0 : own.bits() % file.max_bytes());
+        file.read_text(own.bits() % 20'000);
+      }
+    });
+    CHECK(digest->finish() == digest_of_files(files));
+  }
+
+  // Once every byte has been read, the file itself is not needed.
+  const std::string expected = digest_of_files({files[3]});
+  const std::shared_ptr<ReadDigest> digest = ReadDigest::watch({files[3]});
+  InputFile(files[3], Compression::kNone, 1000).read_text(1 << 20);
+  InputFile(files[3], Compression::kNone).read_text(2000);
+  std::filesystem::remove(files[3]);
+  CHECK(digest->finish() == expected);
 }
 
 TEST_CASE("the tasks of a parallel loop may allocate from their executor") {

@@ -5,8 +5,8 @@
 #include "kernels/image/binning.h"
 #include "kernels/image/blur.h"
 #include "kernels/image/mask.h"
-#include "kernels/image/packing.h"
 #include "kernels/image/resample.h"
+#include "kernels/image/scale_bytes.h"
 #include "kernels/image/smooth.h"
 #include "tests/support/testing.h"
 
@@ -115,15 +115,6 @@ TEST_ON_BOTH("noise and blur are measured") {
                              return Box::whole(size).grown(-9).contains(p) ? 40000 : 10000;
                            }));
   CHECK(edge_blur(smooth(cube, all_axes(1.5F)), 10000)() == doctest::Approx(1.5).epsilon(0.1));
-}
-
-TEST_ON_BOTH("labels of two bits are packed and unpacked, in any number") {
-  CpuExecutor host(2);
-  for (const int count : {1, 16, 1001}) {
-    const Bytes labels = make_grid<u8>({count, 1, 1}, [](Int3 p) { return p.x * p.x / 3 % 4; });
-    CHECK(unpack_labels(host, pack_labels(upload(executor, labels)).download()).download(0, count) ==
-          labels.values);
-  }
 }
 
 TEST_ON_BOTH("bytes are rounded from fixed point inside a mask, and tissue is counted outside a box") {

@@ -222,3 +222,9 @@ def test_the_command():
     done = subprocess.run([sys.executable, "-m", "gpuseg", "--version"], capture_output=True, text=True)
     assert done.stdout.startswith(f"gpuseg {package.__version__}\nGPU: ")
     assert subprocess.run([sys.executable, "-m", "gpuseg", "tooth"], capture_output=True).returncode == 2
+
+
+def test_a_tooth_without_measures_has_the_same_labels_and_volumes(phantoms):
+    full, quick = (package.tooth(phantoms / "tooth.nii.gz", measures=measures) for measures in (True, False))
+    assert np.array_equal(quick.labels, full.labels) and quick.volumes == full.volumes
+    assert full.measurements["teeth"] and not quick.measurements["teeth"]

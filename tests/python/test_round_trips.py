@@ -1,10 +1,12 @@
 """Writes and reads seeded random volumes in every format, type and byte order."""
 
 import json
+import zlib
 
 import nibabel as nib
 import numpy as np
 import pytest
+from PIL import Image
 from writers import FORMATS, SPACING, nifti
 
 CASES = [
@@ -75,3 +77,25 @@ def test_a_file_that_is_cut_short_is_refused(gpuseg, tmp_path, write):
         done = gpuseg.run("info", *words)
         assert (done.returncode, done.stdout) == (1, ""), share
         assert words[0].name in done.stderr
+
+
+@pytest.mark.parametrize("bits", [8, 16])
+def test_png_slices_with_every_filter_and_many_chunks_are_read_as_pillow_reads_them(gpuseg, tmp_path, bits):
+    def chunk(kind, data):
+        return len(data).to_bytes(4, "big") + kind + data + zlib.crc32(kind + data).to_bytes(4, "big")
+
+    rng, paths = np.random.default_rng(bits), [tmp_path / f"slice{z}.png" for z in range(4)]
+    for path in paths:
+        rows = rng.integers(256, size=(60, 1 + 70 * bits // 8), dtype=np.uint8)
+        rows[:, 0] = rng.integers(5, size=len(rows))
+        stream = zlib.compress(rows.tobytes())
+        chunks = [chunk(b"IDAT", stream[at : at + 777]) for at in range(0, len(stream), 777)]
+        header = chunk(b"IHDR", bytes([0, 0, 0, 70, 0, 0, 0, 60, bits, 0, 0, 0, 0]))
+        path.write_bytes(b"\x89PNG\r\n\x1a\n" + header + b"".join(chunks) + chunk(b"IEND", b""))
+    expected = np.mean([np.asarray(Image.open(path)) for path in paths])
+    assert gpuseg.info(tmp_path)["mean"] == pytest.approx(expected, rel=1e-6)
+
+    whole = paths[2].read_bytes()
+    for damaged in whole[:-40], whole[:900] + b"?" + whole[901:]:
+        paths[2].write_bytes(damaged)
+        assert "slice2.png" in gpuseg.run("info", tmp_path).stderr

@@ -131,7 +131,8 @@ def test_the_bundle_runs_every_step_and_goes_on_after_a_failure(gpuseg, tmp_path
         }
     verdicts = {line.split()[0]: line.split()[-1] for line in logs["summary"].splitlines()}
     steps = (
-        "machine devices tests resident phantoms from-files cupy memcheck racecheck synccheck ncu real-teeth"
+        "machine devices tests resident phantoms from-files studies cupy memcheck racecheck synccheck ncu"
+        " real-teeth"
     )
     assert verdicts == dict.fromkeys(steps.split(), "ok") | {"initcheck": "FAILED"}, logs
     assert done.returncode == 1

@@ -52,6 +52,10 @@ struct Counts : KernelCounts {
 Settings& settings();
 Counts& counts();
 
+/// Returns the process's CPU time on all threads, less what it has spent inside the simulator. That is what
+/// its work would cost if the GPU were infinitely fast.
+double host_seconds();
+
 /// Returns the bytes of device memory that are allocated now, on all devices together.
 std::size_t bytes_in_use();
 

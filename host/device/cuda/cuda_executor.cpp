@@ -29,8 +29,10 @@ class CudaExecutor final : public Executor {
   }
   ~CudaExecutor() override {
     clean_up([&] {
+      for (const auto& [bytes, copy] : constants_) cudaFreeAsync(copy, stream_.handle);
       if (stream_.cooperative_scratch != nullptr) cudaFreeAsync(stream_.cooperative_scratch, stream_.handle);
       cudaStreamSynchronize(stream_.handle);
+      if (done_ != nullptr) cudaEventDestroy(done_);
       uploads_.clear();
       memory_.give_back(download_);
       cudaStreamDestroy(stream_.handle);
@@ -38,9 +40,13 @@ class CudaExecutor final : public Executor {
     });
   }
 
-  /// Allocates the cooperative kernels' scratch memory. The constructor does not, so that a failure still
-  /// runs the destructor.
-  void make_cooperative_scratch() {
+  /// Allocates the cooperative kernels' scratch memory, and any event to sleep on. The constructor does not,
+  /// so that a failure still runs the destructor.
+  void set_up(Waiting waiting) {
+    const CurrentDevice current(stream_.device);
+    if (waiting == Waiting::kSleeps)
+      check(cudaEventCreateWithFlags(&done_, cudaEventDisableTiming | cudaEventBlockingSync),
+            "creating an event");
     stream_.cooperative_scratch = allocate(kCooperativeScratchBytes);
     fill(stream_.cooperative_scratch, 0, kCooperativeScratchBytes);
   }
@@ -72,8 +78,7 @@ class CudaExecutor final : public Executor {
     const CurrentDevice current(stream_.device);
     void* pinned = uploads_.reserve(bytes);
     producer(pinned);
-    check(cudaMemcpyAsync(memory, pinned, bytes, cudaMemcpyHostToDevice, stream_.handle),
-          "copying to the GPU");
+    queue_upload(stream_, memory, pinned, bytes);
     uploads_.queued(stream_.handle);
   }
   void read(const void* memory, std::size_t bytes,
@@ -87,6 +92,17 @@ class CudaExecutor final : public Executor {
     return download;
   }
   void wait() override { download_and_wait(nullptr, 0); }
+  const void* constants(const std::shared_ptr<const void>& bytes, std::size_t count) override {
+    if (const auto found = constants_.find(bytes); found != constants_.end()) return found->second;
+    std::unique_ptr<void, std::function<void(void*)>> memory(allocate(count),
+                                                             [this](void* unused) { release(unused); });
+    write(memory.get(), count, [&](void* to) { std::memcpy(to, bytes.get(), count); });
+    return constants_[bytes] = memory.release();
+  }
+  void trim() override {
+    host_.trim();
+    clean_up([&] { memory_.trim(); });
+  }
   void parallel_for(i64 count, const std::function<void(i64, i64)>& body) override {
     host_.parallel_for(count, body);
   }
@@ -106,13 +122,13 @@ class CudaExecutor final : public Executor {
     memory_.grow(download_, total);
     u8* const buffer = static_cast<u8*>(download_.data);
     const auto queue = [&](u8* to, const void* from, std::size_t count) {
-      if (count > 0)
-        check(cudaMemcpyAsync(to, from, count, cudaMemcpyDeviceToHost, stream_.handle),
-              "copying from the GPU");
+      if (count > 0) queue_download(stream_, to, from, count);
     };
     queue(buffer, memory, bytes);
     for (const auto& [download, place] : wanted) queue(buffer + place, download->source, download->bytes);
-    check(cudaStreamSynchronize(stream_.handle), "running on the GPU");
+    if (done_ != nullptr) check(cudaEventRecord(done_, stream_.handle), "running on the GPU");
+    check(done_ != nullptr ? cudaEventSynchronize(done_) : cudaStreamSynchronize(stream_.handle),
+          "running on the GPU");
     for (const auto& [download, place] : wanted) {
       download->storage.resize(download->bytes / sizeof(std::max_align_t) + 1);
       download->arrived = std::memcpy(download->storage.data(), buffer + place, download->bytes);
@@ -136,14 +152,16 @@ class CudaExecutor final : public Executor {
   Stream stream_;
   UploadRing uploads_;
   GpuMemory::Pinned download_;
+  cudaEvent_t done_ = nullptr;  // A thread sleeps on this event, unless it is to spin.
+  std::map<std::shared_ptr<const void>, void*> constants_;
   std::vector<std::weak_ptr<Download>> requests_;
 };
 
 }  // namespace
 
-std::unique_ptr<Executor> make_cuda_executor(int gpu, int host_threads) {
+std::unique_ptr<Executor> make_cuda_executor(int gpu, int host_threads, Waiting waiting) {
   auto executor = std::make_unique<CudaExecutor>(gpu, host_threads);
-  executor->make_cooperative_scratch();
+  executor->set_up(waiting);
   return executor;
 }
 

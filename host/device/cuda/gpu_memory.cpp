@@ -13,7 +13,7 @@ namespace {
 using cuda::check;
 
 constexpr std::size_t kKeptDeviceBytes = std::size_t{1} << 30;
-// Up to this much spare pinned memory is kept for reuse, which is enough for the buffers of eight workers.
+// Up to this much spare pinned memory is kept for reuse. In a study, most buffers are taken again at once.
 constexpr std::size_t kKeptPinnedBytes = std::size_t{1} << 30;
 constexpr std::size_t kMinPinnedBytes = std::size_t{1} << 20;
 
@@ -62,7 +62,7 @@ GpuMemory::Pinned GpuMemory::take_pinned(std::size_t bytes) {
     spare_pinned_bytes_ -= buffer.bytes;
     return {spare.mapped(), buffer.bytes};
   }
-  check(cudaHostAlloc(&buffer.data, buffer.bytes, cudaHostAllocDefault), "pinning host memory");
+  check(cudaHostAlloc(&buffer.data, buffer.bytes, cudaHostAllocPortable), "pinning host memory");
   return buffer;
 }
 

@@ -27,7 +27,8 @@ void UploadRing::take_buffer(std::size_t bytes) {
     buffers_.pop_front();
   } else {
     cudaEvent_t event = nullptr;
-    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming | cudaEventBlockingSync),
+          "creating an event");
     buffers_.push_back({{}, 0, event});
   }
   memory_.grow(buffers_.back().memory, bytes);

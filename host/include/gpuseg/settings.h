@@ -17,8 +17,8 @@ struct Progress {
 };
 
 /// A session says where a call runs, and how to stop it. The calling thread's current CUDA device and the
-/// GPU's default memory pool stay as they are. The library keeps up to 1 GiB of a GPU's memory for the next
-/// call.
+/// GPU's default memory pool stay as they are. The library keeps up to 1 GiB of a GPU's memory, and 256 MiB
+/// of the host's, for the next call.
 struct Session {
   /// The device is auto, cpu, cuda or cuda:0,2. The first GPU that can take work is used.
   std::string device = "auto";
@@ -82,6 +82,9 @@ struct ToothSettings {
   std::string without = {};
   std::optional<PaperSettings> paper = {};  // Only the method paper takes these parameters.
   bool cracks = false;  // `cracks` adds a map of the cracks in the dentine, with their number and area.
+  /// Without `measures`, only the tissues' volumes are measured, and the labels are not checked for a
+  /// plausible anatomy. A study always measures.
+  bool measures = true;
 };
 
 struct BrainSettings {

@@ -18,13 +18,6 @@ bool has_extension(const fs::path& file, std::initializer_list<std::string_view>
   return std::ranges::count(extensions, own.substr(0, own.find(';'))) > 0;  // OpenVMS adds ";N" as a version.
 }
 
-/// Returns whether the file begins with one of the marks. An .img file never does, as it is bare voxels.
-bool begins_with(const fs::path& file, std::initializer_list<std::string_view> marks) {
-  return !has_extension(file, {".img"}) && std::ranges::any_of(marks, [&](std::string_view mark) {
-    return start_of(file, mark.size()) == mark;
-  });
-}
-
 FoundScan block_scan(const fs::path& header_file, const BlockLayout& layout) {
   FoundScan found{{header_file}, [=] { return open_block(header_file, layout); }};
   for (const std::string& name : layout.data_files) found.files.push_back(header_file.parent_path() / name);
@@ -84,12 +77,21 @@ FoundScan find_metaimage(const fs::path& file) {
 /// Tries each format in turn. NIfTI comes last, and its parser refuses any file of unknown format.
 FoundScan find_by_format(const SeriesChoice& choice, const std::optional<RawLayout>& raw) {
   const fs::path& file = choice.path;
-  const auto looks_like_dicom = [&] { return is_dicom(SourceFile::on_disk(file, file)); };
+  std::optional<std::string> kept_start;
+  const auto start = [&]() -> const std::string& {
+    return kept_start ? *kept_start : kept_start.emplace(start_of(file, kMagicBytes));
+  };
+  const auto looks_like_dicom = [&] { return is_dicom(SourceFile::on_disk(file, file), start); };
+  // An .img file has no marks, as it is bare voxels.
+  const auto begins_with = [&](std::initializer_list<std::string_view> marks) {
+    return !has_extension(file, {".img"}) &&
+           std::ranges::any_of(marks, [&](std::string_view mark) { return start().starts_with(mark); });
+  };
   if (choice.number > 1U && !is_collection(file) && fs::exists(file) && !looks_like_dicom())
     throw no_series_to_choose();
   if (raw) return {{file}, [=] { return open_raw(choice.path, *raw); }};
   if (is_collection(file)) return find_in_collection(choice);
-  if (has_extension(file, {".nhdr"}) || begins_with(file, {"NRRD"}))
+  if (has_extension(file, {".nhdr"}) || begins_with({"NRRD"}))
     return block_scan(file, read_text_header<parse_nrrd>(file));
   if (has_extension(file, {".mha", ".mhd"})) return find_metaimage(file);
   if (has_extension(file, {".vgi"})) return find_vgi(file);
@@ -97,15 +99,15 @@ FoundScan find_by_format(const SeriesChoice& choice, const std::optional<RawLayo
   if (has_extension(file, {".vol"}) && !looks_like_dicom())
     return fs::exists(with_extension(file, ".vgi")) ? find_vgi(file) : find_pcr(file);
   if (has_extension(file, {".mgz", ".mgh"})) return with_header<parse_mgh, Compression::kDetect>(file);
-  if (begins_with(file, {"# AmiraMesh", "# Avizo"})) return with_header<parse_amira>(file);
+  if (begins_with({"# AmiraMesh", "# Avizo"})) return with_header<parse_amira>(file);
   if (has_extension(file, {".rsq"}))
     throw input_error("holds projections, not slices; name the ISQ file that is reconstructed from them");
-  if (begins_with(file, {"CTDATA-HEADER_V1"})) return with_header<parse_isq>(file);
-  if (begins_with(file, {"AIMDATA_V030", "\x14\0\0\0\x8C\0\0\0"sv})) return with_header<parse_aim>(file);
+  if (begins_with({"CTDATA-HEADER_V1"})) return with_header<parse_isq>(file);
+  if (begins_with({"AIMDATA_V030", "\x14\0\0\0\x8C\0\0\0"sv})) return with_header<parse_aim>(file);
   if ((!has_extension(file, {".img"}) || nifti_partner(file).empty()) && looks_like_dicom())
     return find_dicom_file(choice);
-  if (begins_with(file, {"II", "MM"})) return {{file}, [=] { return open_tiff_stack(choice.path); }};
-  if (begins_with(file, {"BM", "\x89P", "\xFF\xD8"}))
+  if (begins_with({"II", "MM"})) return {{file}, [=] { return open_tiff_stack(choice.path); }};
+  if (begins_with({"BM", "\x89P", "\xFF\xD8"}))
     throw input_error("is a single picture; name the folder that holds all the slices");
   return find_nifti(file);
 }

@@ -34,8 +34,15 @@ std::unique_ptr<ScanReader> open_tiff_stack(const std::filesystem::path& path);
 bool is_collection(const std::filesystem::path& path);
 FoundScan find_in_collection(const SeriesChoice& choice);
 
-/// Returns whether the file's extension or its first bytes are those of DICOM.
-bool is_dicom(const SourceFile& file);
+/// So many of a file's first bytes tell its format. DICOM's mark lies furthest in.
+inline constexpr std::size_t kMagicBytes = 132;
+
+/// Returns whether the file's extension or its first bytes are those of DICOM. `read_start` returns those
+/// bytes.
+bool is_dicom(const SourceFile& file, const std::function<std::string()>& read_start);
+inline bool is_dicom(const SourceFile& file) {
+  return is_dicom(file, [&] { return file.start(kMagicBytes); });
+}
 std::unique_ptr<ScanReader> open_dicom_series(std::vector<SourceFile> files,
                                               std::optional<std::size_t> number);
 /// Finds a volume in a DICOM file with several frames, or the series in the folder of a file with one frame.

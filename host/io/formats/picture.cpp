@@ -1,61 +1,16 @@
 #include "host/io/formats/picture.h"
 
-#include <png.h>
 #include <stb/stb_image.h>
 #include <turbojpeg.h>
 
 #include "host/io/formats/binary_header.h"
+#include "host/io/formats/png_file.h"
 #include "host/io/formats/tiff_file.h"
 #include "host/io/input_file.h"
 #include "host/io/scan_reader.h"
 
 namespace gpuseg {
 namespace {
-
-/// Decodes a PNG file. libpng's simplified interface is not used, since its gamma conversion changes values.
-class PngFile {
- public:
-  explicit PngFile(InputFile& file)
-      : png_(png_create_read_struct(
-            PNG_LIBPNG_VER_STRING, nullptr, [](png_structp, const char*) { throw damaged_picture(); },
-            [](png_structp, const char*) {})),
-        info_(png_create_info_struct(png_)) {
-    png_set_read_fn(png_, &file, [](png_structp png, u8* to, std::size_t bytes) {
-      static_cast<InputFile*>(png_get_io_ptr(png))->read(to, bytes);
-    });
-  }
-  PngFile(const PngFile&) = delete;
-  PngFile& operator=(const PngFile&) = delete;
-  ~PngFile() { png_destroy_read_struct(&png_, &info_, nullptr); }
-
-  Picture read() {
-    png_read_info(png_, info_);
-    Picture picture{
-        checked_size(png_get_image_width(png_, info_), png_get_image_height(png_, info_), 1), {}, {}};
-    png_color* palette = nullptr;
-    int colours = 0;
-    png_get_PLTE(png_, info_, &palette, &colours);
-    picture.has_inverted_palette = png_get_color_type(png_, info_) == PNG_COLOR_TYPE_PALETTE &&
-                                   colours == 256 && is_inverted_ramp([&](int i) { return palette[i].red; });
-    png_set_expand(png_);
-    png_set_swap(png_);
-    png_set_interlace_handling(png_);
-    png_read_update_info(png_, info_);
-    picture.type.bytes = png_get_bit_depth(png_, info_) / 8;
-    const std::size_t pitch = png_get_rowbytes(png_, info_);
-    picture.samples.resize(pitch * picture.size.y);
-    std::vector<u8*> rows(picture.size.y);
-    for (std::size_t y = 0; y < rows.size(); ++y) rows[y] = &picture.samples[y * pitch];
-    png_read_image(png_, rows.data());
-    png_read_end(png_, nullptr);
-    picture.to_single_channel(png_get_channels(png_, info_));
-    return picture;
-  }
-
- private:
-  png_structp png_;
-  png_infop info_;
-};
 
 Picture read_bmp(const std::string& stored) {
   const auto* bytes = reinterpret_cast<const u8*>(stored.data());
@@ -136,7 +91,7 @@ Picture read_picture(const std::filesystem::path& path) {
   const std::string magic = file.read_text(2);
   file.seek(0);
   if (magic == "BM") return read_bmp(file.read_text(kMaxBytes));
-  if (magic == "\x89P") return PngFile(file).read();
+  if (magic == "\x89P") return read_png(file.read_text(kMaxBytes));
   if (magic == "\xFF\xD8") return read_jpeg(file.read_text(kMaxBytes));
   TiffFile tiff(path);
   if (tiff.pages() > 1)

@@ -1,4 +1,7 @@
+#include <utility>
+
 #include "host/io/formats/tiff_file.h"
+#include "host/io/input_file.h"
 
 #include <tiffio.h>
 
@@ -10,11 +13,34 @@
 namespace gpuseg {
 namespace {
 
+/// libtiff reads through an InputFile, so that the scan's digest gets the bytes.
 std::shared_ptr<TIFF> open_tiff(const char* path) {
   silence_libtiff();
-  TIFF* handle = TIFFOpen(path, "rm");
+  struct Client {
+    InputFile file;
+    u64 position = 0;
+  };
+  const auto read = [](thandle_t handle, void* out, tmsize_t wanted) -> tmsize_t {
+    auto& [file, position] = *static_cast<Client*>(handle);
+    const u64 bytes = min<u64>(wanted, file.max_bytes() - min(position, file.max_bytes()));
+    try {
+      file.read_at(std::exchange(position, position + bytes), out, bytes);
+    } catch (const InputError&) {
+      return -1;
+    }
+    return static_cast<tmsize_t>(bytes);
+  };
+  const auto seek = [](thandle_t handle, toff_t offset, int whence) -> toff_t {
+    auto& [file, position] = *static_cast<Client*>(handle);
+    return position = offset + (whence == SEEK_CUR ? position : whence == SEEK_END ? file.max_bytes() : 0);
+  };
+  const std::shared_ptr<Client> client(new Client{InputFile(path, Compression::kNone)});
+  TIFF* handle = TIFFClientOpen(
+      path, "rm", client.get(), read, [](thandle_t, void*, tmsize_t) -> tmsize_t { return -1; }, seek,
+      [](thandle_t) { return 0; },
+      [](thandle_t own) -> toff_t { return static_cast<Client*>(own)->file.max_bytes(); }, nullptr, nullptr);
   if (handle == nullptr) throw damaged_picture();
-  return {handle, TIFFClose};
+  return {handle, [client](TIFF* done) { TIFFClose(done); }};
 }
 
 }  // namespace

@@ -26,9 +26,12 @@ namespace {
 [[gnu::destructor]] void write_counts() {
   const char* path = std::getenv("GPUSEG_SIMULATOR_COUNTS");
   if (path == nullptr) return;
+  const double seconds = host_seconds();
   for (const std::string& name : registered_kernels()) counts().kernels.try_emplace(name);
   std::ofstream file(path);
-  if (!(file << nlohmann::json(counts()).dump(2) << '\n' << std::flush)) std::perror(path);
+  nlohmann::json json = counts();
+  json["host_seconds"] = seconds;
+  if (!(file << json.dump(2) << '\n' << std::flush)) std::perror(path);
 }
 
 }  // namespace

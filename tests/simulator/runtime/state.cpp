@@ -1,5 +1,7 @@
 #include "tests/simulator/runtime/state.h"
 
+#include <atomic>
+#include <ctime>
 #include <random>
 #include <utility>
 
@@ -7,6 +9,21 @@ namespace simulator {
 namespace {
 
 thread_local cudaError_t last_error = cudaSuccess;
+
+std::atomic<std::int64_t> simulated_nanoseconds = 0;
+
+std::int64_t nanoseconds_on(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
+
+/// Counts this thread's CPU time as the simulator's while it lives. Kernels and copies run on the thread that
+/// waits.
+struct SimulatedTime {
+  std::int64_t start = nanoseconds_on(CLOCK_THREAD_CPUTIME_ID);
+  ~SimulatedTime() { simulated_nanoseconds += nanoseconds_on(CLOCK_THREAD_CPUTIME_ID) - start; }
+};
 
 void step(Runtime& r, CUstream_st& stream) {
   const std::function<void()> work = std::move(stream.queue.front());
@@ -65,6 +82,7 @@ void Runtime::wait_for(CUstream_st& stream, std::uint64_t position) {
 }
 
 cudaError_t api_call(const std::function<void(Runtime&)>& body) {
+  const SimulatedTime time;
   Runtime& r = runtime();
   const std::lock_guard lock(r.mutex);
   try {
@@ -76,6 +94,10 @@ cudaError_t api_call(const std::function<void(Runtime&)>& body) {
     r.fault = fault.what();
     return last_error = cudaErrorNotSupported;
   }
+}
+
+double host_seconds() {
+  return 1e-9 * static_cast<double>(nanoseconds_on(CLOCK_PROCESS_CPUTIME_ID) - simulated_nanoseconds);
 }
 
 std::size_t bytes_in_use() {

@@ -1,9 +1,12 @@
 // These tests run gpuseg on GPUs that are busy, full or faulty, which only a simulator can provide on demand.
 #include <cuda_runtime_api.h>
 
+#include <fstream>
 #include <future>
+#include <thread>
 
 #include "gpuseg/gpuseg.h"
+#include "host/device/gpu_pool.h"
 #include "kernels/core/cuda_error.h"
 #include "kernels/image/intensity.h"
 #include "tests/simulator/runtime/state.h"
@@ -41,6 +44,40 @@ void call_library(const std::string& device) {
   const std::vector<u8> voxels(16, 9);
   CHECK(run_pcnn({voxels.data(), "uint8", {4, 4, 1}}, {}, {device}).size() == voxels.size());
 }
+
+/// Returns how many bytes this process has read from files.
+i64 bytes_read() {
+  std::string name;
+  i64 bytes = 0;
+  std::ifstream("/proc/self/io") >> name >> bytes;
+  return bytes;
+}
+
+/// This job holds its GPU's stream until the process has read so many bytes, and then refuses its scan.
+class HoldingJob final : public ToothJob {
+ public:
+  explicit HoldingJob(i64 bytes) : bytes_(bytes) {}
+
+  mutable std::atomic<bool> all_were_read = true;
+  mutable std::map<int, int> scans_on_gpu;
+  mutable std::set<const void*> streams;
+
+ private:
+  [[nodiscard]] std::size_t memory_bytes(const ScanHeader& /*scan*/) const override { return 0; }
+  [[nodiscard]] HostStage label(const Task& task, StageTimes& /*times*/) const override {
+    // The limit makes a batch that reads too few scans fail the test instead of hanging it.
+    constexpr int kMaxTries = 300;
+    for (int tries = 0; bytes_read() < bytes_ && all_were_read; all_were_read = ++tries < kMaxTries)
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    const std::lock_guard lock(mutex_);
+    ++scans_on_gpu[task.executor.stream()->device];
+    streams.insert(task.executor.stream());
+    return [](Executor& /*threads*/) -> JobResult { throw input_error("is not labelled"); };
+  }
+
+  i64 bytes_;
+  mutable std::mutex mutex_;
+};
 
 TEST_SUITE("failures") {
   TEST_CASE_FIXTURE(FreshSimulator,
@@ -114,6 +151,67 @@ TEST_SUITE("failures") {
     cudaDeviceGetDefaultMemPool(&pool, 4);
     cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold);
     CHECK(threshold == 0);
+  }
+
+  TEST_CASE_FIXTURE(FreshSimulator, "a second call finds the first one's executor") {
+    call_library("cuda");
+    const std::vector<cudaStream_t> streams = simulator::runtime().streams;
+    CHECK(streams.size() == 1);
+    call_library("cuda");
+    CHECK(simulator::runtime().streams == streams);
+  }
+
+  TEST_CASE_FIXTURE(FreshSimulator,
+                    "four GPUs all get work, and more scans are read than they have streams") {
+    settings.devices = 4;
+    constexpr int kStreams = 4 * GpuPool::kStreamsPerGpu;
+    constexpr int kThreads = 4;
+    const Scratch scratch;
+    Share share{.scans = {}, .folder = scratch / "out"};
+    const Geometry geometry = Geometry::upright(all_axes(128), {1, 1, 1});
+    for (int i = 0; i < kStreams + kThreads; ++i) {
+      share.scans.push_back(scratch / (std::to_string(i) + ".raw"));
+      write_file(share.scans.back(), std::string(voxel_count(geometry.size), 'x'));
+    }
+    share.raw = RawLayout{{128, 128, 128}, "uint8"};
+    const HoldingJob job(bytes_read() + std::ssize(share.scans) * voxel_count(geometry.size));
+    run_batch(job, share, [&](const auto&...) { return choose_devices(kCuda, kThreads).devices; });
+    CHECK(job.all_were_read);
+    CHECK(job.scans_on_gpu.size() == 4);
+    CHECK(job.streams.size() <= kStreams);
+  }
+
+  TEST_CASE_FIXTURE(FreshSimulator, "a GPU is lent no more scans than its memory holds") {
+    settings.memory_bytes = 1 << 30;
+    GpuPool pool(choose_devices(kCuda, 1).devices, nullptr);
+    std::atomic<int> inside = 0, most = 0;
+    std::vector<std::future<void>> workers(6);
+    for (std::future<void>& worker : workers) {
+      worker = std::async(std::launch::async, [&] {
+        pool.attempt(600 << 20, [&](Executor&, const Device&) {
+          most = max(most.load(), ++inside);
+          std::this_thread::sleep_for(std::chrono::milliseconds(5));
+          --inside;
+        });
+      });
+    }
+    workers.clear();
+    CHECK(most == 1);
+  }
+
+  TEST_CASE_FIXTURE(FreshSimulator,
+                    "the host's time leaves out the kernels, and counts the host's own work") {
+    const auto process_seconds = [] { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; };
+    const std::unique_ptr<Executor> gpu = first_gpu();
+    const Mask all = ~Mask::none(*gpu, all_axes(128));
+    const double host = simulator::host_seconds();
+    const double start = process_seconds();
+    while (process_seconds() < start + 0.3) static_cast<void>(*measure(all));
+    const double launching = simulator::host_seconds() - host;
+    CHECK(launching < 0.1 * (process_seconds() - start));
+    for (const double end = process_seconds() + 0.05; process_seconds() < end;) {
+    }
+    CHECK(simulator::host_seconds() - host - launching >= 0.049);
   }
 
   TEST_CASE_FIXTURE(FreshSimulator, "memory is pinned a few times as transfers grow, and never again") {

@@ -21,9 +21,11 @@ TEST_CASE("a network uploads its weights once, never waits, and frees tensors ea
   const nn::Tensor last = nn::logits_of(network, image).tensor;
   CHECK(fresh.counts.waits == 0);
   gpu->wait();
-  const std::size_t weights = network.tiles(nn::TileOrder::kFragments).size_bytes();
+  const std::size_t weights = network.tiles(nn::TileOrder::kFragments)->size() * sizeof(nn::Tile);
   CHECK(fresh.counts.uploaded_bytes == weights);
   CHECK(fresh.counts.peak_bytes <= kCooperativeScratchBytes + image.bytes() + weights + 2 * last.bytes());
+  nn::logits_of(network, image);
+  CHECK(fresh.counts.uploaded_bytes == weights);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // This file has the fixture that the simulator's tests share.
 #pragma once
 
+#include "host/device/device.h"
 #include "kernels/image/mask.h"
 #include "tests/simulator/simulator.h"
 #include "tests/support/testing.h"
@@ -13,9 +14,13 @@ struct FreshSimulator {
   simulator::Counts& counts = simulator::counts();
   simulator::Settings saved = settings;
 
-  FreshSimulator() { counts = {}; }
+  FreshSimulator() {
+    drop_idle_processors();
+    counts = {};
+  }
   ~FreshSimulator() {
     simulator::clear_faults();
+    drop_idle_processors();
     settings = saved;
   }
 };

@@ -162,12 +162,11 @@ std::unique_ptr<ScanReader> open_chosen(const std::shared_ptr<DicomFiles>& files
 
 }  // namespace
 
-bool is_dicom(const SourceFile& file) {
-  constexpr std::size_t kPreamble = 128;
+bool is_dicom(const SourceFile& file, const std::function<std::string()>& read_start) {
   const std::string extension = lower_case(file.name.extension());
   if (extension == ".dcm" || extension == ".ima") return true;
-  if (file.bytes < kPreamble + 4 || (!file.member && access(file.stored.c_str(), R_OK) != 0)) return false;
-  const std::string start = file.start(kPreamble + 4);
+  if (file.bytes < kMagicBytes || (!file.member && access(file.stored.c_str(), R_OK) != 0)) return false;
+  const std::string start = read_start();
   const auto begins = [&](std::string_view tag) { return start.starts_with(tag); };
   return start.ends_with("DICM") ||
          (extension.find_first_not_of(".0123456789") == extension.npos &&
