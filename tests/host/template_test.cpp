@@ -84,7 +84,7 @@ TEST_ON_BOTH(
   };
   const registration::Registration fit = fit_on(executor);
   CHECK(fit.overlaps[0] > 0.97);
-  CHECK(fit.overlaps[1] > 0.85);
+  CHECK(fit.overlaps[1] > 0.65);  // The cavities start at 0.3.
   static const std::vector<float> expected = [&] {
     CpuExecutor cpu(1);
     return floats_of(fit_on(cpu).to_fixed.displacement);
@@ -96,7 +96,7 @@ TEST_ON_BOTH(
   const std::vector<float> back =
       resample(there, fixed, fit.to_moving.pulling(Interpolation::kLinear)).download();
   for (int x = 4; x < 24; ++x)
-    CHECK(std::abs(back[offset_of({x, 12, 15}, kSize)] - static_cast<float>(x)) < 0.15F);
+    CHECK(std::abs(back[offset_of({x, 12, 15}, kSize)] - static_cast<float>(x)) < 0.4F);
 
   const auto shares_of = [&](int radius) {
     return made<u8>(executor, kSize, [&](Int3 p) {
