@@ -92,6 +92,7 @@ TEST_SUITE("cuda") {
     spec.voxel_mm = all_axes(3.0F);
     const phantom::Phantom brain = phantom::make_brain(spec, cpu);
     const Twins twins(brain.scan, "int16", brain.geometry.size, 3);
+    drop_idle_processors();
     const std::size_t before = simulator::bytes_in_use();
     Labelling found = label_brain(twins.gpu, {.probabilities = true});
     const Labelling expected = label_brain(twins.host, {.probabilities = true}, {"cpu"});
@@ -101,6 +102,7 @@ TEST_SUITE("cuda") {
       CHECK_MESSAGE(count_differences(fetch<float>(found.gpu_maps.at(name), values.size()), values) == 0,
                     name);
     found = {};
+    drop_idle_processors();
     CHECK(simulator::bytes_in_use() == before);
   }
 
