@@ -1,8 +1,9 @@
 // Times both pipelines, from a scan on the executor to its labels. A brain's labels stay on the executor, and
 // a tooth's end as runs on the host.
 //
-// Each is compared with its paper's pipeline in the scalar reference. The reference is told the phantom's
-// true levels and estimates nothing, so it does less, and its labels only come close.
+// The tooth's is compared with its paper's pipeline in the scalar reference. That is told the phantom's true
+// levels and estimates nothing, so it does less, and its labels only come close. The brain's labels a
+// recognised head, with priors, and must equal its own run on one thread.
 #include <fmt/format.h>
 
 #include "bench/bench.h"
@@ -10,8 +11,6 @@
 #include "host/phantom/brain_phantom.h"
 #include "host/phantom/tooth_phantom.h"
 #include "host/tooth/tooth.h"
-#include "kernels/brain/features.h"
-#include "kernels/entropy/entropy.h"
 #include "tests/support/grids.h"
 
 namespace gpuseg::bench {
@@ -55,44 +54,6 @@ Output reference_tooth(const Phantom& tooth) {
   return labels;
 }
 
-Output reference_brain(const Phantom& brain, const phantom::BrainSpec& spec) {
-  const Int3 size = brain.geometry.size;
-  const auto normalised = test::make_grid<double>(size, [&](Int3 p) {
-    const double above =
-        brain.scan[offset_of(p, size)] / double{phantom::BrainSpec::kWhiteMatter} - spec.grey_matter;
-    const double shade =
-        kNormalisedMiddle +
-        above * (above > 0 ? (kNormalisedBright - kNormalisedMiddle) / (1 - spec.grey_matter)
-                           : (kNormalisedMiddle - kNormalisedDark) / (spec.grey_matter - spec.csf));
-    return brain.scan[offset_of(p, size)] > 0 ? std::clamp(std::rint(shade), 1.0, 255.0) : 0;
-  });
-  const auto entropies =
-      reference::spatial_entropy(test::make_grid<u8>(size, [&](Int3 p) { return normalised(p.x, p.y, p.z); }),
-                                 {kNormalisedDark, kNormalisedMiddle, kNormalisedBright});
-  const reference::Grid<double> blurs[] = {reference::filter(normalised, reference::gaussian_taps(1, 3)),
-                                           reference::filter(normalised, reference::gaussian_taps(2, 4))};
-  const auto layers = test::layers_of(std::get<Perceptron>(brain::Model::built_in().classifier), 3);
-  return test::make_grid<u8>(size,
-                             [&](Int3 p) -> std::ptrdiff_t {
-                               if (normalised(p.x, p.y, p.z) == 0) return 0;
-                               std::vector<double> inputs{normalised(p.x, p.y, p.z)};
-                               for (int i = 0; i < kWindowVoxels; ++i) {
-                                 const Int3 q = p + window_step(i);
-                                 if (i != kWindowCentre) inputs.push_back(normalised.near(q.x, q.y, q.z));
-                               }
-                               for (const auto& cluster : entropies)
-                                 inputs.push_back(kEntropyStepsPerBit * cluster(p.x, p.y, p.z));
-                               for (const auto& blur : blurs) inputs.push_back(blur(p.x, p.y, p.z));
-                               inputs.resize(inputs.size() + kPriorPlanes);  // A phantom gets no priors.
-                               inputs.resize(layers[0].size() - 1,
-                                             96);  // An ordinary scan's constants are near this.
-                               for (double& input : inputs) input = (input - 128) / 64;
-                               const std::vector<double> scores = reference::perceptron(layers, inputs);
-                               return 1 + std::max_element(scores.begin(), scores.end()) - scores.begin();
-                             })
-      .values;
-}
-
 std::string name_of(const char* pipeline, Int3 size) {
   return fmt::format("{} pipeline, {} × {} × {}", pipeline, size.x, size.y, size.z);
 }
@@ -119,10 +80,9 @@ void pipeline_cases(int side, Executor& threads, const Visit& visit) {
          [&] { return reference_tooth(tooth); },
          [&](Executor& executor) { return load(executor, tooth, label_tooth); }, kNearly, false});
 
-  phantom::BrainSpec brain_spec;
-  brain_spec.voxel_mm = all_axes(max(1.0F, 192 / static_cast<float>(side)));
-  brain_spec.non_uniformity = 0.05F;
-  const Phantom brain = phantom::make_brain(brain_spec, threads);
+  phantom::BrainSpec head_spec;
+  head_spec.voxel_mm = all_axes(max(1.0F, 192 / static_cast<float>(side)));
+  const Phantom head = phantom::make_head(head_spec, threads);
   const auto label_brain = [](DeviceScan& scan) {
     StageTimes times;
     return [found = std::make_shared<brain::Segmentation>(
@@ -130,9 +90,14 @@ void pipeline_cases(int side, Executor& threads, const Visit& visit) {
       return found->label_map().download();
     };
   };
-  visit({name_of("Brain", brain.geometry.size), std::ssize(brain.scan),
-         [&] { return reference_brain(brain, brain_spec); },
-         [&](Executor& executor) { return load(executor, brain, label_brain); }, kNearly, false});
+  const auto on_one_thread = [&] {
+    CpuExecutor one(1);
+    auto reader = head.reader();
+    DeviceScan scan(one, reader);
+    return label_brain(scan)();
+  };
+  visit({name_of("Brain", head.geometry.size), std::ssize(head.scan), on_one_thread,
+         [&](Executor& executor) { return load(executor, head, label_brain); }, 0, false});
 }
 
 }  // namespace gpuseg::bench

@@ -56,9 +56,17 @@ std::vector<Piece> deflate_pieces(const u8* data, std::size_t bytes, Executor& t
   std::vector<Piece> pieces(ceil_div(bytes, kPieceBytes));
   threads.parallel_for(std::ssize(pieces), [&](i64 begin, i64 end) {
     Deflater deflate;
-    for (i64 i = begin; i < end; ++i)
-      pieces[i] =
-          deflate(data + i * kPieceBytes, static_cast<u32>(min(kPieceBytes, bytes - i * kPieceBytes)));
+    for (i64 i = begin; i < end; ++i) {
+      const u8* first = data + i * kPieceBytes;
+      const auto count = static_cast<u32>(min(kPieceBytes, bytes - i * kPieceBytes));
+      if (count == kPieceBytes && first[0] == 0 && memcmp(first, first + 1, count - 1) == 0) {
+        // The air above and below a specimen is much of a label map, and always compresses alike.
+        static const Piece empty = deflate(first, count);
+        pieces[i] = empty;
+      } else {
+        pieces[i] = deflate(first, count);
+      }
+    }
   });
   return pieces;
 }

@@ -129,6 +129,16 @@ LabelRuns LabelRuns::read(ScanReader& reader, Executor& threads) {
   return labels;
 }
 
+LabelLookup::LabelLookup(const LabelRuns& labels)
+    : labels_(labels), low_(labels.box().low), size_(labels.box().size()) {
+  constexpr i64 kMaxVoxels = 1 << 24;  // Decoding more would take longer than a million searches.
+  if (voxel_count(size_) > kMaxVoxels) return;
+  voxels_.resize(voxel_count(size_));
+  labels.for_each([&](const Run& run, int y, int z) {
+    std::fill_n(&voxels_[offset_of(Int3{run.first, y, z} - low_, size_)], run.length(), run.label);
+  });
+}
+
 i64 LabelRuns::labelled_voxels() const { return std::accumulate(voxels_.begin(), voxels_.end(), i64{0}); }
 
 }  // namespace gpuseg

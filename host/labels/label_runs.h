@@ -156,6 +156,23 @@ class LabelRuns {
   std::vector<i64> voxels_ = std::vector<i64>(kLabelValues);
 };
 
+/// Answers many questions for single voxels. A small map is decoded, which saves a search for each.
+class LabelLookup {
+ public:
+  /// The labels must outlive the lookup.
+  explicit LabelLookup(const LabelRuns& labels);
+
+  [[nodiscard]] u8 at(Int3 p) const {
+    if (!within(p - low_, size_)) return 0;
+    return voxels_.empty() ? labels_.at(p) : voxels_[offset_of(p - low_, size_)];
+  }
+
+ private:
+  const LabelRuns& labels_;
+  Int3 low_, size_;
+  std::vector<u8> voxels_;
+};
+
 inline std::span<const Run> LabelRuns::row(int y, int z) const {
   if (z < 0 || z >= size_.z) return {};
   const Slice& slice = slices_[z];

@@ -64,16 +64,17 @@ class ThinMask {
 Files redraw(const Preview& preview, std::span<const LabelRuns> parts, const std::vector<ToothShape>& teeth,
              const Record& record, Executor& threads, const LabelRuns* cracks) {
   const ThinMask thin(cracks, preview.layout.atlas);
-  const auto label_at = [parts, &thin](Int3 p) {
+  const std::vector<LabelLookup> lookups(parts.begin(), parts.end());
+  const auto label_at = [&lookups, &thin](Int3 p) {
     if (thin.covers(p)) return kCrackColour;
     u8 label = 0;
-    for (const LabelRuns& part : parts) label |= part.box().contains(p) ? part.at(p) : 0;
+    for (const LabelLookup& part : lookups) label |= part.at(p);
     return label;
   };
   const auto sections_of = [&](int i) -> ToothSections {
     if (teeth.size() == 1 && preview.layout.pixel_mm > 0) return {preview.layout, {}};
     const Layout layout = sections_of_tooth(teeth[i].frame);
-    return {layout, labels_on(layout.atlas, threads, [&own = parts[i]](Int3 p) { return own.at(p); })};
+    return {layout, labels_on(layout.atlas, threads, [&own = lookups[i]](Int3 p) { return own.at(p); })};
   };
   std::string script;
   std::string shaded;

@@ -115,6 +115,39 @@ std::optional<Voxels<T>> by_fast_path(const ImageView<T>& image, const AffineTra
   return std::nullopt;
 }
 
+/// Warps a mask between grids with parallel axes, on the CPU. Most words come from a place where the mask is
+/// all set or all clear, and only the others are sampled voxel by voxel.
+Mask warp_by_words(Executor& cpu, const Warp<bool>& op, Int3 size) {
+  Mask out(cpu, size);
+  cpu::for_each(cpu, word_grid(size), [op, words = out.view()](Int3 w) {
+    const Int3 first{w.x * kWordBits, w.y, w.z};
+    const int count = min(kWordBits, words.size.x - first.x);
+    const auto source = [&](Int3 p) {
+      return clamp_position(op.source(position_of(p)).xyz(), op.image.size);
+    };
+    const Int3 low = Corners::around(source(first), op.image.size).low;
+    const Int3 high = Corners::around(source(first + Int3{count - 1, 0, 0}), op.image.size).high;
+    u32 set = 0;
+    u32 clear = 0;
+    for (Int3 p = low; p.z <= high.z; ++p.z) {
+      for (p.y = low.y; p.y <= high.y; ++p.y) {
+        for (p.x = low.x; p.x <= high.x; p.x += kWordBits) {
+          set |= op.image.bits_from(p) & bits_below(high.x + 1 - p.x);
+          clear |= ~op.image.bits_from(p) & bits_below(high.x + 1 - p.x);
+        }
+      }
+    }
+    u32 word = 0;
+    if (clear == 0 && op(first) && op(first + Int3{count - 1, 0, 0})) {
+      word = bits_below(count);
+    } else if (set != 0) {
+      for (int bit = 0; bit < count; ++bit) word |= u32{op(first + Int3{bit, 0, 0})} << bit;
+    }
+    words.words[w] = word;
+  });
+  return out;
+}
+
 template <class T>
 Voxels<T> warp(const ImageView<T>& image, const Grid& onto, const Resampling& how) {
   if (how.interpolation == Interpolation::kAverage)
@@ -122,7 +155,10 @@ Voxels<T> warp(const ImageView<T>& image, const Grid& onto, const Resampling& ho
   const Warp<T> op{image.voxels, source_position(image.grid, onto, how),
                    how.interpolation == Interpolation::kLinear, how.beyond == Beyond::kNearest};
   if constexpr (std::is_same_v<T, bool>) {
-    return select(image.executor, onto.size, op);
+    const bool has_rows =
+        how.displacement == nullptr && keeps_axes(voxel_to_voxel(onto, image.grid, how.affine), onto.size);
+    return has_rows && image.executor.stream() == nullptr ? warp_by_words(image.executor, op, onto.size)
+                                                          : select(image.executor, onto.size, op);
   } else {
     return generate(image.executor, onto.size, op);
   }

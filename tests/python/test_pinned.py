@@ -59,6 +59,8 @@ CASES = {
     "structures": [
         "phantom head --spacing 2.5 -o .",
         "brain head.nii.gz --structures --regions -o out",
+        "phantom head --spacing 3 --seed 2 -o other",
+        "brain other/head.nii.gz --template head.nii.gz --atlas head_truth.nii.gz --smooth 8 -o registered",
     ],
     "models": [
         "phantom brain --spacing 4 --seed 3 --noise 5 -o .",
