@@ -8,6 +8,7 @@
 
 #include "bench/bench.h"
 #include "host/brain/brain.h"
+#include "host/device/cpu_executor.h"
 #include "host/phantom/brain_phantom.h"
 #include "host/phantom/tooth_phantom.h"
 #include "host/tooth/tooth.h"

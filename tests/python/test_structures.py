@@ -211,6 +211,12 @@ def test_a_spoilt_scan_is_to_be_checked_and_says_why(scan, spoil, cause):
     assert cause in reasons(label(spoil(scan)))
 
 
+def test_mild_motion_is_caught_in_voxels_of_a_millimetre(tmp_path):
+    scan = voxels(package.phantom("head", tmp_path, 1, seed=4).scan).astype(np.float32)
+    assert not reasons(label(shaken(scan, 0.15 * MM), np.eye(4)))
+    assert "motion" in reasons(label(shaken(scan, 1 * MM), np.eye(4)))
+
+
 @pytest.mark.parametrize(
     "vary",
     [
