@@ -89,17 +89,21 @@ TEST_ON_BOTH("the runs of each row are listed in order, and empty rows have none
 }
 
 TEST_ON_BOTH("an atlas holds three stacks of slices, black outside the scan and beside a narrow stack") {
-  const auto scan =
-      upload(executor, make_grid<u16>({3, 2, 2}, [](Int3 p) { return 100 * p.z + 10 * p.y + p.x; }));
   const Float3 x{1, 0, 0};
   const Float3 y{0, 1, 0};
   const Float3 z{0, 0, 1};
   const Atlas atlas{{{{3, 2, 2}, 0, {}, x, y, z}, {{3, 1, 1}, 4, x + y, x, z, y}, {{2, 1, 1}, 5, x, z, y, x}},
                     {3, 6, 1}};
-  Volume<u8> greys(executor, atlas.size);
-  for_each(executor, atlas.size, ShadeAtlas<u16>{atlas, scan.view(), {}, 1, 2.5F, greys.view()});
-  CHECK(greys.download() ==
-        std::vector<u8>{0, 0, 2, 22, 25, 27, 247, 250, 252, 255, 255, 255, 25, 27, 0, 0, 250, 0});
+  for (const VoxelType type : {VoxelType::kU8, VoxelType::kI16, VoxelType::kU16, VoxelType::kF32}) {
+    with_voxel_type(type, [&]<class T>(T /*voxel*/) {
+      const auto scan =
+          upload(executor, make_grid<T>({3, 2, 2}, [](Int3 p) { return 100 * p.z + 10 * p.y + p.x; }));
+      Volume<u8> greys(executor, atlas.size);
+      for_each(executor, atlas.size, ShadeAtlas<T>{atlas, scan.view(), {}, 1, 2.5F, greys.view()});
+      CHECK(greys.download() ==
+            std::vector<u8>{0, 0, 2, 22, 25, 27, 247, 250, 252, 255, 255, 255, 25, 27, 0, 0, 250, 0});
+    });
+  }
 }
 
 TEST_ON_BOTH("every stored type gives its range, its data, its corners and its means") {
