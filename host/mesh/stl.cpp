@@ -1,10 +1,10 @@
 // Writes each tissue's surface as binary STL, on the finest grid that keeps within a number of triangles.
 #include <algorithm>
+#include <deque>
 #include <fstream>
-#include <list>
 
 #include "host/core/error.h"
-#include "host/core/memory.h"
+#include "host/core/parallel.h"
 #include "host/io/output_file.h"
 #include "host/mesh/mesh.h"
 #include "host/mesh/surface_net.h"
@@ -57,7 +57,7 @@ MeshImage finest_image(const LabelRuns& labels, const Grid& grid, i64 max_triang
     for (int axis = 0; axis < 3; ++axis) step[axis] = max(static_cast<float>(side) / voxel_mm[axis], 1.0F);
     if (resampled_count(labels.box(), step) > kMaxVoxels) continue;
     MeshImage image = resample_for_mesh(labels, grid, step, false, threads);
-    make_well_composed(image, labels_by_volume(labels));
+    make_well_composed(image, labels_by_volume(labels), threads);
     const i64 triangles = std::ranges::max(triangle_counts(image));
     if (triangles <= max_triangles) return image;
     side = max<double>(side, smallest(voxel_mm)) * std::sqrt(static_cast<double>(triangles) / most);
@@ -67,29 +67,29 @@ MeshImage finest_image(const LabelRuns& labels, const Grid& grid, i64 max_triang
 MeshPart write_stl(const SurfaceNet& net, int label, bool mirrored, OutputFile& file) {
   constexpr std::size_t kHeaderBytes = 80;
   constexpr std::size_t kFacetBytes = 50;
-  std::vector<u8> facets;
-  reserve_huge(facets, kFacetBytes * std::ranges::count_if(net.triangles, [&](const Triangle& t) {
-                         return t.inner == label || t.outer == label;
-                       }));
+  constexpr std::size_t kFacetsPerWrite = 4096;  // This many facets stay in the cache.
+  const auto is_own = [&](const Triangle& t) { return t.inner == label || t.outer == label; };
+  std::string header(kMark);
+  header.resize(kHeaderBytes, ' ');
+  const auto count = static_cast<u32>(std::ranges::count_if(net.triangles, is_own));
+  file.write(header.data(), header.size());
+  file.write(&count, sizeof count);
+
+  std::vector<std::array<u8, kFacetBytes>> facets(kFacetsPerWrite);
   MeshPart part;
   for (const Triangle& t : net.triangles) {
-    if (t.inner != label && t.outer != label) continue;
+    if (!is_own(t)) continue;
     const bool turned = (t.outer == label) != mirrored;
     std::array<Float3, 4> facet{Float3{}, net.vertices[t.corners[0]], net.vertices[t.corners[turned ? 2 : 1]],
                                 net.vertices[t.corners[turned ? 1 : 2]]};
     const Float3 twice_area = cross(facet[2] - facet[1], facet[3] - facet[1]);
     facet[0] = unit_vector(twice_area);
-    facets.resize(facets.size() + kFacetBytes);
-    memcpy(&facets[facets.size() - kFacetBytes], facet.data(), sizeof facet);
     part.volume_mm3 += dot(facet[1] - net.vertices[0], twice_area) / 6;
-    ++part.count;
+    const std::size_t slot = part.count++ % kFacetsPerWrite;
+    memcpy(facets[slot].data(), facet.data(), sizeof facet);
+    if (slot + 1 == kFacetsPerWrite || part.count == count)
+      file.write(facets.data(), (slot + 1) * kFacetBytes);
   }
-  std::string header(kMark);
-  header.resize(kHeaderBytes, ' ');
-  const auto count = static_cast<u32>(part.count);
-  file.write(header.data(), header.size());
-  file.write(&count, sizeof count);
-  file.write(facets.data(), facets.size());
   file.flush();
   return part;
 }
@@ -124,13 +124,15 @@ std::vector<MeshPart> write_surfaces(const Source& source, const std::filesystem
   for (const AffineTransform to_world = image.corners_to_world(); Float3 & vertex : net.vertices)
     vertex = mapped(to_world, vertex);
 
-  std::list<OutputFile> files;
-  std::vector<MeshPart> parts;
-  for (const auto& [label, name] : wanted) {
-    parts.push_back(write_stl(net, label, grid.to_world.determinant() < 0, files.emplace_back(name)));
-    parts.back().name = name;
-    parts.back().labelled_volume_mm3 = source.volume_mm3(source.labels.voxels(label));
-  }
+  std::deque<OutputFile> files;
+  for (const auto& [label, name] : wanted) files.emplace_back(name);
+  std::vector<MeshPart> parts = parallel_map(threads, static_cast<int>(wanted.size()), [&](int i) {
+    const auto& [label, name] = wanted[i];
+    MeshPart part = write_stl(net, label, grid.to_world.determinant() < 0, files[i]);
+    part.name = name;
+    part.labelled_volume_mm3 = source.volume_mm3(source.labels.voxels(label));
+    return part;
+  });
   for (OutputFile& file : files) file.commit();
   for (const auto& name : stale) std::filesystem::remove(name);
   return parts;

@@ -28,7 +28,7 @@ struct SurfaceNet {
 
 /// Relabels the voxels where a tissue touches itself only by an edge or a corner, so that every surface is a
 /// manifold. Labels later in `order` replace earlier ones, and any label replaces the background.
-void make_well_composed(MeshImage& image, const std::vector<u8>& order);
+void make_well_composed(MeshImage& image, const std::vector<u8>& order, Executor& threads);
 
 /// Extracts and smooths the boundaries of a well-composed image on the host's threads, and then moves them so
 /// that each label encloses `volumes[label]` voxels. No two triangles cross. Each vertex stays within

@@ -35,13 +35,13 @@ MeshImage prepare_image(const LabelRuns& labels, const Zones& zones, const std::
   MeshImage image = resample_for_mesh(labels, grid, step, true, threads);
   std::vector<u8> order = labels_by_volume(labels);
   blunt_foramina(image, zones, threads);
-  make_well_composed(image, order);
+  make_well_composed(image, order, threads);
   if (socket) add_socket(image, zones, *socket);
   const float speck = kTets.speck * powf(zones.frame.unit / side, 3);
   remove_specks(image, max(nearest_int(speck), kTets.min_speck_voxels), threads);
   order.insert(order.begin(), {kCancellous, kBone, kLigament});
   do {
-    make_well_composed(image, order);
+    make_well_composed(image, order, threads);
   } while (socket && keep_bone_off_tooth(image));
   return image;
 }

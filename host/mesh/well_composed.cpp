@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "host/core/parallel.h"
 #include "host/mesh/surface_net.h"
 
 namespace gpuseg::mesh {
@@ -42,7 +43,6 @@ class Repairer {
 
   [[nodiscard]] const std::array<int, 8>& offsets() const { return offsets_; }
 
- private:
   [[nodiscard]] unsigned find_critical(int block) const {
     const u8* labels = &image_.labels[block];
     for (unsigned seen = 0; seen != 0xFF;) {
@@ -55,6 +55,7 @@ class Repairer {
     return 0;
   }
 
+ private:
   [[nodiscard]] int neighbours_alike(int index) const {
     int count = 0;
     for (int i = 0; i < kWindowVoxels; ++i)
@@ -87,12 +88,21 @@ class Repairer {
 
 }  // namespace
 
-void make_well_composed(MeshImage& image, const std::vector<u8>& order) {
+void make_well_composed(MeshImage& image, const std::vector<u8>& order, Executor& threads) {
   Repairer repairer(image, order);
   const std::array<int, 8>& block = repairer.offsets();
   // A 2×2×2 block that wraps around the end of a row or slice lies wholly in the padding, so it is harmless.
-  image.for_each_unlike(0, static_cast<int>(image.labels.size()) - block.back(), block,
-                        [&](int first) { repairer.repair_from(first); });
+  const auto critical_blocks = [&, slice = image.strides().z](int z) {
+    std::vector<int> found;
+    image.for_each_unlike(z * slice,
+                          min((z + 1) * slice, static_cast<int>(image.labels.size()) - block.back()), block,
+                          [&](int first) {
+                            if (repairer.find_critical(first) != 0) found.push_back(first);
+                          });
+    return found;
+  };
+  for (const int first : joined(parallel_map(threads, image.size.z, critical_blocks)))
+    repairer.repair_from(first);
 }
 
 }  // namespace gpuseg::mesh
