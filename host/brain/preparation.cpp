@@ -76,9 +76,7 @@ void correct_bias(const Smoothed& smoothed, PreprocessedBrain& brain) {
   if (smoothed.survey->bins_in_use < Survey::kEnoughBins) throw not_a_scan();
   brain.noise = smoothed.survey->noise;
   brain.fitted_with_priors = fit.used_priors != 0;
-  brain.field = fit.field;
-  brain.field_range = reduce(brain.mask.executor(), ceil_div(brain.size(), all_axes(FieldRange::kStride)),
-                             FieldRange{brain.mask.view(), fit.field});
+  brain.set_field(fit.field);
   brain.normalise(fit.field, fit.tissues.means);
 }
 
@@ -91,6 +89,12 @@ void PreprocessedBrain::normalise(const BiasField& by, Float3 tissues) {
   for_each(mask.executor(), MaskWords{extended.view()},
            CorrectAndNormalise{corrected.view(), by, Normalisation::of(tissues), normalised.data(),
                                normalised_bytes.data()});
+}
+
+void PreprocessedBrain::set_field(const BiasField& fitted) {
+  field = fitted;
+  field_range = reduce(mask.executor(), ceil_div(size(), all_axes(FieldRange::kStride)),
+                       FieldRange{mask.view(), field});
 }
 
 double PreprocessedBrain::non_uniformity() const {

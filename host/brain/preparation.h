@@ -38,6 +38,8 @@ struct PreprocessedBrain {
   [[nodiscard]] Box box_in_scan(int margin = 0) const {
     return covering(Box::whole(extent).grown(margin), grid, scan).clipped(Box::whole(scan.size));
   }
+  /// Keeps the bias field, and queues the search for its range.
+  void set_field(const BiasField& fitted);
   /// Returns the bias field's range over the brain, as a share of the middle of that range. Waits for the
   /// GPU.
   [[nodiscard]] double non_uniformity() const;

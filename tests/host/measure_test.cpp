@@ -181,8 +181,9 @@ TEST_ON_BOTH("a model brain is measured within 2%, though its labels are not rig
   brain.corrected = brain.normalised.clone();
   brain.tissue_intensities = Float3{kNormalisedDark, kNormalisedMiddle, kNormalisedBright} * 256.0F;
   brain.mask = bytes_between(on_executor, 1);
-  brain.field = BiasField::flat(kSize);
-  brain.field.coefficients[BiasField::kTerms - 2] = 0.4F;  // The bias field slopes along z.
+  BiasField field = BiasField::flat(kSize);
+  field.coefficients[BiasField::kTerms - 2] = 0.4F;  // The bias field slopes along z.
+  brain.set_field(field);
   const Geometry geometry = Geometry::upright(kSize, {1, 1, 1});
   const auto measured = [&](const Volume<u8>& map, const std::optional<brain::TissueOrder>& order) {
     Measurements measurements = measure_brain(geometry, brain_tissues(), counts);
