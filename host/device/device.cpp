@@ -74,6 +74,7 @@ DeviceChoice choose_devices(const DeviceRequest& request, int threads, std::size
   // A context takes a few tenths of a second to make, so the GPUs that are sure to be needed start side by
   // side.
   std::vector<std::future<void>> probes;
+  probes.reserve(gpus.size());
   for (const Gpu& gpu : gpus)
     probes.push_back(
         std::async(!probes.empty() && probes.size() < max_gpus ? std::launch::async : std::launch::deferred,

@@ -23,7 +23,7 @@ void copy_row(const T* from, i64 step, int count, T* to) {
 /// Asks for the start of a row. A slab's rows are too short for the CPU to foresee them.
 template <class T>
 void prefetch_row(const T* from, i64 step, int count) {
-  constexpr int kLine = 64 / sizeof(T);
+  constexpr i64 kLine = 64 / sizeof(T);
   const i64 span = min<i64>(count * std::abs(step), 4 * kLine);
   for (i64 at = 0; at < span + kLine; at += kLine)
     __builtin_prefetch(from + (step < 0 ? -min(at, span - 1) : min(at, span - 1)));

@@ -157,12 +157,12 @@ struct SumOverlap {
       }
     }
   };
-  View<const Float4> one, other;
+  View<const Float4> first, second;
 
   GPUSEG_HD void operator()(Int3 p, Result& sums) const {
     GPUSEG_UNROLL
     for (int k = 0; k < Float4::kChannels; ++k) {
-      const int a = nearest_int(one[p].of[k] * kOne), b = nearest_int(other[p].of[k] * kOne);
+      const int a = nearest_int(first[p].of[k] * kOne), b = nearest_int(second[p].of[k] * kOne);
       sums.shared[k] += min(a, b);
       sums.both[k] += a + b;
     }

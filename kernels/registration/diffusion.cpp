@@ -29,7 +29,7 @@ void diffuse_along(Executor& executor, View<const float> in, View<float> out, In
 
 template <class T>
 void diffuse(Volume<T>& volume, Float3 sigma) {
-  constexpr int kChannels = sizeof(T) / sizeof(float);
+  constexpr int kChannels = std::is_same_v<T, Float4> ? Float4::kChannels : 1;
   Executor& executor = volume.executor();
   Volume<T> spare(executor, volume.size());
   const auto floats = [](Volume<T>& of) {

@@ -71,7 +71,8 @@ TEST_ON_BOTH("a folded field is unfolded, and stays as it is far from the fold")
   REQUIRE(folds_in(field) > 0);
   registration::unfold(field);
   CHECK(folds_in(field) == 0);
-  CHECK(field.download()[offset_of({20, 18, 24}, kSize)].of[0] == 0.25F);
+  const float far_away = field.download()[offset_of({20, 18, 24}, kSize)].of[0];
+  CHECK(far_away == 0.25F);
 }
 
 TEST_ON_BOTH(
