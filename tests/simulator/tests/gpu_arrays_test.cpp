@@ -63,7 +63,9 @@ TEST_SUITE("cuda") {
     const i64 before = simulator::counts().downloaded_bytes;
     const Labelling found = label_tooth(twins.gpu);
     CHECK(found.labels.empty());
-    CHECK(simulator::counts().downloaded_bytes - before < std::ssize(tooth.scan) / 2);
+    // The measures' patches and depth maps take about this much, however large the scan is.
+    constexpr i64 kMeasuresBytes = 3 << 20;
+    CHECK(simulator::counts().downloaded_bytes - before < kMeasuresBytes + std::ssize(tooth.scan) / 2);
     const Labelling expected = label_tooth(twins.host, {}, {"cpu"});
     CHECK(count_differences(fetch<u8>(found.gpu_labels, tooth.scan.size()), expected.labels) == 0);
     CHECK(to_json(found.record.measurements) == to_json(expected.record.measurements));
