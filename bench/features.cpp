@@ -70,8 +70,12 @@ void visit_pair(Executor& threads, const Visit& visit) {
       stage_of({.voxel_mm = voxel_mm, .traits = {.prepared = true}, .tilt_degrees = 15}, threads);
   const auto load = [&](Executor& executor) -> Loaded {
     const auto runs = std::make_shared<std::vector<Run>>();
-    return {[&, runs] { *runs = compare_stages(before, after, {}, executor).map.listed().runs; },
-            [runs] { return bytes_of_values(*runs); }};
+    const auto compare = [&, runs] {
+      const LabelRuns map = compare_stages(before, after, {}, executor).map;
+      runs->resize(map.run_count());
+      map.list_runs(runs->data());
+    };
+    return {compare, [runs] { return bytes_of_values(*runs); }};
   };
   visit({"A pair of teeth, at 0.05 mm", voxel_count(before.geometry.size), nullptr, load, 0, false});
 }

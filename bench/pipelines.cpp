@@ -87,7 +87,7 @@ void pipeline_cases(int side, Executor& threads, const Visit& visit) {
     LabelRuns runs = tooth::segment(
                          scan, {}, [](double /*done*/) {}, times)
                          .labels;
-    const Teeth teeth = measure_teeth(std::move(runs), scan.header().geometry, scan.executor().host());
+    const Teeth teeth = measure_teeth(std::move(runs), scan.header().geometry, scan.executor());
     return [text = to_json(teeth.measurements)] { return Output(text.begin(), text.end()); };
   };
   visit({"The same tooth, with its measures", std::ssize(tooth.scan), nullptr,

@@ -83,7 +83,7 @@ OpenedLabels open_labels(const Scan& labels, const std::string& kind,
   OpenedLabels opened{source.name, source.with_reader(read), {}};
   if (opened.file.anatomy == Anatomy::kTooth) {
     const LabelRuns& runs = opened.file.runs;
-    for (const auto& doubt : {doubt_about_enamel_film(runs), doubt_about_seams(runs, threads)}) {
+    for (const auto& doubt : {doubt_about_enamel_film(runs), doubt_about_seams({runs, threads})}) {
       if (doubt) opened.warnings.push_back(fmt::format("{}: {}", source.name, *doubt));
     }
   }

@@ -85,7 +85,9 @@ Labelling label_one(const Job& job, const Scan& scan, const Session& session) {
       const std::unique_ptr<ScanReader> reader = opened ? std::move(opened) : source.make_reader();
       const Geometry stated = job.apply_spacing(*reader);
       InMemory volumes(reader->header().geometry, gpu);
-      JobResult labelled = job.run({executor, *reader, stated, volumes, progress}, device)(executor.host());
+      Task task{executor, *reader, stated, volumes, progress};
+      task.compute = [&](std::size_t /*bytes*/, const Processor::Work& more) { more(executor, device); };
+      JobResult labelled = job.run(task, device)(executor.host());
       add_failed_checks(labelled.record, labelled.doubts);
       add_failed_checks(labelled.record, labelled.map_doubts);
       return volumes.finish(std::move(labelled.record));

@@ -57,7 +57,7 @@ Measurements measure_labels(const Scan& labels, const std::string& kind,
               [&](Executor& executor, const Device& /*device*/) {
                 if (file.anatomy == Anatomy::kTooth) {
                   measured = with_error_context(opened.name, [&] {
-                    return measure_teeth(file.runs, file.geometry, executor).measurements;
+                    return measure_teeth(LabelRuns(file.runs), file.geometry, executor).measurements;
                   });
                 } else if (scan) {
                   measured = api::source_of(*scan, "the scan", session).with_reader([&](ScanReader& reader) {

@@ -126,7 +126,7 @@ void set_thinnest_walls(const PlacedStage& before, const PlacedStage& after,
       return after.canal_at(patch.centre + (step - patch.normal * 2.5F) * after.voxel()) > 0.5F;
     };
     const int third = thirds.at(patch.centre);
-    if (third == kAbsent || !patch.central || !std::ranges::all_of(kAround, is_canal) ||
+    if (third == kAbsent || !patch.is_central() || !std::ranges::all_of(kAround, is_canal) ||
         before.label_at(patch.centre + patch.normal * (reach / 4)) != kOutside ||
         is_near(shape.system.canals[third / 3].course.line.points().back()) ||
         std::ranges::any_of(shape.patches.of[kOpening], is_near, &Patch::centre))

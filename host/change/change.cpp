@@ -56,11 +56,8 @@ Result compare_stages(const Stage& before, const Stage& after, std::optional<dou
     throw input_error("the {} scan states no voxel size; give it with `spacing`",
                       before.geometry.spacing_mm() ? "later" : "earlier");
   Executor& threads = executor.host();
-  ToothShape shape;
-  FramedTooth later_shape;
-  parallel_invoke(
-      threads, [&] { shape = find_shape(before.labels, before.geometry.grid(), threads); },
-      [&] { later_shape = find_frame(after.labels, after.geometry.grid(), threads); });
+  const ToothShape shape = find_shape({before.labels, executor}, before.geometry.grid());
+  const FramedTooth later_shape = find_frame({after.labels, executor}, after.geometry.grid());
   const Motion motion = find_motion({before.labels, shape}, {after.labels, later_shape}, executor);
   const PlacedStage earlier(before, shape.frame.voxels.to_world, threads);
   const PlacedStage later(after, motion.to_before * later_shape.frame.voxels.to_world, threads);

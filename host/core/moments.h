@@ -9,19 +9,15 @@ namespace gpuseg {
 
 class Moments {
  public:
-  /// Adds `count` points in a straight line, `step` apart and centred on `centre`.
-  void add(Double3 centre, double count = 1, Double3 step = {}) {
-    const double spread = count * (square(count) - 1) / 12;
+  /// Adds `count` points at `centre`.
+  void add(Double3 centre, double count = 1) {
     count_ += count;
     sum_ = sum_ + centre * count;
-    for (int i = 0; i < 3; ++i)
-      products_[i] = products_[i] + centre * (centre[i] * count) + step * (step[i] * spread);
+    add_scatter(centre, centre, count);
   }
-
-  void merge(const Moments& other) {
-    count_ += other.count_;
-    sum_ = sum_ + other.sum_;
-    for (int i = 0; i < 3; ++i) products_[i] = products_[i] + other.products_[i];
+  /// Adds `sum` times the outer product of two directions, for points that are scattered about their centre.
+  void add_scatter(Double3 one, Double3 other, double sum) {
+    for (int i = 0; i < 3; ++i) products_[i] = products_[i] + one * (other[i] * sum);
   }
 
   [[nodiscard]] double count() const { return count_; }

@@ -11,6 +11,7 @@
 #include <new>
 
 #include "host/core/control_groups.h"
+#include "host/core/memory.h"
 
 namespace gpuseg {
 
@@ -81,7 +82,7 @@ class BlockPool {
 
  private:
   static constexpr std::size_t kHugePage = 2 << 20;
-  static constexpr std::align_val_t kCacheLine{64};
+  static constexpr std::align_val_t kCacheLine{kCacheLineBytes};
 
   void unmap_free_blocks(std::size_t bytes) {
     for (std::size_t freed = 0; freed < bytes && !free_.empty();) {

@@ -11,7 +11,6 @@ template <class T>
 struct HostVolume {
   std::shared_ptr<const void> owner;
   View<const T> view;
-  bool is_pinned = false;
 
   [[nodiscard]] std::span<const T> values() const {
     return {view.data, static_cast<std::size_t>(voxel_count(view.size))};
@@ -26,15 +25,17 @@ HostVolume<T> download_pinned(const Volume<T>& volume) {
   const std::shared_ptr<void> pinned = allocate_pinned(stream.device, volume.bytes());
   queue_download(stream, pinned.get(), volume.data(), volume.bytes());
   volume.executor().wait();
-  return {pinned, {static_cast<const T*>(pinned.get()), volume.size()}, true};
+  return {pinned, {static_cast<const T*>(pinned.get()), volume.size()}};
 }
 
-/// Queues the upload of a pinned volume, which must live until the GPU has been waited for.
+/// Returns the voxels in the executor's memory. For a GPU they must have come from one, and must live until
+/// it has been waited for, since this queues their upload into `storage`.
 template <class T>
-Volume<T> upload_pinned(const HostVolume<T>& volume, Executor& gpu) {
-  Volume<T> copy(gpu, volume.view.size);
-  queue_upload(*gpu.stream(), copy.data(), volume.view.data, copy.bytes());
-  return copy;
+View<const T> in_memory_of(Executor& executor, const HostVolume<T>& volume, Volume<T>& storage) {
+  if (executor.stream() == nullptr) return volume.view;
+  storage = Volume<T>(executor, volume.view.size);
+  queue_upload(*executor.stream(), storage.data(), volume.view.data, storage.bytes());
+  return storage.view();
 }
 
 /// Downloads a volume from a GPU. One on the CPU is kept as it is, and then must not outlive its executor.

@@ -76,7 +76,7 @@ void LabelRuns::encode(Executor& executor, View<const u8> labels, Int3 origin) {
     return fill(executor, labels.size, origin,
                 [&](int y, int z, const auto& add) { for_each_run(labels.row(y, z), labels.size.x, add); });
   }
-  const RunList list = list_runs(executor, labels);
+  const RunList list = gpuseg::list_runs(executor, labels);
   const i64 rows = labels.size.y;
   fill_parts(executor, origin.z, labels.size.z, [&](LabelRuns& part, int first) {
     for (int z = 0; z < part.size_.z; ++z)
@@ -113,14 +113,6 @@ void LabelRuns::stream(const std::function<void(const void*, std::size_t)>& sink
   }
 }
 
-LabelRuns LabelRuns::every_nth_row(int y_step, int z_step, Executor& threads) const {
-  LabelRuns fewer(ceil_div(size_, {1, y_step, z_step}));
-  fewer.fill(threads, fewer.size_, {}, [&](int y, int z, const auto& add) {
-    std::ranges::for_each(row(y * y_step + box_.low.y % y_step, z * z_step + box_.low.z % z_step), add);
-  });
-  return fewer;
-}
-
 LabelRuns LabelRuns::surface(Executor& threads) const {
   LabelRuns found(size_);
   if (box_.empty()) return found;
@@ -128,12 +120,12 @@ LabelRuns LabelRuns::surface(Executor& threads) const {
   found.fill(threads, box_.size(), origin, [&](int y, int z, const auto& add) {
     y += origin.y;
     z += origin.z;
-    Cursor beside[] = {{row(y - 1, z)}, {row(y + 1, z)}, {row(y, z - 1)}, {row(y, z + 1)}};
+    RunCursor beside[] = {{row(y - 1, z)}, {row(y + 1, z)}, {row(y, z - 1)}, {row(y, z + 1)}};
     for (const Run& run : row(y, z)) {
       for (int x = run.first, end = 0; x < run.end(); x = end) {
         bool exposed = x == run.first || x == run.last;
         end = exposed ? x + 1 : run.last;
-        for (Cursor& cursor : beside) {
+        for (RunCursor& cursor : beside) {
           const auto [label, until] = cursor.at(x);
           exposed = exposed || label != run.label;
           end = min(end, until);
@@ -169,16 +161,26 @@ LabelRuns LabelRuns::read(ScanReader& reader, Executor& threads) {
   return labels;
 }
 
-RunList LabelRuns::listed() const {
-  RunList list{{0}, {}};
-  list.runs.reserve(std::transform_reduce(slices_.begin(), slices_.end(), std::size_t{0}, std::plus(),
-                                          [](const Slice& slice) { return slice.runs.size(); }));
+i64 LabelRuns::run_count() const {
+  return std::transform_reduce(slices_.begin(), slices_.end(), i64{0}, std::plus(),
+                               [](const Slice& slice) { return std::ssize(slice.runs); });
+}
+
+void LabelRuns::list_offsets(u32* offsets) const {
+  u32 first = 0;
   for (int z = box_.low.z; z < box_.high.z; ++z) {
-    list.runs.insert(list.runs.end(), slices_[z].runs.begin(), slices_[z].runs.end());
-    for (int y = box_.low.y; y < box_.high.y; ++y)
-      list.offsets.push_back(list.offsets.back() + static_cast<u32>(row(y, z).size()));
+    const Slice& slice = slices_[z];
+    u32* const end = offsets + box_.size().y;
+    if (!slice.runs.empty()) offsets = std::fill_n(offsets, slice.first_row - box_.low.y, first);
+    offsets = std::ranges::transform(slice.starts, offsets, [first](u32 start) { return first + start; }).out;
+    first += static_cast<u32>(slice.runs.size());
+    offsets = std::fill_n(offsets, end - offsets, first);
   }
-  return list;
+  *offsets = first;
+}
+
+void LabelRuns::list_runs(Run* runs) const {
+  for (const Slice& slice : slices_) runs = std::ranges::copy(slice.runs, runs).out;
 }
 
 i64 LabelRuns::labelled_voxels() const { return std::accumulate(voxels_.begin(), voxels_.end(), i64{0}); }

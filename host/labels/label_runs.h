@@ -10,7 +10,7 @@
 #include "host/core/parallel.h"
 #include "host/labels/label_map.h"
 #include "kernels/core/vectorised.h"
-#include "kernels/image/runs.h"
+#include "kernels/image/run_view.h"
 
 namespace gpuseg {
 
@@ -47,29 +47,16 @@ class LabelRuns {
   [[nodiscard]] i64 labelled_voxels() const;
 
   /// Returns the runs of a row, or no runs if the row lies outside the grid.
-  [[nodiscard]] std::span<const Run> row(int y, int z) const;
-  [[nodiscard]] u8 at(Int3 p) const;
+  [[nodiscard]] RunRow row(int y, int z) const;
+  [[nodiscard]] u8 at(Int3 p) const { return row(p.y, p.z).at(p.x); }
 
-  /// Returns the runs of all the rows of the box in one list.
-  [[nodiscard]] RunList listed() const;
-  /// Returns every nth row along y and z, counted from the box's first row, on a grid of their own.
-  [[nodiscard]] LabelRuns every_nth_row(int y_step, int z_step, Executor& threads) const;
+  [[nodiscard]] i64 run_count() const;
+  /// These two list the rows of the box, as a RunList does.
+  void list_offsets(u32* offsets) const;
+  void list_runs(Run* runs) const;
+
   /// Returns the voxels that share a face with another label, the background or the side of the grid.
   [[nodiscard]] LabelRuns surface(Executor& threads) const;
-
-  /// Calls `visit(x, length, label, other_label)` for each stretch in which two rows differ.
-  template <class Visit>
-  static void for_each_difference(std::span<const Run> one, std::span<const Run> other, const Visit& visit) {
-    Cursor a{one};
-    Cursor b{other};
-    for (int x = 0; x < INT_MAX;) {
-      const auto [label_a, end_a] = a.at(x);
-      const auto [label_b, end_b] = b.at(x);
-      const int end = min(end_a, end_b);
-      if (label_a != label_b) visit(x, end - x, label_a, label_b);
-      x = end;
-    }
-  }
 
   /// Calls `visit(run, y, z)` for each run of the slices [begin, end), in order.
   template <class Visit>
@@ -96,26 +83,11 @@ class LabelRuns {
     });
   }
 
-  /// Calls `visit(axis, p, length, before, after)` for each run of faces between different labels. The faces
-  /// lie between the `length` voxels along x from `p`, which is in slice `z`, and their neighbours one step
-  /// back along `axis`. To visit every face, call it for `z` up to and including `box().high.z`.
+  /// Calls `for_each_face_of_row` for the rows of slice `z`. To visit every face, call it for `z` up to and
+  /// including `box().high.z`.
   template <class Visit>
   void for_each_face(int z, const Visit& visit) const {
-    for (int y = box_.low.y; y <= box_.high.y; ++y) {
-      const std::span<const Run> here = row(y, z);
-      for (std::size_t i = 0; i < here.size(); ++i) {
-        const Run& run = here[i];
-        if (i == 0 || here[i - 1].end() != run.first) visit(0, Int3{run.first, y, z}, 1, 0, run.label);
-        const bool touches = i + 1 < here.size() && here[i + 1].first == run.end();
-        visit(0, Int3{run.end(), y, z}, 1, run.label, touches ? here[i + 1].label : 0);
-      }
-      for (const int axis : {1, 2}) {
-        for_each_difference(axis == 1 ? row(y - 1, z) : row(y, z - 1), here,
-                            [&](int x, int length, int before, int after) {
-                              visit(axis, Int3{x, y, z}, length, before, after);
-                            });
-      }
-    }
+    for (int y = box_.low.y; y <= box_.high.y; ++y) for_each_face_of_row(*this, y, z, visit);
   }
 
  private:
@@ -139,26 +111,13 @@ class LabelRuns {
   /// Sets a slice to the rows [begin, end) of a list, of which the first begins at `origin`.
   void set_slice(const RunList& list, i64 begin, i64 end, Int3 origin);
 
-  /// A Cursor walks along a row, from one change of label to the next.
-  struct Cursor {
-    std::span<const Run> remaining;
-
-    /// Returns the label at `x`, and the first x past that stretch of the label.
-    std::pair<int, int> at(int x) {
-      while (!remaining.empty() && remaining[0].last < x) remaining = remaining.subspan(1);
-      if (remaining.empty()) return {0, INT_MAX};
-      return remaining[0].first <= x ? std::pair{int{remaining[0].label}, remaining[0].end()}
-                                     : std::pair{0, int{remaining[0].first}};
-    }
-  };
-
   Int3 size_;
   std::vector<Slice> slices_;
   Box box_;
   std::vector<i64> voxels_ = std::vector<i64>(kLabelValues);
 };
 
-inline std::span<const Run> LabelRuns::row(int y, int z) const {
+inline RunRow LabelRuns::row(int y, int z) const {
   if (z < 0 || z >= size_.z) return {};
   const Slice& slice = slices_[z];
   const auto index = static_cast<std::size_t>(y - slice.first_row);
@@ -166,12 +125,6 @@ inline std::span<const Run> LabelRuns::row(int y, int z) const {
   return {
       slice.runs.data() + slice.starts[index],
       slice.runs.data() + (index + 1 < slice.starts.size() ? slice.starts[index + 1] : slice.runs.size())};
-}
-
-inline u8 LabelRuns::at(Int3 p) const {
-  const std::span<const Run> runs = row(p.y, p.z);
-  const auto run = std::partition_point(runs.begin(), runs.end(), [&](Run r) { return r.last < p.x; });
-  return run != runs.end() && run->first <= p.x ? static_cast<u8>(run->label) : 0;
 }
 
 }  // namespace gpuseg

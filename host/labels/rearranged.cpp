@@ -38,11 +38,11 @@ LabelRuns transposed(const LabelRuns& labels, Executor& threads) {
     const int z = box.low.z + slice;
     const auto for_each_change = [&](const auto& visit) {
       for (int y = box.low.y; y <= box.high.y; ++y) {
-        LabelRuns::for_each_difference(labels.row(y - 1, z), labels.row(y, z),
-                                       [&](int first, int length, int before, int after) {
-                                         for (int x = first; x < first + length; ++x)
-                                           visit(x - box.low.x, y, before, after);
-                                       });
+        for_each_difference(labels.row(y - 1, z), labels.row(y, z),
+                            [&](int first, int length, int before, int after) {
+                              for (int x = first; x < first + length; ++x)
+                                visit(x - box.low.x, y, before, after);
+                            });
       }
     };
     // A counting sort puts the runs in the order of their columns.

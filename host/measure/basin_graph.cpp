@@ -33,18 +33,17 @@ class Watershed {
     const Int3 size = map.lattice.size;
     std::vector<u8> holds(slice_area(size));
     std::ranges::transform(
-        std::span(map.shares.view().row(0, section), holds.size()), holds.begin(),
-        [](u16 share) { return share >= static_cast<int>(kWatershed.trace * DepthMap::kWhole); });
+        std::span(map.shares.view.row(0, section), holds.size()), holds.begin(),
+        [](u16 share) { return share >= static_cast<int>(kWatershed.trace * kWholeCube); });
     for_each_flag(holds, [&](int pixel) {
       const Int3 p{pixel % width_, pixel / width_, section};
       if (!within(p - Int3{1, 1, 0}, size - Int3{2, 2, 0})) return;
-      const auto share = [&](const Volume<u16>& of) {
-        return of.size() == size ? static_cast<float>(of.view()[p]) / DepthMap::kWhole : 0;
+      const auto share = [&](const HostVolume<u16>& of) {
+        return of.owner ? static_cast<float>(of.view[p]) / kWholeCube : 0;
       };
       indices_[pixels_.emplace_back(pixel)] = static_cast<int>(nodes_.size());
-      nodes_.push_back({mapped(map.lattice.to_world, p),
-                        static_cast<float>(map.depths.view()[p]) / DepthMap::kStep, share(map.shares),
-                        share(map.filled), kAbsent});
+      nodes_.push_back({mapped(map.lattice.to_world, p), static_cast<float>(map.depths.view[p]) / kDepthStep,
+                        share(map.shares), share(map.filled), kAbsent});
     });
   }
 

@@ -72,7 +72,7 @@ std::vector<Opening> find_openings(BasinGraph& graph, const Roots& roots, const 
     const int node = graph.node_near(patch.centre - patch.normal * (graph.step() / 2));
     if (node == kAbsent || roots.below_surface(patch.centre) > kCanals.recess) continue;
     parts.push_back({patch.centre, patch.normal * patch.area, node});
-    graph.basins[graph.nodes[node].basin].is_open |= patch.central;
+    graph.basins[graph.nodes[node].basin].is_open |= patch.is_central();
   }
   const float link = kCanals.opening_link * largest(patches.pitch);
   std::ranges::stable_sort(parts, {}, [](const Opening& part) { return part.centre.x; });
@@ -200,15 +200,16 @@ std::vector<float> MainCanal::arcs_of_basins(const BasinGraph& graph) const {
   return arcs;
 }
 
-CanalSystem find_canal_system(const LabelRuns& tooth, const FramedTooth& shape, Executor& threads) {
+CanalSystem find_canal_system(const DeviceRuns& runs, const FramedTooth& shape) {
   const auto& [frame, patches] = shape;
+  const LabelRuns& tooth = runs.host();
+  Executor& threads = runs.executor().host();
+  const DepthMap canals = canal_depths(runs, frame);
+  const DepthMap roots = root_depths(runs, frame);
   CanalSystem system;
   parallel_invoke(
-      threads,
-      [&] {
-        system.graph = build_graph(canal_depths(tooth, shape.frame, threads), shape.frame.voxel(), threads);
-      },
-      [&] { system.roots = find_roots(tooth, shape, threads); });
+      threads, [&] { system.graph = build_graph(canals, shape.frame.voxel(), threads); },
+      [&] { system.roots = find_roots(roots, shape, threads); });
   if (system.roots.list.empty()) return system;
   bridge_gaps(system.graph, tooth, frame);
   const std::vector<Opening> openings = find_openings(system.graph, system.roots, patches);

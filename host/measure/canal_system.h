@@ -59,7 +59,7 @@ struct CanalSystem {
   std::vector<SideCanal> side_canals = {};
 };
 
-/// `threads` must be an executor on the CPU.
-CanalSystem find_canal_system(const LabelRuns& tooth, const FramedTooth& shape, Executor& threads);
+/// Maps the depths where the runs are, and traces them on the host's threads.
+CanalSystem find_canal_system(const DeviceRuns& runs, const FramedTooth& shape);
 
 }  // namespace gpuseg

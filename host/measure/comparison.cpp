@@ -32,9 +32,8 @@ std::vector<i64> count_disagreements(const LabelRuns& labels, const LabelRuns& t
   const Box box = labels.box();
   for (int z = box.low.z; z < box.high.z; ++z) {
     for (int y = box.low.y; y < box.high.y; ++y) {
-      LabelRuns::for_each_difference(
-          labels.row(y, z), truth.row(y, z),
-          [&](int /*x*/, int length, int label, int /*other*/) { counts[label] += length; });
+      for_each_difference(labels.row(y, z), truth.row(y, z),
+                          [&](int /*x*/, int length, int label, int /*other*/) { counts[label] += length; });
     }
   }
   return counts;

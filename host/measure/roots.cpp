@@ -73,9 +73,9 @@ int Roots::holding(const std::vector<Float3>& places) const {
   return static_cast<int>(std::ranges::max_element(votes) - votes.begin());
 }
 
-Roots find_roots(const LabelRuns& tooth, const FramedTooth& shape, Executor& threads) {
+Roots find_roots(const DepthMap& depths, const FramedTooth& shape, Executor& threads) {
   const ToothFrame& frame = shape.frame;
-  Roots roots{build_graph(root_depths(tooth, frame, threads), frame.voxel(), threads)};
+  Roots roots{build_graph(depths, frame.voxel(), threads)};
   const BasinGraph& graph = roots.graph;
   // Roots that have parted stay two, though they may soon touch again.
   const auto limits = limits_around(kRootFusion, 1, graph, frame.root_length());

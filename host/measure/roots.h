@@ -29,6 +29,6 @@ struct Roots {
 };
 
 /// Roots that touch, or that a thin web joins, count as separate. A short branch is a tip of its root.
-Roots find_roots(const LabelRuns& tooth, const FramedTooth& shape, Executor& threads);
+Roots find_roots(const DepthMap& depths, const FramedTooth& shape, Executor& threads);
 
 }  // namespace gpuseg

@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "kernels/core/loops.h"
+#include "kernels/measure/slices.h"
+
 namespace gpuseg {
 namespace {
 
@@ -32,33 +35,23 @@ struct Changes {
   std::vector<double> surface, inside;
 };
 
-std::array<Changes, 3> count_changes(const LabelRuns& labels, Executor& threads) {
-  constexpr int kParts = 32;
-  const Box& box = labels.box();
-  const auto zeros = [&] {
-    std::array<Changes, 3> all;
-    for (int axis = 0; axis < 3; ++axis)
-      all[axis].surface = all[axis].inside = std::vector<double>(box.size()[axis] + 1);
-    return all;
+std::array<Changes, 3> count_changes(const DeviceRuns& runs) {
+  constexpr int kTables = 32;  // Each of the CPU's threads counts in tables of its own.
+  const Int3 steps = runs.view().box.size() + all_axes(1);
+  const int slices = ceil_div(steps.z, kTables);
+  const Int3 size{largest(steps), 6, ceil_div(steps.z, slices)};
+  auto tables = Volume<u32>::zeros(runs.executor(), size);
+  scatter(runs.executor(), {1, steps.y, steps.z}, slices, CountChanges{runs.view(), slices, tables.view()});
+  const std::vector<u32> counts = tables.download();
+  const auto summed = [&](int row) {
+    std::vector<double> sums(steps[row / 2]);
+    for (int table = 0; table < size.z; ++table)
+      std::ranges::transform(sums, std::span(counts).subspan(offset_of({0, row, table}, size)), sums.begin(),
+                             std::plus());
+    return sums;
   };
-  const auto count_part = [&](int part) {
-    std::array<Changes, 3> own = zeros();
-    for (int z = box.low.z + part; z <= box.high.z; z += kParts) {
-      labels.for_each_face(z, [&](int axis, Int3 p, int length, int before, int after) {
-        (before == 0 || after == 0 ? own[axis].surface : own[axis].inside)[p[axis] - box.low[axis]] += length;
-      });
-    }
-    return own;
-  };
-  std::array<Changes, 3> all = zeros();
-  for (const std::array<Changes, 3>& part : parallel_map(threads, kParts, count_part)) {
-    for (int axis = 0; axis < 3; ++axis) {
-      for (const auto counts : {&Changes::surface, &Changes::inside})
-        std::ranges::transform(part[axis].*counts, all[axis].*counts, (all[axis].*counts).begin(),
-                               std::plus());
-    }
-  }
-  return all;
+  return std::array{Changes{summed(0), summed(1)}, Changes{summed(2), summed(3)},
+                    Changes{summed(4), summed(5)}};
 }
 
 /// Returns each step's height, which is 0 near the ends. A seam is spread over `reach` steps to either side.
@@ -152,33 +145,33 @@ std::string overlap_warning(int overlap, int slice, int axis) {
       overlap, slice, "xyz"[axis]);
 }
 
-/// Counts, for each slice along z, the voxels that differ in the slice `shift` further on. Of a fine scan it
-/// takes only every `reach`-th row.
-std::vector<double> differences_along_z(const LabelRuns& labels, int shift, int reach) {
-  const Box& box = labels.box();
-  std::vector<double> counts(max(box.size().z - shift, 0), kSeams.few_changes);
-  for (int z = box.low.z; double& count : counts) {
-    for (int y = box.low.y; y < box.high.y; y += reach) {
-      LabelRuns::for_each_difference(labels.row(y, z), labels.row(y, z + shift),
-                                     [&](int /*x*/, int length, int, int) { count += length; });
-    }
-    ++z;
-  }
-  return counts;
+constexpr int kShortOverlaps = kSeams.longest - kSeams.shortest + 1;
+
+/// Counts, for each short overlap and each slice along z, the voxels that differ in the slice that lies so
+/// much further on. Of a fine scan it takes only every `reach`-th row.
+Pending<u32> differences_along_z(const DeviceRuns& runs, int reach) {
+  const Int3 size = runs.view().box.size();
+  auto counts = Volume<u32>::zeros(runs.executor(), {size.z, kShortOverlaps, 1});
+  scatter(runs.executor(), {kShortOverlaps, ceil_div(size.y, reach), size.z}, 1,
+          CountShiftedDifferences{runs.view(), reach, kSeams.shortest, counts.view()});
+  return Pending(std::move(counts));
 }
 
-/// Looks for an overlap of about `shift` slices along z. `changes` are those from each slice to the next.
-std::optional<std::string> short_overlap(const LabelRuns& labels, const Changes& changes, int shift) {
+/// Looks for an overlap of about `shift` slices along z. `changes` are those from each slice to the next, and
+/// `differences` those to the slice `shift` further on.
+std::optional<std::string> short_overlap(const LabelRuns& labels, const Changes& changes,
+                                         std::span<const u32> differences, int shift) {
   const int reach = reach_of(labels);
-  const std::vector<double> differences = differences_along_z(labels, shift, reach);
-  const auto difference = [&](int i) { return differences[i] + differences[i + reach]; };
+  const auto difference = [&](int i) {
+    return 2 * kSeams.few_changes + differences[i] + differences[i + reach];
+  };
   const auto motion = [&](int i) {
     double sum = 0;
     for (int step = i + 1; step <= i + shift; ++step) sum += changes.surface[step] + changes.inside[step];
     return sum;
   };
   const int aside = shift + reach;
-  for (int i = aside; i + aside + reach < std::ssize(differences); ++i) {
+  for (int i = aside; i + aside + reach + shift < std::ssize(differences); ++i) {
     if (difference(i) < kSeams.max_dip * min(difference(i - aside), difference(i + aside)) &&
         motion(i) > kSeams.min_motion * min(motion(i - aside), motion(i + aside)))
       return overlap_warning(shift, labels.box().low.z + i + shift, 2);
@@ -213,16 +206,20 @@ std::optional<std::string> seam_along(const LabelRuns& labels, int axis, const C
 
 }  // namespace
 
-std::optional<std::string> doubt_about_seams(const LabelRuns& labels, Executor& threads) {
+std::optional<std::string> doubt_about_seams(const DeviceRuns& runs) {
+  const LabelRuns& labels = runs.host();
   if (labels.box().empty()) return std::nullopt;
-  const std::array<Changes, 3> changes = count_changes(labels, threads);
+  const Pending<u32> shifted = differences_along_z(runs, reach_of(labels));
+  const std::array<Changes, 3> changes = count_changes(runs);
+  const std::span<const u32> differences = shifted.values();
   // Parts are most often joined along z, so that axis comes first, and only there are short overlaps sought.
   constexpr int kAxes = 3;
-  const auto test = [&](int i) {
+  const auto test = [&, slices = differences.size() / kShortOverlaps](int i) {
     if (i < kAxes) return seam_along(labels, kAxes - 1 - i, changes[kAxes - 1 - i]);
-    return short_overlap(labels, changes[2], (kSeams.shortest + i - kAxes) * reach_of(labels));
+    return short_overlap(labels, changes[2], differences.subspan((i - kAxes) * slices, slices),
+                         (kSeams.shortest + i - kAxes) * reach_of(labels));
   };
-  for (const auto& doubt : parallel_map(threads, kAxes + kSeams.longest - kSeams.shortest + 1, test)) {
+  for (const auto& doubt : parallel_map(runs.executor(), kAxes + kShortOverlaps, test)) {
     if (doubt) return doubt;
   }
   return std::nullopt;

@@ -4,15 +4,13 @@
 #include <numbers>
 
 #include "host/core/moments.h"
-#include "kernels/tooth/decision.h"
+#include "kernels/core/reductions.h"
+#include "kernels/measure/frame.h"
 
 namespace gpuseg {
 namespace {
 
 constexpr struct {
-  /// The tooth is divided into this many sectors around its axis, and each gives one point of the cervical
-  /// line.
-  int sectors = 36;
   /// A cervical plane is fitted only if at least this many sectors, which is over half, have a point.
   int min_points = 19;
   /// A point is dropped from the fit if it lies further from the plane than this share of the tooth's length.
@@ -40,26 +38,40 @@ std::optional<Double3> canal_direction(const Patches& patches) {
   return normals.count() > 0 ? std::optional(normals.axes()[0].direction) : std::nullopt;
 }
 
+/// Queues the sums of the moments of the whole tooth and of its enamel, in the grid's world.
+Deferred<std::array<Moments, 2>> sum_moments(const DeviceRuns& tooth, const Grid& grid) {
+  const RunView runs = tooth.view();
+  const int slices = runs.rows().z;
+  auto sums = Volume<SliceMoments>::zeros(tooth.executor(), {slices, 2, 1});
+  scatter(tooth.executor(), runs.rows(), 1, SumMoments{runs, sums.data(), sums.data() + slices});
+  return [pending = Pending(std::move(sums)), slices, first = runs.box.low.z, to_world = grid.to_world] {
+    std::array<Moments, 2> both;
+    for (int i = 0; i < 2 * slices; ++i) {
+      const SliceMoments& slice = pending.values()[i];
+      if (slice.count == 0) continue;
+      const auto count = static_cast<double>(slice.count);
+      const Double3 centre{static_cast<double>(slice.x) / count, static_cast<double>(slice.y) / count,
+                           static_cast<double>(first + i % slices)};
+      Moments& moments = both[i / slices];
+      moments.add(to_world(centre), count);
+      const u64 products[2][2] = {{slice.xx, slice.xy}, {slice.xy, slice.yy}};
+      for (const auto& [a, b] : {std::pair{0, 0}, {0, 1}, {1, 0}, {1, 1}}) {
+        moments.add_scatter(to_world.axes[a], to_world.axes[b],
+                            static_cast<double>(products[a][b]) - count * centre[a] * centre[b]);
+      }
+    }
+    return both;
+  };
+}
+
 /// Returns the transform from the tooth's axes to the grid's world. The long axis is the principal axis that
 /// best points at the enamel, since a short molar may be wider than it is long. Spreading roots without a
 /// crown may have no long side, and take the direction of their canals.
-AffineTransform find_axes(const LabelRuns& tooth, const Grid& grid, const Patches& patches,
-                          Executor& threads) {
+AffineTransform find_axes(const Moments& all, const Moments& enamel, const Patches& patches) {
   constexpr double kMinCrownShare = 0.03;  // A tooth has a crown if this share of its volume is enamel.
   // A tooth counts as long if its variance along one principal axis is at least this many times the next
   // largest.
   constexpr double kMinElongation = 3;
-  using Both = std::pair<Moments, Moments>;
-  const auto add = [&](Both& part, const Run& run, int y, int z) {
-    const Double3 middle = grid.to_world(to_double(Int3{run.first + run.last, 2 * y, 2 * z}) * 0.5);
-    part.first.add(middle, run.length(), grid.to_world.axes[0]);
-    if (run.label == kEnamel) part.second.add(middle, run.length());
-  };
-  Moments all, enamel;
-  for (const Both& part : tooth.in_parts<Both>(threads, add)) {
-    all.merge(part.first);
-    enamel.merge(part.second);
-  }
   const auto axes = all.axes();
   const Double3 to_crown = enamel.count() > 0 ? enamel.centre() - all.centre() : Double3{};
   // Weighting each axis by its variance keeps an off-centre patch of enamel from tipping a long tooth over.
@@ -75,12 +87,9 @@ AffineTransform find_axes(const LabelRuns& tooth, const Grid& grid, const Patche
 
 /// Returns the bounds of the tooth's voxel centres, plus a margin. The margin is half a voxel along the
 /// grid's axes, and less in a slanting direction, where some centre comes closer to the true end.
-Bounds find_bounds(const LabelRuns& tooth, const Grid& grid, Executor& threads) {
-  const auto widen = [&](Bounds& bounds, const Run& run, int y, int z) {
-    for (const int x : {run.first, run.last}) bounds.add(mapped(grid.to_world, Int3{x, y, z}));
-  };
-  Bounds bounds;
-  for (const Bounds& part : tooth.in_parts<Bounds>(threads, widen)) bounds.merge(part);
+Bounds find_bounds(const DeviceRuns& tooth, const Grid& grid) {
+  const Bounds bounds =
+      *reduce(tooth.executor(), tooth.view().rows(), BoundRuns{tooth.view(), grid.to_world});
   Double3 margin;
   for (int axis = 0; axis < 3; ++axis) {
     const Double3 steps = steps_along(AffineTransform().axes[axis], grid);
@@ -104,63 +113,42 @@ Float3 choose_signs(const LabelRuns& tooth, const Patches& patches, const Affine
   return to_float({skew.x < 0 ? -1 : 1, skew.y < 0 ? -1 : 1, is_upside_down ? -1 : 1});
 }
 
-/// Tells in which sector around the z axis a point lies, without an arc tangent.
-class Sectors {
- public:
-  Sectors() {
-    for (int i = 0; float& slope : slopes_)
-      slope = tanf(2 * std::numbers::pi_v<float> * static_cast<float>(++i) / kCervix.sectors);
-  }
-
-  int operator()(Float3 p) const {
-    int in_quadrant = 0;
-    for (const float slope : slopes_) in_quadrant += int{fabsf(p.y) >= slope * fabsf(p.x)};
-    const int in_half = p.x < 0 ? 2 * kInQuadrant - 1 - in_quadrant : in_quadrant;
-    return 2 * kInQuadrant + (p.y < 0 ? -1 - in_half : in_half);
-  }
-
- private:
-  static constexpr int kInQuadrant = kCervix.sectors / 4;
-  std::array<float, kInQuadrant - 1> slopes_{};  // The sectors of the first quadrant meet at these slopes.
-};
+Sectors equal_sectors() {
+  Sectors sectors{};
+  for (int i = 0; float& slope : sectors.slopes)
+    slope = tanf(2 * std::numbers::pi_v<float> * static_cast<float>(++i) / Sectors::kCount);
+  return sectors;
+}
 
 /// Returns the lowest point of the enamel-dentine junction in each sector around the axis. Lone specks of
 /// enamel have no central patch, and do not count.
-std::vector<Float3> cervical_line(const LabelRuns& tooth, const FramedTooth& shape, Executor& threads) {
-  const Sectors sector_of;
-  std::vector<float> bottoms(kCervix.sectors, INFINITY);
+std::vector<Float3> cervical_line(const DeviceRuns& tooth, const FramedTooth& shape) {
+  const Sectors sector_of = equal_sectors();
+  std::vector<float> bottoms(Sectors::kCount, INFINITY);
   for (const Patch& patch : shape.patches.of[kJunction]) {
     float& bottom = bottoms[sector_of(patch.centre)];
-    if (patch.central) bottom = min(bottom, patch.centre.z);
+    if (patch.is_central()) bottom = min(bottom, patch.centre.z);
   }
   // The patches stop short of the enamel's edge, so each point moves to the lowest enamel voxel near it.
   const float margin = length(shape.patches.pitch);
   const float highest = std::ranges::max(bottoms, {}, [](float z) { return std::isinf(z) ? -z : z; });
-  const Plane ceiling{{0, 0, highest + margin}, {0, 0, -1}};
-  using Lowest = std::array<std::optional<Float3>, kCervix.sectors>;
-  const auto keep_lower = [&](Lowest& lowest, Float3 p) {
-    const int sector = sector_of(p);
-    std::optional<Float3>& own = lowest[sector];
-    if (p.z > bottoms[sector] - margin && (!own || p.z < own->z)) own = p;
-  };
-  const auto place = [&](int x, int y, int z) { return mapped(shape.frame.voxels.to_world, Int3{x, y, z}); };
-  const auto refine = [&](Lowest& lowest, const Run& run, int y, int z) {
-    if (run.label != kEnamel) return;
-    auto [x, end] = ceiling.voxels_above(run, y, z, shape.frame.voxels);
-    if (x == end) return;
-    // A stretch that lies in one sector is passed over if it cannot reach below that sector's point.
-    const Float3 first = place(x, y, z);
-    const Float3 last = place(end - 1, y, z);
-    const std::optional<Float3>& own = lowest[sector_of(first)];
-    if (own && own->z <= min(first.z, last.z) && sector_of(first) == sector_of(last)) return;
-    for (; x < end; ++x) keep_lower(lowest, place(x, y, z));
-  };
   if (std::isinf(highest)) return {};
-  Lowest lowest;
-  for (const Lowest& part : tooth.in_parts<Lowest>(threads, refine)) {
-    for (const std::optional<Float3>& point : part) {
-      if (point) keep_lower(lowest, *point);
-    }
+  for (float& bottom : bottoms) bottom -= margin;
+  Executor& executor = tooth.executor();
+  const RunView runs = tooth.view();
+  const AffineTransform& to_frame = shape.frame.voxels.to_world;
+  const auto floors = Volume<float>::upload(executor, bottoms);
+  Volume<u64> keys(executor, {Sectors::kCount, runs.rows().z, 1});
+  executor.fill(keys.data(), static_cast<u8>(LowestEnamel::kNone), keys.bytes());
+  scatter(executor, runs.rows(), 1,
+          LowestEnamel{runs, to_frame, sector_of, floors.data(), highest + margin, keys.view()});
+  std::array<std::optional<Float3>, Sectors::kCount> lowest;
+  for (int i = 0; const u64 key : keys.download()) {
+    const Int3 place = position_of(i++, keys.size());
+    if (key == LowestEnamel::kNone) continue;
+    const Float3 point = mapped(to_frame, LowestEnamel::voxel_of(key, runs.box.low.z + place.y));
+    std::optional<Float3>& own = lowest[place.x];
+    if (!own || point.z < own->z) own = point;
   }
   std::vector<Float3> line;
   for (const std::optional<Float3>& point : lowest) {
@@ -190,28 +178,22 @@ std::optional<Plane> fit_cervical_plane(std::vector<Float3> line, const ToothFra
 
 }  // namespace
 
-std::pair<int, int> Plane::voxels_above(const Run& run, int y, int z, const Grid& grid) const {
-  const double start =
-      dot(grid.to_world(to_double(Int3{run.first, y, z})) - to_double(point), to_double(normal));
-  const double step = dot(grid.to_world.axes[0], to_double(normal));
-  if (step == 0) return {run.first, start > 0 ? run.end() : run.first};
-  const int crossing = run.first + static_cast<int>(clamp<double>(std::ceil(-start / step), 0, run.length()));
-  return step > 0 ? std::pair{crossing, run.end()} : std::pair{int{run.first}, crossing};
-}
-
-FramedTooth find_frame(const LabelRuns& tooth, const Grid& grid, Executor& threads) {
+FramedTooth find_frame(const DeviceRuns& runs, const Grid& grid) {
+  const LabelRuns& tooth = runs.host();
   // The first steps work around the middle of the tooth's box, since floats are coarse far from the origin.
   Grid near = grid;
   near.to_world.origin =
       grid.to_world.vector(to_double(all_axes(1) - tooth.box().low - tooth.box().high) * 0.5);
-  FramedTooth shape{{}, find_patches(tooth, near, threads)};
-  const AffineTransform to_axes = find_axes(tooth, near, shape.patches, threads).inverse();
-  const Bounds bounds = find_bounds(tooth, {grid.size, to_axes * near.to_world}, threads);
+  const auto moments = sum_moments(runs, near);
+  FramedTooth shape{{}, find_patches(runs, near)};
+  const auto [all, enamel] = moments();
+  const AffineTransform to_axes = find_axes(all, enamel, shape.patches).inverse();
+  const Bounds bounds = find_bounds(runs, {grid.size, to_axes * near.to_world});
   const Float3 signs = choose_signs(tooth, shape.patches, to_axes, bounds);
   const AffineTransform to_frame = AffineTransform::scaling(to_double(signs)) * to_axes;
   for (std::vector<Patch>& patches : shape.patches.of) {
     for (Patch& p : patches)
-      p = {mapped(to_frame, p.centre), to_float(to_frame.vector(to_double(p.normal))), p.area, p.central};
+      p = {mapped(to_frame, p.centre), to_float(to_frame.vector(to_double(p.normal))), p.area, p.cover};
   }
   ToothFrame& frame = shape.frame;
   frame.voxels = {grid.size, to_frame * near.to_world};
@@ -220,7 +202,7 @@ FramedTooth find_frame(const LabelRuns& tooth, const Grid& grid, Executor& threa
   frame.bounds = Bounds::of({bounds.low * signs, bounds.high * signs});
   frame.unit =
       cbrtf(static_cast<float>(static_cast<double>(tooth.labelled_voxels()) * grid.voxel_volume())) / 10;
-  frame.cervical_plane = fit_cervical_plane(cervical_line(tooth, shape, threads), frame);
+  frame.cervical_plane = fit_cervical_plane(cervical_line(runs, shape), frame);
   return shape;
 }
 

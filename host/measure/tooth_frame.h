@@ -8,14 +8,6 @@
 
 namespace gpuseg {
 
-struct Plane {
-  Float3 point, normal;
-
-  [[nodiscard]] float height_of(Float3 p) const { return dot(p - point, normal); }
-  /// Returns the range [first, end) of x in which a run's voxels lie on the side that the normal points to.
-  [[nodiscard]] std::pair<int, int> voxels_above(const Run& run, int y, int z, const Grid& grid) const;
-};
-
 struct ToothFrame {
   Grid voxels;  // This is the label map's grid, with the tooth's frame as its world.
   /// These transforms lead from the tooth's frame to voxel indices, and to the scan's world.
@@ -50,8 +42,7 @@ struct FramedTooth {
   Patches patches;
 };
 
-/// Finds the frame of a tooth and its surfaces in that frame, on the host's threads. `tooth` must not be
-/// empty.
-FramedTooth find_frame(const LabelRuns& tooth, const Grid& grid, Executor& threads);
+/// Finds the frame of a tooth, which must not be empty, and its surfaces in that frame. Waits for the GPU.
+FramedTooth find_frame(const DeviceRuns& runs, const Grid& grid);
 
 }  // namespace gpuseg

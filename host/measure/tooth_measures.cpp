@@ -6,17 +6,21 @@
 #include "host/measure/canal_profile.h"
 #include "host/measure/volumes.h"
 #include "host/tooth/separation.h"
+#include "kernels/core/loops.h"
+#include "kernels/measure/frame.h"
 
 namespace gpuseg {
 namespace {
 
-i64 crown_core_voxels(const LabelRuns& tooth, const Grid& grid, const Plane& neck, Executor& threads) {
-  const std::vector<i64> parts = tooth.in_parts<i64>(threads, [&](i64& voxels, const Run& run, int y, int z) {
-    if (run.label != kDentine && run.label != kPulp) return;
-    const auto [first, end] = neck.voxels_above(run, y, z, grid);
-    voxels += end - first;
-  });
-  return std::reduce(parts.begin(), parts.end());
+/// Queues the count of the voxels of dentine and pulp above the cervical plane, for each slice.
+Pending<u32> count_crown_core(const DeviceRuns& tooth, const ToothFrame& frame) {
+  const RunView runs = tooth.view();
+  auto counts = Volume<u32>::zeros(tooth.executor(), {runs.rows().z, 1, 1});
+  if (frame.cervical_plane) {
+    scatter(tooth.executor(), runs.rows(), 1,
+            CountCrownCore{runs, frame.voxels.to_world, *frame.cervical_plane, counts.data()});
+  }
+  return Pending(std::move(counts));
 }
 
 /// Tells whether enamel covers the whole crown, so that no part of it is broken, drilled, worn or filled.
@@ -38,7 +42,7 @@ bool is_crown_whole(const ToothShape& shape, const Plane& neck) {
 /// does not, and has only the stumps of its canals.
 bool has_roots(const ToothFrame& frame) { return frame.root_length() >= (frame.top() - frame.neck()) / 2; }
 
-ToothMeasures measure_shape(const LabelRuns& tooth, const ToothShape& shape, Executor& threads) {
+ToothMeasures measure_shape(const LabelRuns& tooth, const ToothShape& shape) {
   const ToothFrame& frame = shape.frame;
   const double voxel = frame.voxels.voxel_volume();
   const double junction = shape.patches.area(kJunction);
@@ -49,7 +53,7 @@ ToothMeasures measure_shape(const LabelRuns& tooth, const ToothShape& shape, Exe
   measures.junction_area_mm2 = rounded(junction);
   measures.average_enamel_thickness_mm = rounded(thickness);
   if (const auto& plane = frame.cervical_plane) {
-    const double core = voxel * static_cast<double>(crown_core_voxels(tooth, frame.voxels, *plane, threads));
+    const double core = voxel * static_cast<double>(shape.crown_core_voxels);
     measures.crown_core_mm3 = rounded(core);
     if (is_crown_whole(shape, *plane))
       measures.relative_enamel_thickness = rounded(100 * thickness / std::cbrt(core));
@@ -78,9 +82,11 @@ std::vector<std::string> reasons_for_gaps(const Tooth& tooth, const LabelRuns& l
 
 }  // namespace
 
-ToothShape find_shape(const LabelRuns& tooth, const Grid& grid, Executor& threads) {
-  ToothShape shape{find_frame(tooth, grid, threads), {}};
-  shape.system = find_canal_system(tooth, shape, threads.host());
+ToothShape find_shape(const DeviceRuns& tooth, const Grid& grid) {
+  ToothShape shape{find_frame(tooth, grid), {}};
+  const Pending<u32> core = count_crown_core(tooth, shape.frame);
+  shape.system = find_canal_system(tooth, shape);
+  shape.crown_core_voxels = std::accumulate(core.values().begin(), core.values().end(), i64{0});
   return shape;
 }
 
@@ -91,7 +97,7 @@ Tooth measure_tooth(const LabelRuns& labels, const ToothShape& shape, const Geom
     tooth.not_measured = {"all measures in mm: the voxel size is unknown"};
     return tooth;
   }
-  tooth.measures = measure_shape(labels, shape, threads);
+  tooth.measures = measure_shape(labels, shape);
   if (has_roots(shape.frame)) {
     tooth.sections = sections_across_tooth(shape.system.graph, shape.frame);
     measure_roots(shape, tooth, threads);
@@ -100,14 +106,20 @@ Tooth measure_tooth(const LabelRuns& labels, const ToothShape& shape, const Geom
   return tooth;
 }
 
-Teeth measure_teeth(LabelRuns all, const Geometry& geometry, Executor& threads) {
+Teeth measure_teeth(LabelRuns&& all, const Geometry& geometry, Executor& executor) {
   Teeth teeth{
       {Anatomy::kTooth, geometry.spacing_mm(), tissue_volumes(tooth_tissues(), all.counts(), geometry)}};
-  teeth.labels = separate_teeth(std::move(all), geometry.voxel_shape(), threads);
-  for (const LabelRuns& tooth : teeth.labels)
-    teeth.shapes.push_back(find_shape(tooth, grid_in_mm(geometry), threads));
-  teeth.measurements.teeth = parallel_map(threads, std::ssize(teeth.labels), [&](int i) {
-    return measure_tooth(teeth.labels[i], teeth.shapes[i], geometry, threads);
+  const DeviceRuns runs(all, executor);
+  if (auto parts = divide_among_teeth(runs, geometry.voxel_shape())) {
+    teeth.labels = std::move(*parts);
+    for (const LabelRuns& tooth : teeth.labels)
+      teeth.shapes.push_back(find_shape({tooth, executor}, grid_in_mm(geometry)));
+  } else {
+    teeth.shapes.push_back(find_shape(runs, grid_in_mm(geometry)));
+    teeth.labels.push_back(std::move(all));
+  }
+  teeth.measurements.teeth = parallel_map(executor, std::ssize(teeth.labels), [&](int i) {
+    return measure_tooth(teeth.labels[i], teeth.shapes[i], geometry, executor.host());
   });
   return teeth;
 }

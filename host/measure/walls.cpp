@@ -33,7 +33,7 @@ Body body_of(const MainCanal& canal, const CanalSystem& system, const FramedToot
     const auto is_near = [&](const SideCanal& side) {
       return length(side.foramen.centre - patch.centre) < unit;
     };
-    if ((patch.central || is_thin) && graph.depth_at(patch.centre) > min(kWalls.body, own / 2) &&
+    if ((patch.is_central() || is_thin) && graph.depth_at(patch.centre) > min(kWalls.body, own / 2) &&
         std::ranges::none_of(system.side_canals, is_near)) {
       body.places.push_back(patch.centre);
       body.arcs.push_back(arcs[basin]);
@@ -84,7 +84,7 @@ std::vector<Walls> walls_along(const MainCanal& canal, const std::vector<Cut>& c
   std::vector<const Patch*> surface;
   std::vector<Float3> centres;
   for (const Patch& patch : shape.patches.of[kOuterDentine]) {
-    if (patch.central) centres.push_back(surface.emplace_back(&patch)->centre);
+    if (patch.is_central()) centres.push_back(surface.emplace_back(&patch)->centre);
   }
   std::vector<Walls> all;
   for (const Cut& cut : cuts) {

@@ -100,12 +100,11 @@ ToothBackdrop ToothBackdrop::take_from(tooth::Result& result) {
 ToothSlices slice_teeth(const ToothBackdrop& backdrop, const Teeth& teeth, const Geometry& geometry,
                         Executor& executor) {
   const Preview preview{slices_of_teeth(geometry, teeth, backdrop.bin), backdrop.histogram};
-  const bool on_gpu = executor.stream() != nullptr;
-  const Volume<u16> uploaded = on_gpu ? upload_pinned(backdrop.overview, executor) : Volume<u16>();
+  Volume<u16> uploaded;
   return {preview,
           to_host(pixels_of(executor, moved(preview.layout.atlas, backdrop.to_framed),
-                            on_gpu ? uploaded.view() : backdrop.overview.view, backdrop.black, backdrop.white,
-                            backdrop.to_overview)),
+                            in_memory_of(executor, backdrop.overview, uploaded), backdrop.black,
+                            backdrop.white, backdrop.to_overview)),
           labels_on(preview.layout.atlas, teeth.labels, executor)};
 }
 

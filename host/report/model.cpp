@@ -19,7 +19,7 @@ Splats splats_of(std::vector<Patch> patches, float pitch, const AffineTransform&
   for (const Patch& patch : patches) area += patch.area;
   const float side = max(sqrtf(area / kSplats), pitch);
   std::erase_if(patches, [&](const Patch& patch) { return patch.area < square(pitch) / 8; });
-  std::ranges::stable_partition(patches, &Patch::central);
+  std::ranges::stable_partition(patches, &Patch::is_central);
   Splats splats{{}, {}, side * static_cast<float>(to_model.axes[0].x)};
   std::unordered_set<i64> taken;
   for (const Patch& patch : patches) {

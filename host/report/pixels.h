@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpuseg/results.h"
-#include "host/labels/label_runs.h"
+#include "host/labels/device_runs.h"
 #include "host/measure/space.h"
 #include "kernels/core/loops.h"
 #include "kernels/image/atlas.h"
@@ -34,11 +34,8 @@ inline Atlas moved(Atlas atlas, const AffineTransform& map) {
 inline std::vector<u8> labels_on(const Atlas& atlas, std::span<const LabelRuns> parts, Executor& executor) {
   auto pixels = Volume<u8>::zeros(executor, atlas.size);
   for (const LabelRuns& part : parts) {
-    const RunList list = part.listed();
-    const auto offsets = Volume<u32>::upload(executor, list.offsets);
-    const auto runs = Volume<Run>::upload(executor, list.runs);
-    for_each(executor, atlas.size,
-             LabelAtlas{atlas, {part.box(), offsets.data(), runs.data()}, pixels.view()});
+    const DeviceRuns runs(part, executor);
+    for_each(executor, atlas.size, LabelAtlas{atlas, runs.view(), pixels.view()});
   }
   return pixels.download();
 }

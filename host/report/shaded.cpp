@@ -131,8 +131,10 @@ std::string render_teeth(const std::vector<ToothShape>& teeth) {
     const auto draw = [&](Interface which, SplatBuffer& layer, int label) {
       for (const Patch& patch : tooth.patches.of[which]) {
         // A thin canal has no central patches, so the pulp's other patches are drawn too.
-        if (!patch.central && (label != kPulp || patch.area < pitch.x * pitch.y * kSplat.min_area)) continue;
-        const float radius = (patch.central ? kSplat.central_radius : kSplat.other_radius) * length(pitch);
+        if (!patch.is_central() && (label != kPulp || patch.area < pitch.x * pitch.y * kSplat.min_area))
+          continue;
+        const float radius =
+            (patch.is_central() ? kSplat.central_radius : kSplat.other_radius) * length(pitch);
         layer.splat((on_screen(patch.centre) + shift) * (1 / pixel_mm), on_screen(patch.normal),
                     max(radius / pixel_mm, 1.0F), label);
       }

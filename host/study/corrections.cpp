@@ -96,7 +96,7 @@ bool are_equal(const LabelRuns& a, const LabelRuns& b) {
   bool equal = a.size() == b.size();
   for (int row = 0; equal && row < a.size().y * a.size().z; ++row) {
     const auto [z, y] = std::div(row, a.size().y);
-    LabelRuns::for_each_difference(a.row(y, z), b.row(y, z), [&](auto... /*difference*/) { equal = false; });
+    for_each_difference(a.row(y, z), b.row(y, z), [&](auto... /*difference*/) { equal = false; });
   }
   return equal;
 }

@@ -62,7 +62,8 @@ struct Task {
   std::string name = {};                 // In a study, the name that the scan's result files begin with.
   Inheritance inherited = {};
   bool for_fmriprep = false;  // A brain is also written as fMRIPrep reads it.
-  Compute compute = {};       // In a study, the second stage draws through this.
+  /// The second stage measures and draws through this. It uses a GPU only if the first stage did.
+  Compute compute = {};
 };
 
 struct JobResult {

@@ -185,8 +185,11 @@ void ScanRunner::run_job(Entry& entry, const FoundScan& found, const std::string
   HostStage rest;
   const auto label = [&](ScanReader& voxels, Executor& executor, const Device& device) {
     files.emplace(files_of(entry), label_maps, scan->header(), study_.job.tissues(), threads);
+    const Compute on_cpu = [&threads](std::size_t /*bytes*/, const Processor::Work& work) {
+      work(threads, {});
+    };
     rest = study_.job.run({executor, voxels, stated, *files, hooks_.progress, entry.name.text, inherited,
-                           for_fmriprep, std::bind_front(&ScanRunner::compute, this)},
+                           for_fmriprep, device.gpu ? std::bind_front(&ScanRunner::compute, this) : on_cpu},
                           device);
   };
   compute(bytes, [&](Executor& own, const Device& device) {

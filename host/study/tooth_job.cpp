@@ -12,6 +12,9 @@ namespace {
 
 constexpr const char* kNoTooth = "shows no tooth: no voxel is as bright as dentine's threshold";
 
+/// The lattices on which a tooth is measured take about this much, whatever the size of its scan.
+constexpr std::size_t kMeasuringBytes = 160 << 20;
+
 /// The first stage leaves these for the second.
 struct LabelledTeeth {
   tooth::Result segmented;
@@ -36,9 +39,16 @@ JobResult measure_and_draw(LabelledTeeth found, const Compute& compute, Executor
                            StageTimes& times) {
   JobResult result = with_volumes(found);
   LabelRuns& labels = found.segmented.labels;
-  if (auto seam = doubt_about_seams(labels, threads)) add_failed_checks(result.record, {*seam});
   if (found.backdrop) result.sample = LabelSample::of(labels);
-  Teeth teeth = measure_teeth(std::move(labels), found.geometry, threads);
+  std::optional<std::string> seam;
+  Teeth teeth;
+  compute(kMeasuringBytes + 2 * labels.run_count() * sizeof(Run),
+          [&](Executor& executor, const Device& /*device*/) {
+            if (!teeth.labels.empty()) return;  // The GPU failed only after it had finished.
+            seam = doubt_about_seams({labels, executor});
+            teeth = measure_teeth(std::move(labels), found.geometry, executor);
+          });
+  if (seam) add_failed_checks(result.record, {*seam});
   if (teeth.labels.empty()) throw input_error(kNoTooth);
   if (found.cracks) measure_cracks(found.cracks->list, found.geometry, teeth);
   result.record.measurements = teeth.measurements;
@@ -47,14 +57,9 @@ JobResult measure_and_draw(LabelledTeeth found, const Compute& compute, Executor
   if (!found.backdrop) return result;
   result.texts = canal_files(teeth.measurements.teeth);
   report::ToothSlices slices;
-  const auto slice = [&](Executor& executor, const Device& /*device*/) {
+  compute(found.backdrop->overview.values().size_bytes(), [&](Executor& executor, const Device& /*device*/) {
     slices = report::slice_teeth(*found.backdrop, teeth, found.geometry, executor);
-  };
-  if (found.backdrop->overview.is_pinned) {
-    compute(found.backdrop->overview.values().size_bytes(), slice);
-  } else {
-    slice(threads, {});
-  }
+  });
   result.drawing = report::draw_teeth(std::move(slices), teeth, result.record,
                                       found.cracks ? &found.cracks->mask : nullptr, threads);
   times.finish("draw");

@@ -48,4 +48,23 @@ GPUSEG_HD int atomic_extreme(int& target, int value) {
 GPUSEG_HD int atomic_min(int& target, int value) { return atomic_extreme<false>(target, value); }
 GPUSEG_HD int atomic_max(int& target, int value) { return atomic_extreme<true>(target, value); }
 
+/// These two update memory that the positions of a `scatter` (loops.h) share. On the CPU that loop keeps its
+/// threads apart, so only a GPU needs atomics.
+template <class T>
+GPUSEG_HD void accumulate(T& sum, T value) {
+  if constexpr (kOnGpu) {
+    if (value != 0) atomic_add(sum, value);
+  } else {
+    sum += value;
+  }
+}
+template <class T>
+GPUSEG_HD void keep_least(T& least, T value) {
+#ifdef __CUDA_ARCH__
+  AtomicRef<T>(least).fetch_min(value, portable_std::memory_order_relaxed);
+#else
+  least = min(least, value);
+#endif
+}
+
 }  // namespace gpuseg

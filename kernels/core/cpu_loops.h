@@ -81,6 +81,19 @@ void for_each(Executor& executor, Domain domain, const Op& op) {
   });
 }
 
+template <class Op>
+void scatter(Executor& executor, Int3 grid, int reach, const Op& op) {
+  for (const int parity : {0, 1}) {
+    executor.parallel_for((ceil_div(grid.z, reach) + 1 - parity) / 2, [&](i64 begin, i64 end) {
+      for (i64 first = (2 * begin + parity) * reach; first < 2 * end * reach; first += i64{2} * reach) {
+        visit_rows(grid, first * grid.y, min<i64>(first + reach, grid.z) * grid.y, [grid, op](int y, int z) {
+          for (int x = 0; x < grid.x; ++x) op(Int3{x, y, z});
+        });
+      }
+    });
+  }
+}
+
 /// Fills masks from a functor. A vector loop stores a row's answers as bytes, which are then packed into
 /// bits.
 template <class Domain, class Op, int kCount>

@@ -1,5 +1,5 @@
-// The parallel loops for_each, generate and select run a functor over a domain (domain.h), on the CPU or on a
-// GPU. None of them waits for the GPU. Reductions and histograms are in reductions.h.
+// The parallel loops for_each, scatter, generate and select run a functor over a domain (domain.h), on the
+// CPU or on a GPU. None of them waits for the GPU. Reductions and histograms are in reductions.h.
 //
 // The CPU loops are compiled where they are called. The CUDA loops are only declared here: a `.cu` file
 // instantiates them for each functor with the macros of loops.cuh, and the link fails if one is missing.
@@ -40,6 +40,16 @@ void for_each(Executor& executor, Domain domain, const Op& op) {
 template <class Op>
 void for_each(const Mask& mask, const Op& op) {
   for_each(mask.executor(), mask.view(), op);
+}
+
+/// Calls `op` for each position of a grid, like for_each, where it may `accumulate` (atomics.h) into memory
+/// that it shares with positions up to `reach` slices away. On the CPU, a thread takes groups of so many
+/// slices, and the even groups all end before the odd ones begin.
+template <class Op>
+void scatter(Executor& executor, Int3 grid, int reach, const Op& op) {
+  dispatch(
+      executor, grid, [&](const auto& stream) { cuda::for_each(stream, grid, op); },
+      [&] { cpu::scatter(executor, grid, reach, op); });
 }
 
 /// This functor stores `op(p)` in a volume. Over MaskWords it stores 0 for the voxels outside the mask.

@@ -3,7 +3,7 @@
 
 #include "kernels/core/view.h"
 #include "kernels/image/grid_map.h"
-#include "kernels/image/runs.h"
+#include "kernels/image/run_view.h"
 
 namespace gpuseg {
 

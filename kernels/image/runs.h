@@ -49,24 +49,6 @@ struct RunList {
   }
 };
 
-/// A RunView reads single voxels from a RunList of the rows of a box, in an executor's memory.
-struct RunView {
-  Box box;
-  const u32* offsets;
-  const Run* runs;
-
-  GPUSEG_HD u8 operator[](Int3 p) const {
-    if (!box.contains(p)) return 0;
-    const u32* row = offsets + i64{p.z - box.low.z} * box.size().y + (p.y - box.low.y);
-    // This is a binary search for the last run that begins at or before the voxel.
-    const Run* run = runs + row[0];
-    u32 count = row[1] - row[0];
-    if (count == 0) return 0;
-    for (; count > 1; count -= count / 2) run += run[count / 2].first <= p.x ? count / 2 : 0;
-    return static_cast<u8>(run->first <= p.x && p.x <= run->last ? run->label : 0);
-  }
-};
-
 /// Encodes labels that are in the executor's memory, and returns their runs to the host. It counts each row's
 /// runs, places the rows by a prefix sum, and writes the runs, which waits for a GPU twice.
 /// cub::DeviceRunLengthEncode does not fit, because its runs would cross the ends of rows.

@@ -1,7 +1,9 @@
 // Tests the measurements of teeth and brains on shapes with known answers.
 #include <numbers>
 
+#include "gpuseg/gpuseg.h"
 #include "host/measure/brain_measures.h"
+#include "host/measure/seams.h"
 #include "kernels/brain/features.h"
 #include "kernels/core/random.h"
 #include "kernels/image/mask.h"
@@ -79,6 +81,53 @@ TEST_CASE("runs keep every voxel and every face") {
     }
     CHECK(wrong == 0);
     CHECK(faces == 0);
+  }
+}
+
+TEST_ON_BOTH("teeth are parted and measured as on one thread, bit for bit") {
+  const Placement placement{{0.2F, 0.25F, 0.3F}, {0.3F, -0.2F, 1}};
+  const LabelRuns labels = placement.draw([](Float3 p) -> u8 {
+    if (length(p - Float3{6, 0, -4}) < 2.6F) return kDentine;
+    return model_tooth(p) == kPulp && p.x > 0 ? u8{kFilling} : model_tooth(p);
+  });
+  const auto measured = [&](Executor& own) {
+    const Teeth teeth =
+        measure_teeth(LabelRuns(labels), Geometry::upright(labels.size(), {0.2, 0.25, 0.3}), own);
+    REQUIRE(teeth.shapes.size() == 2);
+    CHECK(teeth.measurements.teeth[0].measures.crown_core_mm3);
+    return to_json(teeth.measurements);
+  };
+  CpuExecutor one(1);
+  CHECK(measured(executor) == measured(one));
+}
+
+TEST_ON_BOTH("the patches of scattered labels are those of one thread, though they take several sweeps") {
+  LabelRuns specks({260, 240, 250});
+  Random random(3);
+  for (int z = 0; z < specks.size().z; ++z) {
+    const auto x = static_cast<u16>(random.bits() % 250);
+    specks.add({x, static_cast<u16>(x + z % 9), static_cast<u16>(1 + z % 4)}, z * 37 % 240, z);
+  }
+  CpuExecutor one(1);
+  const Patches expected = find_patches({specks, one}, {specks.size()});
+  const Patches found = find_patches({specks, executor}, {specks.size()});
+  CHECK(found.area(kOpening) > 0);
+  for (int which = 0; which < kInterfaces; ++which) {
+    CHECK(std::ranges::equal(std::as_bytes(std::span(found.of[which])),
+                             std::as_bytes(std::span(expected.of[which]))));
+  }
+}
+
+TEST_ON_BOTH("a short and a long overlap are found from the labels") {
+  const LabelRuns whole = Placement{all_axes(0.15F), {0.9F, 0.4F, 1}}.draw(model_tooth);
+  CHECK_FALSE(doubt_about_seams({whole, executor}));
+  for (const int overlap : {4, 20}) {
+    constexpr int kSeam = 60;
+    LabelRuns joined(whole.size() + Int3{0, 0, overlap});
+    whole.for_each([&](const Run& run, int y, int z) { joined.add(run, y, z); }, 0, kSeam);
+    whole.for_each([&](const Run& run, int y, int z) { joined.add(run, y, z + overlap); }, kSeam - overlap);
+    const std::string doubt = doubt_about_seams({joined, executor}).value_or("");
+    CHECK_MESSAGE(mentions(doubt, fmt::format("about {} slices are repeated", overlap)), doubt);
   }
 }
 

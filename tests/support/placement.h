@@ -39,7 +39,7 @@ struct Placement {
 inline Tooth measure(const LabelRuns& runs, Float3 voxel_mm, int threads = 2) {
   CpuExecutor cpu(threads);
   const Geometry geometry = Geometry::upright(runs.size(), {voxel_mm.x, voxel_mm.y, voxel_mm.z});
-  return measure_tooth(runs, find_shape(runs, geometry.grid(), cpu), geometry, cpu);
+  return measure_tooth(runs, find_shape({runs, cpu}, geometry.grid()), geometry, cpu);
 }
 
 }  // namespace gpuseg::test

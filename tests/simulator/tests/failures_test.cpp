@@ -181,17 +181,25 @@ TEST_SUITE("failures") {
     CHECK(job.streams.size() <= kStreams);
   }
 
-  TEST_CASE_FIXTURE(FreshSimulator, "a GPU draws a tooth as the CPU does") {
+  TEST_CASE_FIXTURE(FreshSimulator,
+                    "a tooth is measured and drawn as on the CPU, even if its GPU fails at that") {
     const SmallStudy study(1);
     const auto pictures = [&](const std::vector<Device>& devices) {
       study.check(study.run(devices));
       return read_whole_file(study.share.folder / "0_slices.jpg") +
              read_whole_file(study.share.folder / "0_report.js");
     };
-    const bool are_equal = pictures({{std::nullopt, 1}}) == pictures(choose_devices(kCuda, 1).devices);
-    CHECK(are_equal);
-    CHECK(std::ranges::any_of(counts.kernels,
-                              [](const auto& kernel) { return mentions(kernel.first, "LabelAtlas"); }));
+    const auto has_run = [&](const char* name) {
+      return std::ranges::any_of(counts.kernels,
+                                 [&](const auto& kernel) { return mentions(kernel.first, name); });
+    };
+    const std::string expected = pictures({{std::nullopt, 1}});
+    CHECK((pictures(choose_devices(kCuda, 1).devices) == expected));
+    CHECK((has_run("DepthOfShare") && has_run("LabelAtlas")));
+    constexpr int kLaunchesOfDepths = 20;
+    settings.refused_launch = std::exchange(counts, {}).launches - kLaunchesOfDepths;
+    CHECK((pictures(choose_devices(kCuda, 1).devices) == expected));
+    CHECK((has_run("SpreadFaces") && !has_run("ShareOfTooth")));
   }
 
   TEST_CASE_FIXTURE(FreshSimulator, "a GPU is lent no more scans than its memory holds") {
@@ -258,8 +266,8 @@ TEST_SUITE("failures") {
                     "two GPUs share a study, through a failed allocation and a refused launch") {
     settings.devices = 2;
     const std::vector<Device> gpus = choose_devices({}, 2).devices;
-    settings.failing_allocation = 300;
-    settings.refused_launch = 650;
+    settings.failing_allocation = 100;
+    settings.refused_launch = 200;
     const SmallStudy study(7);
     const Outcomes outcomes = study.run(gpus);
     study.check(outcomes);

@@ -1,0 +1,31 @@
+// DeviceRuns is a copy of a label map's runs in an executor's memory, where kernels measure and draw it.
+#pragma once
+
+#include "host/labels/label_runs.h"
+
+namespace gpuseg {
+
+class DeviceRuns {
+ public:
+  /// Queues the upload. `labels` must outlive the copy.
+  DeviceRuns(const LabelRuns& labels, Executor& executor)
+      : labels_(labels),
+        offsets_(executor, labels.box().size().y * labels.box().size().z + 1),
+        runs_(executor, static_cast<int>(labels.run_count())) {
+    executor.write(offsets_.data(), offsets_.bytes(),
+                   [&](void* to) { labels.list_offsets(static_cast<u32*>(to)); });
+    if (runs_.bytes() > 0)
+      executor.write(runs_.data(), runs_.bytes(), [&](void* to) { labels.list_runs(static_cast<Run*>(to)); });
+  }
+
+  [[nodiscard]] const LabelRuns& host() const { return labels_; }
+  [[nodiscard]] Executor& executor() const { return offsets_.executor(); }
+  [[nodiscard]] RunView view() const { return {labels_.box(), offsets_.data(), runs_.data()}; }
+
+ private:
+  const LabelRuns& labels_;
+  Volume<u32> offsets_;
+  Volume<Run> runs_;
+};
+
+}  // namespace gpuseg

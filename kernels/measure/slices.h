@@ -1,0 +1,73 @@
+// These functors compare a label map's slices, to find seams, and bin them, to find its separate teeth.
+#pragma once
+
+#include "kernels/core/atomics.h"
+#include "kernels/image/run_view.h"
+
+namespace gpuseg {
+
+/// Counts the voxels whose label differs from that in the slice before, for each slice along each axis. It
+/// runs over the rows of the box, and one more along y and z.
+struct CountChanges {
+  RunView labels;
+  int slices_per_table;
+  /// A table is a slice of this. Its row 2 × axis counts changes at the surface, and the next those inside.
+  View<u32> tables;
+
+  GPUSEG_HD void operator()(Int3 row) const {
+    const Int3 low = labels.box.low;
+    const int table = row.z / slices_per_table;
+    Vec3<u32> surface, inside;
+    for_each_face_of_row(labels, low.y + row.y, low.z + row.z,
+                         [&](int axis, Int3 p, int length, int before, int after) {
+                           const bool is_inside = before != 0 && after != 0;
+                           if (axis == 0) return accumulate(tables[{p.x - low.x, int{is_inside}, table}], 1U);
+                           const Vec3<u32> faces{0, axis == 1 ? length : 0U, axis == 2 ? length : 0U};
+                           surface = surface + faces * u32{!is_inside};
+                           inside = inside + faces * u32{is_inside};
+                         });
+    GPUSEG_UNROLL
+    for (int axis = 1; axis < 3; ++axis) {
+      accumulate(tables[{row[axis], 2 * axis, table}], surface[axis]);
+      accumulate(tables[{row[axis], 2 * axis + 1, table}], inside[axis]);
+    }
+  }
+};
+
+/// Counts, for each slice along z, the voxels that differ in a slice further on. The position (i, j, k) is
+/// the row j × `step` of the slice k, and the shift (`first_shift` + i) × `step`.
+struct CountShiftedDifferences {
+  RunView labels;
+  int step, first_shift;
+  View<u32> counts;  // A row has a count for each slice, and there is a row for each shift.
+
+  GPUSEG_HD void operator()(Int3 p) const {
+    const int y = labels.box.low.y + p.y * step;
+    const int z = labels.box.low.z + p.z;
+    u32 count = 0;
+    for_each_difference(labels.row(y, z), labels.row(y, z + (first_shift + p.x) * step),
+                        [&](int /*x*/, int length, int /*label*/, int /*other*/) { count += length; });
+    accumulate(counts[{p.z, p.x, 0}], count);
+  }
+};
+
+/// Sets each block of `bin` voxels that holds a label to 1. The first block begins at `first_voxel`.
+struct MarkLabelledBlocks {
+  RunView labels;
+  Int3 first_voxel, bin;
+  View<u8> blocks;
+
+  GPUSEG_HD void operator()(Int3 row) const {
+    const Int3 p = labels.box.low + row;
+    const RunRow runs = labels.row(p.y, p.z);
+    if (runs.empty()) return;
+    u8* const marks = &blocks[{0, (p.y - first_voxel.y) / bin.y, (p.z - first_voxel.z) / bin.z}];
+    for (const Run* run = runs.first; run != runs.past; ++run) {
+      const int first = (run->first - first_voxel.x) / bin.x;
+      while (run + 1 != runs.past && run[1].first == run->end()) ++run;
+      for (int x = first, last = (run->last - first_voxel.x) / bin.x; x <= last; ++x) marks[x] = 1;
+    }
+  }
+};
+
+}  // namespace gpuseg
