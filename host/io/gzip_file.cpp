@@ -14,17 +14,11 @@ constexpr std::size_t kPieceBytes = 512 << 10;  // A piece fits the second-level
 constexpr std::size_t kBatchBytes = 128 * kPieceBytes;
 constexpr u8 kLastBlock[] = {3, 0};  // A deflate stream ends with an empty final block (RFC 1951).
 
-struct Piece {
-  std::vector<u8> deflated;
-  u32 checksum = 0;
-  u32 bytes = 0;
-};
-
 class Deflater {
  public:
   /// Compresses one piece. Its first bytes are stored raw and serve as the dictionary, because without one
   /// ISA-L hashes an address, and the same data would not always give the same file.
-  Piece operator()(const u8* data, u32 bytes) {
+  DeflatedPiece operator()(const u8* data, u32 bytes) {
     const auto stored = static_cast<u8>(min<u32>(bytes, 8));
     // This header starts an uncompressed deflate block (RFC 1951, section 3.2.4).
     const u8 header[] = {0, stored, 0, static_cast<u8>(~stored), 0xFF};
@@ -52,8 +46,8 @@ class Deflater {
   std::unique_ptr<u8[]> out_ = std::make_unique_for_overwrite<u8[]>(kRoom);
 };
 
-std::vector<Piece> deflate_pieces(const u8* data, std::size_t bytes, Executor& threads) {
-  std::vector<Piece> pieces(ceil_div(bytes, kPieceBytes));
+std::vector<DeflatedPiece> deflate_pieces(const u8* data, std::size_t bytes, Executor& threads) {
+  std::vector<DeflatedPiece> pieces(ceil_div(bytes, kPieceBytes));
   threads.parallel_for(std::ssize(pieces), [&](i64 begin, i64 end) {
     Deflater deflate;
     for (i64 i = begin; i < end; ++i) {
@@ -61,7 +55,7 @@ std::vector<Piece> deflate_pieces(const u8* data, std::size_t bytes, Executor& t
       const auto count = static_cast<u32>(min(kPieceBytes, bytes - i * kPieceBytes));
       if (count == kPieceBytes && first[0] == 0 && memcmp(first, first + 1, count - 1) == 0) {
         // The air above and below a specimen is much of a label map, and always compresses alike.
-        static const Piece empty = deflate(first, count);
+        static const DeflatedPiece empty = deflate(first, count);
         pieces[i] = empty;
       } else {
         pieces[i] = deflate(first, count);
@@ -75,7 +69,7 @@ std::vector<Piece> deflate_pieces(const u8* data, std::size_t bytes, Executor& t
 
 std::vector<u8> deflated(std::span<const u8> bytes, Executor& threads) {
   std::vector<u8> stream;
-  for (const Piece& piece : deflate_pieces(bytes.data(), bytes.size(), threads))
+  for (const DeflatedPiece& piece : deflate_pieces(bytes.data(), bytes.size(), threads))
     stream.insert(stream.end(), piece.deflated.begin(), piece.deflated.end());
   stream.insert(stream.end(), std::begin(kLastBlock), std::end(kLastBlock));
   return stream;
@@ -90,13 +84,15 @@ GzipFile::GzipFile(const std::filesystem::path& path, Executor& threads, std::st
 }
 
 void GzipFile::write(const void* data, std::size_t bytes) {
-  for (std::size_t done = 0; done < bytes; done += kBatchBytes) {
-    for (const Piece& piece :
-         deflate_pieces(static_cast<const u8*>(data) + done, min(kBatchBytes, bytes - done), threads_)) {
-      file_.write(piece.deflated.data(), piece.deflated.size());
-      checksum_ = static_cast<u32>(crc32_combine(checksum_, piece.checksum, piece.bytes));
-      length_ += piece.bytes;
-    }
+  for (std::size_t done = 0; done < bytes; done += kBatchBytes)
+    append(deflate_pieces(static_cast<const u8*>(data) + done, min(kBatchBytes, bytes - done), threads_));
+}
+
+void GzipFile::append(std::span<const DeflatedPiece> pieces) {
+  for (const DeflatedPiece& piece : pieces) {
+    file_.write(piece.deflated.data(), piece.deflated.size());
+    checksum_ = static_cast<u32>(crc32_combine(checksum_, piece.checksum, piece.bytes));
+    length_ += piece.bytes;
   }
 }
 

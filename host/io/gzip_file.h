@@ -8,6 +8,14 @@
 
 namespace gpuseg {
 
+/// A piece holds deflate blocks that end on a whole byte, with the CRC-32 and the number of their plain
+/// bytes.
+struct DeflatedPiece {
+  std::vector<u8> deflated;
+  u32 checksum = 0;
+  u32 bytes = 0;
+};
+
 /// Compresses the bytes to a deflate stream (RFC 1951) with no header.
 std::vector<u8> deflated(std::span<const u8> bytes, Executor& threads);
 
@@ -17,6 +25,7 @@ class GzipFile final : public VolumeWriter {
   GzipFile(const std::filesystem::path& path, Executor& threads, std::string_view plain_header = "");
 
   void write(const void* data, std::size_t bytes) override;
+  void append(std::span<const DeflatedPiece> pieces);
   OutputFile& finish() override;
 
  private:

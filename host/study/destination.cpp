@@ -6,15 +6,20 @@
 namespace gpuseg {
 
 void Destination::write(const LabelRuns& labels, Executor& threads) {
-  labels.stream(create(kLabelsSuffix, {VoxelType::kU8}, Content::kLabels), threads);
+  write_runs(kLabelsSuffix, labels, threads);
+}
+
+void Destination::write_runs(const MapName& name, const LabelRuns& runs, Executor& threads) {
+  runs.stream(create(name, {VoxelType::kU8}, Content::kLabels), threads);
 }
 
 void Destination::write_mask(const std::string& suffix, const LabelRuns& mask, Executor& executor) {
   auto* next = static_cast<u8*>(memory_on_gpu(suffix, VoxelType::kU8, Content::kLabels));
+  if (next == nullptr) return write_runs(suffix, mask, executor.host());
   const VoxelSink to_gpu = [&](const void* voxels, std::size_t bytes) {
     executor.write(std::exchange(next, next + bytes), bytes, [&](void* to) { memcpy(to, voxels, bytes); });
   };
-  mask.stream(next != nullptr ? to_gpu : create(suffix, {VoxelType::kU8}, Content::kLabels), executor.host());
+  mask.stream(to_gpu, executor.host());
 }
 
 template <class T>

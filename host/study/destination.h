@@ -49,6 +49,8 @@ class Destination {
  private:
   /// Starts a volume on the host.
   virtual VoxelSink create(const MapName& name, Encoding encoding, Content content) = 0;
+  /// Writes a whole label map on the host.
+  virtual void write_runs(const MapName& name, const LabelRuns& runs, Executor& threads);
 
   /// Copies a volume as it is, to the GPU's memory or to the host.
   template <class T>

@@ -1,6 +1,7 @@
 #include "host/study/result_files.h"
 
 #include "host/io/digest.h"
+#include "host/labels/deflated_runs.h"
 
 namespace gpuseg {
 namespace {
@@ -80,7 +81,7 @@ void show(const FileChanges& changes, const ScanFiles& files) {
 
 }  // namespace
 
-VoxelSink ResultFiles::create(const MapName& name, Encoding encoding, Content content) {
+std::vector<VolumeWriter*> ResultFiles::open(const MapName& name, Encoding encoding, Content content) {
   const auto& [suffix, grid] = name;
   std::vector<VolumeWriter*> writers;
   for (const std::string& ending : suffix == kLabelsSuffix ? label_maps_ : std::set{suffix + ".nii.gz"}) {
@@ -91,9 +92,23 @@ VoxelSink ResultFiles::create(const MapName& name, Encoding encoding, Content co
                                                               encoding, content, threads_);
     writers.push_back(volumes_[ending].get());
   }
-  return [writers](const void* voxels, std::size_t bytes) {
+  return writers;
+}
+
+VoxelSink ResultFiles::create(const MapName& name, Encoding encoding, Content content) {
+  return [writers = open(name, encoding, content)](const void* voxels, std::size_t bytes) {
     for (VolumeWriter* writer : writers) writer->write(voxels, bytes);
   };
+}
+
+void ResultFiles::write_runs(const MapName& name, const LabelRuns& runs, Executor& threads) {
+  for (VolumeWriter* writer : open(name, {VoxelType::kU8}, Content::kLabels)) {
+    if (auto* gzip = dynamic_cast<GzipFile*>(writer)) {
+      gzip->append(deflate_runs(runs, threads));
+    } else {
+      runs.stream(std::bind_front(&VolumeWriter::write, writer), threads);
+    }
+  }
 }
 
 FileChanges ResultFiles::finish(const report::Files& texts) {

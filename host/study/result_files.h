@@ -26,6 +26,9 @@ class ResultFiles final : public Destination {
 
  private:
   VoxelSink create(const MapName& name, Encoding encoding, Content content) override;
+  void write_runs(const MapName& name, const LabelRuns& runs, Executor& threads) override;
+  /// Starts each file that holds a volume.
+  std::vector<VolumeWriter*> open(const MapName& name, Encoding encoding, Content content);
 
   ScanFiles files_;
   std::set<std::string> label_maps_;
