@@ -54,6 +54,7 @@ void InputFile::seek_raw(u64 position) {
 void InputFile::restart() {
   seek_raw(0);
   if (!inflater_) return;
+  split_ = std::make_unique<SplitInflater>();
   isal_inflate_init(inflater_.get());
   inflater_->crc_flag = compression_ == Compression::kGzip   ? ISAL_GZIP
                         : compression_ == Compression::kZlib ? ISAL_ZLIB
@@ -78,10 +79,25 @@ std::size_t InputFile::read_raw(void* out, std::size_t bytes) {
   return got;
 }
 
+bool InputFile::inflate_ahead() {
+  Executor* threads = ThreadLoan::current();
+  const auto read = [this](u8* buffer, std::size_t bytes) {
+    u8* const first = in_phase_with(start_ + raw_position_, buffer);
+    if (read_raw(first, bytes) < bytes) throw truncated_file();
+    return first;
+  };
+  return threads != nullptr && compression_ == Compression::kGzip &&
+         inflater_->block_state <= ISAL_BLOCK_CODED &&
+         split_->inflate(*inflater_, file_bytes_ - min(raw_position_, file_bytes_), read, *threads);
+}
+
 std::size_t InputFile::inflate(u8* out, std::size_t bytes) {
   inflate_state& state = *inflater_;
   std::size_t done = 0;
   while (done < bytes) {
+    const std::size_t ahead = split_->take(out + done, bytes - done);
+    done += ahead;
+    if (ahead > 0 || (state.avail_in == 0 && inflate_ahead())) continue;
     if (state.avail_in == 0) {
       state.next_in = in_phase_with(start_ + raw_position_, compressed_.data());
       state.avail_in = static_cast<u32>(read_raw(state.next_in, kBufferBytes));

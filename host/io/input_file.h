@@ -7,8 +7,7 @@
 #include <vector>
 
 #include "host/io/read_digest.h"
-
-struct inflate_state;  // NOLINT(readability-identifier-naming)
+#include "host/io/split_inflater.h"
 
 namespace gpuseg {
 
@@ -44,6 +43,8 @@ class InputFile {
   void seek_raw(u64 position);
   void restart();
   std::size_t read_raw(void* out, std::size_t bytes);
+  /// Inflates a batch on the threads that are lent, if there are any and it pays.
+  bool inflate_ahead();
   std::size_t inflate(u8* out, std::size_t bytes);
   void skip(u64 bytes);
 
@@ -56,6 +57,7 @@ class InputFile {
   u64 raw_position_ = 0;                     // The next stored byte lies this far from `start_`.
   std::unique_ptr<inflate_state> inflater_;  // A plain file has no inflater.
   std::vector<u8> compressed_;
+  std::unique_ptr<SplitInflater> split_;
 };
 
 }  // namespace gpuseg

@@ -7,6 +7,7 @@
 #include "host/core/memory.h"
 
 #include "host/core/parallel.h"
+#include "host/io/split_inflater.h"
 
 namespace gpuseg {
 
@@ -40,7 +41,10 @@ void ScanReader::reconcile_geometry() {
 
 void for_slices(Executor& threads, const ScanReader& reader, int count,
                 const std::function<void(int, int)>& body) {
-  if (!reader.is_concurrent()) return body(0, count);
+  if (!reader.is_concurrent()) {
+    const ThreadLoan loan(threads);
+    return body(0, count);
+  }
   // The threads take small batches in order, so that the files' digest can follow them closely.
   constexpr std::size_t kBatchBytes = 1 << 20;
   const auto batch = static_cast<int>(ceil_div(kBatchBytes, reader.header().slice_bytes()));

@@ -84,7 +84,7 @@ std::unique_ptr<ScanReader> slice_reader(const ScanHeader& header, bool is_concu
 }
 
 /// Calls `body(begin, end)` for ranges of [0, count), in parallel if the reader allows it. If several fail,
-/// the error of the lowest is rethrown.
+/// the error of the lowest is rethrown. A reader that does not allow it may use the threads to inflate.
 void for_slices(Executor& threads, const ScanReader& reader, int count,
                 const std::function<void(int, int)>& body);
 
