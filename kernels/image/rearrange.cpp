@@ -9,24 +9,33 @@
 namespace gpuseg {
 namespace {
 
-/// Copies `count` voxels that lie `step` apart. The usual steps are constants, so that the loop vectorises.
+/// Copies `count` voxels that lie `step` apart, and reads them in the order of their addresses. The usual
+/// steps are constants, so that the loop vectorises.
 template <class T, int kStep = -2>
 void copy_row(const T* from, i64 step, int count, T* to) {
   if constexpr (kStep <= 2) {
     if (step != kStep) return copy_row<T, kStep + 1>(from, step, count, to);
     step = kStep;
   }
-  GPUSEG_INDEPENDENT
-  for (int x = 0; x < count; ++x) to[x] = from[x * step];
+  if constexpr (kStep < 0) {
+    from += (count - 1) * step;
+    GPUSEG_INDEPENDENT
+    for (i64 x = 0; x < count; ++x) to[count - 1 - x] = from[x * -step];
+  } else {
+    GPUSEG_INDEPENDENT
+    for (int x = 0; x < count; ++x) to[x] = from[x * step];
+  }
 }
 
-/// Asks for the start of a row. A slab's rows are too short for the CPU to foresee them.
+constexpr int kRowsAhead = 8;
+
+/// Asks for a row. A slab's rows are too short for the CPU to foresee them.
 template <class T>
 void prefetch_row(const T* from, i64 step, int count) {
   constexpr i64 kLine = 64 / sizeof(T);
-  const i64 span = min<i64>(count * std::abs(step), 4 * kLine);
-  for (i64 at = 0; at < span + kLine; at += kLine)
-    __builtin_prefetch(from + (step < 0 ? -min(at, span - 1) : min(at, span - 1)));
+  const i64 span = (count - 1) * std::abs(step);
+  from -= step < 0 ? span : 0;
+  for (i64 at = 0; at < span + kLine; at += kLine) __builtin_prefetch(from + min(at, span));
 }
 
 template <class T>
@@ -80,7 +89,6 @@ void transpose(const T* from, i64 pitch, int width, int height, T* to, i64 to_pi
 /// from end to end into a buffer, which the CPU's prefetcher follows better than it follows tiles.
 template <class T>
 void transpose_planes(Executor& executor, Strided<T> from, int along, View<T> to, const Box& box) {
-  constexpr int kRowsAhead = 16;
   const int across = 3 - along;
   const Int3 size = box.size();
   const i64 height = size[along];
@@ -107,8 +115,9 @@ void copy_rows(Executor& executor, Strided<T> from, View<T> to, const Box& box) 
   const Int3 size = box.size();
   executor.parallel_for(cpu::row_count(size), [&](i64 begin, i64 end) {
     cpu::visit_rows(size, begin, end, [=](int y, int z) {
-      copy_row(from.first + y * from.strides.y + z * from.strides.z, from.strides.x, size.x,
-               &to[box.low + Int3{0, y, z}]);
+      const T* row = from.first + y * from.strides.y + z * from.strides.z;
+      if (y + kRowsAhead < size.y) prefetch_row(row + kRowsAhead * from.strides.y, from.strides.x, size.x);
+      copy_row(row, from.strides.x, size.x, &to[box.low + Int3{0, y, z}]);
     });
   });
 }
