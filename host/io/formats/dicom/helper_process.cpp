@@ -26,22 +26,27 @@ fs::path helper_program() {
 // GDCM's own messages are discarded, since they may quote patient data.
 HelperProcess::HelperProcess() : process_({helper_program()}, {}, "/dev/null", kSocketDescriptor) {}
 
-std::vector<FrameHeader> HelperProcess::frames_in(const fs::path& file) const {
-  std::vector<FrameHeader> frames(ask({Request::kHeaders, 0}, file) / sizeof(FrameHeader));
+void HelperProcess::ask_for_frames(const fs::path& file) const { ask({Request::kHeaders, 0}, file); }
+
+std::vector<FrameHeader> HelperProcess::next_frames() const {
+  std::vector<FrameHeader> frames(next_reply() / sizeof(FrameHeader));
   receive(frames.data(), frames.size() * sizeof(FrameHeader));
   return frames;
 }
 
 void HelperProcess::decode(const fs::path& file, const FrameHeader& frame, void* out) const {
-  if (ask({Request::kDecode, 0, frame}, file) != frame.bytes()) throw damaged_dicom();
+  ask({Request::kDecode, 0, frame}, file);
+  if (next_reply() != frame.bytes()) throw damaged_dicom();
   receive(out, frame.bytes());
 }
 
-u64 HelperProcess::ask(Request request, const fs::path& file) const {
+void HelperProcess::ask(Request request, const fs::path& file) const {
   request.path_bytes = file.native().size();
-  if (!send_all(process_.socket(), &request, sizeof request) ||
-      !send_all(process_.socket(), file.c_str(), request.path_bytes))
-    throw damaged_dicom();
+  if (send_all(process_.socket(), &request, sizeof request))
+    send_all(process_.socket(), file.c_str(), request.path_bytes);
+}
+
+u64 HelperProcess::next_reply() const {
   Reply reply{};
   receive(&reply, sizeof reply);
   if (!reply.is_error) return reply.bytes;

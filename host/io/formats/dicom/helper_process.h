@@ -13,14 +13,19 @@ class HelperProcess {
  public:
   HelperProcess();
 
-  /// Returns the headers of the file's frames. A file without pixels, such as a report, has none.
-  [[nodiscard]] std::vector<FrameHeader> frames_in(const std::filesystem::path& file) const;
+  /// Asks for the headers of a file's frames, without waiting. Up to kMaxPending answers may be outstanding.
+  void ask_for_frames(const std::filesystem::path& file) const;
+  static constexpr std::size_t kMaxPending = 16;
+  /// Returns the oldest of those answers. A file without pixels, such as a report, has no frames.
+  [[nodiscard]] std::vector<FrameHeader> next_frames() const;
   /// Decodes a compressed frame, and stores its samples in `out`.
   void decode(const std::filesystem::path& file, const FrameHeader& frame, void* out) const;
 
  private:
-  /// Sends a request, and returns the length in bytes of the reply that is waiting to be received.
-  [[nodiscard]] u64 ask(Request request, const std::filesystem::path& file) const;
+  /// If the helper has died, it is the answer that fails, and so the file that killed it is blamed.
+  void ask(Request request, const std::filesystem::path& file) const;
+  /// Waits for the next reply, and returns its length in bytes, which are still to be received.
+  [[nodiscard]] u64 next_reply() const;
   void receive(void* out, std::size_t bytes) const;
 
   ChildProcess process_;

@@ -31,9 +31,20 @@ class DicomFiles {
  public:
   explicit DicomFiles(std::vector<SourceFile> files) : files_(std::move(files)) {
     std::vector<Frame> frames;
-    for (const SourceFile& file : files_) {
-      for (const FrameHeader& frame : naming(file, [&] { return headers_of(file); }))
-        frames.push_back({frame, &file});
+    const auto add = [&](const SourceFile& file, const auto& parse) {
+      for (const FrameHeader& frame : naming(file, parse)) frames.push_back({frame, &file});
+    };
+    if (std::ranges::any_of(files_, [](const SourceFile& file) { return file.member.has_value(); })) {
+      for (const SourceFile& file : files_) add(file, [&] { return headers_of_member(file); });
+    } else if (!files_.empty()) {
+      // The helper is kept several files ahead, since waking it takes as long as it takes to parse one.
+      with_helper([&](const HelperProcess& helper) {
+        for (std::size_t next = 0, asked = 0; next < files_.size(); ++next) {
+          for (; asked < min(next + HelperProcess::kMaxPending, files_.size()); ++asked)
+            helper.ask_for_frames(files_[asked].stored);
+          add(files_[next], [&] { return helper.next_frames(); });
+        }
+      });
     }
     series = dicom::sort_into_series(frames);
   }
@@ -65,15 +76,18 @@ class DicomFiles {
     idle_.push(std::move(helper));
   }
 
-  /// Returns the headers of a file's frames. For plain pixels in an archive, only the file's start is
-  /// unpacked.
-  std::vector<FrameHeader> headers_of(const SourceFile& file) {
+  /// Returns the headers of the frames of an archive's member. For plain pixels, only its start is unpacked.
+  std::vector<FrameHeader> headers_of_member(const SourceFile& file) {
     constexpr u64 kHeadBytes = 16 << 10;
     std::vector<FrameHeader> frames;
     const auto parse = [&](u64 head) {
-      with_helper([&](const HelperProcess& helper) { frames = helper.frames_in(*file.open(head)); });
+      const OpenFile unpacked = file.open(head);
+      with_helper([&](const HelperProcess& helper) {
+        helper.ask_for_frames(*unpacked);
+        frames = helper.next_frames();
+      });
     };
-    if (file.member && heads_suffice_) {
+    if (heads_suffice_) {
       try {
         parse(kHeadBytes);
         if (!frames.empty() && frames[0].pixels.form == StoredPixels::kPlain &&
