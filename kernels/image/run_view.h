@@ -53,17 +53,44 @@ GPUSEG_HD void for_each_difference(RunRow one, RunRow other, const Visit& visit)
   }
 }
 
+/// The numbers of voxels in which two rows differ: where only one has a label, and where both have.
+struct RowDifferences {
+  u32 at_surface, inside;
+};
+
+/// Counts what `for_each_difference` visits. It follows from the runs' overlaps, with few branches.
+GPUSEG_HD RowDifferences compare_rows(RunRow one, RunRow other) {
+  int lengths = 0, shared = 0, unequal = 0;
+  for (const Run& run : one) lengths += run.length();
+  for (const Run& run : other) lengths += run.length();
+  while (!one.empty() && !other.empty()) {
+    const Run a = *one.first, b = *other.first;
+    const int overlap = max(min(a.end(), b.end()) - max<int>(a.first, b.first), 0);
+    shared += overlap;
+    unequal += overlap * int{a.label != b.label};
+    one.first += int{a.last <= b.last};
+    other.first += int{b.last <= a.last};
+  }
+  return {static_cast<u32>(lengths - 2 * shared), static_cast<u32>(unequal)};
+}
+
+/// Calls `visit(x, before, after)` for each change of label along a row, between x − 1 and x.
+template <class Visit>
+GPUSEG_HD void for_each_change(RunRow row, const Visit& visit) {
+  for (const Run* run = row.first; run != row.past; ++run) {
+    if (run == row.first || run[-1].end() != run->first) visit(run->first, 0, run->label);
+    const bool touches = run + 1 != row.past && run[1].first == run->end();
+    visit(run->end(), run->label, touches ? run[1].label : 0);
+  }
+}
+
 /// Calls `visit(axis, p, length, before, after)` for each run of faces between different labels. The faces
 /// lie between the `length` voxels along x from `p`, which is in the row (y, z), and their neighbours one
 /// step back along `axis`. So the rows just past the labels' box have faces too.
 template <class Rows, class Visit>
 GPUSEG_HD void for_each_face_of_row(const Rows& rows, int y, int z, const Visit& visit) {
   const RunRow here = rows.row(y, z);
-  for (const Run* run = here.first; run != here.past; ++run) {
-    if (run == here.first || run[-1].end() != run->first) visit(0, Int3{run->first, y, z}, 1, 0, run->label);
-    const bool touches = run + 1 != here.past && run[1].first == run->end();
-    visit(0, Int3{run->end(), y, z}, 1, run->label, touches ? run[1].label : 0);
-  }
+  for_each_change(here, [&](int x, int before, int after) { visit(0, Int3{x, y, z}, 1, before, after); });
   GPUSEG_NO_UNROLL
   for (int axis = 1; axis < 3; ++axis) {
     for_each_difference(axis == 1 ? rows.row(y - 1, z) : rows.row(y, z - 1), here,

@@ -15,21 +15,18 @@ struct CountChanges {
   View<u32> tables;
 
   GPUSEG_HD void operator()(Int3 row) const {
-    const Int3 low = labels.box.low;
+    const Int3 p = labels.box.low + row;
     const int table = row.z / slices_per_table;
-    Vec3<u32> surface, inside;
-    for_each_face_of_row(labels, low.y + row.y, low.z + row.z,
-                         [&](int axis, Int3 p, int length, int before, int after) {
-                           const bool is_inside = before != 0 && after != 0;
-                           if (axis == 0) return accumulate(tables[{p.x - low.x, int{is_inside}, table}], 1U);
-                           const Vec3<u32> faces{0, axis == 1 ? length : 0U, axis == 2 ? length : 0U};
-                           surface = surface + faces * u32{!is_inside};
-                           inside = inside + faces * u32{is_inside};
-                         });
+    const RunRow here = labels.row(p.y, p.z);
+    for_each_change(here, [&](int x, int before, int after) {
+      accumulate(tables[{x - p.x, int{before != 0 && after != 0}, table}], 1U);
+    });
     GPUSEG_UNROLL
     for (int axis = 1; axis < 3; ++axis) {
-      accumulate(tables[{row[axis], 2 * axis, table}], surface[axis]);
-      accumulate(tables[{row[axis], 2 * axis + 1, table}], inside[axis]);
+      const auto [at_surface, inside] =
+          compare_rows(labels.row(p.y - int{axis == 1}, p.z - int{axis == 2}), here);
+      accumulate(tables[{row[axis], 2 * axis, table}], at_surface);
+      accumulate(tables[{row[axis], 2 * axis + 1, table}], inside);
     }
   }
 };
@@ -44,10 +41,9 @@ struct CountShiftedDifferences {
   GPUSEG_HD void operator()(Int3 p) const {
     const int y = labels.box.low.y + p.y * step;
     const int z = labels.box.low.z + p.z;
-    u32 count = 0;
-    for_each_difference(labels.row(y, z), labels.row(y, z + (first_shift + p.x) * step),
-                        [&](int /*x*/, int length, int /*label*/, int /*other*/) { count += length; });
-    accumulate(counts[{p.z, p.x, 0}], count);
+    const auto [at_surface, inside] =
+        compare_rows(labels.row(y, z), labels.row(y, z + (first_shift + p.x) * step));
+    accumulate(counts[{p.z, p.x, 0}], at_surface + inside);
   }
 };
 

@@ -79,6 +79,14 @@ TEST_CASE("runs keep every voxel and every face") {
         wrong += static_cast<int>(at(p) != before);
       });
     }
+    for (int z = 0; z < size.z; ++z) {
+      auto [at_surface, inside] = compare_rows(runs.row(0, z - 1), runs.row(0, z));
+      for (int x = 0; x < size.x; ++x) {
+        const int before = at({x, 0, z - 1}), after = at({x, 0, z});
+        (before * after == 0 ? at_surface : inside) -= before != after ? 1 : 0;
+      }
+      wrong += at_surface | inside;
+    }
     CHECK(wrong == 0);
     CHECK(faces == 0);
   }
