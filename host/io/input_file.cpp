@@ -80,7 +80,7 @@ std::size_t InputFile::read_raw(void* out, std::size_t bytes) {
 }
 
 bool InputFile::inflate_ahead() {
-  Executor* threads = ThreadLoan::current();
+  Executor* threads = ThreadLoan::for_file(file_bytes_);
   const auto read = [this](u8* buffer, std::size_t bytes) {
     u8* const first = in_phase_with(start_ + raw_position_, buffer);
     if (read_raw(first, bytes) < bytes) throw truncated_file();

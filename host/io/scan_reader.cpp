@@ -42,7 +42,7 @@ void ScanReader::reconcile_geometry() {
 void for_slices(Executor& threads, const ScanReader& reader, int count,
                 const std::function<void(int, int)>& body) {
   if (!reader.is_concurrent()) {
-    const ThreadLoan loan(threads);
+    const ThreadLoan loan(threads, reader.header().slice_bytes() * reader.header().geometry.size.z);
     return body(0, count);
   }
   // The threads take small batches in order, so that the files' digest can follow them closely.

@@ -12,11 +12,8 @@ namespace {
 
 constexpr std::size_t kWindowBytes = ISAL_DEF_HIST_SIZE;
 
-constexpr struct {
-  int growth = 4;  // A part has room for this many times its stored bytes.
-  /// Each batch that is cut short halves the parts, and the stream is split no more after this many.
-  int max_failures = 3;
-} kSplit;
+/// Each batch that is cut short halves the parts, and the stream is split no more after this many.
+constexpr int kMaxFailures = 3;
 
 std::unique_ptr<u8[]> huge_buffer(std::size_t bytes) {
   auto buffer = std::make_unique_for_overwrite<u8[]>(bytes);
@@ -118,20 +115,20 @@ SplitInflater::~SplitInflater() = default;
 void SplitInflater::reserve(std::size_t parts) {
   constexpr int kBudgetDivisor = 8;
   if (parts < 2) return;
-  parts = min(parts, memory_budget() / kBudgetDivisor / ((kSplit.growth + 1) * part_bytes_));
+  parts = min(parts, memory_budget() / kBudgetDivisor / ((ThreadLoan::kMaxGrowth + 1) * part_bytes_));
   input_ = huge_buffer(parts * part_bytes_ + kCacheLineBytes);
-  while (parts_.size() < parts) parts_.emplace_back(kSplit.growth * part_bytes_);
+  while (parts_.size() < parts) parts_.emplace_back(ThreadLoan::kMaxGrowth * part_bytes_);
 }
 
 bool SplitInflater::inflate(inflate_state& state, u64 left, const Reader& read, Executor& threads) {
+  const std::size_t least = part_bytes_ >> kMaxFailures;
   if (parts_.empty() && failures_ == 0 && left >= 2 * part_bytes_)
-    reserve(min<u64>(threads.thread_count(), 2 * left / part_bytes_));
+    reserve(min<u64>(threads.thread_count(), left / (2 * least)));
   // The last block is left to `state`, which checks the stream's trailer.
-  const std::size_t least = part_bytes_ >> kSplit.max_failures;
-  left -= min<u64>(left, least / 2);
+  left -= min<u64>(left, least / 4);
   const auto count = static_cast<int>(min<u64>(parts_.size(), left / least));
-  if (count < 2 || failures_ == kSplit.max_failures) {
-    failures_ = kSplit.max_failures;
+  if (count < 2 || failures_ == kMaxFailures) {
+    failures_ = kMaxFailures;
     input_.reset();
     parts_.clear();
     return false;

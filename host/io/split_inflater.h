@@ -19,17 +19,25 @@ namespace gpuseg {
 /// While a loan lives, the gzip files that its thread reads are inflated on the executor's threads.
 class ThreadLoan {
  public:
-  explicit ThreadLoan(Executor& threads) : outer_(std::exchange(lent_, &threads)) {}
+  /// The files are those of a scan whose voxels take `scan_bytes`.
+  ThreadLoan(Executor& threads, u64 scan_bytes)
+      : threads_(threads), scan_bytes_(scan_bytes), outer_(std::exchange(current_, this)) {}
   ThreadLoan(const ThreadLoan&) = delete;
   ThreadLoan& operator=(const ThreadLoan&) = delete;
-  ~ThreadLoan() { lent_ = outer_; }
+  ~ThreadLoan() { current_ = outer_; }
 
-  /// Returns the threads that are lent to this one, or null.
-  static Executor* current() { return lent_; }
+  /// A part has room for this many times its stored bytes. A file that grows more is quick to inflate anyway.
+  static constexpr int kMaxGrowth = 4;
+  /// Returns the threads that this thread may use for a file of so many bytes, or null.
+  static Executor* for_file(u64 bytes) {
+    return current_ != nullptr && bytes * kMaxGrowth >= current_->scan_bytes_ ? &current_->threads_ : nullptr;
+  }
 
  private:
-  static inline thread_local Executor* lent_ = nullptr;
-  Executor* outer_;
+  static inline thread_local const ThreadLoan* current_ = nullptr;
+  Executor& threads_;
+  u64 scan_bytes_;
+  const ThreadLoan* outer_;
 };
 
 class SplitInflater {

@@ -126,7 +126,7 @@ TEST_CASE("a large gzip file is read with lent threads, in members too, and its 
   CpuExecutor threads(3);
   const auto read = [&](const std::string& packed, std::size_t bytes) {
     write_file(scratch / "a.gz", packed);
-    const ThreadLoan loan(threads);
+    const ThreadLoan loan(threads, bytes);
     return InputFile(scratch / "a.gz").read_text(bytes + 1);
   };
   const std::string plain = voxels(26 << 20, unchanged);
