@@ -35,6 +35,8 @@ class Watershed {
     std::ranges::transform(
         std::span(map.shares.view.row(0, section), holds.size()), holds.begin(),
         [](u16 share) { return share >= static_cast<int>(kWatershed.trace * kWholeCube); });
+    nodes_.reserve(std::ranges::count(holds, 1));
+    pixels_.reserve(nodes_.capacity());
     for_each_flag(holds, [&](int pixel) {
       const Int3 p{pixel % width_, pixel / width_, section};
       if (!within(p - Int3{1, 1, 0}, size - Int3{2, 2, 0})) return;
@@ -231,6 +233,9 @@ BasinGraph build_graph(const DepthMap& map, float voxel, Executor& threads) {
         .divide(static_cast<float>(map.lattice.voxel_volume()));
   });
   graph.first_node = graph.first_basin = {0};
+  std::size_t nodes = 0;
+  for (const Section& section : sections) nodes += section.nodes.size();
+  graph.nodes.reserve(nodes);
   for (Section& section : sections) {
     const int first = graph.first_basin.back();
     for (Node& node : section.nodes) node.basin += first;

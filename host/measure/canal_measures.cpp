@@ -35,12 +35,10 @@ std::vector<Point> line_in_world(const std::vector<Float3>& places, const ToothF
   return points;
 }
 
-double surface_of(const MainCanal& canal, const ToothShape& shape) {
-  const BasinGraph& graph = shape.system.graph;
+double surface_of(const MainCanal& canal, const WallPatches& patches, const ToothFrame& frame) {
   double surface = 0;
-  for (const Patch& patch : shape.patches.canal_walls()) {
-    const int node = patch.centre.z < shape.frame.neck() ? graph.node_near(patch.centre) : kAbsent;
-    if (node != kAbsent) surface += patch.area * canal.claims[graph.nodes[node].basin].part;
+  for (const WallPatches::Inner& patch : patches.inner) {
+    if (patch.centre.z < frame.neck()) surface += patch.area * canal.claims[patch.basin].part;
   }
   return surface;
 }
@@ -74,10 +72,10 @@ std::optional<std::string> side_of(const Wall& wall, Float3 inwards, bool has_fu
 
 /// Sets the walls of a canal's steps and its thinnest wall, and returns that.
 Wall measure_walls(const MainCanal& canal, const std::vector<Cut>& cuts, const Curvature& curvature,
-                   const ToothShape& shape, RootCanal& out) {
+                   const WallPatches& patches, const ToothShape& shape, RootCanal& out) {
   const std::vector<RootShape>& roots = shape.system.roots.list;
   const Float3 inwards = inner_side(roots, canal.root, curvature);
-  const std::vector<Walls> walls = walls_along(canal, cuts, inwards, shape.system, shape);
+  const std::vector<Walls> walls = walls_along(canal, cuts, inwards, patches, shape.system, shape);
   const Polyline& line = canal.course.line;
   const auto thickness = [](const Wall& wall) {
     return std::isinf(wall.thickness) ? Measure() : rounded(wall.thickness);
@@ -108,7 +106,7 @@ struct MeasuredCanal {
   bool is_c_shaped = false;
 };
 
-MeasuredCanal measure_canal(const MainCanal& canal, const ToothShape& shape) {
+MeasuredCanal measure_canal(const MainCanal& canal, const WallPatches& patches, const ToothShape& shape) {
   const CanalSystem& system = shape.system;
   const auto& [line, seen, unseen, foramen] = canal.course;
   const Curvature curvature = curvature_of(seen, shape.frame.unit);
@@ -117,7 +115,7 @@ MeasuredCanal measure_canal(const MainCanal& canal, const ToothShape& shape) {
   out.length_mm = rounded(line.length());
   out.unseen_mm = rounded(unseen);
   out.volume_mm3 = rounded(canal.volume);
-  out.surface_mm2 = rounded(surface_of(canal, shape));
+  out.surface_mm2 = rounded(surface_of(canal, patches, shape.frame));
   out.curves = curvature.curves;
   out.schneider_degrees = rounded(curvature.main.degrees);
   out.curvature_radius_mm = rounded(curvature.main.radius);
@@ -131,7 +129,7 @@ MeasuredCanal measure_canal(const MainCanal& canal, const ToothShape& shape) {
   out.end_to_apex_mm = rounded(length(seen.points().back() - system.roots.list[canal.root].apex));
   out.centre_line = line_in_world(line.resampled(static_cast<float>(section_step(shape.frame))), shape.frame);
   measure_voids(canal, system.graph, out);
-  const Wall thinnest = measure_walls(canal, cuts, curvature, shape, out);
+  const Wall thinnest = measure_walls(canal, cuts, curvature, patches, shape, out);
   return {std::move(out), thinnest, is_c_shaped(canal, system)};
 }
 
@@ -160,8 +158,10 @@ Float3 inner_side(const std::vector<RootShape>& roots, int own, const Curvature&
 
 void measure_roots(const ToothShape& shape, Tooth& tooth, Executor& threads) {
   const CanalSystem& system = shape.system;
-  std::vector<MeasuredCanal> measured = parallel_map(
-      threads, std::ssize(system.canals), [&](int i) { return measure_canal(system.canals[i], shape); });
+  const WallPatches patches(shape.patches, system.graph);
+  std::vector<MeasuredCanal> measured = parallel_map(threads, std::ssize(system.canals), [&](int i) {
+    return measure_canal(system.canals[i], patches, shape);
+  });
   for (const RootShape& own : system.roots.list) {
     Root& root = tooth.roots.emplace_back();
     root.length_mm = rounded(shape.frame.neck() - own.apex.z);

@@ -16,24 +16,23 @@ struct Body {
   std::vector<float> arcs;
 };
 
-Body body_of(const MainCanal& canal, const CanalSystem& system, const FramedTooth& shape) {
-  const Patches& patches = shape.patches;
+Body body_of(const MainCanal& canal, const WallPatches& patches, const CanalSystem& system,
+             const FramedTooth& shape) {
   const float unit = shape.frame.unit;
   const BasinGraph& graph = system.graph;
   const std::vector<float> arcs = canal.arcs_of_basins(graph);
   Body body;
-  for (const Patch& patch : patches.canal_walls()) {
-    const int node = graph.node_near(patch.centre);
-    if (node == kAbsent || canal.claims[graph.nodes[node].basin].closeness == 0) continue;
-    const int basin = graph.nodes[node].basin;
+  for (const WallPatches::Inner& patch : patches.inner) {
+    const int basin = patch.basin;
+    if (canal.claims[basin].closeness == 0) continue;
     const float own = graph.basins[system.paths[canal.path].basins[graph.basins[basin].section]].depth;
     // Central patches are the precise ones, but a canal that is thinner than their lattice has none.
-    const bool is_thin = own * graph.step() < largest(patches.pitch) / 2;
+    const bool is_thin = own * graph.step() < largest(shape.patches.pitch) / 2;
     // Every wall tapers to nothing at an accessory canal's foramen.
     const auto is_near = [&](const SideCanal& side) {
       return length(side.foramen.centre - patch.centre) < unit;
     };
-    if ((patch.is_central() || is_thin) && graph.depth_at(patch.centre) > min(kWalls.body, own / 2) &&
+    if ((patch.is_central() || is_thin) && patch.depth > min(kWalls.body, own / 2) &&
         std::ranges::none_of(system.side_canals, is_near)) {
       body.places.push_back(patch.centre);
       body.arcs.push_back(arcs[basin]);
@@ -58,16 +57,16 @@ std::vector<std::pair<float, int>> points_in_cut(const std::vector<Float3>& poin
 }
 
 /// Keeps the wall from a point of the canal to a patch of the surface, wherever it is the thinnest.
-void keep_thinner(Float3 inside, const Patch& outer, float slack, Float3 direction, Walls& walls) {
-  const Float3 way = outer.centre - inside;
-  const float depth = dot(way, outer.normal);
+void keep_thinner(Float3 inside, Float3 outside, Float3 normal, float slack, Float3 direction, Walls& walls) {
+  const Float3 way = outside - inside;
+  const float depth = dot(way, normal);
   if (!(depth > 0)) return;
   // The thickness is the distance to the patch as a small disc, not to its centre.
   const float distance = length(way);
   const float beside = max(sqrtf(max(square(distance) - square(depth), 0.0F)) - slack, 0.0F);
   const float thickness = sqrtf(square(depth) + square(beside));
   const auto keep = [&](Wall& wall) {
-    if (thickness < wall.thickness) wall = {thickness, inside, outer.centre};
+    if (thickness < wall.thickness) wall = {thickness, inside, outside};
   };
   keep(walls.thinnest);
   const float cosine = dot(way, direction) / distance;
@@ -76,16 +75,25 @@ void keep_thinner(Float3 inside, const Patch& outer, float slack, Float3 directi
 
 }  // namespace
 
+WallPatches::WallPatches(const Patches& patches, const BasinGraph& graph) {
+  for (const Patch& patch : patches.canal_walls()) {
+    if (const int node = graph.node_near(patch.centre); node != kAbsent)
+      inner.push_back({patch, graph.nodes[node].basin, graph.depth_at(patch.centre)});
+  }
+  for (const Patch& patch : patches.of[kOuterDentine]) {
+    if (!patch.is_central()) continue;
+    outer_centres.push_back(patch.centre);
+    outer_normals.push_back(patch.normal);
+  }
+}
+
 std::vector<Walls> walls_along(const MainCanal& canal, const std::vector<Cut>& cuts, Float3 direction,
-                               const CanalSystem& system, const FramedTooth& shape) {
-  const auto [body, arcs] = body_of(canal, system, shape);
+                               const WallPatches& patches, const CanalSystem& system,
+                               const FramedTooth& shape) {
+  const auto [body, arcs] = body_of(canal, patches, system, shape);
   const float slack = length(shape.patches.pitch) / 2;  // A patch reaches this many mm from its centre.
   const auto half_step = static_cast<float>(section_step(shape.frame) / 2);
-  std::vector<const Patch*> surface;
-  std::vector<Float3> centres;
-  for (const Patch& patch : shape.patches.of[kOuterDentine]) {
-    if (patch.is_central()) centres.push_back(surface.emplace_back(&patch)->centre);
-  }
+  const std::vector<Float3>& centres = patches.outer_centres;
   std::vector<Walls> all;
   for (const Cut& cut : cuts) {
     Walls& walls = all.emplace_back();
@@ -110,7 +118,7 @@ std::vector<Walls> walls_along(const MainCanal& canal, const std::vector<Cut>& c
       // The faces of a crack or a hole are no outer surface.
       if (std::ranges::none_of(inside, is_near) || system.roots.below_surface(centres[i]) > 0.5F) continue;
       for (const Float3 place : inside) {
-        if (is_near(place)) keep_thinner(place, *surface[i], slack, across, walls);
+        if (is_near(place)) keep_thinner(place, centres[i], patches.outer_normals[i], slack, across, walls);
       }
     }
   }

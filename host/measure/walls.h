@@ -17,9 +17,23 @@ struct Walls {
   Wall thinnest, facing, opposite;
 };
 
+/// The patches on either side of the dentine, listed once for all of a tooth's canals.
+struct WallPatches {
+  /// A patch of the canals' surface lies at a basin of their graph, and at this depth in it.
+  struct Inner : Patch {
+    int basin;
+    float depth;
+  };
+  std::vector<Inner> inner;
+  std::vector<Float3> outer_centres, outer_normals;  // These are of the dentine's central patches.
+
+  WallPatches(const Patches& patches, const BasinGraph& graph);
+};
+
 /// Returns the walls at each cut of a canal. Spurs, fins and the remains of cracks are no part of the canal
 /// here. `direction` may be zero.
 std::vector<Walls> walls_along(const MainCanal& canal, const std::vector<Cut>& cuts, Float3 direction,
-                               const CanalSystem& system, const FramedTooth& shape);
+                               const WallPatches& patches, const CanalSystem& system,
+                               const FramedTooth& shape);
 
 }  // namespace gpuseg
