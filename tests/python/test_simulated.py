@@ -61,6 +61,7 @@ def test_auto_starts_a_gpu_only_for_enough_work(tmp_path, phantoms):
     # The CPU may take a scan while CUDA starts.
     log, used = devices(scans, "two")
     assert "Running on cuda:0" in log and "cuda:0 (Simulated NVIDIA H100)" in used
+    assert all(device.startswith("cuda") or device.endswith("as CUDA was still starting") for device in used)
     log, used = devices(scans, "busy", busy_devices=[0])
     assert "Running on cpu" in log and "busy" in log and any("busy" in device for device in used)
 
