@@ -1,4 +1,6 @@
 // Parses the command line, and turns the library's exceptions into messages and exit statuses.
+#include <malloc.h>
+
 #include <csignal>
 
 #include "cli/options.h"
@@ -47,6 +49,10 @@ int run(const std::vector<std::string>& arguments) {
 
 int main(int argc, char** argv) try {
   std::signal(SIGXFSZ, SIG_IGN);  // A file-size limit then gives a write error, which cleans up.
+  // By default glibc gives a scan's many short-lived lists back to the system, and faults their pages in
+  // again.
+  mallopt(M_MMAP_THRESHOLD, 8 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
   const int status = run({argv + 1, argv + argc});
   clear_progress();
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
