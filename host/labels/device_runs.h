@@ -1,6 +1,7 @@
 // DeviceRuns is a copy of a label map's runs in an executor's memory, where kernels measure and draw it.
 #pragma once
 
+#include "host/core/error.h"
 #include "host/labels/label_runs.h"
 
 namespace gpuseg {
@@ -10,8 +11,8 @@ class DeviceRuns {
   /// Queues the upload. `labels` must outlive the copy.
   DeviceRuns(const LabelRuns& labels, Executor& executor)
       : labels_(labels),
-        offsets_(executor, labels.box().size().y * labels.box().size().z + 1),
-        runs_(executor, static_cast<int>(labels.run_count())) {
+        offsets_(executor, checked_count(i64{labels.box().size().y} * labels.box().size().z + 1)),
+        runs_(executor, checked_count(labels.run_count())) {
     executor.write(offsets_.data(), offsets_.bytes(),
                    [&](void* to) { labels.list_offsets(static_cast<u32*>(to)); });
     if (runs_.bytes() > 0)
@@ -23,6 +24,12 @@ class DeviceRuns {
   [[nodiscard]] RunView view() const { return {labels_.box(), offsets_.data(), runs_.data()}; }
 
  private:
+  static int checked_count(i64 count) {
+    if (count > INT_MAX)
+      throw input_error("has labels in 2³¹ rows or runs or more, which is too many to measure");
+    return static_cast<int>(count);
+  }
+
   const LabelRuns& labels_;
   Volume<u32> offsets_;
   Volume<Run> runs_;
