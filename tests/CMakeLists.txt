@@ -29,9 +29,13 @@ endif()
 
 if(GPUSEG_PYTHON)
   add_dependencies(tests python_site)
-  add_test(NAME python WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND ${Python_EXECUTABLE} -B -m pytest -q tests/python)
-  set_tests_properties(python PROPERTIES COST 100
-                       ENVIRONMENT "GPUSEG=$<TARGET_FILE:gpuseg>;PYTHONPATH=${PROJECT_BINARY_DIR}/site")
+  # These tests take longer than all the others together, so they run as two halves side by side.
+  foreach(letters a-r s-z)
+    file(GLOB files CONFIGURE_DEPENDS python/test_[${letters}]*.py)
+    add_test(NAME python-${letters} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND ${Python_EXECUTABLE} -B -m pytest -q ${files})
+    set_tests_properties(python-${letters} PROPERTIES COST 100
+                         ENVIRONMENT "GPUSEG=$<TARGET_FILE:gpuseg>;PYTHONPATH=${PROJECT_BINARY_DIR}/site")
+  endforeach()
 endif()
 
 # tests/python builds the example against an installed library. This target only lets clang-tidy check it.
