@@ -54,7 +54,7 @@ LabelRuns one_tooth(const LabelFile& labels, std::optional<int> number, Executor
                     std::vector<std::string>& warnings) {
   if (labels.anatomy != Anatomy::kTooth)
     throw input_error("is a brain, and finite elements and `tooth` are for teeth");
-  std::vector<LabelRuns> teeth = separate_teeth(labels.runs, labels.geometry.voxel_shape(), executor);
+  std::vector<LabelRuns> teeth = separate_teeth(labels.runs, labels.geometry.voxel_shape(), executor.host());
   if (number > std::ssize(teeth))
     throw input_error("has no tooth {}: there are {}", number.value_or(0), teeth.size());
   if (!number && teeth.size() > 1)

@@ -69,7 +69,8 @@ ElementMesh make_hexahedra(const Source& tooth, double element_mm, Executor& thr
     throw input_error("has too little volume for elements of {:g} mm; give a smaller `element_size`",
                       element_mm);
   const MeshImage image = resample_for_mesh(tooth.labels, grid, step, true, threads);
-  const Zones zones(find_frame({tooth.labels, threads}, grid).frame, static_cast<float>(2 * element_mm));
+  const Zones zones(find_frame({tooth.labels, threads.host()}, grid).frame,
+                    static_cast<float>(2 * element_mm));
   ElementMesh mesh{zones, image.corners_to_world(), element_mm, 8};
   const int mirror = grid.to_world.determinant() < 0 ? 4 : 0;  // A mirrored cube lists its upper face first.
   const std::vector<int> indices = add_nodes(image, mesh);

@@ -182,7 +182,7 @@ ElementMesh make_tetrahedra(const Source& tooth, std::optional<double> element_m
                             const std::optional<Socket>& socket, const std::stop_token& stop,
                             Executor& threads) {
   kTetGen.require();
-  const ToothFrame frame = find_frame({tooth.labels, threads}, grid_in_mm(tooth.geometry)).frame;
+  const ToothFrame frame = find_frame({tooth.labels, threads.host()}, grid_in_mm(tooth.geometry)).frame;
   const double usual_edge = round_to_digits(kTets.default_edge * frame.unit, 2).value();
   const double voxel_limit = kTets.min_edge_voxels * largest(frame.voxels.spacing());
   const double min_edge = round_to_digits(max<double>(kTets.min_edge * frame.unit, voxel_limit), 2).value();

@@ -54,6 +54,16 @@ void check_canals(const std::vector<RootSection>& sections) {
   for (int i = 0; i < 5; ++i) CHECK(means[i] / pairs == about(expected[i]));
 }
 
+void check_rows(RunRow one, RunRow other, int width) {
+  RowDifferences expected{};
+  for (int x = 0; x < width; ++x) {
+    if (one.at(x) != other.at(x))
+      ++(one.at(x) == 0 || other.at(x) == 0 ? expected.at_surface : expected.inside);
+  }
+  CHECK(compare_rows(one, other).at_surface == expected.at_surface);
+  CHECK(compare_rows(one, other).inside == expected.inside);
+}
+
 }  // namespace
 
 TEST_CASE("runs keep every voxel and every face") {
@@ -79,14 +89,7 @@ TEST_CASE("runs keep every voxel and every face") {
         wrong += static_cast<int>(at(p) != before);
       });
     }
-    for (int z = 0; z < size.z; ++z) {
-      auto [at_surface, inside] = compare_rows(runs.row(0, z - 1), runs.row(0, z));
-      for (int x = 0; x < size.x; ++x) {
-        const int before = at({x, 0, z - 1}), after = at({x, 0, z});
-        (before * after == 0 ? at_surface : inside) -= before != after ? 1 : 0;
-      }
-      wrong += at_surface | inside;
-    }
+    for (int z = 0; z < size.z; ++z) check_rows(runs.row(0, z - 1), runs.row(0, z), size.x);
     CHECK(wrong == 0);
     CHECK(faces == 0);
   }
