@@ -56,7 +56,7 @@ Result compare_stages(const Stage& before, const Stage& after, std::optional<dou
     throw input_error("the {} scan states no voxel size; give it with `spacing`",
                       before.geometry.spacing_mm() ? "later" : "earlier");
   Executor& threads = executor.host();
-  const ToothShape shape = find_shape({before.labels, executor}, before.geometry.grid());
+  ToothShape shape = find_shape({before.labels, executor}, before.geometry.grid());
   const FramedTooth later_shape = find_frame({after.labels, executor}, after.geometry.grid());
   const Motion motion = find_motion({before.labels, shape}, {after.labels, later_shape}, executor);
   const PlacedStage earlier(before, shape.frame.voxels.to_world, threads);
