@@ -71,7 +71,7 @@ class InMemory final : public Destination {
 BrainJob brain_job(const BrainSettings& settings, const Session& session) {
   return {settings,
           [&session](const Scan& scan, const char* role) { return api::source_of(scan, role, session); },
-          api::threads_of(session)};
+          threads_of(session)};
 }
 
 Labelling label_one(const Job& job, const Scan& scan, const Session& session) {
@@ -95,7 +95,7 @@ Labelling label_one(const Job& job, const Scan& scan, const Session& session) {
   };
   const auto read_meanwhile = [&](const std::function<bool()>& is_ready) {
     if (!std::holds_alternative<Array>(scan))
-      opened = open_ahead(source.make_reader, api::threads_of(session), is_ready);
+      opened = open_ahead(source.make_reader, threads_of(session), is_ready);
   };
   if (gpu) {
     api::run_beside_input(*gpu, session, work);

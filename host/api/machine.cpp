@@ -23,7 +23,7 @@ DeviceInfo describe(const Device& device, bool check) {
 }  // namespace
 
 DeviceList list_devices(bool check, const Session& session) try {
-  const int threads = api::threads_of(session);
+  const int threads = threads_of(session);
   const auto [usable, problem] = choose_devices({}, threads);
   DeviceList list{{describe({std::nullopt, threads}, check)}, problem + usable[0].fallback_reason};
   for (const Device& device : usable) {

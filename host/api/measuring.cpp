@@ -106,7 +106,7 @@ void write_centre_lines(const Measurements& teeth, const std::filesystem::path& 
 }
 
 ScanInfo describe_scan(const Scan& scan, const Session& session) try {
-  CpuExecutor threads(api::threads_of(session));
+  CpuExecutor threads(threads_of(session));
   return api::source_of(scan, "the scan", session).with_reader([&](ScanReader& reader) {
     return scan_info(reader, threads);
   });

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <future>
 
-#include "host/device/cpu_executor.h"
 #include "kernels/core/cuda_error.h"
 
 namespace gpuseg::api {
@@ -71,11 +70,6 @@ DeviceRequest request_of(const Session& session) {
 void report_progress(const Session& session, const Progress& progress) {
   throw_if_stopped(session.stop);
   if (session.progress) session.progress(progress);
-}
-
-int threads_of(const Session& session) {
-  require_range("threads", session.threads, 0, kMaxThreads);
-  return session.threads > 0 ? session.threads : available_threads();
 }
 
 std::vector<Device> devices_of(const Session& session, std::size_t max_gpus, const Workload& work,

@@ -9,7 +9,6 @@ namespace gpuseg::api {
 
 void report_progress(const Session& session, const Progress& progress);
 
-int threads_of(const Session& session);
 /// Returns up to `max_gpus` GPUs, or the CPU, and tells the session's `notice` which and why. `meanwhile`
 /// runs while the GPUs start, and can ask whether they have.
 std::vector<Device> devices_of(const Session& session, std::size_t max_gpus, const Workload& work,

@@ -52,6 +52,11 @@ std::optional<DeviceRequest> DeviceRequest::parse(std::string_view text) {
   return request;
 }
 
+int threads_of(const Session& session) {
+  require_range("threads", session.threads, 0, kMaxThreads);
+  return session.threads > 0 ? session.threads : available_threads();
+}
+
 std::string Device::describe() const {
   if (gpu) return fmt::format("cuda:{} ({})", gpu->index, gpu->name);
   return fmt::format("cpu ({} thread{}, {}){}", threads, threads == 1 ? "" : "s",

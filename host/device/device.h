@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "gpuseg/settings.h"
 #include "host/device/gpu.h"
 
 namespace gpuseg {
@@ -16,6 +17,9 @@ struct DeviceRequest {
 
   static std::optional<DeviceRequest> parse(std::string_view text);
 };
+
+/// Returns the number of threads that a session asks for, which by default is all that are available.
+int threads_of(const Session& session);
 
 struct Device {
   std::optional<Gpu> gpu;

@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "host/core/memory.h"
-#include "host/device/cpu_executor.h"
 #include "host/device/read_ahead.h"
 #include "host/study/bids.h"
 #include "host/study/memory_gate.h"
@@ -202,7 +201,7 @@ std::vector<Outcome> run_batch(const Job& job, const Share& share, const DeviceC
     return batch.emplace(study, own, session, memory_bytes.value_or(memory_budget()), pairs);
   };
   const std::vector<Device> devices = choose(workload, [&](const std::function<bool()>& is_ready) {
-    const int threads = session.threads > 0 ? session.threads : available_threads();
+    const int threads = threads_of(session);
     if (session.device == "auto" && are_quicker_than_a_start(workload)) {
       start().run({{std::nullopt, threads, "CUDA was still starting"}}, is_ready);
     } else if (!fresh.empty()) {
